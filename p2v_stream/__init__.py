@@ -1,0 +1,1 @@
+"""Paper embeddings that stay fresh."""

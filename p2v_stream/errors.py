@@ -1,0 +1,17 @@
+"""The one exception that callers need to know, and plain words for validation errors."""
+
+from pydantic import ValidationError
+
+
+class P2VError(Exception):
+    """A failure that the user can act on. Its message names the cause."""
+
+
+def explain(error: ValidationError) -> str:
+    """The first few problems as `field: what is wrong`."""
+    problems = []
+    for problem in error.errors(include_url=False, include_input=False)[:3]:
+        field = ".".join(map(str, problem["loc"]))
+        message = problem["msg"].removeprefix("Value error, ")
+        problems.append(f"{field}: {message}" if field else message)
+    return "; ".join(problems)

@@ -1,0 +1,1 @@
+"""What arrives: events, their canonical ids and tokens, and the deltas made from them."""

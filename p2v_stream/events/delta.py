@@ -1,0 +1,69 @@
+"""A delta is an event made ready for the library: validated, canonical and tokenised."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Discriminator, Field, Tag
+
+from p2v_stream.events.schema import (
+    Citation,
+    CitationDeletion,
+    Event,
+    Merge,
+    Paper,
+    PaperDeletion,
+    kind_of,
+)
+from p2v_stream.events.text import tokenise
+
+
+class Rejection(BaseModel):
+    """Stands in for a message that was set aside, so that the library counts it once."""
+
+    reason: str
+    place: str
+
+
+class Origin(BaseModel):
+    """Where in Kafka the event was read."""
+
+    topic_id: str
+    partition: int
+    offset: int
+    time: float = Field(description="The message's timestamp, in seconds since 1970")
+
+
+def _tag(event: Any) -> str:
+    if not isinstance(event, dict):
+        return type(event).__name__
+    return "Rejection" if "reason" in event else kind_of(event).__name__
+
+
+class Delta(BaseModel):
+    """One message of the deltas topic, and one line of the journal."""
+
+    version: Literal[1] = 1
+    event: Annotated[
+        Annotated[Paper, Tag("Paper")]
+        | Annotated[Citation, Tag("Citation")]
+        | Annotated[PaperDeletion, Tag("PaperDeletion")]
+        | Annotated[CitationDeletion, Tag("CitationDeletion")]
+        | Annotated[Merge, Tag("Merge")]
+        | Annotated[Rejection, Tag("Rejection")],
+        Discriminator(_tag),
+    ]
+    tokens: dict[str, list[str]] = Field(
+        default_factory=dict, description="For each text field that the event sets"
+    )
+    origin: Origin | None = None
+
+    def to_json(self) -> bytes:
+        return self.model_dump_json(exclude_none=True).encode()
+
+
+def to_delta(event: Event | Rejection, origin: Origin | None = None) -> Delta:
+    tokens = {
+        field: tokenise(text)
+        for field in ("title", "abstract", "context")
+        if (text := event.__dict__.get(field)) is not None
+    }
+    return Delta(event=event, tokens=tokens, origin=origin)

@@ -1,0 +1,197 @@
+"""The events that producers send, and how a message becomes one."""
+
+import datetime
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import from_json
+
+from p2v_stream.errors import P2VError, explain
+from p2v_stream.events.ids import canonical_id
+
+MAX_EVENT_BYTES = 8 << 20
+MAX_ID_LENGTH = 512
+
+_DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[T ]\d\d?:.*)?)?)?", re.ASCII)
+
+
+class InvalidEvent(P2VError):
+    """A message or line that is not an event."""
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _as_text(value: object) -> str:
+    """Text, or a whole number as text. Tables often turn 12 into 12.0."""
+    if isinstance(value, str):
+        return value
+    if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
+        return str(int(value))
+    raise ValueError("must be a string or a whole number")
+
+
+def _id(value: object) -> str:
+    text = _as_text(value)
+    if not text or text.isspace():
+        raise ValueError("must not be empty")
+    if len(text) > MAX_ID_LENGTH:
+        raise ValueError(f"is longer than {MAX_ID_LENGTH} characters")
+    if "\0" in text:
+        raise ValueError("must not hold a NUL character")
+    return canonical_id(text)
+
+
+def _ids(values: object) -> list[str]:
+    if values is None:
+        return []
+    if not isinstance(values, list | tuple):
+        raise ValueError("must be a list of ids")
+    return list(dict.fromkeys([_id(value) for value in values if not _is_blank(value)]))
+
+
+def _date(value: object) -> str | None:
+    if _is_blank(value):
+        return None
+    text = _as_text(value).strip()
+    match = _DATE.fullmatch(text)
+    if not match:
+        raise ValueError(f"{text[:40]!r} is not written as 2019, 2019-09 or 2019-09-06")
+    parts = [int(part) for part in match.groups() if part]
+    datetime.date(*[*parts, 1, 1][:3])  # says what is wrong with 2019-02-30
+    return "-".join([match[1], *(f"{part:02}" for part in parts[1:])])
+
+
+def _optional_text(value: object) -> str | None:
+    return None if _is_blank(value) else _as_text(value)
+
+
+Id = Annotated[str, PlainValidator(_id, json_schema_input_type=str | int)]
+Ids = Annotated[
+    list[str], PlainValidator(_ids, json_schema_input_type=list[str | int | None] | None)
+]
+Date = Annotated[str | None, PlainValidator(_date, json_schema_input_type=str | int | None)]
+Name = Annotated[
+    str | None, PlainValidator(_optional_text, json_schema_input_type=str | int | None)
+]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+
+class Author(Record):
+    """An author. A plain string stands for one with only a name."""
+
+    name: Name = None
+    id: Name = None
+
+
+def _authors(values: object) -> object:
+    if not isinstance(values, list | tuple):
+        return values
+    return [{"name": v} if isinstance(v, str) else v for v in values if not _is_blank(v)]
+
+
+Authors = Annotated[
+    list[Author] | None,
+    BeforeValidator(_authors, json_schema_input_type=list[Author | str | None] | None),
+]
+
+
+class Paper(Record):
+    """A new paper, or a correction: a missing or null field keeps its stored value."""
+
+    id: Id
+    title: str | None = None
+    abstract: str | None = None
+    authors: Authors = None
+    published: Date = Field(None, description="A year, a month or a day, as in 2019-09-06")
+    venue: str | None = None
+    references: Ids = Field(default_factory=list, description="Added to those already known")
+    aliases: Ids = Field(default_factory=list, description="Other ids of this paper")
+
+    @model_validator(mode="after")
+    def _drop_own_id(self) -> "Paper":
+        for ids in (self.references, self.aliases):
+            if self.id in ids:
+                ids.remove(self.id)
+        return self
+
+
+class Citation(Record):
+    """One paper cites another. Either may arrive later."""
+
+    citing: Id
+    cited: Id
+    context: str | None = Field(None, description="The citing sentence")
+
+
+class PaperDeletion(Record):
+    """Drops a paper's fields and its own references."""
+
+    id: Id
+    deleted: Literal[True]
+
+
+class CitationDeletion(Record):
+    """Drops a link and its citing sentences."""
+
+    citing: Id
+    cited: Id
+    deleted: Literal[True]
+
+
+class Merge(Record):
+    """Two ids are one paper. The survivor's fields win, and their links are joined."""
+
+    id: Id
+    merged_into: Id
+
+
+Event = Paper | Citation | PaperDeletion | CitationDeletion | Merge
+
+
+def kind_of(record: dict[str, Any]) -> type[Event]:
+    """Events carry no tag: their keys tell them apart."""
+    ends = (record.get("citing") is not None) + (record.get("cited") is not None)
+    deleted = record.get("deleted") not in (None, False)
+    if ends == 2 or (ends and "id" not in record):
+        return CitationDeletion if deleted else Citation
+    if not _is_blank(record.get("merged_into")):
+        return Merge
+    return PaperDeletion if deleted else Paper
+
+
+def to_event(record: object) -> Event:
+    if not isinstance(record, dict):
+        raise InvalidEvent(f"an event is a JSON object, not {type(record).__name__}")
+    try:
+        return kind_of(record).model_validate(record)
+    except ValidationError as error:
+        raise InvalidEvent(explain(error)) from None
+
+
+def parse_event(message: bytes) -> Event:
+    if len(message) > MAX_EVENT_BYTES:
+        raise InvalidEvent(f"longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
+    try:
+        record = from_json(message)
+    except ValueError as error:
+        raise InvalidEvent(f"not valid JSON in UTF-8: {error}") from None
+    return to_event(record)
+
+
+def key_of(event: Event) -> str:
+    """The id whose events must stay in order."""
+    return event.citing if isinstance(event, Citation | CitationDeletion) else event.id

@@ -1,0 +1,62 @@
+"""Text to tokens: markup out, case and accents folded, stop words out, stemmed."""
+
+import html
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+from importlib.resources import files
+from itertools import chain
+
+import regex
+from Stemmer import Stemmer
+
+LONGEST_WORD = 40
+
+_STOP_WORDS = frozenset(
+    word
+    for line in files(__package__).joinpath("stop_words.txt").read_text("utf-8").splitlines()
+    for word in line.partition("#")[0].split()
+)
+# Attributes need their `=`, so the inequality in "a<b and c>d" is not taken for a tag.
+_TAG = re.compile(r"""</?([a-zA-Z][\w:-]{0,30})(?:\s+[\w:-]+=(?:"[^"<]*"|'[^'<]*'))*\s*/?>""")
+_INSIDE_WORDS = frozenset({"b", "bold", "em", "i", "italic", "sc", "strong", "sub", "sup"})
+_TEX_ACCENT = re.compile(r"""\{?\\["'`^~=.]\{?([a-z])\}{0,2}""")
+_ORNAMENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+|\p{Cf}")
+_UNSPACED = r"[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = r"[\p{L}\p{M}\p{N}]"
+_WORD = regex.compile(rf"(?V1)([{_LETTER}&&{_UNSPACED}]+)|([{_LETTER}--{_UNSPACED}]+)")
+_stemmer, _stemmer_lock = Stemmer("english", 0), threading.Lock()
+
+
+def tokenise(text: str) -> list[str]:
+    """The tokens of a title, an abstract or a sentence, in order.
+
+    >>> tokenise("The <i>Schrödinger</i> equations of 2 strings")
+    ['schroding', 'equat', 'string']
+    """
+    pieces = html.unescape(_TAG.sub(_tag_gap, text)).lower().split()
+    # Most pieces have been seen before, so the work for each stays inside C.
+    return list(chain.from_iterable(map(_remembered, pieces)))
+
+
+def _tag_gap(tag: re.Match[str]) -> str:
+    return "" if tag[1].rpartition(":")[2].lower() in _INSIDE_WORDS else " "
+
+
+def _tokens_of(piece: str) -> tuple[str, ...]:
+    piece = _TEX_ACCENT.sub(r"\1", piece)
+    if not piece.isascii():
+        bare = _ORNAMENT.sub("", unicodedata.normalize("NFKD", piece).casefold())
+        piece = unicodedata.normalize("NFC", bare)
+    tokens: list[str] = []
+    for unspaced, word in _WORD.findall(piece):
+        if unspaced:  # with no spaces to go by, pairs of characters stand in for words
+            tokens += (unspaced[i : i + 2] for i in range(max(len(unspaced) - 1, 1)))
+        elif 1 < len(word) <= LONGEST_WORD and not word.isdigit() and word not in _STOP_WORDS:
+            with _stemmer_lock:
+                tokens.append(_stemmer.stemWord(word))
+    return tuple(tokens)
+
+
+_remembered = lru_cache(maxsize=1 << 16)(_tokens_of)

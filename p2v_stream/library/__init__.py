@@ -1,0 +1,1 @@
+"""What is known: ids, the citation graph, the corpus and the catalogue. No vectors."""

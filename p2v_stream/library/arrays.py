@@ -1,0 +1,48 @@
+"""Array types, and an array that grows."""
+
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[np.int32]
+Counts = NDArray[np.int64]
+Vectors = NDArray[np.float32]
+Weights = NDArray[np.float64]
+Item = TypeVar("Item", bound=np.generic)
+
+CACHE_LINE = 64
+
+
+def as_rows(rows: Any) -> Rows:
+    return np.ascontiguousarray(rows, dtype=np.int32)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type[Item]) -> NDArray[Item]:
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
+class Growing(Generic[Item]):
+    """`values` gains zeroed rows at amortised constant cost.
+
+    Spare capacity is never written to, so it takes address space but no memory.
+    """
+
+    def __init__(self, dtype: type[Item], *row_shape: int) -> None:
+        self._dtype = dtype
+        self._buffer = aligned_zeros((0, *row_shape), dtype)
+        self.values = self._buffer
+
+    def grow(self, n_rows: int) -> None:
+        if n_rows > len(self._buffer):
+            self._buffer = aligned_zeros((2 * n_rows, *self._buffer.shape[1:]), self._dtype)
+            self._buffer[: len(self.values)] = self.values
+        if n_rows > len(self.values):
+            self.values = self._buffer[:n_rows]
+
+    def assign(self, values: NDArray[Any]) -> None:
+        self.grow(len(values))
+        self.values[:] = values

@@ -1,0 +1,147 @@
+"""Each paper's tokens, and the vocabulary that they add up to."""
+
+import zlib
+from collections import OrderedDict
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from p2v_stream.library._ragged import Ragged
+from p2v_stream.library.arrays import Growing, Rows, as_rows
+from p2v_stream.library.files import (
+    Files,
+    array_file,
+    json_file,
+    ragged_files,
+    read_array,
+    read_json,
+    read_ragged,
+)
+
+MAX_WAITING_WORDS = 200_000
+
+
+def _placeholder(word: str) -> int:
+    return ~(zlib.crc32(word.encode()) >> 1)
+
+
+class Corpus:
+    """A token is its word's row or, until the word has been seen `min_count` times, a negative
+    placeholder. Admission fills the placeholders in, so a word's first papers do not lose it.
+    """
+
+    def __init__(self, min_count: int) -> None:
+        self.min_count = min_count
+        self.words: list[str] = []
+        self.row_of: dict[str, int] = {}
+        self.counts = Growing(np.int64)
+        self.tokens = Ragged()  # the title's, then the abstract's
+        self.changed: dict[int, int] = {}  # tokens replaced, by paper
+        self._title_lengths = Growing(np.int32)
+        self._waiting: OrderedDict[int, list[int]] = OrderedDict()  # a paper for each sighting
+        self._gained: list[list[int]] = []
+        self._lost: list[list[int]] = []
+
+    def grow(self, n_rows: int) -> None:
+        self.tokens.grow(n_rows)
+        self._title_lengths.grow(n_rows)
+
+    def encode(self, words: list[str]) -> list[int]:
+        """The rows of those words that are in the vocabulary."""
+        return [row for row in map(self.row_of.get, words) if row is not None]
+
+    def write(self, paper: int, fields: dict[str, list[str]]) -> None:
+        """Replaces the paper's title or abstract, or both."""
+        coded = {field: self._code(words) for field, words in fields.items()}
+        self._replace(paper, {field: tokens for field, (tokens, _) in coded.items()})
+        for word in dict.fromkeys(chain.from_iterable(unknown for _, unknown in coded.values())):
+            if len(self._waiting.get(_placeholder(word), ())) >= self.min_count:
+                self._admit(word)
+
+    def move(self, source: int, paper: int, fields: list[str]) -> None:
+        """Moves some fields to another paper, and drops the rest."""
+        held = self._fields(source)
+        self.erase(source)
+        self._replace(paper, {field: held[field] for field in fields if field in held})
+
+    def erase(self, paper: int) -> None:
+        self._replace(paper, {"title": [], "abstract": []})
+
+    def recount(self) -> Rows:
+        """Brings `counts` up to date, and returns the words whose count may have changed."""
+        self.counts.grow(len(self.words))
+        touched = []
+        for lists, step in ((self._gained, 1), (self._lost, -1)):
+            tokens = np.fromiter(chain.from_iterable(lists), np.int32)
+            words, counts = np.unique(tokens[tokens >= 0], return_counts=True)
+            self.counts.values[words] += step * counts
+            touched.append(words)
+            lists.clear()
+        return as_rows(np.union1d(*touched))
+
+    def _code(self, words: list[str]) -> tuple[list[int], list[str]]:
+        """Tokens for the words, and those words that are not in the vocabulary."""
+        unknown = sorted(set(words).difference(self.row_of))
+        placeholders = {word: _placeholder(word) for word in unknown}
+        return list(map(self.row_of.get, words, map(placeholders.get, words))), unknown  # type: ignore[arg-type]
+
+    def _fields(self, paper: int) -> dict[str, list[int]]:
+        tokens, cut = self.tokens[paper], self._title_lengths.values[paper]
+        return {"title": tokens[:cut], "abstract": tokens[cut:]}
+
+    def _replace(self, paper: int, fields: dict[str, list[int]]) -> None:
+        held = self._fields(paper)
+        for field, tokens in fields.items():
+            if tokens != held[field]:
+                self._unsee(paper, held[field])
+                self._see(paper, tokens)
+                replaced = max(len(tokens), len(held[field]))
+                self.changed[paper] = self.changed.get(paper, 0) + replaced
+                held[field] = tokens
+        self.tokens[paper] = held["title"] + held["abstract"]
+        self._title_lengths.values[paper] = len(held["title"])
+
+    def _see(self, paper: int, tokens: list[int]) -> None:
+        self._gained.append(tokens)
+        for placeholder in filter((0).__gt__, tokens):
+            self._wait(placeholder, paper)
+
+    def _wait(self, placeholder: int, paper: int) -> None:
+        self._waiting.setdefault(placeholder, []).append(paper)
+        self._waiting.move_to_end(placeholder)
+        if len(self._waiting) > MAX_WAITING_WORDS:
+            self._waiting.popitem(last=False)
+
+    def _unsee(self, paper: int, tokens: list[int]) -> None:
+        self._lost.append(tokens)
+        for placeholder in filter((0).__gt__, tokens):
+            if paper in (sightings := self._waiting.get(placeholder, [])):
+                sightings.remove(paper)
+
+    def _admit(self, word: str) -> None:
+        placeholder = _placeholder(word)
+        row = self.row_of[word] = len(self.words)
+        self.words.append(word)
+        for paper in dict.fromkeys(self._waiting.pop(placeholder)):
+            self._gained.append([row] * self.tokens.substitute(paper, placeholder, row))
+
+    def snapshot(self) -> Files:
+        return ragged_files("tokens", self.tokens) | {
+            "words.json": json_file(self.words.copy()),
+            "word-counts.npy": array_file(self.counts.values.copy()),
+            "title-lengths.npy": array_file(self._title_lengths.values.copy()),
+        }
+
+    def restore(self, folder: Path) -> None:
+        self.words = read_json(folder / "words.json")
+        self.row_of = {word: row for row, word in enumerate(self.words)}
+        self.counts.assign(read_array(folder / "word-counts.npy"))
+        self.tokens = read_ragged(folder, "tokens")
+        self._title_lengths.assign(read_array(folder / "title-lengths.npy"))
+        # The placeholders in the text are the counts of the words still waiting.
+        tokens = read_array(folder / "tokens.items.npy")
+        places = np.flatnonzero(tokens < 0)[-MAX_WAITING_WORDS * self.min_count :]
+        papers = np.searchsorted(np.cumsum(self.tokens.lengths()), places, side="right")
+        for placeholder, paper in zip(tokens[places].tolist(), papers.tolist(), strict=True):
+            self._wait(placeholder, paper)

@@ -1,0 +1,99 @@
+"""The citation graph."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from p2v_stream.library._ragged import Ragged
+from p2v_stream.library.arrays import Counts, Rows
+from p2v_stream.library.files import Files, ragged_files, read_ragged
+from p2v_stream.library.ids import Ids, Status
+
+
+class Links:
+    """A set of directed links that can be read from either end."""
+
+    def __init__(self, references: Ragged | None = None) -> None:
+        self.references = references or Ragged()
+        self.citers = self.references.transposed()
+
+    def __len__(self) -> int:
+        return self.references.total
+
+    def grow(self, n_rows: int) -> None:
+        self.references.grow(n_rows)
+        self.citers.grow(n_rows)
+
+    def degrees(self, rows: Rows | None = None) -> Counts:
+        return self.references.lengths(rows) + self.citers.lengths(rows)
+
+    def add(self, citing: int, cited: list[int]) -> list[int]:
+        """Returns those of `cited` that are new."""
+        known = {citing, *self.references[citing]}
+        new = [row for row in dict.fromkeys(cited) if row not in known]
+        self.references.extend(citing, new)
+        self.citers.append_to_each(new, citing)
+        return new
+
+    def remove(self, citing: int, cited: int) -> bool:
+        return self.references.remove(citing, cited) and self.citers.remove(cited, citing)
+
+    def detach(self, row: int) -> tuple[list[int], list[int]]:
+        """Removes every link of the row, and returns its references and its citers."""
+        references, citers = self.references[row], self.citers[row]
+        self.references[row] = self.citers[row] = []
+        for cited in references:
+            self.citers.remove(cited, row)
+        for citing in citers:
+            self.references.remove(citing, row)
+        return references, citers
+
+
+class Graph:
+    """`live` links are counted and trained on. A link with a deleted end is `dormant`."""
+
+    def __init__(self, ids: Ids) -> None:
+        self._ids = ids
+        self.live = Links()
+        self.dormant = Links()
+        self.changed: defaultdict[int, int] = defaultdict(int)  # live links gained or lost, by row
+
+    def grow(self) -> None:
+        self.live.grow(len(self._ids))
+        self.dormant.grow(len(self._ids))
+
+    def link(self, citing: int, cited: list[int]) -> None:
+        status, deleted = self._ids.status, Status.DELETED.value
+        live = [] if status[citing] == deleted else [r for r in cited if status[r] != deleted]
+        if len(live) < len(cited):
+            self.dormant.add(citing, sorted({*cited} - {*live}))
+        self._note(citing, self.live.add(citing, live))
+
+    def unlink(self, citing: int, cited: int) -> None:
+        self.dormant.remove(citing, cited)
+        if self.live.remove(citing, cited):
+            self._note(citing, [cited])
+
+    def move_links(self, row: int, to: int, *, keep_references: bool = True) -> None:
+        """Gives a row's links to another, or files them anew after its own status has changed."""
+        dormant_references, dormant_citers = self.dormant.detach(row)
+        references, citers = self.live.detach(row)
+        self._note(row, references + citers)
+        if keep_references:
+            self.link(to, references + dormant_references)
+        for citing in citers + dormant_citers:
+            self.link(citing, [to])
+
+    def _note(self, row: int, others: list[int]) -> None:
+        if others:
+            self.changed[row] += len(others)
+            for other in others:
+                self.changed[other] += 1
+
+    def snapshot(self) -> Files:
+        return ragged_files("links", self.live.references) | ragged_files(
+            "dormant-links", self.dormant.references
+        )
+
+    def restore(self, folder: Path) -> None:
+        self.live = Links(read_ragged(folder, "links"))
+        self.dormant = Links(read_ragged(folder, "dormant-links"))

@@ -1,0 +1,194 @@
+"""The rules by which events change a library."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from p2v_stream.events.delta import Delta, Rejection
+from p2v_stream.events.schema import Citation, CitationDeletion, Merge, Paper, PaperDeletion
+from p2v_stream.library.arrays import Counts, Rows, as_rows
+from p2v_stream.library.catalogue import Catalogue
+from p2v_stream.library.corpus import Corpus
+from p2v_stream.library.files import Files, json_file, read_json
+from p2v_stream.library.graph import Graph
+from p2v_stream.library.ids import Ids, Status
+from p2v_stream.library.sentences import Sentences
+
+FIELDS = {"title", "abstract", "authors", "published", "venue"}
+
+
+@dataclass
+class Changes:
+    """What one batch did, for the model and for whoever mirrors the library."""
+
+    arrived: Rows  # rows that became papers
+    rows: Rows  # rows whose links or text changed
+    links: Counts  # for each of `rows`, how many links it gained or lost
+    tokens: Counts  # for each of `rows`, how many tokens were replaced
+    words: Rows  # words whose count changed
+    renamed: set[str] = field(default_factory=set)  # ids that now reach another paper, or none
+
+
+class Library:
+    def __init__(self, min_count: int) -> None:
+        self.ids = Ids()
+        self.graph = Graph(self.ids)
+        self.corpus = Corpus(min_count)
+        self.catalogue = Catalogue("catalogue")
+        self.sentences = Sentences()
+        self.rejected = 0
+        self.offsets: dict[str, int] = {}  # the highest applied, by "topic id:partition"
+        self._arrived: dict[int, None] = {}
+        self._renamed: set[str] = set()
+
+    def apply(self, deltas: Iterable[Delta]) -> Changes:
+        for delta in filter(self._is_unseen, deltas):
+            match delta.event:
+                case Paper() as paper:
+                    self._add_paper(paper, delta.tokens)
+                case Citation() as citation:
+                    citing, cited = self._claim([citation.citing, citation.cited])
+                    self.graph.link(citing, [cited])
+                    if sentence := (citation.context or "").strip():
+                        self.sentences.add(citing, cited, [sentence])
+                case PaperDeletion() as deletion:
+                    self._delete(*self._claim([deletion.id]))
+                case CitationDeletion() as deletion:
+                    self._unlink(self.ids.find(deletion.citing), self.ids.find(deletion.cited))
+                case Merge() as merge:
+                    self._merge(merge.id, *self._claim([merge.merged_into]))
+                case Rejection():
+                    self.rejected += 1
+        return self._take_changes()
+
+    def _is_unseen(self, delta: Delta) -> bool:
+        """An ingest worker that restarts sends old deltas again, which must not undo newer ones."""
+        if delta.origin is None:
+            return True
+        source = f"{delta.origin.topic_id}:{delta.origin.partition}"
+        if delta.origin.offset <= self.offsets.get(source, -1):
+            return False
+        self.offsets[source] = delta.origin.offset
+        return True
+
+    def _claim(self, names: list[str]) -> list[int]:
+        rows = list(map(self.ids.claim, names))
+        self.graph.grow()
+        self.corpus.grow(len(self.ids))
+        return rows
+
+    def _add_paper(self, paper: Paper, tokens: dict[str, list[str]]) -> None:
+        [row] = self._claim([paper.id])
+        held = self.catalogue[row] if self.ids.status[row] == Status.PAPER else {}
+        given = paper.model_dump(include=FIELDS, exclude_none=True)
+        # A record under an alias is a merged paper's, so the survivor's fields win.
+        own = self.ids.names[row] == paper.id
+        updates = {k: v for k, v in given.items() if (held.get(k) != v if own else k not in held)}
+        self._admit(row)
+        if updates:
+            self.catalogue[row] = held | updates
+            self.corpus.write(row, {k: words for k, words in tokens.items() if k in updates})
+        for alias in paper.aliases:
+            self._merge(alias, row)
+        self.graph.link(row, self._claim(paper.references))
+
+    def _admit(self, row: int) -> None:
+        before = self.ids.status[row]
+        if before != Status.PAPER:
+            self.ids.mark(row, Status.PAPER)
+            self._arrived[row] = None
+            self._renamed.update(self.ids.aliases.get(row, ()))
+        if before == Status.DELETED:
+            self.graph.move_links(row, row)
+
+    def _delete(self, row: int) -> None:
+        self._renamed.update([self.ids.names[row], *self.ids.aliases.get(row, ())])
+        self.ids.mark(row, Status.DELETED)
+        self.graph.move_links(row, row, keep_references=False)
+        self.sentences.remove_all(row)
+        self.corpus.erase(row)
+        self.catalogue[row] = {}
+
+    def _unlink(self, citing: int | None, cited: int | None) -> None:
+        if citing is not None and cited is not None:
+            self.graph.unlink(citing, cited)
+            self.sentences.remove(citing, cited)
+
+    def _merge(self, name: str, survivor: int) -> None:
+        row = self.ids.find(name)
+        if row is None:
+            self.ids.add_aliases(survivor, (name,))
+            self._renamed.add(name)
+        elif row != survivor:
+            if self.ids.status[survivor] == Status.DELETED:
+                self._delete(row)
+            elif self.ids.status[row] == Status.PAPER:
+                self._admit(survivor)
+                self._hand_over_fields(row, survivor)
+            self._hand_over_sentences(row, survivor)
+            self.ids.merge(row, survivor)
+            self.graph.move_links(row, survivor)
+            self._renamed.update(self.ids.aliases[survivor])
+
+    def _hand_over_fields(self, row: int, survivor: int) -> None:
+        merged, kept = self.catalogue[row], self.catalogue[survivor]
+        self.corpus.move(row, survivor, [name for name in merged if name not in kept])
+        self.catalogue[survivor], self.catalogue[row] = merged | kept, {}
+
+    def _hand_over_sentences(self, row: int, survivor: int) -> None:
+        for cited, texts in self.sentences.remove_all(row).items():
+            self.sentences.add(survivor, cited, texts)
+        for citing in self.graph.live.citers[row] + self.graph.dormant.citers[row]:
+            self.sentences.add(citing, survivor, self.sentences.remove(citing, row))
+
+    def _take_changes(self) -> Changes:
+        links, tokens = self.graph.changed, self.corpus.changed
+        rows = sorted(links.keys() | tokens.keys())
+        changes = Changes(
+            arrived=self.ids.having(Status.PAPER, as_rows(list(self._arrived))),
+            rows=as_rows(rows),
+            links=np.array([links.get(row, 0) for row in rows], np.int64),
+            tokens=np.array([tokens.get(row, 0) for row in rows], np.int64),
+            words=self.corpus.recount(),
+            renamed=self._renamed,
+        )
+        links.clear()
+        tokens.clear()
+        self._arrived, self._renamed = {}, set()
+        return changes
+
+    def counts(self) -> dict[str, int]:
+        return {
+            "papers": self.ids.n_papers,
+            "citations": len(self.graph.live),
+            "words": int(np.count_nonzero(self.corpus.counts.values)),
+            "sentences": self.sentences.count,
+            "rejected": self.rejected,
+        }
+
+    def snapshot(self) -> Files:
+        facts: dict[str, Any] = {
+            "offsets": self.offsets.copy(),
+            "rejected": self.rejected,
+            "sentences": self.sentences.count,
+        }
+        files = {"library.json": json_file(facts)}
+        for part in (self.ids, self.graph, self.corpus, self.catalogue, self.sentences.catalogue):
+            files |= part.snapshot()
+        return files
+
+    def restore(self, folder: Path) -> None:
+        facts = read_json(folder / "library.json")
+        self.offsets, self.rejected = facts["offsets"], facts["rejected"]
+        self.sentences.count = facts["sentences"]
+        for part in (self.ids, self.graph, self.corpus):
+            part.restore(folder)
+        self.shelve(folder)
+
+    def shelve(self, folder: Path) -> None:
+        """Frees the memory of the text that this checkpoint holds."""
+        self.catalogue.restore(folder)
+        self.sentences.catalogue.restore(folder)
