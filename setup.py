@@ -13,9 +13,9 @@ extensions = [
         ".".join(source.with_suffix("").parts),
         [str(source)],
         include_dirs=[str(PACKAGE / "model/kernel")],
-        depends=[str(header) for header in PACKAGE.rglob("*.h")],
+        depends=[str(header) for header in source.parent.glob("*.h")],
         # No -march: the kernel chooses its instructions at run time.
-        extra_compile_args=["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"],
+        extra_compile_args=["-O3", "-g0", "-fno-math-errno", "-ffp-contract=fast"],
     )
     for source in sorted(PACKAGE.rglob("*.pyx"))
 ]

@@ -2,6 +2,8 @@
 
 import datetime
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -195,3 +197,17 @@ def parse_event(message: bytes) -> Event:
 def key_of(event: Event) -> str:
     """The id whose events must stay in order."""
     return event.citing if isinstance(event, Citation | CitationDeletion) else event.id
+
+
+def as_papers(events: Iterable[Event]) -> list[Paper]:
+    """The papers among the events, with their corrections and their separate citations."""
+    papers: dict[str, Paper] = {}
+    references: defaultdict[str, list[str]] = defaultdict(list)
+    for event in events:
+        if isinstance(event, Citation):
+            references[event.citing].append(event.cited)
+        elif isinstance(event, Paper):
+            references[event.id] += event.references
+            given = {name: value for name, value in event if value is not None}
+            papers[event.id] = papers.get(event.id, event).model_copy(update=given)
+    return [paper.model_copy(update={"references": references[id]}) for id, paper in papers.items()]

@@ -108,6 +108,10 @@ cdef class Ragged:
                     at += span.length
         return packed
 
+    def take(self, rows):
+        """A copy of the lists of `rows`, in rows from 0."""
+        return Ragged.from_packed(self.lengths(rows), self.items(rows))
+
     def transposed(self):
         """For each row, the rows whose lists hold it."""
         cdef int64_t row, i

@@ -1,5 +1,6 @@
 """Array types, and an array that grows."""
 
+import math
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -18,8 +19,14 @@ def as_rows(rows: Any) -> Rows:
     return np.ascontiguousarray(rows, dtype=np.int32)
 
 
+def unit(vectors: Vectors) -> Vectors:
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    scaled: Vectors = vectors / np.maximum(lengths, np.float32(1e-12))
+    return scaled
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: type[Item]) -> NDArray[Item]:
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
     return memory[start : start + size].view(dtype).reshape(shape)

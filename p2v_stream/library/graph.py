@@ -12,9 +12,9 @@ from p2v_stream.library.ids import Ids, Status
 class Links:
     """A set of directed links that can be read from either end."""
 
-    def __init__(self, references: Ragged | None = None) -> None:
+    def __init__(self, references: Ragged | None = None, citers: Ragged | None = None) -> None:
         self.references = references or Ragged()
-        self.citers = self.references.transposed()
+        self.citers = citers or self.references.transposed()
 
     def __len__(self) -> int:
         return self.references.total

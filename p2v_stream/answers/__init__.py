@@ -1,0 +1,1 @@
+"""What users ask of a library. Nothing here changes it."""

@@ -1,0 +1,80 @@
+"""Commands that score a library. They import scikit-learn late, as it is slow to load."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from p2v_stream.cli.options import Json, State, with_settings
+from p2v_stream.cli.terminal import print_json, print_table, progress_bars
+from p2v_stream.events.ids import canonical_id
+from p2v_stream.formats.lists import read_labels
+from p2v_stream.model.engine import Engine
+from p2v_stream.settings import Settings, checked, read_settings, write_settings
+from p2v_stream.state.folder import StateFolder
+
+LabelsFile = Annotated[
+    Path | None, typer.Option(help="An id and a label on each line: tab-separated, or .csv")
+]
+
+log = logging.getLogger(__name__)
+
+
+@with_settings("seed", "threads")
+def evaluate(
+    settings: Settings, state: State, labels: LabelsFile = None, json: Json = False
+) -> None:
+    """Score the library's vectors, beside simple baselines."""
+    from p2v_stream.evaluation.report import evaluate
+
+    engine = StateFolder(state).load(settings).engine
+    with progress_bars() as progress:
+        scores = list(evaluate(engine, _labelled_rows(engine, labels), progress))
+    if json:
+        for score in scores:
+            print_json(score)
+        return
+    names = sorted({name for score in scores for name in score["baselines"]})
+    rows = []
+    for score in scores:
+        figures = [score["score"], *map(score["baselines"].get, names)]
+        rows.append(
+            [score["task"], score["measure"], *("" if f is None else f"{f:.3f}" for f in figures)]
+        )
+    print_table(["task", "measure", "vectors", *names], rows)
+
+
+@with_settings("seed", "threads")
+def tune(
+    settings: Settings,
+    state: State,
+    out: Annotated[Path, typer.Option(help="The settings file to write")] = Path("p2v.toml"),
+    labels: LabelsFile = None,
+    trials: Annotated[int, typer.Option(min=1, help="The most settings to try")] = 12,
+) -> None:
+    """Search for better weights, and write them to a settings file."""
+    from p2v_stream.evaluation.tuning import tune
+
+    engine = StateFolder(state).load(settings).engine
+    kept = read_settings(out) if out.exists() else {}
+    checked(kept)  # only a settings file is ever written over
+    with progress_bars() as progress:
+        tuned = tune(engine, _labelled_rows(engine, labels), trials, progress)
+    write_settings(out, kept | engine.settings.chosen() | tuned.choice)
+    if tuned.choice:
+        print(f"The mean score rose from {tuned.score_before:.3f} to {tuned.score:.3f}.")
+        print(f"To use it: p2v train --batch --config {out} --state {state}")
+    else:
+        print(f"Nothing beat the library's own settings ({tuned.score:.3f}); {out} holds them.")
+
+
+def _labelled_rows(engine: Engine, path: Path | None) -> list[tuple[int, str]] | None:
+    if not path:
+        return None
+    find, labels = engine.library.ids.find_paper, read_labels(path)
+    rows = [(find(canonical_id(name)), label) for name, label in labels]
+    known = [(row, label) for row, label in rows if row is not None]
+    if unknown := len(rows) - len(known):
+        log.warning("Lines of %s that name no paper of the library: %d", path, unknown)
+    return list(dict.fromkeys(known))

@@ -1,0 +1,52 @@
+"""Options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from p2v_stream.settings import Settings, load_settings
+
+Command = Callable[..., None]
+
+State = Annotated[Path, typer.Option(help="The library's folder", envvar="P2V_STATE")]
+Files = Annotated[list[Path], typer.Argument(help="JSON Lines, plain or .gz", metavar="FILE")]
+Out = Annotated[Path, typer.Option(help="The .npz file to write")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line")]
+
+KAFKA = ("kafka", "namespace")
+METRICS = ("metrics_port", "metrics_host")
+
+
+def with_settings(*names: str) -> Callable[[Command], Command]:
+    """Replaces a command's `settings` parameter by --config and a flag for each of `names`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(config: Path | None, **arguments: Any) -> None:
+            flags = {name: arguments.pop(name) for name in names}
+            given = {name: value for name, value in flags.items() if value is not None}
+            command(settings=load_settings(given, config), **arguments)
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
+        flags = [_flag("config", Path, "A TOML file of settings", envvar="P2V_CONFIG")]
+        for name in names:
+            field = Settings.model_fields[name]
+            default = "adapts" if field.default is None else field.default
+            flags.append(_flag(name, field.annotation, f"{field.description} ({default})"))
+        run.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
+        run.__annotations__ = {p.name: p.annotation for p in [*own, *flags]}
+        return run
+
+    return decorate
+
+
+def _flag(name: str, kind: Any, text: str, **options: Any) -> inspect.Parameter:
+    option = typer.Option(help=text, rich_help_panel="Settings", **options)
+    annotation = Annotated[kind | None, option]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )

@@ -1,0 +1,51 @@
+"""Commands that talk to Kafka. They import it late, which keeps the others quick to start."""
+
+import logging
+import signal
+from threading import Event
+
+from p2v_stream.cli.options import KAFKA, METRICS, Files, State, with_settings
+from p2v_stream.cli.terminal import progress_bars
+from p2v_stream.formats.reading import Reading
+from p2v_stream.settings import TRAINING, Settings
+
+log = logging.getLogger(__name__)
+
+
+@with_settings(*KAFKA)
+def publish(files: Files, settings: Settings) -> None:
+    """Send files of events to Kafka."""
+    from p2v_stream.streaming.publish import publish
+
+    reading = Reading(files)
+    with progress_bars() as progress:
+        publish(reading, settings, progress)
+    log.info(f"Published {reading.events:,} events. Lines set aside: {reading.rejected:,}.")
+
+
+@with_settings(*KAFKA, *METRICS)
+def ingest(settings: Settings) -> None:
+    """Turn events into deltas, until stopped. Run as many as you need."""
+    from p2v_stream.streaming.ingest import run_ingest
+
+    run_ingest(settings, _as_service())
+
+
+@with_settings(
+    *KAFKA, "redis", *METRICS, "snapshot_seconds", "checkpoint_seconds", *TRAINING, "threads"
+)
+def trainer(state: State, settings: Settings) -> None:
+    """Train on the deltas and keep Redis current, until stopped."""
+    from p2v_stream.streaming.trainer import run_trainer
+
+    run_trainer(state, settings, _as_service())
+
+
+def _as_service() -> Event:
+    """Dates the log's lines, and returns the event that SIGTERM and Ctrl-C set."""
+    for handler in logging.getLogger("p2v_stream").handlers:
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    stop = Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    return stop

@@ -1,0 +1,81 @@
+"""Progress bars, logs and tables."""
+
+import json
+import logging
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import rich.progress
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from p2v_stream.answers.similar import Result
+from p2v_stream.model.feeding import Progress
+
+_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+
+
+def plain(value: object) -> str:
+    """A title must not be able to steer the terminal."""
+    return _CONTROLS.sub(" ", str(value))
+
+
+class LogHandler(logging.Handler):
+    """Looks up standard error for each line, as a progress bar replaces it while it shows."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(plain(self.format(record)), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    console = Console(stderr=True)
+    bars = rich.progress.Progress(
+        "{task.description}",
+        rich.progress.BarColumn(),
+        "{task.completed:,}",
+        rich.progress.TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )
+    tasks: dict[str, rich.progress.TaskID] = {}
+
+    def show(stage: str, done: int, total: int | None) -> None:
+        if stage not in tasks:
+            tasks[stage] = bars.add_task(stage, total=total)
+        bars.update(tasks[stage], completed=done, total=total)
+
+    if bars.disable:
+        yield lambda *_: None
+    else:
+        with bars:
+            yield show
+
+
+def print_json(value: Mapping[str, Any]) -> None:
+    print(json.dumps(value))
+
+
+def print_table(headings: list[str], rows: Iterable[Iterable[object]]) -> None:
+    table = Table(box=None, pad_edge=False, show_header=any(headings))
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(plain(cell)) for cell in row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 10_000  # one line a row, for grep
+    with console.capture() as captured:
+        console.print(table)
+    print(*map(str.rstrip, captured.get().splitlines()), sep="\n")
+
+
+def print_ranking(results: list[Result]) -> None:
+    rows = ((f"{r['score']:.3f}", r["id"], r["title"] or "") for r in results)
+    print_table(["score", "id", "title" * any(r["title"] for r in results)], rows)

@@ -1,0 +1,53 @@
+"""Feeds an engine from a source that ends, as the trainer service does from one that does not."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+from p2v_stream.events.delta import Delta
+from p2v_stream.model.engine import Engine
+
+# A stage's name, how much of it is done, and how much there is if that is known.
+Progress = Callable[[str, int, int | None], None]
+
+SLICE = 250_000
+LARGEST_BATCH = 2000
+PAID_ON_ARRIVAL = 0.15  # of a batch's debt: enough for the next batch to be inferred well
+
+
+def quietly(stage: str, done: int, total: int | None) -> None:
+    """Shows no progress."""
+
+
+def stream(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly) -> None:
+    """Applies the deltas in batches that are small beside the library, training between them."""
+    remaining, done = iter(deltas), 0
+    while batch := list(islice(remaining, _batch_size(engine))):
+        before = engine.schedule.owed
+        engine.apply(batch)
+        due = round(PAID_ON_ARRIVAL * (engine.schedule.owed - before))
+        while due > 0:
+            due -= engine.train(min(due, SLICE))
+        done += len(batch)
+        progress("Reading", done, None)
+
+
+def load(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly) -> None:
+    """Applies the deltas to the library alone. The engine needs a `restart` after this."""
+    remaining, done = iter(deltas), 0
+    while batch := list(islice(remaining, LARGEST_BATCH)):
+        engine.library.apply(batch)
+        done += len(batch)
+        progress("Reading", done, None)
+
+
+def settle(engine: Engine, progress: Progress = quietly) -> None:
+    """Pays all that is owed."""
+    total = engine.schedule.owed
+    while engine.schedule.owed:
+        engine.train(SLICE)
+        progress("Training", total - engine.schedule.owed, total)
+    engine.remix()
+
+
+def _batch_size(engine: Engine) -> int:
+    return min(max(engine.library.ids.n_papers // 20, 64), LARGEST_BATCH)

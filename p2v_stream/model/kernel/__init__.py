@@ -1,0 +1,1 @@
+"""Skip-gram with negative sampling and L2 decay. `reference.py` states what it computes."""

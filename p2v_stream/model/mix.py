@@ -1,0 +1,162 @@
+"""The sources of pairs over one library, with their roots, their noise and each row's decay."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from p2v_stream.library._ragged import Ragged
+from p2v_stream.library.arrays import Counts, Growing, Rows, Weights, as_rows
+from p2v_stream.library.graph import Links
+from p2v_stream.library.library import Changes, Library
+from p2v_stream.model.recipe import Shape, recipe_for
+from p2v_stream.model.samplers._distribution import Distribution
+from p2v_stream.model.samplers._short_walks import ShortWalks
+from p2v_stream.model.samplers._source import Source
+from p2v_stream.model.samplers._walks import Walks
+from p2v_stream.model.samplers._words import PaperWords, WordContexts
+from p2v_stream.model.tables import Embedding
+from p2v_stream.settings import Settings
+
+NEGATIVES = 5
+NOISE_POWER = 0.75
+FREQUENT = 1e-3  # words with more than this share of the text are subsampled
+STALE = 0.03  # the share of the library that may change before a rebuild
+
+
+@dataclass(frozen=True)
+class Roots:
+    """Where pairs start: over the whole library, or over what a batch changed."""
+
+    links: Distribution
+    text: Distribution
+
+
+@dataclass(frozen=True)
+class Strand:
+    """One source of pairs, with all that the kernel needs to train on it."""
+
+    name: str
+    share: float
+    source: Source
+    roots: Distribution
+    noise: Distribution
+    inputs: Embedding
+    outputs: Embedding
+
+
+class Mix:
+    """Takes changes in proportion to their size. What depends on the library's totals is fixed
+    when the mix is built, so its owner builds another once it is `stale`.
+    """
+
+    def __init__(
+        self, library: Library, papers: Embedding, words: Embedding, settings: Settings
+    ) -> None:
+        self._links, self._corpus = library.graph.live, library.corpus
+        self._papers, self._words, self._settings = papers, words, settings
+        rows, vocabulary = (as_rows(np.arange(len(part.v))) for part in (papers, words))
+        degrees, lengths = self._links.degrees(), self._corpus.tokens.lengths()
+        counts = self._corpus.counts.values
+        self._n_tokens = int(counts.sum())
+        self._shape = Shape(
+            nodes=int(np.count_nonzero(degrees)),
+            links=len(self._links),
+            texts=int(np.count_nonzero(lengths)),
+            tokens=self._n_tokens,
+        )
+        self.recipe = recipe_for(self._shape, settings)
+        self.replay = Roots(Distribution(self._as_roots(rows, degrees)), Distribution(lengths))
+        self._paper_noise = Distribution(degrees**NOISE_POWER)
+        self._word_noise = Distribution(counts**NOISE_POWER)
+        self._keep = Growing(np.float32)
+        self._n_kept = float(counts @ self._survival(counts))
+        self._churn = 0.0
+        self._set_decay(rows, vocabulary)
+
+    @property
+    def stale(self) -> bool:
+        return self._churn > STALE
+
+    def update(self, changes: Changes) -> None:
+        rows, words, shape = changes.rows, changes.words, self._shape
+        self._churn += max(
+            changes.links.sum() / max(2 * shape.links, 1),
+            changes.tokens.sum() / max(shape.tokens, 1),
+        )
+        if not self.stale:
+            degrees = self._links.degrees(rows)
+            self.replay.links.raise_to(rows, self._as_roots(rows, degrees))
+            self.replay.text.raise_to(rows, self._corpus.tokens.lengths(rows))
+            self._paper_noise.raise_to(rows, degrees**NOISE_POWER)
+            self._word_noise.raise_to(words, self._corpus.counts.values[words] ** NOISE_POWER)
+            self._set_decay(rows, words)
+
+    def share_of(self, changes: Changes) -> float:
+        """How much of a retrain's pairs would fall on what these changes touched."""
+        links = changes.links.sum() / max(2 * len(self._links), 1)
+        text = changes.tokens.sum() / max(self._corpus.tokens.total, 1)
+        return float(self.recipe.gamma * min(links, 1) + (1 - self.recipe.gamma) * min(text, 1))
+
+    def roots_of(self, changes: Changes) -> Roots:
+        rows = changes.rows
+        return Roots(
+            Distribution(self._as_roots(rows, changes.links), rows),
+            Distribution(changes.tokens, rows),
+        )
+
+    def strands(self, roots: Roots, drafts: tuple[Links, Ragged] | None = None) -> list[Strand]:
+        """With `drafts`, roots are rows of those links and tokens and not of the library."""
+        first_links, tokens = drafts or (None, self._corpus.tokens)
+        recipe, papers, words, keep = self.recipe, self._papers, self._words, self._keep.values
+        walks = (
+            ShortWalks(self._links, first_links)
+            if self._settings.model == "shortwalk"
+            else Walks(self._links, recipe.p, first_links)
+        )
+        contexts = WordContexts(tokens, keep, self._settings.window)
+        text = (roots.text, self._word_noise)
+        strands = [
+            Strand("word_context", recipe.alpha, contexts, *text, words, words),
+            Strand("paper_word", recipe.beta, PaperWords(tokens, keep), *text, papers, words),
+            Strand("links", recipe.gamma, walks, roots.links, self._paper_noise, papers, papers),
+        ]
+        return [strand for strand in strands if strand.share]
+
+    def input_decay(self, degrees: Counts, lengths: Counts) -> Weights:
+        """For the input vectors of papers with so many links and tokens."""
+        by_text = self.recipe.beta * lengths / max(self.replay.text.total, 1)
+        return self._decay(self._by_links(degrees) + by_text)
+
+    def _as_roots(self, rows: Rows, degrees: Counts) -> Counts:
+        if self._settings.model == "shortwalk":
+            return np.minimum(self._links.references.lengths(rows), 1)
+        return degrees
+
+    def _survival(self, counts: Counts) -> Weights:
+        ratio = FREQUENT * self._n_tokens / np.maximum(counts, 1)
+        return np.minimum(np.sqrt(ratio) + ratio, 1)
+
+    def _by_links(self, degrees: Counts) -> Weights:
+        return self.recipe.gamma * degrees / max(2 * self._shape.links, 1)
+
+    def _decay(self, share_of_pairs: Weights) -> Weights:
+        """Spreads one pass's decay over a row's expected touches, taken as at least 1."""
+        return 2 * self.recipe.decay / np.maximum(self.recipe.one_pass * share_of_pairs, 1)
+
+    def _set_decay(self, rows: Rows, words: Rows) -> None:
+        def as_negative(counts: Counts, noise: Distribution) -> Weights:
+            return NEGATIVES * counts**NOISE_POWER / max(noise.total, 1)
+
+        recipe, degrees = self.recipe, self._links.degrees(rows)
+        self._papers.v.decay[rows] = self.input_decay(degrees, self._corpus.tokens.lengths(rows))
+        self._papers.u.decay[rows] = self._decay(
+            self._by_links(degrees) + recipe.gamma * as_negative(degrees, self._paper_noise)
+        )
+        counts = self._corpus.counts.values[words]
+        self._keep.grow(len(self._words.v))
+        self._keep.values[words] = survival = self._survival(counts)
+        frequency = counts * survival / max(self._n_kept, 1)
+        self._words.v.decay[words] = self._decay(recipe.alpha * frequency)
+        self._words.u.decay[words] = self._decay(
+            (recipe.alpha + recipe.beta) * (frequency + as_negative(counts, self._word_noise))
+        )

@@ -1,0 +1,66 @@
+"""How to train a library of a given shape, wherever the settings leave that open."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from p2v_stream.settings import WEIGHTS, WEIGHTS_OF, Settings
+
+HIGHEST_RATE = 0.035
+
+
+@dataclass(frozen=True)
+class Shape:
+    nodes: int  # rows with a link
+    links: int
+    texts: int  # rows with text
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    alpha: float  # the three shares add up to 1, or are 0 where there is nothing to train
+    beta: float
+    gamma: float
+    p: float
+    decay: float
+    rate: float
+    full: int  # the pairs of a retrain from scratch
+    one_pass: float  # the pairs over which a row loses `decay`
+
+
+def recipe_for(shape: Shape, settings: Settings) -> Recipe:
+    degree, length = 2 * shape.links / max(shape.nodes, 1), shape.tokens / max(shape.texts, 1)
+
+    def by_degree(sparse: float, dense: float) -> float:
+        return float(np.interp(np.log(max(degree, 1)), np.log([4, 20]), [sparse, dense]))
+
+    # Text counts for more where links are few, and for less where it is only a title.
+    text = by_degree(1, 0.5) * min(length / 60, 1) ** 0.5
+    usual = {"alpha": text * by_degree(1, 0.25), "beta": text, "gamma": 1}
+    has_data = {"alpha": shape.tokens, "beta": shape.tokens, "gamma": shape.links}
+    weights = [
+        _either(getattr(settings, name), usual[name])
+        if has_data[name] and name in WEIGHTS_OF[settings.model]
+        else 0
+        for name in WEIGHTS
+    ]
+    alpha, beta, gamma = (weight / (sum(weights) or 1) for weight in weights)
+    rows = max(shape.nodes if gamma else 0, shape.texts if alpha + beta else 0)
+    # Each paper of a small library has less to learn from the others, and needs more pairs.
+    pairs_per_row = min(5000 + 25e6 / max(rows, 1), 15_000)
+    is_line = settings.model == "line"
+    return Recipe(
+        alpha,
+        beta,
+        gamma,
+        p=_either(settings.p, 0 if is_line else by_degree(0.96, 0.4)),
+        decay=_either(settings.decay, 0 if is_line else by_degree(0.3, 0.8)),
+        rate=_either(settings.rate, HIGHEST_RATE),
+        full=round(settings.effort * rows * pairs_per_row),
+        one_pass=max(2 * shape.links, rows) / gamma if gamma else shape.tokens,
+    )
+
+
+def _either(chosen: float | None, adapted: float) -> float:
+    return adapted if chosen is None else chosen

@@ -1,0 +1,102 @@
+"""Draws rows in proportion to weights that can grow."""
+
+import numpy as np
+
+from p2v_stream.library.arrays import Growing
+
+from p2v_stream.model.samplers.chance cimport below, fraction, random_bits
+
+SLOT = np.dtype([("threshold", np.float32), ("row", np.int32), ("alias", np.int32)])
+
+
+cdef class Distribution:
+    """An alias table for the weights at the start, and a tail of running sums for what they
+    have gained since. Both are exact, so the owner rebuilds only to keep the tail short.
+    """
+
+    def __init__(self, weights, rows=None):
+        """`weights` are those of `rows`, or of every row from 0."""
+        self._weights = Growing(np.float64)
+        self._weights.assign(weights)
+        self._growing_rows, self._growing_sums = Growing(np.int32), Growing(np.float64)
+        self._tail_rows, self._tail_sums = self._growing_rows.values, self._growing_sums.values
+        [held] = np.nonzero(weights)
+        shares = self._weights.values[held]
+        self.support = len(held)
+        self.total = self._table_total = shares.sum()
+        slots = np.ones(len(held), SLOT)
+        slots["row"] = slots["alias"] = held if rows is None else rows[held]
+        self._slots = slots
+        if len(held):
+            _pair_up(self._slots, shares * (len(held) / self.total))
+
+    def raise_to(self, rows, weights):
+        """Sets the weights of distinct rows, where that raises them."""
+        self._weights.grow(rows.max(initial=-1) + 1)
+        held = self._weights.values[rows]
+        rising = weights > held
+        rows, gains = rows[rising], (weights - held)[rising]
+        if not len(rows):
+            return
+        self.support += np.count_nonzero(held[rising] == 0)
+        self._weights.values[rows] += gains
+        start, sums = len(self._tail_rows), self.total + np.cumsum(gains)
+        for growing, values in ((self._growing_rows, rows), (self._growing_sums, sums)):
+            growing.grow(start + len(rows))
+            growing.values[start:] = values
+        self._tail_rows, self._tail_sums = self._growing_rows.values, self._growing_sums.values
+        self.total = sums[len(sums) - 1]
+
+    def sample(self, int count, uint64_t seed):
+        rows = np.empty(count if self.total else 0, np.int32)
+        cdef int32_t[::1] out = rows
+        if len(rows):
+            self.draw(&out[0], count, &seed)
+        return rows
+
+    cdef void draw(self, int32_t* rows, int count, uint64_t* random) noexcept nogil:
+        """The total must be above zero."""
+        cdef uint64_t bits, state = random[0]
+        cdef double point, scale = self.total / 2.0**53
+        cdef const Slot* slot
+        cdef int i
+        for i in range(count):
+            point = <int64_t>(random_bits(&state) >> 11) * scale
+            if point < self._table_total or not self._tail_rows.shape[0]:
+                bits = random_bits(&state)
+                slot = &self._slots[below(bits, self._slots.shape[0])]
+                # Indexing in place of a branch lets the cache misses of several draws overlap.
+                rows[i] = (&slot.row)[fraction(bits) >= slot.threshold]
+            else:
+                rows[i] = self._from_tail(point)
+        random[0] = state
+
+    cdef int32_t _from_tail(self, double point) noexcept nogil:
+        cdef int64_t half, low = 0, count = self._tail_sums.shape[0]
+        while count > 1:
+            half = count // 2
+            low += half * (self._tail_sums[low + half - 1] <= point)
+            count -= half
+        return self._tail_rows[low]
+
+
+cdef _pair_up(Slot[::1] slots, double[::1] shares):
+    """Walker's alias method: a slot with under one share is topped up from one with over."""
+    cdef int64_t n = slots.shape[0], n_small = 0, first_large = n, i, small, large
+    cdef int64_t[::1] stacks = np.empty(n, np.int64)  # small from the left, large from the right
+    for i in range(n):
+        if shares[i] < 1:
+            stacks[n_small] = i
+            n_small += 1
+        else:
+            first_large -= 1
+            stacks[first_large] = i
+    while n_small and first_large < n:
+        small, large = stacks[n_small - 1], stacks[first_large]
+        slots[small].threshold, slots[small].alias = shares[small], slots[large].row
+        shares[large] -= 1 - shares[small]
+        if shares[large] < 1:
+            stacks[n_small - 1] = large
+            first_large += 1
+        else:
+            n_small -= 1

@@ -1,0 +1,4 @@
+from p2v_stream.library.arrays import Rows
+
+class Source:
+    def sample(self, roots: Rows, seed: int) -> Rows: ...

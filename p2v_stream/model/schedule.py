@@ -1,0 +1,73 @@
+"""What to train next, and at what rate.
+
+A batch is charged its `work`: the pairs that a retrain would spend on what it changed. Some is
+paid on the changed rows and some on replay. More is saved up until the library has grown by a
+fifth. The rate follows the debt, so that lump warms the whole space and lets it reorder itself,
+and every payment ends cool. The totals do not depend on how arrivals are cut into batches.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+
+from p2v_stream.model.mix import Roots
+from p2v_stream.model.recipe import Recipe
+
+# As multiples of a batch's work.
+FRESH, REPLAY, SAVED_UP = 0.1, 0.4, 1.2
+GROWTH_THAT_WARMS = 0.2
+COOLEST = 0.05  # of the highest rate
+LOWEST_OFFLINE_RATE = 0.0001
+MOST_FRESH_BATCHES = 64
+
+
+@dataclass
+class Lesson:
+    roots: Roots | None  # None stands for replay over the whole library
+    pairs: int
+    rate: float = 0
+
+
+class Schedule:
+    def __init__(self, replay: int = 0, grown: float = 0, offline: bool = False) -> None:
+        self.grown = grown
+        self._replay, self._offline = replay, offline
+        self._fresh: deque[Lesson] = deque()
+
+    @property
+    def owed(self) -> int:
+        return self._replay + sum(lesson.pairs for lesson in self._fresh)
+
+    def charge(self, roots: Roots, share: float, recipe: Recipe) -> None:
+        """For a batch that changed this share of the library."""
+        work = share * recipe.full
+        self._offline = False
+        if fresh := round(FRESH * work):
+            self._fresh.append(Lesson(roots, fresh))
+        if len(self._fresh) > MOST_FRESH_BATCHES:  # in a backlog, replay covers the oldest
+            self._replay += self._fresh.popleft().pairs
+        self._replay += round(REPLAY * work)
+        self.grown += share
+        if self.grown >= GROWTH_THAT_WARMS:
+            self._replay += round(SAVED_UP * self.grown * recipe.full)
+            self.grown = 0
+        self._replay = min(self._replay, recipe.full)
+
+    def take(self, limit: int, recipe: Recipe) -> Lesson:
+        """Strikes the next pairs off the debt."""
+        owed = self.owed
+        left = min(owed / max(recipe.full, 1), 1)
+        if self._offline:
+            rate = max(recipe.rate * left, LOWEST_OFFLINE_RATE)
+        else:
+            rate = recipe.rate * max(left ** (1 / 3), COOLEST)
+        limit = min(limit, max(owed // 16, 2000))  # a small debt cools in steps too
+        if not self._fresh:
+            pairs = min(limit, self._replay)
+            self._replay -= pairs
+            return Lesson(None, pairs, rate)
+        oldest = self._fresh[0]
+        pairs = min(limit, oldest.pairs)
+        oldest.pairs -= pairs
+        if not oldest.pairs:
+            self._fresh.popleft()
+        return Lesson(oldest.roots, pairs, rate)

@@ -1,0 +1,110 @@
+"""Every setting. Flags win over `P2V_*` variables, which win over a TOML file."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import tomli_w
+from pydantic import Field, ValidationError, model_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+from p2v_stream.errors import P2VError, explain
+
+Model = Literal["p2v", "d2v", "n2v", "pv-dbow", "line", "shortwalk"]
+
+WEIGHTS = ("alpha", "beta", "gamma")
+WEIGHTS_OF: dict[Model, tuple[str, ...]] = {
+    "p2v": WEIGHTS,
+    "d2v": ("alpha", "beta"),
+    "pv-dbow": ("beta",),
+    "n2v": ("gamma",),
+    "line": ("gamma",),
+    "shortwalk": ("gamma",),
+}
+SPACE = ("model", "dimension")  # a change to these needs a retrain
+TRAINING = (*SPACE, *WEIGHTS, "p", "decay", "window", "min_count", "rate", "effort", "seed")
+
+
+class Settings(BaseSettings):
+    """A setting left at None adapts to the library."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="P2V_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
+    )
+
+    model: Model = Field("p2v", description="Which sources of pairs to train on")
+    dimension: int = Field(100, ge=1, le=4096, description="The length of a vector")
+    alpha: float | None = Field(None, ge=0, description="The weight of word–context pairs")
+    beta: float | None = Field(None, ge=0, description="The weight of paper–word pairs")
+    gamma: float | None = Field(None, ge=0, description="The weight of pairs from links")
+    p: float | None = Field(None, ge=0, lt=1, description="After l steps a walk goes on with p^l")
+    decay: float | None = Field(None, ge=0, le=100, description="λ, the L2 decay in one pass")
+    window: int = Field(5, ge=1, le=15, description="The widest context, in words to each side")
+    min_count: int = Field(3, ge=1, le=1000, description="Sightings that admit a word")
+    rate: float | None = Field(None, gt=0, le=0.25, description="The highest learning rate")
+    effort: float = Field(1, gt=0, le=1000, description="Multiplies the pairs that are trained")
+    seed: int = Field(0, ge=0, lt=2**32, description="With one thread, a seed repeats a run")
+    threads: int = Field(
+        min(os.cpu_count() or 1, 8), ge=1, le=256, description="How many threads train"
+    )
+
+    kafka: str = Field("localhost:9092", description="Bootstrap servers, with commas between")
+    redis: str = Field("redis://localhost:6379", description="The URL of Redis", repr=False)
+    namespace: str = Field(
+        "p2v", pattern=r"^[A-Za-z0-9._-]{1,100}$", description="The prefix of topics and keys"
+    )
+    metrics_port: int = Field(0, ge=0, le=65535, description="For /metrics; 0 takes a free port")
+    metrics_host: str = Field("127.0.0.1", description="The address that /metrics listens on")
+    snapshot_seconds: float = Field(
+        10, gt=0, description="How often vectors that have moved go to Redis"
+    )
+    checkpoint_seconds: float = Field(300, gt=0, description="How often the trainer saves")
+
+    @classmethod
+    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
+        return (sources["init_settings"],)  # `load_settings` reads the environment, once
+
+    @model_validator(mode="after")
+    def _trains_papers(self) -> Self:
+        used = WEIGHTS_OF[self.model]
+        for weight in WEIGHTS:
+            if weight not in used and getattr(self, weight):
+                raise ValueError(f"model {self.model} has no {weight}; set it to 0, or use p2v")
+        for_papers = [weight for weight in used if weight != "alpha"]
+        if all(getattr(self, weight) == 0 for weight in for_papers):
+            names = " and ".join(f"{weight} = 0" for weight in for_papers)
+            raise ValueError(f"model {self.model} with {names} would train no paper")
+        return self
+
+    def chosen(self) -> dict[str, Any]:
+        """What a library remembers: its space, and the training settings that were set."""
+        return self.model_dump(include=self.model_fields_set.intersection(TRAINING) | {*SPACE})
+
+    def over(self, saved: dict[str, Any]) -> "Settings":
+        """These settings, with a library's own where these were left unset."""
+        return checked(saved | self.model_dump(exclude_unset=True))
+
+
+def checked(values: dict[str, Any]) -> Settings:
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        raise P2VError(f"Bad settings: {explain(error)}") from None
+
+
+def load_settings(flags: dict[str, Any], config: Path | None = None) -> Settings:
+    in_file = read_settings(config) if config else {}
+    return checked(in_file | EnvSettingsSource(Settings)() | flags)
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    try:
+        written = tomllib.loads(path.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise P2VError(f"{path} is not valid TOML in UTF-8: {error}") from None
+    return {name.replace("-", "_"): value for name, value in written.items()}
+
+
+def write_settings(path: Path, values: dict[str, Any]) -> None:
+    path.write_text(tomli_w.dumps({k: v for k, v in values.items() if v is not None}), "utf-8")

@@ -1,0 +1,1 @@
+"""Kafka and Redis around the engine: publish, then ingest, then the trainer and its mirror."""
