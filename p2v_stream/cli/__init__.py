@@ -6,6 +6,7 @@ import sys
 import typer
 
 from p2v_stream.cli import ask, demo, evaluate, services, train
+from p2v_stream.cli.options import Command
 from p2v_stream.cli.terminal import LogHandler
 from p2v_stream.errors import P2VError
 
@@ -15,14 +16,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-PANELS = {
-    "On files": [demo.demo, train.train, evaluate.evaluate, evaluate.tune],
-    "Questions": [ask.similar, ask.infer, ask.export, ask.stats],
-    "Services": [services.publish, services.ingest, services.trainer],
-}
-for panel, commands in PANELS.items():
+
+
+def _add(panel: str, *commands: Command) -> None:
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+
+
+_add("On files", demo.demo, train.train, evaluate.evaluate, evaluate.tune)
+_add("Questions", ask.similar, ask.infer, ask.export, ask.stats)
+_add("Services", services.publish, services.ingest, services.trainer)
 
 
 def main() -> None:

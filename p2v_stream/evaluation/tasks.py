@@ -128,5 +128,5 @@ def _hits(rows: Matrix, queries: Rows, truth: Matrix, skipped: Matrix, seed: int
         scores = (product.toarray() if sparse.issparse(product) else product) + jitter
         scores[skipped[some].nonzero()] = scores[np.arange(len(some)), some] = -np.inf
         best = np.argpartition(-scores, K, axis=1)[:, :K]
-        hits += np.count_nonzero(np.take_along_axis(truth[some].toarray(), best, axis=1))
-    return int(hits)
+        hits += int(np.take_along_axis(truth[some].toarray(), best, axis=1).sum())
+    return hits

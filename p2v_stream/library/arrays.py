@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Rows = NDArray[np.int32]
 Counts = NDArray[np.int64]
 Vectors = NDArray[np.float32]
-Weights = NDArray[np.float64]
+Weights = NDArray[np.floating[Any]]
 Item = TypeVar("Item", bound=np.generic)
 
 CACHE_LINE = 64

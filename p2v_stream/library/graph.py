@@ -90,10 +90,13 @@ class Graph:
                 self.changed[other] += 1
 
     def snapshot(self) -> Files:
-        return ragged_files("links", self.live.references) | ragged_files(
-            "dormant-links", self.dormant.references
+        """Live citers are saved too: walks depend on their order."""
+        return (
+            ragged_files("references", self.live.references)
+            | ragged_files("citers", self.live.citers)
+            | ragged_files("dormant-references", self.dormant.references)
         )
 
     def restore(self, folder: Path) -> None:
-        self.live = Links(read_ragged(folder, "links"))
-        self.dormant = Links(read_ragged(folder, "dormant-links"))
+        self.live = Links(read_ragged(folder, "references"), read_ragged(folder, "citers"))
+        self.dormant = Links(read_ragged(folder, "dormant-references"))

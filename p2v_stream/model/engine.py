@@ -31,6 +31,9 @@ FEWEST_SETTLED_PAPERS = 100
 class Engine:
     """One thread at a time may use an engine. It starts its own threads to train."""
 
+    _centre: Vectors
+    _pairs_in_space: int
+
     def __init__(self, settings: Settings, folder: Path | None = None) -> None:
         """An empty engine, or the one in a checkpoint's folder."""
         self.settings = settings
@@ -67,8 +70,8 @@ class Engine:
         self.schedule = Schedule(replay=self.mix.recipe.full, offline=True)
 
     def train(self, limit: int) -> int:
-        """Pays one slice of what is owed, of at most `limit` pairs a thread. Returns its size."""
-        lesson = self.schedule.take(limit * self.settings.threads, self.mix.recipe)
+        """Pays one slice of what is owed, of at most `limit` pairs. Returns its size."""
+        lesson = self.schedule.take(limit, self.mix.recipe)
         strands = self.mix.strands(lesson.roots or self.mix.replay)
         n_threads = min(lesson.pairs // PAIRS_PER_THREAD + 1, self.settings.threads)
 
@@ -136,7 +139,7 @@ class Engine:
         self.papers = Embedding("paper", dimension, seed)
         self.words = Embedding("word", dimension, seed)
         self.schedule = Schedule()
-        self._centre: Vectors = np.zeros(dimension, np.float32)
+        self._centre = np.zeros(dimension, np.float32)
         self._pairs_in_space = self._centred_at = 0
 
     def snapshot(self) -> Files:

@@ -9,7 +9,7 @@ from p2v_stream.model.engine import Engine
 # A stage's name, how much of it is done, and how much there is if that is known.
 Progress = Callable[[str, int, int | None], None]
 
-SLICE = 250_000
+SLICE = 250_000  # pairs a thread
 LARGEST_BATCH = 2000
 PAID_ON_ARRIVAL = 0.15  # of a batch's debt: enough for the next batch to be inferred well
 
@@ -26,7 +26,7 @@ def stream(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly
         engine.apply(batch)
         due = round(PAID_ON_ARRIVAL * (engine.schedule.owed - before))
         while due > 0:
-            due -= engine.train(min(due, SLICE))
+            due -= engine.train(min(due, SLICE * engine.settings.threads))
         done += len(batch)
         progress("Reading", done, None)
 
@@ -44,7 +44,7 @@ def settle(engine: Engine, progress: Progress = quietly) -> None:
     """Pays all that is owed."""
     total = engine.schedule.owed
     while engine.schedule.owed:
-        engine.train(SLICE)
+        engine.train(SLICE * engine.settings.threads)
         progress("Training", total - engine.schedule.owed, total)
     engine.remix()
 

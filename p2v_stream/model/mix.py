@@ -134,7 +134,8 @@ class Mix:
 
     def _survival(self, counts: Counts) -> Weights:
         ratio = FREQUENT * self._n_tokens / np.maximum(counts, 1)
-        return np.minimum(np.sqrt(ratio) + ratio, 1)
+        chances: Weights = np.minimum(np.sqrt(ratio) + ratio, 1)
+        return chances
 
     def _by_links(self, degrees: Counts) -> Weights:
         return self.recipe.gamma * degrees / max(2 * self._shape.links, 1)

@@ -10,7 +10,7 @@ from p2v_stream.errors import P2VError
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.library.arrays import Vectors
 from p2v_stream.settings import load_settings
-from p2v_stream.streaming.keys import VECTOR_TYPE, Keys, connect
+from p2v_stream.streaming.store import VECTOR_TYPE, Command, Keys, connect, send
 
 
 class VectorClient:
@@ -46,11 +46,8 @@ class VectorClient:
             "provisional": fields[b"provisional"] == b"1",
         }
 
-    def _ask(self, commands: Iterable[tuple[str, ...]]) -> list[Any]:
-        pipeline = self._redis.pipeline(transaction=False)
-        for command in commands:
-            pipeline.execute_command(*command)
+    def _ask(self, commands: Iterable[Command]) -> list[Any]:
         try:
-            return pipeline.execute()
+            return send(self._redis, commands)
         except RedisError as error:
             raise P2VError(f"Redis did not answer: {error}") from error

@@ -28,7 +28,7 @@ def run_ingest(settings: Settings, stop: Event) -> None:
             session_timeout_ms=10_000,
             heartbeat_interval_ms=1000,
         )
-        with closing(reader), closing(topics.Sender(settings, linger_ms=20)) as sender:
+        with closing(reader), closing(topics.Sender(settings)) as sender:
             reader.subscribe([names.papers, names.citations])
             log.info("Reading %s and %s", names.papers, names.citations)
             worker, measuring = _Worker(names, topic_ids, sender, metrics), Every(1)

@@ -15,11 +15,9 @@ from p2v_stream.library.arrays import Growing, Rows, as_rows
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes
 from p2v_stream.state.folder import State
-from p2v_stream.streaming.keys import VECTOR_TYPE, Keys, connect
+from p2v_stream.streaming.store import VECTOR_TYPE, Command, Keys, connect, send
 
 KEYS_PER_STEP = 256
-
-Command = tuple[Any, ...]
 
 log = logging.getLogger(__name__)
 
@@ -140,10 +138,7 @@ class Mirror:
         self._has_epoch = True
 
     def _send(self, commands: Iterable[Command]) -> list[Any]:
-        pipeline = self._redis.pipeline(transaction=False)
-        for command in commands:
-            pipeline.execute_command(*command)
-        return pipeline.execute()
+        return send(self._redis, commands)
 
     @contextmanager
     def _outages(self) -> Iterator[None]:

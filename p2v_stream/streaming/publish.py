@@ -15,7 +15,7 @@ def publish(reading: Reading, settings: Settings, progress: Progress) -> None:
     topic = Topics.of(settings).papers
     with kafka_errors(settings):
         create_topics(settings)
-        with closing(Sender(settings, linger_ms=20)) as sender:
+        with closing(Sender(settings)) as sender:
             try:
                 for count, entry in enumerate(reading, 1):
                     if isinstance(entry.event, Rejection):

@@ -61,7 +61,11 @@ def create_topics(settings: Settings) -> dict[str, str]:
 
 def consumer(settings: Settings, **options: Any) -> KafkaConsumer:
     return KafkaConsumer(
-        **_common(settings), enable_auto_commit=False, allow_auto_create_topics=False, **options
+        **_common(settings),
+        metrics_enabled=False,
+        enable_auto_commit=False,
+        allow_auto_create_topics=False,
+        **options,
     )
 
 
@@ -78,11 +82,12 @@ def lag_of(reader: KafkaConsumer) -> int:
 class Sender:
     """A producer whose queue is bounded, and whose failures are never silent."""
 
-    def __init__(self, settings: Settings, linger_ms: int) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._producer = KafkaProducer(
             **_common(settings),
             allow_auto_create_topics=False,
-            linger_ms=linger_ms,
+            metrics_enabled=False,
+            linger_ms=20,  # `confirm` does not wait for it
             batch_size=256 << 10,
             max_request_size=MAX_MESSAGE_BYTES + ENVELOPE_BYTES,
         )
@@ -109,4 +114,4 @@ class Sender:
 
 def _common(settings: Settings) -> dict[str, Any]:
     servers = [server.strip() for server in settings.kafka.split(",")]
-    return {"bootstrap_servers": servers, "metrics_enabled": False, "bootstrap_timeout_ms": 10_000}
+    return {"bootstrap_servers": servers, "bootstrap_timeout_ms": 10_000}

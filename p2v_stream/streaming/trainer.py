@@ -102,7 +102,7 @@ class Trainer:
 
     def _train(self) -> None:
         before = self._engine.pairs_trained.copy()
-        self._engine.train(SLICE)
+        self._engine.train(SLICE * self._engine.settings.threads)
         for source, pairs in (self._engine.pairs_trained - before).items():
             self._metrics.pairs.labels(source).inc(pairs)
         self._unsaved = self._unpublished = True

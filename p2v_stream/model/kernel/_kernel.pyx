@@ -66,8 +66,8 @@ cdef class Kernel:
         cdef int idle = 0
         if not roots.total or not noise.total:
             return 0
-        # Among few rows a group would hold one row many times over, and overshoot.
-        group = min(roots.support, noise.support) // ROWS_PER_SHARED_RUN
+        # Among few rows, or around a hub, a group would hold one row often, and overshoot.
+        group = int(min(roots.spread, noise.spread)) // ROWS_PER_SHARED_RUN
         self._step.group, self._step.rate = min(max(group, 1), <int>LARGEST_GROUP), rate
         with nogil:
             while done < n_pairs and idle < PATIENCE:

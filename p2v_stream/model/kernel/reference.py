@@ -8,9 +8,13 @@ from p2v_stream.model.tables import Table
 Run = tuple[int, list[int]]
 
 
-def sigmoid(scores: Vectors) -> Vectors:
-    result: Vectors = (1 + np.tanh(scores / 2)) / 2
-    return result
+# Only rows that overshoot reach such a score, and a gradient would swing them ever wider.
+LARGEST_SCORE = 20
+
+
+def error(label: int, scores: Vectors) -> Vectors:
+    sigmoid = (1 + np.tanh(scores / 2)) / 2
+    return np.where(np.abs(scores) < LARGEST_SCORE, label - sigmoid, 0)
 
 
 def update(
@@ -29,8 +33,8 @@ def update(
     v, u = inputs.vectors[[row for row, _ in runs]], outputs.vectors
     lengths = np.array([len(positives) for _, positives in runs], np.float32)
     pairs = [(run, row) for run, (_, positives) in enumerate(runs) for row in positives]
-    g_negative = -lengths[:, None] * sigmoid(v @ u[negatives].T)  # (n_runs, n_negatives)
-    g_positive = [1 - sigmoid(v[run] @ u[row]) for run, row in pairs]
+    g_negative = lengths[:, None] * error(0, v @ u[negatives].T)  # (n_runs, n_negatives)
+    g_positive = [error(1, v[run] @ u[row]) for run, row in pairs]
 
     pull = g_negative @ u[negatives]  # (n_runs, dimension)
     for row, push in zip(negatives, g_negative.T @ v, strict=True):

@@ -8,18 +8,20 @@
 typedef float floats __attribute__((vector_size(4 * LANES), may_alias));
 typedef int32_t ints __attribute__((vector_size(4 * LANES), may_alias));
 
-/* 1 / (1 + 2^t) with t = -x / ln 2, from a polynomial for 2^(t - round t). */
+/* 1 / (1 + 2^t) with t = -x / ln 2, from a polynomial for 2^(t - round t). For |x| < 80. */
 TARGET INLINE floats PATH(sigmoid)(floats x) {
-    const floats zero = {0};
-    floats t = x * -1.44269504f;
-    ints high = t > 30.f, low = t < -30.f;
-    t = (floats)(((ints)t & ~(high | low)) | ((ints)(zero + 30.f) & high) |
-                 ((ints)(zero - 30.f) & low));
-    floats shifted = t + 12582912.f; /* 1.5 * 2^23: leaves round(t) in the lowest bits */
-    floats f = t - (shifted - 12582912.f);
+    const floats rounder = (floats){0} + 12582912.f; /* 1.5 * 2^23: leaves no fraction bits */
+    floats t = x * -1.44269504f, shifted = t + rounder, f = t - (shifted - rounder);
     floats power = 1.f + f * (.69312420f + f * (.24022649f + f * (.05590643f + f * .00966637f)));
-    ints exponent = (ints)shifted - (ints)(zero + 12582912.f) + 127;
-    return 1.f / (1.f + power * (floats)(exponent << 23));
+    return 1.f / (1.f + power * (floats)(((ints)shifted - (ints)rounder + 127) << 23));
+}
+
+/* label - sigmoid(score), where the lanes from `first_positive` on have the label 1. */
+TARGET INLINE floats PATH(errors)(floats scores, int first_positive) {
+    ints sane = (scores < LARGEST_SCORE) & (scores > -LARGEST_SCORE);
+    ints is_positive = (ints){EVEN} >= 2 * first_positive;
+    floats labels = (floats)(is_positive & (ints)((floats){0} + 1.f));
+    return (floats)(sane & (ints)(labels - PATH(sigmoid)((floats)(sane & (ints)scores))));
 }
 
 /* The sum of each of LANES vectors, side by side in one. */
@@ -71,7 +73,8 @@ TARGET INLINE void PATH(update_group)(const Runs *runs, const Step *step, int fi
     }
     for (int i = 0; i < LANES; i++) partial[n_scores + i] = (floats){0};
     for (int i = 0; i * LANES < n_scores; i++)
-        gradients[i] = -rate * PATH(sigmoid)(PATH(sums)(partial + i * LANES));
+        gradients[i] =
+            rate * PATH(errors)(PATH(sums)(partial + i * LANES), n_runs * NEGATIVES - i * LANES);
     for (int r = 0; r < n_runs; r++)
         for (int k = 0; k < NEGATIVES; k++)
             g_negative[r * NEGATIVES + k] *= (float)(starts[r + 1] - starts[r]);
@@ -101,7 +104,7 @@ TARGET INLINE void PATH(update_group)(const Runs *runs, const Step *step, int fi
     for (int p = 0; p < n_pairs; p++) {
         floats *u = (floats *)(outputs.rows + positives[p] * stride);
         floats *own = v[run_of[p]], *own_pull = pull + run_of[p] * chunks;
-        const float g = rate + g_positive[p], keep = kept(outputs, positives[p], rate, 1);
+        const float g = g_positive[p], keep = kept(outputs, positives[p], rate, 1);
         prefetch_row(outputs, positives[p + LOOK_AHEAD], stride);
         for (int64_t c = 0; c < chunks; c++) {
             floats before = u[c];

@@ -9,8 +9,7 @@ cdef struct Slot:
 
 cdef class Distribution:
     cdef readonly double total
-    cdef readonly int64_t support
-    cdef double _table_total
+    cdef double _table_total, _squares
     cdef Slot[::1] _slots
     cdef const int32_t[::1] _tail_rows
     cdef const double[::1] _tail_sums

@@ -22,13 +22,18 @@ cdef class Distribution:
         self._tail_rows, self._tail_sums = self._growing_rows.values, self._growing_sums.values
         [held] = np.nonzero(weights)
         shares = self._weights.values[held]
-        self.support = len(held)
+        self._squares = np.square(shares).sum()
         self.total = self._table_total = shares.sum()
         slots = np.ones(len(held), SLOT)
         slots["row"] = slots["alias"] = held if rows is None else rows[held]
         self._slots = slots
         if len(held):
             _pair_up(self._slots, shares * (len(held) / self.total))
+
+    @property
+    def spread(self):
+        """How many equal weights would make two draws agree as often as these do."""
+        return self.total**2 / self._squares if self.total else 0
 
     def raise_to(self, rows, weights):
         """Sets the weights of distinct rows, where that raises them."""
@@ -38,7 +43,7 @@ cdef class Distribution:
         rows, gains = rows[rising], (weights - held)[rising]
         if not len(rows):
             return
-        self.support += np.count_nonzero(held[rising] == 0)
+        self._squares += (gains * (2 * held[rising] + gains)).sum()
         self._weights.values[rows] += gains
         start, sums = len(self._tail_rows), self.total + np.cumsum(gains)
         for growing, values in ((self._growing_rows, rows), (self._growing_sums, sums)):

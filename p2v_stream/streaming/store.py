@@ -1,6 +1,8 @@
-"""The layout of Redis. No command uses two keys, so it also suits a cluster."""
+"""Redis and its keys. No command uses two keys, so the layout also suits a cluster."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from redis import Redis
 
@@ -9,6 +11,8 @@ from p2v_stream.settings import Settings
 
 VECTOR_TYPE = "<f4"
 TIMEOUT_SECONDS = 5
+
+Command = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -37,3 +41,11 @@ def connect(settings: Settings) -> Redis:
         )
     except ValueError as error:
         raise P2VError(f"Bad settings: redis: {error}") from None
+
+
+def send(redis: Redis, commands: Iterable[Command]) -> list[Any]:
+    """In one round trip."""
+    pipeline: Any = redis.pipeline(transaction=False)
+    for command in commands:
+        pipeline.execute_command(*command)
+    return list(pipeline.execute())

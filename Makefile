@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+NATIVE := $(shell find p2v_stream -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+
+.PHONY: demo test lint schemas benchmarks
+
+demo: .venv/installed
+	$(BIN)/p2v demo $(FILE)
+
+test: .venv/dev
+	$(BIN)/pytest
+
+lint: .venv/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+schemas: .venv/installed
+	$(BIN)/python schemas/generate.py
+
+benchmarks: .venv/benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/dev .venv/benchmarks: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[$(@F)]'
+	touch $@ .venv/installed

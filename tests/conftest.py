@@ -1,0 +1,26 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from p2v_stream import P2V
+from tests.helpers import PAPERS
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_settings_from_the_shell():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("P2V_")]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A state folder that holds PAPERS. Tests only read it."""
+    folder = tmp_path_factory.mktemp("trained")
+    P2V(folder, threads=1, effort=0.4).train(PAPERS)
+    return folder

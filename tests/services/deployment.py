@@ -1,0 +1,108 @@
+"""The services as real processes, under a namespace of their own."""
+
+import json
+import os
+import re
+import subprocess
+import time
+import uuid
+from contextlib import closing
+from urllib.request import ProxyHandler, build_opener
+
+from kafka import KafkaConsumer, KafkaProducer, TopicPartition
+from prometheus_client.parser import text_string_to_metric_families
+from redis import Redis
+
+from p2v_stream import P2V, VectorClient
+from tests.helpers import P2V_COMMAND, p2v, write_jsonl
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+class Service(subprocess.Popen):
+    def __init__(self, words, env, log):
+        self._log = log
+        with log.open("w") as file:
+            super().__init__([P2V_COMMAND, *map(str, words)], env=env, stderr=file)
+
+    def log(self):
+        return self._log.read_text()
+
+    def says(self, pattern):
+        return eventually(lambda: re.search(pattern, self.log()))
+
+    def stop(self):
+        self.terminate()
+        assert self.wait(60) == 0, self.log()
+
+    def metric(self, name, **labels):
+        with build_opener(ProxyHandler({})).open(self.says(r"http://\S+")[0]) as reply:
+            families = list(text_string_to_metric_families(reply.read().decode()))
+        samples = (sample for family in families for sample in family.samples)
+        return sum(
+            s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
+        )
+
+
+class Deployment:
+    def __init__(self, servers, folder):
+        self.folder, self.state = folder, folder / "state"
+        self.namespace, self.kafka = f"test-{uuid.uuid4().hex[:8]}", servers["P2V_KAFKA"]
+        self.env = os.environ | servers | {"P2V_NAMESPACE": self.namespace}
+        self.redis = Redis.from_url(servers["P2V_REDIS"])
+        self.client = VectorClient(servers["P2V_REDIS"], self.namespace)
+        self._services = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for service in self._services:
+            service.kill()
+            service.wait()
+            print(service.args, service.log(), sep="\n")
+
+    def start(self, *words):
+        self._services.append(Service(words, self.env, self.folder / f"log-{len(self._services)}"))
+        return self._services[-1]
+
+    def trainer(self, *flags):
+        return self.start("trainer", "--state", self.state, "--effort", 0.3, "--threads", 1, *flags)
+
+    def publish(self, records):
+        p2v("publish", write_jsonl(self.folder / "events.jsonl", records), env=self.env)
+
+    def produce(self, topic, messages):
+        """As any other client would: with no keys."""
+        with closing(KafkaProducer(bootstrap_servers=self.kafka, linger_ms=20)) as producer:
+            for message in messages:
+                value = json.dumps(message).encode() if isinstance(message, dict) else message
+                producer.send(f"{self.namespace}.{topic}", value)
+            producer.flush()
+
+    def consume(self, topic):
+        with closing(KafkaConsumer(bootstrap_servers=self.kafka)) as consumer:
+            partition, messages = TopicPartition(f"{self.namespace}.{topic}", 0), []
+            consumer.assign([partition])
+            consumer.seek(partition, 0)
+            while len(messages) < consumer.end_offsets([partition])[partition]:
+                messages += consumer.poll(timeout_ms=200).get(partition, [])
+            return messages
+
+    def names(self, kind):
+        prefix = f"{self.namespace}:{kind}:"
+        return {key.decode().removeprefix(prefix) for key in self.redis.scan_iter(f"{prefix}*")}
+
+    def wait_for_snapshot(self, papers):
+        return eventually(lambda: (self.client.snapshot() or {}).get("papers") == papers)
+
+    def wait_for(self, **counts):
+        library = P2V(self.state)
+        eventually(lambda: any(self.state.glob("checkpoint-*[0-9]")))
+        eventually(lambda: counts.items() <= library.stats().items())

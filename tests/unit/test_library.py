@@ -1,0 +1,160 @@
+from collections import Counter
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from p2v_stream.events.delta import Origin, to_delta
+from p2v_stream.events.schema import to_event
+from p2v_stream.events.text import tokenise
+from p2v_stream.library import corpus
+from p2v_stream.library._ragged import Ragged
+from p2v_stream.library.library import Library
+from tests.helpers import PAPERS, contents, deltas, library_of
+
+
+class DictionaryLibrary:
+    """The contract for events, stated as simply as it can be."""
+
+    def __init__(self):
+        self.papers, self.links, self.deleted, self.merged = {}, set(), set(), {}
+
+    def own(self, name):
+        return self.own(self.merged[name]) if name in self.merged else name
+
+    def apply(self, event):
+        if "citing" in event:
+            link = self.own(event["citing"]), self.own(event["cited"])
+            (self.links.discard if "deleted" in event else self.links.add)(link)
+        elif "merged_into" in event:
+            self.merge(self.own(event["id"]), self.own(event["merged_into"]))
+        elif "deleted" in event:
+            self.delete(self.own(event["id"]))
+        else:
+            name = self.own(event["id"])
+            held = self.papers.get(name, {})
+            given = {key: event[key] for key in ("title", "abstract") if event.get(key) is not None}
+            self.papers[name] = held | given if name == event["id"] else given | held
+            self.deleted.discard(name)
+            for alias in event.get("aliases", []):
+                self.merge(self.own(alias), name)
+            self.links |= {(name, self.own(cited)) for cited in event.get("references", [])}
+
+    def delete(self, name):
+        self.papers.pop(name, None)
+        self.deleted.add(name)
+        self.links = {link for link in self.links if link[0] != name}
+
+    def merge(self, name, survivor):
+        if name != survivor:
+            if survivor in self.deleted:
+                self.delete(name)
+            if name in self.papers:
+                self.papers[survivor] = self.papers.pop(name) | self.papers.get(survivor, {})
+            self.merged[name] = survivor
+            self.links = {(self.own(a), self.own(b)) for a, b in self.links}
+
+    def contents(self):
+        return self.papers, {(a, b) for a, b in self.links if a != b and not {a, b} & self.deleted}
+
+
+NAME = st.sampled_from("abcdef")
+TEXT = st.none() | st.lists(st.sampled_from(["quark", "gluon", "brane"]), max_size=3).map(" ".join)
+LINK = {"citing": NAME, "cited": NAME}
+EVENT = st.one_of(
+    st.fixed_dictionaries(
+        {"id": NAME, "references": st.lists(NAME, max_size=3)},
+        optional={"title": TEXT, "abstract": TEXT, "aliases": st.lists(NAME, max_size=1)},
+    ),
+    st.fixed_dictionaries(LINK, optional={"deleted": st.just(True)}),
+    st.fixed_dictionaries({"id": NAME, "deleted": st.just(True)}),
+    st.fixed_dictionaries({"id": NAME, "merged_into": NAME}),
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(EVENT, max_size=25), st.integers(1, 3))
+def test_the_library_agrees_with_a_dictionary_and_a_repeat_changes_nothing(events, min_count):
+    library, model = Library(min_count), DictionaryLibrary()
+    for event in events:
+        model.apply(event)
+        library.apply(deltas([event]))
+        repeat = library.apply(deltas([event]))
+        assert contents(library) == model.contents()
+        assert not len(repeat.rows) and not len(repeat.arrived)
+
+    seen = Counter(tokenise(" ".join(t for paper in model.papers.values() for t in paper.values())))
+    counted = dict(zip(library.corpus.words, library.corpus.counts.values, strict=True))
+    assert counted == {word: seen[word] for word in counted}
+    assert {word for word, count in seen.items() if count >= min_count} <= counted.keys()
+    assert library.counts()["papers"] == len(model.papers)
+    assert library.graph.live.citers.total == len(model.contents()[1])
+
+
+def test_citations_may_come_first_and_apart():
+    links = [{"citing": p["id"], "cited": cited} for p in PAPERS for cited in p["references"]]
+    apart = library_of(links + [paper | {"references": None} for paper in reversed(PAPERS)], 3)
+    together = library_of(PAPERS, 3)
+    assert contents(apart) == contents(together)
+    assert apart.counts() == together.counts()
+
+
+def test_an_id_that_is_only_cited_is_not_a_paper():
+    counts = library_of([{"id": "a", "references": ["b"]}]).counts()
+    assert (counts["papers"], counts["citations"]) == (1, 1)
+
+
+def test_a_sentence_is_known_by_its_papers_and_text():
+    said = {"citing": "a", "cited": "b", "context": "As shown there."}
+    library = library_of([said, said, said | {"context": "And again."}])
+    assert library.counts()["sentences"] == 2
+    library.apply(deltas([{"citing": "a", "cited": "b", "deleted": True}]))
+    assert library.counts()["sentences"] == 0
+
+
+def test_a_delta_sent_again_does_not_undo_a_later_one():
+    def at(offset, record):
+        return to_delta(to_event(record), Origin(topic_id="t", partition=0, offset=offset, time=0))
+
+    added, library = at(2**40, {"id": "a"}), Library(1)
+    library.apply([added, at(2**40 + 1, {"id": "a", "deleted": True}), added])
+    assert library.counts()["papers"] == 0
+
+
+def test_an_admitted_word_joins_the_papers_that_waited_for_it():
+    library = library_of([{"id": "a", "title": "brane"}, {"id": "b", "title": "brane"}], 3)
+    assert library.corpus.words == []
+    library.apply(deltas([{"id": "c", "title": "branes"}]))
+    assert [library.corpus.tokens[row] for row in range(3)] == [[0], [0], [0]]
+
+
+def test_waiting_words_are_bounded_and_the_recurring_ones_get_in(monkeypatch):
+    monkeypatch.setattr(corpus, "MAX_WAITING_WORDS", 20)
+    papers = [{"id": n, "title": f"once{n}" + " brane" * (n % 10 == 0)} for n in range(200)]
+    library = library_of(papers, 3)
+    assert len(library.corpus._waiting) == 20
+    assert library.corpus.words == ["brane"]
+
+
+ROW, ITEMS = st.integers(0, 3), st.lists(st.integers(0, 3), max_size=5)
+
+
+@given(st.lists(st.tuples(st.sampled_from(["set", "extend", "remove", "freeze"]), ROW, ITEMS)))
+def test_ragged_lists_act_as_lists_and_frozen_views_stay_put(steps):
+    ragged, lists, views = Ragged(), [[], [], [], []], []
+    ragged.grow(4)
+    for action, row, items in steps:
+        if action == "set":
+            ragged[row] = lists[row] = items
+        elif action == "extend":
+            ragged.extend(row, items)
+            lists[row] = lists[row] + items
+        elif action == "remove" and ragged.remove(row, len(items)):
+            lists[row] = lists[row].copy()
+            lists[row].remove(len(items))
+        elif action == "freeze":
+            views.append((ragged.freeze(), lists.copy()))
+    for view, expected in [*views, (ragged, lists)]:
+        assert [view[row] for row in range(4)] == expected
+        assert view.total == sum(map(len, expected))
+        assert np.array_equal(view.items(), [item for items in expected for item in items])
