@@ -1,5 +1,6 @@
 """The `p2v` command. Results go to standard output, and all else to standard error."""
 
+import gc
 import logging
 import sys
 
@@ -29,6 +30,7 @@ _add("Services", services.publish, services.ingest, services.trainer)
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # events make many small objects, and no cycles
     log = logging.getLogger("p2v_stream")
     log.addHandler(LogHandler())
     log.setLevel(logging.INFO)

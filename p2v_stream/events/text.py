@@ -4,7 +4,6 @@ import html
 import re
 import threading
 import unicodedata
-from functools import lru_cache
 from importlib.resources import files
 from itertools import chain
 
@@ -12,6 +11,7 @@ import regex
 from Stemmer import Stemmer
 
 LONGEST_WORD = 40
+PIECES_REMEMBERED = 1 << 17
 
 _STOP_WORDS = frozenset(
     word
@@ -37,7 +37,7 @@ def tokenise(text: str) -> list[str]:
     """
     pieces = html.unescape(_TAG.sub(_tag_gap, text)).lower().split()
     # Most pieces have been seen before, so the work for each stays inside C.
-    return list(chain.from_iterable(map(_remembered, pieces)))
+    return list(chain.from_iterable(map(_remembered.__getitem__, pieces)))
 
 
 def _tag_gap(tag: re.Match[str]) -> str:
@@ -45,7 +45,8 @@ def _tag_gap(tag: re.Match[str]) -> str:
 
 
 def _tokens_of(piece: str) -> tuple[str, ...]:
-    piece = _TEX_ACCENT.sub(r"\1", piece)
+    if "\\" in piece:
+        piece = _TEX_ACCENT.sub(r"\1", piece)
     if not piece.isascii():
         bare = _ORNAMENT.sub("", unicodedata.normalize("NFKD", piece).casefold())
         piece = unicodedata.normalize("NFC", bare)
@@ -59,4 +60,16 @@ def _tokens_of(piece: str) -> tuple[str, ...]:
     return tuple(tokens)
 
 
-_remembered = lru_cache(maxsize=1 << 16)(_tokens_of)
+class _Remembered(dict[str, tuple[str, ...]]):
+    """Faster than `lru_cache`, which reorders a list at every hit."""
+
+    def __missing__(self, piece: str) -> tuple[str, ...]:
+        if len(self) >= PIECES_REMEMBERED:
+            self.clear()
+        tokens = _tokens_of(piece)
+        if len(piece) <= LONGEST_WORD:
+            self[piece] = tokens
+        return tokens
+
+
+_remembered = _Remembered()

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from p2v_stream.library.arrays import aligned_zeros
+
 from libc.string cimport memcpy, memmove
 
 SPAN = np.dtype([("start", np.int64), ("length", np.int32), ("capacity", np.int32)])
@@ -27,13 +29,13 @@ cdef class Ragged:
         spans["length"] = spans["capacity"] = lengths
         spans["start"] = np.cumsum(lengths, dtype=np.int64) - lengths
         self.total = self._used = len(items)
-        self._set_arena(np.empty(2 * self.total + 1, np.int32))
+        self._set_arena(aligned_zeros((2 * self.total + 1,), np.int32))
         self._arena_memory[: self.total] = items
         return self
 
     def grow(self, int64_t n_rows):
         if n_rows > self._span_capacity:
-            memory = np.zeros(2 * n_rows, SPAN)
+            memory = aligned_zeros((2 * n_rows,), SPAN)
             memory[: self.n_rows] = self._span_memory[: self.n_rows]
             self._set_spans(memory)
         self.n_rows = max(self.n_rows, n_rows)
@@ -157,7 +159,7 @@ cdef class Ragged:
         cdef int64_t row
         old_memory = self._arena_memory  # keeps `old` alive
         held = self._span_memory["capacity"][: self.n_rows].sum()
-        self._set_arena(np.empty(2 * (held + wanted) + self.n_rows, np.int32))
+        self._set_arena(aligned_zeros((2 * (held + wanted) + self.n_rows,), np.int32))
         self._used = self._frozen = 0
         for row in range(self.n_rows):
             span = &self.spans[row]

@@ -13,6 +13,7 @@ Weights = NDArray[np.floating[Any]]
 Item = TypeVar("Item", bound=np.generic)
 
 CACHE_LINE = 64
+HUGE_PAGE = 2 << 20
 
 
 def as_rows(rows: Any) -> Rows:
@@ -26,9 +27,11 @@ def unit(vectors: Vectors) -> Vectors:
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type[Item]) -> NDArray[Item]:
+    """Starts on a cache line or, if large, on a huge page: samplers read at random."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE
+    alignment = HUGE_PAGE if size >= HUGE_PAGE // 16 else CACHE_LINE
+    memory = np.zeros(size + 2 * alignment, np.uint8)  # NumPy asks for huge pages from 4 MiB on
+    start = -memory.ctypes.data % alignment
     return memory[start : start + size].view(dtype).reshape(shape)
 
 

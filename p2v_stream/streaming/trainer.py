@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 def run_trainer(path: Path, settings: Settings, stop: Event) -> None:
     folder = StateFolder(path)
+    if "threads" not in settings.model_fields_set:  # a core is left for Kafka's client and Redis's
+        settings = settings.model_copy(update={"threads": max(settings.threads - 1, 1)})
     with ExitStack() as stack:
         if not _wait_for_lock(folder, stack, stop):
             return

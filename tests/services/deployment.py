@@ -6,7 +6,8 @@ import re
 import subprocess
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, contextmanager
+from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
@@ -16,12 +17,31 @@ from redis import Redis
 from p2v_stream import P2V, VectorClient
 from tests.helpers import P2V_COMMAND, p2v, write_jsonl
 
+STACK = Path(__file__).parents[2] / "deploy/local/stack"
 
-def eventually(condition, seconds=60):
+
+class NoServers(Exception):
+    pass
+
+
+@contextmanager
+def local_stack(folder):
+    """Yields the P2V_* variables of a real Kafka and a real Redis."""
+    env = os.environ | {"P2V_STACK_DIR": str(folder)}
+    try:
+        started = subprocess.run([STACK, "up"], env=env, capture_output=True, text=True)
+        if started.returncode:
+            raise NoServers(started.stderr)
+        yield dict(line.removeprefix("export ").split("=") for line in started.stdout.splitlines())
+    finally:
+        subprocess.run([STACK, "down"], env=env, check=True)
+
+
+def eventually(condition, seconds=60, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 
@@ -66,7 +86,9 @@ class Deployment:
         for service in self._services:
             service.kill()
             service.wait()
-            print(service.args, service.log(), sep="\n")
+
+    def logs(self):
+        return "\n".join(f"{service.args}\n{service.log()}" for service in self._services)
 
     def start(self, *words):
         self._services.append(Service(words, self.env, self.folder / f"log-{len(self._services)}"))

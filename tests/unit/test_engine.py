@@ -114,11 +114,12 @@ def test_a_trickle_sorted_by_subject_learns_as_a_burst_does(engine):
 
 
 def test_decay_holds_the_norms_level():
-    def growth(decay):
-        short, long = (streamed(PAPERS[:150], model="n2v", p=0, decay=decay, effort=e) for e in (1, 8))
-        return np.linalg.norm(long.papers.v.vectors) / np.linalg.norm(short.papers.v.vectors)
+    def norm(decay, effort):
+        engine = streamed(PAPERS[:150], model="n2v", decay=decay, effort=effort)
+        return np.linalg.norm(engine.papers.v.vectors)
 
-    assert growth(0.3) < 1.1 and growth(0) > 1.3
+    assert norm(0.3, 8) == pytest.approx(norm(0.3, 1), rel=0.05)
+    assert norm(0, 8) > 1.3 * norm(0.3, 8)
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from p2v_stream.library.arrays import Growing
+from p2v_stream.library.arrays import Growing, aligned_zeros
 
-from p2v_stream.model.samplers.chance cimport below, fraction, random_bits
+from p2v_stream.model.samplers.chance cimport below, fraction, prefetch, random_bits
+
+cdef enum:
+    AT_ONCE = 256
 
 SLOT = np.dtype([("threshold", np.float32), ("row", np.int32), ("alias", np.int32)])
 
@@ -24,7 +27,8 @@ cdef class Distribution:
         shares = self._weights.values[held]
         self._squares = np.square(shares).sum()
         self.total = self._table_total = shares.sum()
-        slots = np.ones(len(held), SLOT)
+        slots = aligned_zeros((len(held),), SLOT)
+        slots["threshold"] = 1
         slots["row"] = slots["alias"] = held if rows is None else rows[held]
         self._slots = slots
         if len(held):
@@ -61,18 +65,25 @@ cdef class Distribution:
 
     cdef void draw(self, int32_t* rows, int count, uint64_t* random) noexcept nogil:
         """The total must be above zero."""
-        cdef uint64_t bits, state = random[0]
-        cdef double point, scale = self.total / 2.0**53
+        cdef uint64_t state = random[0]
+        cdef uint64_t draws[AT_ONCE]
+        cdef const Slot* slots = &self._slots[0] if self._slots.shape[0] else NULL
         cdef const Slot* slot
-        cdef int i
-        for i in range(count):
+        cdef int64_t n_slots = self._slots.shape[0]
+        cdef double point, scale = self.total / 2.0**53
+        cdef int i, n, first = 0
+        while n_slots and first < count:  # in two passes, so that the cache misses overlap
+            n = min(<int>AT_ONCE, count - first)
+            for i in range(n):
+                draws[i] = random_bits(&state)
+                prefetch(slots + below(draws[i], n_slots))
+            for i in range(n):
+                slot = slots + below(draws[i], n_slots)
+                rows[first + i] = (&slot.row)[fraction(draws[i]) >= slot.threshold]
+            first += n
+        for i in range(count if self._tail_rows.shape[0] else 0):
             point = <int64_t>(random_bits(&state) >> 11) * scale
-            if point < self._table_total or not self._tail_rows.shape[0]:
-                bits = random_bits(&state)
-                slot = &self._slots[below(bits, self._slots.shape[0])]
-                # Indexing in place of a branch lets the cache misses of several draws overlap.
-                rows[i] = (&slot.row)[fraction(bits) >= slot.threshold]
-            else:
+            if point >= self._table_total:
                 rows[i] = self._from_tail(point)
         random[0] = state
 

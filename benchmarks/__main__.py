@@ -1,0 +1,54 @@
+"""Runs the benchmarks, each in a fresh process, and prints their figures."""
+
+import argparse
+import os
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from multiprocessing import get_context
+from pathlib import Path
+
+
+def show(result: dict[str, object]) -> str:
+    return ", ".join(
+        f"{name}: {value}" if isinstance(value, int | str) else f"{name}: {value:.4g}"
+        for name, value in result.items()
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", help="which to run (default: all)")
+    parser.add_argument("--dated", type=Path, help="a real library with dates, as JSON Lines")
+    parser.add_argument(
+        "--labelled", type=Path, help="a folder with papers.jsonl.gz and labels.tsv"
+    )
+    options = parser.parse_args()
+    calls = {
+        "kernel": ("kernel", "against_gensim", 30_000),
+        "kernel-million": ("kernel", "against_gensim", 1_000_000),
+        "threads": ("kernel", "two_threads", 30_000),
+        "command": ("real", "whole_command", options.dated),
+        "services": ("services", "latency_and_intake"),
+        "scale": ("scale", "batch_cost"),
+        "quality": ("real", "time_to_quality", options.dated),
+        "arrivals": ("labelled", "arrivals", options.labelled),
+        "norms": ("labelled", "norms", options.labelled),
+    }
+    if unknown := set(options.names) - calls.keys():
+        parser.error(f"{', '.join(unknown)}: choose from {', '.join(calls)}")
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1")
+    for name in options.names or calls:
+        print(name, flush=True)
+        if None in calls[name]:
+            print("  skipped: it needs a real library; see --help")
+            continue
+        module, function, *arguments = calls[name]
+        benchmark = getattr(import_module(f"benchmarks.{module}"), function)
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            results = process.submit(benchmark, *arguments).result()
+        for result in results if isinstance(results, list) else [results]:
+            print(" ", show(result), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+"""A real library from a file: the whole command's speed, and time to equal quality."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from gensim.models import Doc2Vec, Word2Vec
+from gensim.models.doc2vec import TaggedDocument
+from pycleora import SparseMatrix, embed
+
+from benchmarks.peers import SkipGram
+from p2v_stream import P2V
+from p2v_stream.evaluation.copies import Copy
+from p2v_stream.evaluation.tasks import Task, later_cocitation
+from p2v_stream.events.delta import to_delta
+from p2v_stream.formats.reading import Reading
+from p2v_stream.library.arrays import Vectors, unit
+from p2v_stream.library.library import Library
+from p2v_stream.model.feeding import quietly
+from p2v_stream.settings import Settings
+from tests.helpers import P2V_COMMAND
+
+
+def library_in(file: Path) -> Library:
+    library = Library(Settings().min_count)
+    library.apply(to_delta(entry.event) for entry in Reading(file))
+    return library
+
+
+def whole_command(file: Path) -> dict[str, object]:
+    """gensim gets as many rows as the library has papers and words, with their frequencies."""
+    library = library_in(file)
+    peer = SkipGram(np.concatenate([library.graph.live.degrees(), library.corpus.counts.values]))
+    theirs, rounds = [peer.pairs_per_second(400)], []
+    for _ in range(3):
+        with tempfile.TemporaryDirectory() as state:
+            started = time.perf_counter()
+            command = [P2V_COMMAND, "train", file, "--state", state, "--threads", "1"]
+            subprocess.run(command, check=True, capture_output=True)
+            seconds = time.perf_counter() - started
+            ours = P2V(state).stats()["pairs_trained"] / seconds
+        theirs.append(peer.pairs_per_second(400))
+        rounds.append((seconds, ours, ours / np.mean(theirs[-2:])))
+    seconds, ours, ratio = np.median(rounds, axis=0)
+    return {
+        "seconds": seconds,
+        "million pairs a second": ours / 1e6,
+        "gensim's": median(theirs) / 1e6,
+        "ratio": ratio,
+    }
+
+
+def time_to_quality(file: Path) -> list[dict[str, object]]:
+    """Only training is timed: each method starts from tokens and links in memory."""
+    library = library_in(file)
+    task = later_cocitation(library, seed=0)
+    copy = Copy(library, task.papers, task.links, Settings())
+    methods: dict[str, Callable[[], Vectors]] = {
+        **{
+            f"p2v --batch --effort {effort}": partial(
+                copy.train, Settings(threads=1, effort=effort), quietly
+            )
+            for effort in (0.05, 0.1, 0.25, 0.5, 1, 2, 4)
+        },
+        "gensim Doc2Vec": _doc2vec(library, task),
+        "gensim DeepWalk": _deepwalk(task),
+        **{f"pycleora, {n} iterations": _cleora(task, n) for n in (4, 8, 16, 40)},
+    }
+    results = []
+    for name, train in methods.items():
+        started = time.perf_counter()
+        vectors = train()
+        seconds = time.perf_counter() - started
+        results.append(
+            {"method": name, "seconds": seconds, task.measure: task.score(unit(vectors))}
+        )
+    return results
+
+
+def _doc2vec(library: Library, task: Task) -> Callable[[], Vectors]:
+    """DBOW with words, 10 epochs."""
+    documents = [
+        TaggedDocument([str(token) for token in library.corpus.tokens[row] if token >= 0], [place])
+        for place, row in enumerate(task.papers.tolist())
+    ]
+    options = {"dm": 0, "dbow_words": 1, "epochs": 10, "min_count": 1, "workers": 1}
+    return lambda: Doc2Vec(documents, **options).dv.vectors
+
+
+def _deepwalk(task: Task) -> Callable[[], Vectors]:
+    """10 walks of 40 from each paper, 1 epoch."""
+    graph, random = (task.links + task.links.T).tocsr(), np.random.default_rng(0)
+    degrees = graph.getnnz(axis=1)
+    steps = [random.permutation(np.repeat(np.flatnonzero(degrees), 10))]
+    for _ in range(39):
+        choices = random.integers(degrees[steps[-1]])
+        steps.append(graph.indices[graph.indptr[steps[-1]] + choices])
+    walks = np.transpose(steps).tolist()
+
+    def train() -> Vectors:
+        learnt = Word2Vec(walks, sg=1, sample=0, min_count=1, epochs=1, workers=1).wv
+        return _by_paper(task, learnt.index_to_key, learnt.vectors)
+
+    return train
+
+
+def _cleora(task: Task, iterations: int) -> Callable[[], Vectors]:
+    edges = [f"{citing} {cited}" for citing, cited in zip(*task.links.nonzero(), strict=True)]
+
+    def train() -> Vectors:
+        graph = SparseMatrix.from_iterator(iter(edges), "complex::reflexive::paper", num_workers=1)
+        vectors = embed(graph, feature_dim=100, num_iterations=iterations, num_workers=1)
+        return _by_paper(task, list(map(int, graph.entity_ids)), vectors)
+
+    return train
+
+
+def _by_paper(task: Task, rows: list[int], vectors: Vectors) -> Vectors:
+    table = np.zeros((task.links.shape[0], vectors.shape[1]), np.float32)
+    table[rows] = vectors
+    return table[task.papers]

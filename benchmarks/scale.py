@@ -1,0 +1,58 @@
+"""What a batch costs, and what a paper weighs, as the library grows."""
+
+import re
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.libraries import as_deltas, generated
+from p2v_stream.model.feeding import SLICE
+from p2v_stream.settings import Settings
+
+BATCH = 1000
+SMALL, LARGE = 30_000, 1_000_000
+
+
+def _resident() -> int:
+    """Bytes, on Linux."""
+    found = re.search(r"VmRSS:\s+(\d+)", Path("/proc/self/status").read_text())
+    return 1024 * int(found[1]) if found else 0
+
+
+def batch_cost() -> list[dict[str, object]]:
+    """Batches alternate between the libraries. The large one takes enough of them to include a
+    rebuild of its samplers, and the small one is reloaded so that it stays small.
+    """
+    (small, small_later), (large, large_later) = generated(SMALL), generated(LARGE)
+    settings, before = Settings(threads=1), _resident()
+    started = time.perf_counter()
+    engines = {LARGE: large.load(settings).engine}
+    loading = time.perf_counter() - started
+    seconds: dict[int, list[tuple[float, float]]] = {SMALL: [], LARGE: []}
+    for number in range(40):
+        if number % 4 == 0:
+            engines[SMALL] = small.load(settings).engine
+        for size, later, at in ((SMALL, small_later, number % 4), (LARGE, large_later, number)):
+            engine, deltas = engines[size], as_deltas(later[at * BATCH : (at + 1) * BATCH])
+            started = time.perf_counter()
+            engine.published(engine.apply(deltas).arrived)
+            published = time.perf_counter()
+            while engine.schedule.owed:
+                engine.train(SLICE)
+            seconds[size].append((published - started, time.perf_counter() - started))
+
+    del engines[SMALL]
+    to_vectors, whole = np.mean(seconds[LARGE], axis=0) / np.mean(seconds[SMALL], axis=0)
+    return [
+        *(
+            {"papers": size, "ms to vectors": 1000 * first, "ms with training": 1000 * second}
+            for size in seconds
+            for first, second in [np.mean(seconds[size], axis=0)]
+        ),
+        {"ratio to vectors": to_vectors, "ratio with training": whole},
+        {
+            "resident bytes a paper": (_resident() - before) // engines[LARGE].library.ids.n_papers,
+            "seconds to load": loading,
+        },
+    ]

@@ -1,0 +1,126 @@
+"""Kafka to Redis, with one ingest worker and the trainer at its defaults."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+from kafka import KafkaProducer
+
+from benchmarks.libraries import generated
+from tests.services.deployment import Deployment, Service, eventually, local_stack
+
+LIBRARY = 30_000
+SECONDS = 40
+# The same two hops through Kafka, with no work done on the way.
+RELAY = """
+import sys, kafka, redis
+servers, url, source, target = sys.argv[1:]
+reader = kafka.KafkaConsumer(source, bootstrap_servers=servers, auto_offset_reset="earliest")
+writer, store = kafka.KafkaProducer(bootstrap_servers=servers), redis.Redis.from_url(url)
+for message in reader:
+    if target.endswith(":"):
+        store.hset(target.encode() + message.key, "vector", message.value[:400])
+    else:
+        writer.send(target, message.value, message.key)
+"""
+
+
+def latency_and_intake() -> list[dict[str, object]]:
+    with tempfile.TemporaryDirectory() as scratch, local_stack(Path(scratch)) as servers:
+        bare = _bare_relay(servers)
+        results: list[dict[str, object]] = [{"bare relay at": 250, **_percentiles(bare)}]
+        for rate in (250, 500):
+            with _running(servers) as (deployment, trainer, later):
+                before = trainer.metric("p2v_pairs_trained_total")
+                seconds = _latencies(deployment, later[: rate * SECONDS], rate)
+                pairs = trainer.metric("p2v_pairs_trained_total") - before
+                results.append(
+                    {
+                        "papers a second": rate,
+                        **_percentiles(seconds),
+                        "p99 over the relay's": np.quantile(seconds, 0.99)
+                        / np.quantile(bare, 0.99),
+                        "million pairs meanwhile": pairs / 1e6,
+                    }
+                )
+        with _running(servers) as (deployment, trainer, later):
+            results.append(_burst(deployment, trainer, later[:LIBRARY]))
+    return results
+
+
+@contextmanager
+def _running(servers: dict[str, str]) -> Iterator[tuple[Deployment, Service, list[bytes]]]:
+    folder, later = generated(LIBRARY)
+    with tempfile.TemporaryDirectory() as scratch, Deployment(servers, Path(scratch)) as deployment:
+        shutil.copytree(folder.path, deployment.state)
+        deployment.start("ingest")
+        trainer = deployment.start("trainer", "--state", deployment.state)
+        deployment.wait_for_snapshot(LIBRARY)
+        _latencies(deployment, later[:500], 250)  # until the worker has joined and all is warm
+        yield deployment, trainer, later[500:]
+
+
+def _bare_relay(servers: dict[str, str]) -> list[float]:
+    with tempfile.TemporaryDirectory() as scratch, Deployment(servers, Path(scratch)) as deployment:
+        deployment.publish([])  # creates the topics
+        name, later = deployment.namespace, generated(LIBRARY)[1]
+        hops = (f"{name}.papers", f"{name}.deltas"), (f"{name}.deltas", f"{name}:paper:")
+        command = [sys.executable, "-c", RELAY, servers["P2V_KAFKA"], servers["P2V_REDIS"]]
+        relays = [subprocess.Popen([*command, *hop]) for hop in hops]
+        try:
+            _latencies(deployment, later[:5000], 500)  # also warms the broker's compiler
+            return _latencies(deployment, later[5000:10_000], 250)
+        finally:
+            for relay in relays:
+                relay.kill()
+                relay.wait()
+
+
+def _latencies(deployment: Deployment, lines: list[bytes], rate: float) -> list[float]:
+    """From when each paper was due to be sent until a client has read its vector."""
+    name, ids = deployment.namespace, [json.loads(line)["id"] for line in lines]
+    with closing(KafkaProducer(bootstrap_servers=deployment.kafka)) as producer:
+        producer.partitions_for(f"{name}.papers")
+        seconds: list[float] = []
+        waiting, sent, started = [], 0, time.perf_counter()
+        while len(seconds) < len(lines):
+            while sent < len(lines) and sent / rate <= time.perf_counter() - started:
+                producer.send(f"{name}.papers", lines[sent], ids[sent].encode())
+                waiting.append(sent)
+                sent += 1
+            asked, pipeline = waiting[:200], deployment.redis.pipeline(transaction=False)
+            for number in asked:
+                pipeline.hget(f"{name}:paper:{ids[number]}", "vector")
+            found = {n for n, vector in zip(asked, pipeline.execute(), strict=True) if vector}
+            now = time.perf_counter() - started
+            if waiting and now - waiting[0] / rate > 60:
+                raise TimeoutError(f"{ids[waiting[0]]} got no vector")
+            seconds += [now - number / rate for number in found]
+            waiting = [number for number in waiting if number not in found]
+            time.sleep(0.004)
+    return seconds
+
+
+def _burst(deployment: Deployment, trainer: Service, lines: list[bytes]) -> dict[str, object]:
+    total, started = LIBRARY + 500 + len(lines), time.perf_counter()
+    deployment.produce("papers", lines)
+    eventually(lambda: trainer.metric("p2v_library_size", of="papers") == total, 600, pause=0.5)
+    published = time.perf_counter() - started
+    eventually(lambda: trainer.metric("p2v_pairs_owed") == 0, 600, pause=0.5)
+    return {
+        "burst of": len(lines),
+        "papers a second into Redis": len(lines) / published,
+        "with all training paid": len(lines) / (time.perf_counter() - started),
+    }
+
+
+def _percentiles(seconds: list[float]) -> dict[str, float]:
+    median, p99, worst = 1000 * np.quantile(seconds, [0.5, 0.99, 1])
+    return {"median ms": median, "p99 ms": p99, "worst ms": worst}
