@@ -19,8 +19,7 @@ ROUNDS = 7
 def engine_on_graph(n_rows: int, threads: int) -> Engine:
     """N2V at its defaults, on random links with a heavy tail and no locality to help the cache."""
     random, engine = np.random.default_rng(0), Engine(Settings(threads=threads))
-    for row in range(n_rows):
-        engine.library.ids.claim(str(row))
+    engine.library.ids.claim(list(map(str, range(n_rows))))
     fame = random.lognormal(0, 1.5, n_rows)
     lengths = np.ceil(random.lognormal(2.2, 0.7, n_rows)).astype(np.int64)
     cited = random.choice(n_rows, lengths.sum(), p=fame / fame.sum())

@@ -13,7 +13,7 @@ from p2v_stream.errors import P2VError, explain
 
 Model = Literal["p2v", "d2v", "n2v", "pv-dbow", "line", "shortwalk"]
 
-WEIGHTS = ("alpha", "beta", "gamma")
+WEIGHTS = ("alpha", "beta", "gamma", "delta")
 WEIGHTS_OF: dict[Model, tuple[str, ...]] = {
     "p2v": WEIGHTS,
     "d2v": ("alpha", "beta"),
@@ -38,6 +38,7 @@ class Settings(BaseSettings):
     alpha: float | None = Field(None, ge=0, description="The weight of word–context pairs")
     beta: float | None = Field(None, ge=0, description="The weight of paper–word pairs")
     gamma: float | None = Field(None, ge=0, description="The weight of pairs from links")
+    delta: float | None = Field(None, ge=0, description="The weight of citing sentences")
     p: float | None = Field(None, ge=0, lt=1, description="After l steps a walk goes on with p^l")
     decay: float | None = Field(None, ge=0, le=100, description="λ, the L2 decay in one pass")
     window: int = Field(5, ge=1, le=15, description="The widest context, in words to each side")
@@ -71,7 +72,7 @@ class Settings(BaseSettings):
         for weight in WEIGHTS:
             if weight not in used and getattr(self, weight):
                 raise ValueError(f"model {self.model} has no {weight}; set it to 0, or use p2v")
-        for_papers = [weight for weight in used if weight != "alpha"]
+        for_papers = [weight for weight in used if weight in ("beta", "gamma")]
         if all(getattr(self, weight) == 0 for weight in for_papers):
             names = " and ".join(f"{weight} = 0" for weight in for_papers)
             raise ValueError(f"model {self.model} with {names} would train no paper")

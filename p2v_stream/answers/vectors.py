@@ -12,7 +12,7 @@ from p2v_stream.model._neighbours import neighbours_mean
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.tables import Table
 
-Kind = Literal["papers", "raw", "retrofitted", "words"]
+Kind = Literal["papers", "raw", "retrofitted", "words", "authors"]
 
 SETTLED = 1e-4  # retrofitting halves its error at every round
 
@@ -27,6 +27,10 @@ class Named(NamedTuple):
 def vectors_of(engine: Engine, kind: Kind) -> Named:
     if kind == "words":
         return _words(engine)
+    if kind == "authors":
+        authors = engine.library.authors
+        rows = as_rows(np.flatnonzero(authors.papers.lengths()))
+        return Named([authors.keys[row] for row in rows.tolist()], engine.authors(rows))
     ids = engine.library.ids
     rows = ids.having(Status.PAPER)
     makers: dict[Kind, Callable[[], Vectors]] = {
@@ -35,7 +39,7 @@ def vectors_of(engine: Engine, kind: Kind) -> Named:
         "retrofitted": lambda: _retrofitted(engine)[rows],
     }
     if kind not in makers:
-        raise P2VError(f"{kind!r} is not one of papers, raw, retrofitted and words.")
+        raise P2VError(f"{kind!r} is not one of papers, raw, retrofitted, words and authors.")
     return Named([ids.names[row] for row in rows.tolist()], makers[kind]())
 
 
@@ -65,7 +69,7 @@ def _retrofitted(engine: Engine) -> Vectors:
     current.vectors[:] = own
     linked = as_rows(np.flatnonzero(links.degrees()))
     while True:
-        mixed = (own[linked] + neighbours_mean(links, linked, current)) / 2
+        mixed = (own[linked] + neighbours_mean(links.sides, linked, current)) / 2
         change = np.abs(mixed - current.vectors[linked]).max(initial=0)
         current.vectors[linked] = mixed
         if not change > SETTLED:

@@ -2,12 +2,13 @@
 
 import gc
 import logging
+import pkgutil
 import sys
+from importlib import import_module
 
 import typer
 
-from p2v_stream.cli import ask, demo, evaluate, services, train
-from p2v_stream.cli.options import Command
+from p2v_stream.cli import commands
 from p2v_stream.cli.terminal import LogHandler
 from p2v_stream.errors import P2VError
 
@@ -17,16 +18,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-
-def _add(panel: str, *commands: Command) -> None:
-    for command in commands:
-        app.command(rich_help_panel=panel)(command)
-
-
-_add("On files", demo.demo, train.train, evaluate.evaluate, evaluate.tune)
-_add("Questions", ask.similar, ask.infer, ask.export, ask.stats)
-_add("Services", services.publish, services.ingest, services.trainer)
+for found in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
+    module = import_module(found.name)
+    for command in module.COMMANDS:
+        app.command(rich_help_panel=module.PANEL)(command)
 
 
 def main() -> None:

@@ -13,8 +13,7 @@ from p2v_stream.settings import Settings, load_settings
 Command = Callable[..., None]
 
 State = Annotated[Path, typer.Option(help="The library's folder", envvar="P2V_STATE")]
-Files = Annotated[list[Path], typer.Argument(help="JSON Lines, plain or .gz", metavar="FILE")]
-Out = Annotated[Path, typer.Option(help="The .npz file to write")]
+Count = Annotated[int, typer.Option("-k", min=1, help="How many results")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line")]
 
 KAFKA = ("kafka", "namespace")

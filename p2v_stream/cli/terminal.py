@@ -4,7 +4,7 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,7 +13,6 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from p2v_stream.answers.similar import Result
 from p2v_stream.model.feeding import Progress
 
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
@@ -76,6 +75,25 @@ def print_table(headings: list[str], rows: Iterable[Iterable[object]]) -> None:
     print(*map(str.rstrip, captured.get().splitlines()), sep="\n")
 
 
-def print_ranking(results: list[Result]) -> None:
-    rows = ((f"{r['score']:.3f}", r["id"], r["title"] or "") for r in results)
-    print_table(["score", "id", "title" * any(r["title"] for r in results)], rows)
+def print_records(records: Sequence[Mapping[str, Any]]) -> None:
+    """A table with a column for each key that has a value somewhere."""
+    keys = [key for key in (records[0] if records else ()) if any(_cell(r[key]) for r in records)]
+    print_table(keys, ([_cell(record[key]) for key in keys] for record in records))
+
+
+def print_answer(results: Sequence[Mapping[str, Any]], json: bool, heading: str = "") -> None:
+    if json:
+        return print_json({"results": results})
+    if heading:
+        print(f"\n{plain(heading)}:")
+    if not results:
+        return print("Nothing was found.")
+    return print_records([{"score": result["score"], **result} for result in results])
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    if isinstance(value, list):
+        return "; ".join(map(str, value))
+    return "" if value is None else str(value)

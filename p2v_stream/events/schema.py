@@ -22,6 +22,7 @@ from p2v_stream.events.ids import canonical_id
 
 MAX_EVENT_BYTES = 8 << 20
 MAX_ID_LENGTH = 512
+UNNAMED = "(draft)"
 
 _DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[T ]\d\d?:.*)?)?)?", re.ASCII)
 
@@ -184,14 +185,28 @@ def to_event(record: object) -> Event:
         raise InvalidEvent(explain(error)) from None
 
 
+def to_query(record: object) -> Paper | str:
+    """A citing sentence, or a draft, which needs no id."""
+    if not isinstance(record, dict):
+        raise InvalidEvent(f"a query is a JSON object, not {type(record).__name__}")
+    if isinstance(record.get("context"), str):
+        return str(record["context"])
+    if not isinstance(draft := to_event(record | {"id": record.get("id") or UNNAMED}), Paper):
+        raise InvalidEvent('a query is a draft paper, or {"context": "a sentence"}')
+    return draft
+
+
 def parse_event(message: bytes) -> Event:
+    return to_event(parse_json(message))
+
+
+def parse_json(message: bytes) -> object:
     if len(message) > MAX_EVENT_BYTES:
         raise InvalidEvent(f"longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
     try:
-        record = from_json(message)
+        return from_json(message)
     except ValueError as error:
         raise InvalidEvent(f"not valid JSON in UTF-8: {error}") from None
-    return to_event(record)
 
 
 def key_of(event: Event) -> str:

@@ -30,7 +30,9 @@ class Entry:
 class Reading:
     """Iterates over files and dicts, and counts as it goes."""
 
-    def __init__(self, source: Input) -> None:
+    def __init__(
+        self, source: Input, format: str | None = None, columns: Mapping[str, str] | None = None
+    ) -> None:
         self._items = [source] if isinstance(source, str | os.PathLike | Mapping) else source
         self.events = self.rejected = 0
         self._first_rejection = ""

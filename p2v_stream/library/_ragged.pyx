@@ -110,6 +110,14 @@ cdef class Ragged:
                     at += span.length
         return packed
 
+    def length(self, int64_t row):
+        return self._span(row).length
+
+    def owners(self, rows=None):
+        """For each of `items(rows)`, the place in `rows` of the list that holds it."""
+        lengths = self.lengths(rows)
+        return np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+
     def take(self, rows):
         """A copy of the lists of `rows`, in rows from 0."""
         return Ragged.from_packed(self.lengths(rows), self.items(rows))

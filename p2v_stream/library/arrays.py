@@ -26,6 +26,13 @@ def unit(vectors: Vectors) -> Vectors:
     return scaled
 
 
+def best(scores: Weights, k: int) -> Rows:
+    """The places of the k highest scores, highest first. Minus infinity rules a place out."""
+    places = np.argpartition(-scores, k)[:k] if k < len(scores) else np.arange(len(scores))
+    places = places[np.lexsort((places, -scores[places]))]
+    return as_rows(places[scores[places] > -np.inf])
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: type[Item]) -> NDArray[Item]:
     """Starts on a cache line or, if large, on a huge page: samplers read at random."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

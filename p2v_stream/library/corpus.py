@@ -2,6 +2,7 @@
 
 import zlib
 from collections import OrderedDict
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
@@ -29,6 +30,8 @@ def _placeholder(word: str) -> int:
 class Corpus:
     """A token is its word's row or, until the word has been seen `min_count` times, a negative
     placeholder. Admission fills the placeholders in, so a word's first papers do not lose it.
+
+    Where one number stands for a text, it is a paper's row or the complement of a sentence's.
     """
 
     def __init__(self, min_count: int) -> None:
@@ -37,9 +40,10 @@ class Corpus:
         self.row_of: dict[str, int] = {}
         self.counts = Growing(np.int64)
         self.tokens = Ragged()  # the title's, then the abstract's
+        self.sentences = Ragged()
         self.changed: dict[int, int] = {}  # tokens replaced, by paper
         self._title_lengths = Growing(np.int32)
-        self._waiting: OrderedDict[int, list[int]] = OrderedDict()  # a paper for each sighting
+        self._waiting: OrderedDict[int, list[int]] = OrderedDict()  # a text for each sighting
         self._gained: list[list[int]] = []
         self._lost: list[list[int]] = []
 
@@ -55,9 +59,15 @@ class Corpus:
         """Replaces the paper's title or abstract, or both."""
         coded = {field: self._code(words) for field, words in fields.items()}
         self._replace(paper, {field: tokens for field, (tokens, _) in coded.items()})
-        for word in dict.fromkeys(chain.from_iterable(unknown for _, unknown in coded.values())):
-            if len(self._waiting.get(_placeholder(word), ())) >= self.min_count:
-                self._admit(word)
+        self._admit_any(chain.from_iterable(unknown for _, unknown in coded.values()))
+
+    def write_sentence(self, sentence: int, words: list[str]) -> None:
+        tokens, unknown = self._code(words)
+        self.sentences.grow(sentence + 1)
+        self._unsee(~sentence, self.sentences[sentence])
+        self._see(~sentence, tokens)
+        self.sentences[sentence] = tokens
+        self._admit_any(unknown)
 
     def move(self, source: int, paper: int, fields: list[str]) -> None:
         """Moves some fields to another paper, and drops the rest."""
@@ -102,32 +112,38 @@ class Corpus:
         self.tokens[paper] = held["title"] + held["abstract"]
         self._title_lengths.values[paper] = len(held["title"])
 
-    def _see(self, paper: int, tokens: list[int]) -> None:
+    def _see(self, text: int, tokens: list[int]) -> None:
         self._gained.append(tokens)
         for placeholder in filter((0).__gt__, tokens):
-            self._wait(placeholder, paper)
+            self._wait(placeholder, text)
 
-    def _wait(self, placeholder: int, paper: int) -> None:
-        self._waiting.setdefault(placeholder, []).append(paper)
+    def _wait(self, placeholder: int, text: int) -> None:
+        self._waiting.setdefault(placeholder, []).append(text)
         self._waiting.move_to_end(placeholder)
         if len(self._waiting) > MAX_WAITING_WORDS:
             self._waiting.popitem(last=False)
 
-    def _unsee(self, paper: int, tokens: list[int]) -> None:
+    def _unsee(self, text: int, tokens: list[int]) -> None:
         self._lost.append(tokens)
         for placeholder in filter((0).__gt__, tokens):
-            if paper in (sightings := self._waiting.get(placeholder, [])):
-                sightings.remove(paper)
+            if text in (sightings := self._waiting.get(placeholder, [])):
+                sightings.remove(text)
 
-    def _admit(self, word: str) -> None:
-        placeholder = _placeholder(word)
-        row = self.row_of[word] = len(self.words)
-        self.words.append(word)
-        for paper in dict.fromkeys(self._waiting.pop(placeholder)):
-            self._gained.append([row] * self.tokens.substitute(paper, placeholder, row))
+    def _admit_any(self, words: Iterable[str]) -> None:
+        for word in words:
+            placeholder = _placeholder(word)
+            if len(self._waiting.get(placeholder, ())) >= self.min_count:
+                row = self.row_of[word] = len(self.words)
+                self.words.append(word)
+                for text in dict.fromkeys(self._waiting.pop(placeholder)):
+                    lists, at = (self.tokens, text) if text >= 0 else (self.sentences, ~text)
+                    self._gained.append([row] * lists.substitute(at, placeholder, row))
 
     def snapshot(self) -> Files:
-        return ragged_files("tokens", self.tokens) | {
+        lists = ragged_files("tokens", self.tokens) | ragged_files(
+            "sentence-tokens", self.sentences
+        )
+        return lists | {
             "words.json": json_file(self.words.copy()),
             "word-counts.npy": array_file(self.counts.values.copy()),
             "title-lengths.npy": array_file(self._title_lengths.values.copy()),
@@ -139,9 +155,12 @@ class Corpus:
         self.counts.assign(read_array(folder / "word-counts.npy"))
         self.tokens = read_ragged(folder, "tokens")
         self._title_lengths.assign(read_array(folder / "title-lengths.npy"))
+        self.sentences = read_ragged(folder, "sentence-tokens")
         # The placeholders in the text are the counts of the words still waiting.
-        tokens = read_array(folder / "tokens.items.npy")
-        places = np.flatnonzero(tokens < 0)[-MAX_WAITING_WORDS * self.min_count :]
-        papers = np.searchsorted(np.cumsum(self.tokens.lengths()), places, side="right")
-        for placeholder, paper in zip(tokens[places].tolist(), papers.tolist(), strict=True):
-            self._wait(placeholder, paper)
+        for name, lists in (("sentence-tokens", self.sentences), ("tokens", self.tokens)):
+            tokens = read_array(folder / f"{name}.items.npy")
+            places = np.flatnonzero(tokens < 0)[-MAX_WAITING_WORDS * self.min_count :]
+            rows = np.searchsorted(np.cumsum(lists.lengths()), places, side="right")
+            texts = rows if lists is self.tokens else ~rows
+            for placeholder, text in zip(tokens[places].tolist(), texts.tolist(), strict=True):
+                self._wait(placeholder, text)

@@ -23,6 +23,10 @@ class Links:
         self.references.grow(n_rows)
         self.citers.grow(n_rows)
 
+    @property
+    def sides(self) -> tuple[Ragged, Ragged]:
+        return self.references, self.citers
+
     def degrees(self, rows: Rows | None = None) -> Counts:
         return self.references.lengths(rows) + self.citers.lengths(rows)
 
@@ -57,9 +61,9 @@ class Graph:
         self.dormant = Links()
         self.changed: defaultdict[int, int] = defaultdict(int)  # live links gained or lost, by row
 
-    def grow(self) -> None:
-        self.live.grow(len(self._ids))
-        self.dormant.grow(len(self._ids))
+    def grow(self, n_rows: int) -> None:
+        self.live.grow(n_rows)
+        self.dormant.grow(n_rows)
 
     def link(self, citing: int, cited: list[int]) -> None:
         status, deleted = self._ids.status, Status.DELETED.value

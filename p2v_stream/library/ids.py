@@ -1,9 +1,11 @@
 """Which row each id stands for, and what that row is."""
 
 from enum import IntEnum
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from p2v_stream.library.arrays import Rows, as_rows
 from p2v_stream.library.files import Files, array_file, json_file, read_array, read_json
@@ -35,13 +37,13 @@ class Ids:
         row = self.find(name)
         return row if row is not None and self.status[row] == Status.PAPER else None
 
-    def claim(self, name: str) -> int:
-        """The id's row, which is added if the id is new."""
-        row = self._row_of.setdefault(name, len(self.names))
-        if row == len(self.names):
+    def claim(self, names: list[str]) -> list[int]:
+        """The ids' rows, which are added for those that are new."""
+        for name in filterfalse(self._row_of.__contains__, names):
+            self._row_of[name] = len(self.names)
             self.names.append(name)
             self.status.append(Status.MENTIONED)
-        return row
+        return list(map(self._row_of.__getitem__, names))
 
     def mark(self, row: int, status: Status) -> None:
         self.n_papers += (status == Status.PAPER) - (self.status[row] == Status.PAPER)
@@ -58,10 +60,12 @@ class Ids:
 
     def having(self, status: Status, rows: Rows | None = None) -> Rows:
         """Those of `rows`, or of all rows, with this status."""
-        statuses = np.frombuffer(self.status, np.uint8)
         if rows is None:
-            return as_rows(np.flatnonzero(statuses == status))
-        return as_rows(rows[statuses[rows] == status])
+            return as_rows(np.flatnonzero(self.mask(status)))
+        return as_rows(rows[np.frombuffer(self.status, np.uint8)[rows] == status])
+
+    def mask(self, status: Status) -> NDArray[np.bool_]:
+        return np.equal(np.frombuffer(self.status, np.uint8), status.value)
 
     def snapshot(self) -> Files:
         return {

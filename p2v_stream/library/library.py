@@ -1,7 +1,8 @@
 """The rules by which events change a library."""
 
+import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,12 @@ import numpy as np
 
 from p2v_stream.events.delta import Delta, Rejection
 from p2v_stream.events.schema import Citation, CitationDeletion, Merge, Paper, PaperDeletion
-from p2v_stream.library.arrays import Counts, Rows, as_rows
+from p2v_stream.library.arrays import Counts, Growing, Rows, as_rows
+from p2v_stream.library.authors import Authors
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.corpus import Corpus
-from p2v_stream.library.files import Files, json_file, read_json
+from p2v_stream.library.dates import Dates
+from p2v_stream.library.files import Files, array_file, json_file, read_array, read_json
 from p2v_stream.library.graph import Graph
 from p2v_stream.library.ids import Ids, Status
 from p2v_stream.library.sentences import Sentences
@@ -29,7 +32,9 @@ class Changes:
     links: Counts  # for each of `rows`, how many links it gained or lost
     tokens: Counts  # for each of `rows`, how many tokens were replaced
     words: Rows  # words whose count changed
-    renamed: set[str] = field(default_factory=set)  # ids that now reach another paper, or none
+    sentences: Rows  # those added, moved or dropped
+    authors: Rows  # those who gained or lost a paper
+    renamed: set[str]  # ids that now reach another paper, or none
 
 
 class Library:
@@ -38,7 +43,11 @@ class Library:
         self.graph = Graph(self.ids)
         self.corpus = Corpus(min_count)
         self.catalogue = Catalogue("catalogue")
-        self.sentences = Sentences()
+        self.sentences = Sentences(self.corpus)
+        self.authors = Authors()
+        self.dates = Dates()
+        self.text_marks = Growing(np.uint32)  # checksums by which an index finds what is new
+        self._parts = self.ids, self.graph, self.corpus, self.sentences, self.authors, self.dates
         self.rejected = 0
         self.offsets: dict[str, int] = {}  # the highest applied, by "topic id:partition"
         self._arrived: dict[int, None] = {}
@@ -53,7 +62,7 @@ class Library:
                     citing, cited = self._claim([citation.citing, citation.cited])
                     self.graph.link(citing, [cited])
                     if sentence := (citation.context or "").strip():
-                        self.sentences.add(citing, cited, [sentence])
+                        self.sentences.add(citing, cited, sentence, delta.tokens.get("context", []))
                 case PaperDeletion() as deletion:
                     self._delete(*self._claim([deletion.id]))
                 case CitationDeletion() as deletion:
@@ -75,10 +84,20 @@ class Library:
         return True
 
     def _claim(self, names: list[str]) -> list[int]:
-        rows = list(map(self.ids.claim, names))
-        self.graph.grow()
-        self.corpus.grow(len(self.ids))
+        before, rows = len(self.ids.names), self.ids.claim(names)
+        if (n_rows := len(self.ids.names)) > before:
+            for part in (self.graph, self.corpus, self.authors.of_paper):
+                part.grow(n_rows)
+            self.dates.days.grow(n_rows)
+            self.text_marks.grow(n_rows)
         return rows
+
+    def _store(self, row: int, record: dict[str, Any]) -> None:
+        self.catalogue[row] = record
+        self.authors.write(row, record.get("authors", []))
+        self.dates.write(row, record.get("published"))
+        text = f"{record.get('title', '')}\0{record.get('abstract', '')}"
+        self.text_marks.values[row] = zlib.crc32(text.encode()) if len(text) > 1 else 0
 
     def _add_paper(self, paper: Paper, tokens: dict[str, list[str]]) -> None:
         [row] = self._claim([paper.id])
@@ -89,7 +108,7 @@ class Library:
         updates = {k: v for k, v in given.items() if (held.get(k) != v if own else k not in held)}
         self._admit(row)
         if updates:
-            self.catalogue[row] = held | updates
+            self._store(row, held | updates)
             self.corpus.write(row, {k: words for k, words in tokens.items() if k in updates})
         for alias in paper.aliases:
             self._merge(alias, row)
@@ -108,14 +127,15 @@ class Library:
         self._renamed.update([self.ids.names[row], *self.ids.aliases.get(row, ())])
         self.ids.mark(row, Status.DELETED)
         self.graph.move_links(row, row, keep_references=False)
-        self.sentences.remove_all(row)
+        for said in self.sentences.take_all(row).values():
+            self.sentences.drop(said)
         self.corpus.erase(row)
-        self.catalogue[row] = {}
+        self._store(row, {})
 
     def _unlink(self, citing: int | None, cited: int | None) -> None:
         if citing is not None and cited is not None:
             self.graph.unlink(citing, cited)
-            self.sentences.remove(citing, cited)
+            self.sentences.drop(self.sentences.take(citing, cited))
 
     def _merge(self, name: str, survivor: int) -> None:
         row = self.ids.find(name)
@@ -136,13 +156,14 @@ class Library:
     def _hand_over_fields(self, row: int, survivor: int) -> None:
         merged, kept = self.catalogue[row], self.catalogue[survivor]
         self.corpus.move(row, survivor, [name for name in merged if name not in kept])
-        self.catalogue[survivor], self.catalogue[row] = merged | kept, {}
+        self._store(survivor, merged | kept)
+        self._store(row, {})
 
     def _hand_over_sentences(self, row: int, survivor: int) -> None:
-        for cited, texts in self.sentences.remove_all(row).items():
-            self.sentences.add(survivor, cited, texts)
+        for cited, said in self.sentences.take_all(row).items():
+            self.sentences.put(survivor, cited, said)
         for citing in self.graph.live.citers[row] + self.graph.dormant.citers[row]:
-            self.sentences.add(citing, survivor, self.sentences.remove(citing, row))
+            self.sentences.put(citing, survivor, self.sentences.take(citing, row))
 
     def _take_changes(self) -> Changes:
         links, tokens = self.graph.changed, self.corpus.changed
@@ -153,18 +174,32 @@ class Library:
             links=np.array([links.get(row, 0) for row in rows], np.int64),
             tokens=np.array([tokens.get(row, 0) for row in rows], np.int64),
             words=self.corpus.recount(),
+            sentences=as_rows(sorted(self.sentences.changed)),
+            authors=as_rows(sorted(self.authors.changed)),
             renamed=self._renamed,
         )
-        links.clear()
-        tokens.clear()
+        for noted in (links, tokens, self.sentences.changed, self.authors.changed):
+            noted.clear()
         self._arrived, self._renamed = {}, set()
         return changes
+
+    def record(self, row: int) -> dict[str, Any]:
+        """A paper as the event that would bring it."""
+        names = self.ids.names
+        references = self.graph.live.references[row] + self.graph.dormant.references[row]
+        return {
+            "id": names[row],
+            **self.catalogue[row],
+            "references": [names[cited] for cited in references],
+            "aliases": list(self.ids.aliases.get(row, ())),
+        }
 
     def counts(self) -> dict[str, int]:
         return {
             "papers": self.ids.n_papers,
             "citations": len(self.graph.live),
             "words": int(np.count_nonzero(self.corpus.counts.values)),
+            "authors": self.authors.count,
             "sentences": self.sentences.count,
             "rejected": self.rejected,
         }
@@ -176,7 +211,8 @@ class Library:
             "sentences": self.sentences.count,
         }
         files = {"library.json": json_file(facts)}
-        for part in (self.ids, self.graph, self.corpus, self.catalogue, self.sentences.catalogue):
+        files["text-marks.npy"] = array_file(self.text_marks.values.copy())
+        for part in (*self._parts, self.catalogue):
             files |= part.snapshot()
         return files
 
@@ -184,7 +220,8 @@ class Library:
         facts = read_json(folder / "library.json")
         self.offsets, self.rejected = facts["offsets"], facts["rejected"]
         self.sentences.count = facts["sentences"]
-        for part in (self.ids, self.graph, self.corpus):
+        self.text_marks.assign(read_array(folder / "text-marks.npy"))
+        for part in self._parts:
             part.restore(folder)
         self.shelve(folder)
 

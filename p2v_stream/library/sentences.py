@@ -1,36 +1,67 @@
 """Citing sentences. Each is known by its two papers and its text, and goes with its link."""
 
+from pathlib import Path
+
+import numpy as np
+
+from p2v_stream.library.arrays import Growing
 from p2v_stream.library.catalogue import Catalogue
+from p2v_stream.library.corpus import Corpus
+from p2v_stream.library.files import Files, array_file, read_array
+
+Said = dict[str, int]  # a sentence's row, by its text
 
 
 class Sentences:
-    """A citing row's record maps each cited row to the sentences that cite it."""
+    """A citing paper's record maps each cited paper to what it `Said`. Tokens are the corpus's."""
 
-    def __init__(self) -> None:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
         self.catalogue = Catalogue("sentences")
+        self.ends = Growing(np.int32, 2)  # (citing, cited), by sentence
         self.count = 0
+        self.changed: set[int] = set()
 
-    def between(self, citing: int, cited: int) -> list[str]:
-        texts: list[str] = self.catalogue[citing].get(str(cited), [])
-        return texts
+    def add(self, citing: int, cited: int, text: str, words: list[str]) -> None:
+        if citing != cited and text not in self.catalogue[citing].get(str(cited), {}):
+            row = len(self.ends.values)
+            self.ends.grow(row + 1)
+            self._corpus.write_sentence(row, words)
+            self.put(citing, cited, {text: row})
 
-    def add(self, citing: int, cited: int, texts: list[str]) -> None:
-        if citing != cited and texts:
-            self._set(citing, cited, list(dict.fromkeys(self.between(citing, cited) + texts)))
-
-    def remove(self, citing: int, cited: int) -> list[str]:
-        if texts := self.between(citing, cited):
-            self._set(citing, cited, [])
-        return texts
-
-    def remove_all(self, citing: int) -> dict[int, list[str]]:
+    def put(self, citing: int, cited: int, said: Said) -> None:
+        """Files sentences that were taken out. Those that the link already has are dropped."""
+        if not said:
+            return
         record = self.catalogue[citing]
-        if record:
-            self.catalogue[citing] = {}
-            self.count -= sum(map(len, record.values()))
-        return {int(cited): texts for cited, texts in record.items()}
+        held = record.get(str(cited), {})
+        new = {text: row for text, row in said.items() if text not in held and citing != cited}
+        self.drop({text: row for text, row in said.items() if text not in new})
+        if new:
+            self.catalogue[citing] = record | {str(cited): held | new}
+            self.ends.values[list(new.values())] = citing, cited
+            self.count += len(new)
+            self.changed.update(new.values())
 
-    def _set(self, citing: int, cited: int, texts: list[str]) -> None:
+    def take(self, citing: int, cited: int) -> Said:
         record = self.catalogue[citing]
-        self.count += len(texts) - len(record.pop(str(cited), []))
-        self.catalogue[citing] = record | ({str(cited): texts} if texts else {})
+        said: Said = record.pop(str(cited), {})
+        if said:
+            self.catalogue[citing] = record
+            self.count -= len(said)
+        return said
+
+    def take_all(self, citing: int) -> dict[int, Said]:
+        return {int(cited): self.take(citing, int(cited)) for cited in self.catalogue[citing]}
+
+    def drop(self, said: Said) -> None:
+        for row in said.values():
+            self._corpus.write_sentence(row, [])
+            self.changed.add(row)
+
+    def snapshot(self) -> Files:
+        ends = {"sentence-ends.npy": array_file(self.ends.values.copy())}
+        return self.catalogue.snapshot() | ends
+
+    def restore(self, folder: Path) -> None:
+        self.ends.assign(read_array(folder / "sentence-ends.npy"))

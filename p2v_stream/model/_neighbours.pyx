@@ -12,8 +12,8 @@ cdef enum:
     LINE_FLOATS = 16
 
 
-def neighbours_mean(links, const int32_t[::1] rows, table, centre=None):
-    """Shape (n_rows, dimension), and zero for a row with no link.
+def neighbours_mean(sides, const int32_t[::1] rows, table, centre=None):
+    """Over the rows that any of `sides` lists. Shape (n_rows, dimension), and zero for none.
 
     With a `centre`, each neighbour counts as its direction from there, at unit length.
     """
@@ -27,14 +27,14 @@ def neighbours_mean(links, const int32_t[::1] rows, table, centre=None):
     cdef const float[::1] start = origin
     cdef Ragged lists
     cdef Span span
-    for lists in (links.references, links.citers):
+    for lists in sides:
         with nogil:
             for i in range(rows.shape[0]):
                 span = lists.spans[rows[i]]
                 if span.length:
                     _add(&out[i, 0], lists.arena + span.start, span.length,
                          &vectors[0, 0], width, &start[0], as_directions)
-    degrees = np.maximum(links.degrees(np.asarray(rows)), 1).astype(np.float32)
+    degrees = np.maximum(sum([lists.lengths(np.asarray(rows)) for lists in sides]), 1).astype(np.float32)
     return sums[:, : table.dimension] / degrees[:, None]
 
 

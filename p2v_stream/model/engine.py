@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes, Library
 from p2v_stream.model._neighbours import neighbours_mean
+from p2v_stream.model.arrivals import Arrivals
 from p2v_stream.model.inference import Drafts, infer
 from p2v_stream.model.kernel._kernel import Kernel
 from p2v_stream.model.mix import Mix, Strand
@@ -56,6 +58,7 @@ class Engine:
         if len(changes.arrived):
             drafts = Drafts.of_rows(self.library, changes.arrived)
             self.papers.v.vectors[changes.arrived] = self._infer(drafts)
+            self.arrivals.keep(self.library, changes.arrived, self.published(changes.arrived))
         self.schedule.charge(
             self.mix.roots_of(changes), self.mix.share_of(changes), self.mix.recipe
         )
@@ -72,10 +75,10 @@ class Engine:
     def train(self, limit: int) -> int:
         """Pays one slice of what is owed, of at most `limit` pairs. Returns its size."""
         lesson = self.schedule.take(limit, self.mix.recipe)
-        strands = self.mix.strands(lesson.roots or self.mix.replay)
         n_threads = min(lesson.pairs // PAIRS_PER_THREAD + 1, self.settings.threads)
 
         def teach(thread: int, seed: int) -> Counter[str]:
+            strands = self.mix.strands(lesson.roots or self.mix.replay)
             # Threads start on different strands, so they seldom want the same rows.
             turn = thread % max(len(strands), 1)
             return Counter(
@@ -97,6 +100,11 @@ class Engine:
         """The vectors that users get."""
         return self._publish(self.papers.v.vectors[rows], self.library.graph.live, rows)
 
+    def authors(self, rows: Rows) -> Vectors:
+        """One step along the author–paper graph, so they lie among the papers and never lag."""
+        papers = (self.library.authors.papers,)
+        return unit(neighbours_mean(papers, rows, self.papers.v, self._centre))
+
     def infer(self, drafts: Drafts) -> Vectors:
         """Vectors like the published ones, for papers outside the library. Changes nothing."""
         rows = as_rows(np.arange(len(drafts.names)))
@@ -107,6 +115,16 @@ class Engine:
         """Whether the library is too small, or too little trained, to have learnt much."""
         young = self._pairs_in_space <= self.mix.recipe.full / 10
         return young or self.library.ids.n_papers < FEWEST_SETTLED_PAPERS
+
+    def stats(self) -> dict[str, Any]:
+        return self.library.counts() | {
+            "pairs_trained": self.pairs_trained.total(),
+            "pairs_owed": self.schedule.owed,
+            "model": self.settings.model,
+            "dimension": self.settings.dimension,
+            "space": self.space,
+            "provisional": self.provisional,
+        }
 
     def remix(self) -> None:
         """Fits the samplers to the library exactly, as loading it from a checkpoint does."""
@@ -119,18 +137,19 @@ class Engine:
         """Centring drops what all papers share, and the neighbours average out a row's noise."""
         vectors = unit(own - self._centre)
         if self.mix.recipe.gamma:
-            around = neighbours_mean(links, rows, self.papers.v, self._centre)
+            around = neighbours_mean(links.sides, rows, self.papers.v, self._centre)
             vectors = unit((1 - NEIGHBOURS_SHARE) * vectors + NEIGHBOURS_SHARE * around)
         return vectors
 
     def _recentre(self) -> None:
-        is_paper = np.frombuffer(self.library.ids.status, np.uint8) == Status.PAPER
+        is_paper = self.library.ids.mask(Status.PAPER)
         total = np.einsum("i,ij", is_paper.astype(np.float32), self.papers.v.vectors)
         self._centre = total / np.float32(is_paper.sum() + 1)  # a lone paper keeps a direction
         self._centred_at = self._pairs_in_space
 
     def _grow(self) -> None:
         self.papers.grow(self.library.ids.names)
+        self.arrivals.grow(len(self.library.ids))
         self.words.grow(self.library.corpus.words)
 
     def _new_space(self) -> None:
@@ -138,6 +157,7 @@ class Engine:
         self.space = uuid.uuid4().hex[:12]
         self.papers = Embedding("paper", dimension, seed)
         self.words = Embedding("word", dimension, seed)
+        self.arrivals = Arrivals(dimension)
         self.schedule = Schedule()
         self._centre = np.zeros(dimension, np.float32)
         self._pairs_in_space = self._centred_at = 0
@@ -151,12 +171,12 @@ class Engine:
             "owed": self.schedule.owed,
             "grown": self.schedule.grown,
         }
-        tables = self.papers.snapshot() | self.words.snapshot()
+        tables = self.papers.snapshot() | self.words.snapshot() | self.arrivals.snapshot()
         return self.library.snapshot() | tables | {"model.json": json_file(facts)}
 
     def _restore(self, folder: Path) -> None:
         facts = read_json(folder / "model.json")
-        for part in (self.library, self.papers, self.words):
+        for part in (self.library, self.papers, self.words, self.arrivals):
             part.restore(folder)
         self.space, self._centre = facts["space"], np.array(facts["centre"], np.float32)
         self.pairs_trained.update(facts["pairs_trained"])
@@ -165,7 +185,7 @@ class Engine:
 
 
 def _train(strand: Strand, pairs: float, rate: float, seed: int) -> int:
-    kernel = Kernel(strand.inputs.v, strand.outputs.u)
+    kernel = Kernel(strand.inputs, strand.outputs)
     return kernel.train(
         strand.source, strand.roots, strand.noise, round(pairs * strand.share), rate, seed
     )

@@ -58,11 +58,11 @@ def infer(drafts: Drafts, mix: Mix, papers: Embedding, seed: int) -> Vectors:
     table.vectors[:] = starting_vectors(drafts.names, table.dimension, seed)
     table.decay[:] = mix.input_decay(drafts.links.degrees(), drafts.tokens.lengths())
     if mix.recipe.gamma:
-        table.vectors[:] += neighbours_mean(drafts.links, rows, papers.v)
+        table.vectors[:] += neighbours_mean(drafts.links.sides, rows, papers.v)
 
     strands = mix.strands(mix.replay, (drafts.links, drafts.tokens))
-    strands = [strand for strand in strands if strand.inputs is papers]
-    kernels = [Kernel(table, strand.outputs.u, frozen=True) for strand in strands]
+    strands = [strand for strand in strands if strand.inputs is papers.v]
+    kernels = [Kernel(table, strand.outputs, frozen=True) for strand in strands]
     weights = {  # each draft's sources in the proportions that training would give it
         "links": mix.recipe.gamma * drafts.links.degrees() / max(mix.replay.links.total, 1),
         "paper_word": mix.recipe.beta * drafts.tokens.lengths() / max(mix.replay.text.total, 1),

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Counts, Growing, Rows, Weights, as_rows
+from p2v_stream.library.arrays import Counts, Growing, Rows, Vectors, Weights, as_rows
 from p2v_stream.library.graph import Links
 from p2v_stream.library.library import Changes, Library
 from p2v_stream.model.recipe import Shape, recipe_for
 from p2v_stream.model.samplers._distribution import Distribution
+from p2v_stream.model.samplers._sentences import CitingSentences
 from p2v_stream.model.samplers._short_walks import ShortWalks
 from p2v_stream.model.samplers._source import Source
 from p2v_stream.model.samplers._walks import Walks
 from p2v_stream.model.samplers._words import PaperWords, WordContexts
-from p2v_stream.model.tables import Embedding
+from p2v_stream.model.tables import Embedding, Table
 from p2v_stream.settings import Settings
 
 NEGATIVES = 5
@@ -29,6 +30,7 @@ class Roots:
 
     links: Distribution
     text: Distribution
+    sentences: Distribution
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,8 @@ class Strand:
     source: Source
     roots: Distribution
     noise: Distribution
-    inputs: Embedding
-    outputs: Embedding
+    inputs: Table
+    outputs: Table
 
 
 class Mix:
@@ -53,6 +55,7 @@ class Mix:
         self, library: Library, papers: Embedding, words: Embedding, settings: Settings
     ) -> None:
         self._links, self._corpus = library.graph.live, library.corpus
+        self._sentences = library.sentences
         self._papers, self._words, self._settings = papers, words, settings
         rows, vocabulary = (as_rows(np.arange(len(part.v))) for part in (papers, words))
         degrees, lengths = self._links.degrees(), self._corpus.tokens.lengths()
@@ -62,10 +65,15 @@ class Mix:
             nodes=int(np.count_nonzero(degrees)),
             links=len(self._links),
             texts=int(np.count_nonzero(lengths)),
-            tokens=self._n_tokens,
+            tokens=self._corpus.tokens.total,
+            sentences=self._sentences.count,
         )
         self.recipe = recipe_for(self._shape, settings)
-        self.replay = Roots(Distribution(self._as_roots(rows, degrees)), Distribution(lengths))
+        self.replay = Roots(
+            Distribution(self._as_roots(rows, degrees)),
+            Distribution(lengths),
+            Distribution(self._spoken(None)),
+        )
         self._paper_noise = Distribution(degrees**NOISE_POWER)
         self._word_noise = Distribution(counts**NOISE_POWER)
         self._keep = Growing(np.float32)
@@ -82,11 +90,13 @@ class Mix:
         self._churn += max(
             changes.links.sum() / max(2 * shape.links, 1),
             changes.tokens.sum() / max(shape.tokens, 1),
+            len(changes.sentences) / max(shape.sentences, 1),
         )
         if not self.stale:
             degrees = self._links.degrees(rows)
             self.replay.links.raise_to(rows, self._as_roots(rows, degrees))
             self.replay.text.raise_to(rows, self._corpus.tokens.lengths(rows))
+            self.replay.sentences.raise_to(changes.sentences, self._spoken(changes.sentences))
             self._paper_noise.raise_to(rows, degrees**NOISE_POWER)
             self._word_noise.raise_to(words, self._corpus.counts.values[words] ** NOISE_POWER)
             self._set_decay(rows, words)
@@ -95,17 +105,20 @@ class Mix:
         """How much of a retrain's pairs would fall on what these changes touched."""
         links = changes.links.sum() / max(2 * len(self._links), 1)
         text = changes.tokens.sum() / max(self._corpus.tokens.total, 1)
-        return float(self.recipe.gamma * min(links, 1) + (1 - self.recipe.gamma) * min(text, 1))
+        sentences, recipe = len(changes.sentences) / max(self._sentences.count, 1), self.recipe
+        shares = recipe.gamma, recipe.alpha + recipe.beta, recipe.delta
+        return float(np.minimum([links, text, sentences], 1) @ shares)
 
     def roots_of(self, changes: Changes) -> Roots:
         rows = changes.rows
         return Roots(
             Distribution(self._as_roots(rows, changes.links), rows),
             Distribution(changes.tokens, rows),
+            Distribution(self._spoken(changes.sentences), changes.sentences),
         )
 
     def strands(self, roots: Roots, drafts: tuple[Links, Ragged] | None = None) -> list[Strand]:
-        """With `drafts`, roots are rows of those links and tokens and not of the library."""
+        """Each thread needs its own. With `drafts`, roots are rows of those links and tokens."""
         first_links, tokens = drafts or (None, self._corpus.tokens)
         recipe, papers, words, keep = self.recipe, self._papers, self._words, self._keep.values
         walks = (
@@ -114,12 +127,20 @@ class Mix:
             else Walks(self._links, recipe.p, first_links)
         )
         contexts = WordContexts(tokens, keep, self._settings.window)
-        text = (roots.text, self._word_noise)
+        text, noise = (roots.text, self._word_noise), self._paper_noise
         strands = [
-            Strand("word_context", recipe.alpha, contexts, *text, words, words),
-            Strand("paper_word", recipe.beta, PaperWords(tokens, keep), *text, papers, words),
-            Strand("links", recipe.gamma, walks, roots.links, self._paper_noise, papers, papers),
+            Strand("word_context", recipe.alpha, contexts, *text, words.v, words.u),
+            Strand("paper_word", recipe.beta, PaperWords(tokens, keep), *text, papers.v, words.u),
+            Strand("links", recipe.gamma, walks, roots.links, noise, papers.v, papers.u),
         ]
+        if recipe.delta and not drafts:
+            ends = self._sentences.ends.values
+            said = CitingSentences(self._corpus.sentences, ends, keep, papers.v, words.v)
+            strands.append(
+                Strand(
+                    "sentences", recipe.delta, said, roots.sentences, noise, said.means, papers.u
+                )
+            )
         return [strand for strand in strands if strand.share]
 
     def input_decay(self, degrees: Counts, lengths: Counts) -> Weights:
@@ -127,10 +148,19 @@ class Mix:
         by_text = self.recipe.beta * lengths / max(self.replay.text.total, 1)
         return self._decay(self._by_links(degrees) + by_text)
 
+    def mean_input(self, words: list[int]) -> Vectors:
+        """Of a sentence's words, weighted as subsampling would leave them."""
+        keep = self._keep.values[words]
+        mean: Vectors = keep @ self._words.v.vectors[words] / keep.sum()
+        return mean
+
     def _as_roots(self, rows: Rows, degrees: Counts) -> Counts:
         if self._settings.model == "shortwalk":
             return np.minimum(self._links.references.lengths(rows), 1)
         return degrees
+
+    def _spoken(self, sentences: Rows | None) -> Counts:
+        return np.minimum(self._corpus.sentences.lengths(sentences), 1)
 
     def _survival(self, counts: Counts) -> Weights:
         ratio = FREQUENT * self._n_tokens / np.maximum(counts, 1)
@@ -138,7 +168,7 @@ class Mix:
         return chances
 
     def _by_links(self, degrees: Counts) -> Weights:
-        return self.recipe.gamma * degrees / max(2 * self._shape.links, 1)
+        return np.multiply(degrees, self.recipe.gamma / max(2 * self._shape.links, 1), dtype=float)
 
     def _decay(self, share_of_pairs: Weights) -> Weights:
         """Spreads one pass's decay over a row's expected touches, taken as at least 1."""
@@ -156,8 +186,9 @@ class Mix:
         counts = self._corpus.counts.values[words]
         self._keep.grow(len(self._words.v))
         self._keep.values[words] = survival = self._survival(counts)
+        in_bag = self._corpus.sentences.total / max(self._sentences.count, 1)
         frequency = counts * survival / max(self._n_kept, 1)
-        self._words.v.decay[words] = self._decay(recipe.alpha * frequency)
+        self._words.v.decay[words] = self._decay((recipe.alpha + recipe.delta * in_bag) * frequency)
         self._words.u.decay[words] = self._decay(
             (recipe.alpha + recipe.beta) * (frequency + as_negative(counts, self._word_noise))
         )

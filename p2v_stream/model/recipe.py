@@ -1,5 +1,6 @@
 """How to train a library of a given shape, wherever the settings leave that open."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from p2v_stream.settings import WEIGHTS, WEIGHTS_OF, Settings
 
 HIGHEST_RATE = 0.035
+PAIRS_PER_SENTENCE = 150
 
 
 @dataclass(frozen=True)
@@ -15,13 +17,15 @@ class Shape:
     links: int
     texts: int  # rows with text
     tokens: int
+    sentences: int = 0
 
 
 @dataclass(frozen=True)
 class Recipe:
-    alpha: float  # the three shares add up to 1, or are 0 where there is nothing to train
+    alpha: float  # the shares add up to 1, or are 0 where there is nothing to train
     beta: float
     gamma: float
+    delta: float
     p: float
     decay: float
     rate: float
@@ -39,25 +43,29 @@ def recipe_for(shape: Shape, settings: Settings) -> Recipe:
     text = by_degree(1, 0.5) * min(length / 60, 1) ** 0.5
     usual = {"alpha": text * by_degree(1, 0.25), "beta": text, "gamma": 1}
     has_data = {"alpha": shape.tokens, "beta": shape.tokens, "gamma": shape.links}
-    weights = [
-        _either(getattr(settings, name), usual[name])
-        if has_data[name] and name in WEIGHTS_OF[settings.model]
-        else 0
-        for name in WEIGHTS
-    ]
-    alpha, beta, gamma = (weight / (sum(weights) or 1) for weight in weights)
-    rows = max(shape.nodes if gamma else 0, shape.texts if alpha + beta else 0)
+    has_data["delta"] = shape.sentences
+    used = {name for name in WEIGHTS_OF[settings.model] if has_data[name]}
+    used -= {name for name in WEIGHTS if getattr(settings, name) == 0}
+    rows = max(shape.nodes * ("gamma" in used), shape.texts * bool(used & {"alpha", "beta"}))
     # Each paper of a small library has less to learn from the others, and needs more pairs.
-    pairs_per_row = min(5000 + 25e6 / max(rows, 1), 15_000)
+    pairs = min(5000 * rows + 25e6, 15_000 * rows)
+
+    weights = {name: _either(getattr(settings, name), usual[name]) for name in used - {"delta"}}
+    if "delta" in used:
+        beside_the_rest = min(PAIRS_PER_SENTENCE * shape.sentences / max(pairs, 1), 0.25)
+        weights["delta"] = _either(settings.delta, beside_the_rest * math.fsum(weights.values()))
+    total = math.fsum(weights.values()) or 1
+    alpha, beta, gamma, delta = (weights.get(name, 0) / total for name in WEIGHTS)
     is_line = settings.model == "line"
     return Recipe(
         alpha,
         beta,
         gamma,
+        delta,
         p=_either(settings.p, 0 if is_line else by_degree(0.96, 0.4)),
         decay=_either(settings.decay, 0 if is_line else by_degree(0.3, 0.8)),
         rate=_either(settings.rate, HIGHEST_RATE),
-        full=round(settings.effort * rows * pairs_per_row),
+        full=round(settings.effort * pairs),
         one_pass=max(2 * shape.links, rows) / gamma if gamma else shape.tokens,
     )
 

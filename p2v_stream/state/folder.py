@@ -3,11 +3,12 @@
 import fcntl
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from p2v_stream.errors import P2VError
+from p2v_stream.library.library import Changes
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import SPACE, Settings
 from p2v_stream.state.checkpoint import Manifest, Position, read_manifest, write_checkpoint
@@ -25,6 +26,9 @@ class State:
     engine: Engine
     position: Position = field(default_factory=Position)
     epoch: int = 0
+    checkpoint: int = 0  # the newest in the folder when this was loaded or saved
+    journal: int = 0
+    journal_bytes: int = 0  # how far that journal has been applied
 
 
 class StateFolder:
@@ -32,7 +36,7 @@ class StateFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._latest = 0
+        self.cache = path / "cache"
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -49,11 +53,21 @@ class StateFolder:
     def exists(self) -> bool:
         return bool(self._numbered("checkpoint"))
 
-    def stamp(self) -> object:
-        """A value that changes whenever the library in the folder does."""
-        journals = self._numbered("journal")
-        size = journals[max(journals)].stat().st_size if journals else 0
-        return max(self._numbered("checkpoint"), default=0), max(journals, default=0), size
+    def has_outgrown(self, state: State) -> bool:
+        """Whether loading again would give newer vectors: those come only with a checkpoint."""
+        return max(self._numbered("checkpoint"), default=0) != state.checkpoint
+
+    def replay(self, state: State) -> Iterator[Changes]:
+        """Applies what the journals have gained, at a cost in proportion to that."""
+        for number, path in sorted(self._numbered("journal").items()):
+            if number >= state.journal:
+                start = state.journal_bytes if number == state.journal else 0
+                with suppress(FileNotFoundError):  # pruned, so the state is outgrown
+                    for batch, end in read_journal(path, start):
+                        changes = state.engine.apply(batch.deltas)
+                        state.position = batch.position
+                        state.journal, state.journal_bytes = number, end
+                        yield changes
 
     def load(self, settings: Settings) -> State:
         """The saved library, under its own settings where these leave them unset."""
@@ -74,7 +88,7 @@ class StateFolder:
         training must wait for that. Then pass its result to `Library.shelve`.
         """
         number = max([0, *self._numbered("checkpoint"), *self._numbered("journal")]) + 1
-        self._latest = number
+        state.checkpoint, state.journal, state.journal_bytes = number, number, 0
         folder, files = self.path / f"checkpoint-{number:06}", state.engine.snapshot()
         manifest = Manifest(
             settings=state.engine.settings.chosen(), position=state.position, epoch=state.epoch
@@ -92,9 +106,9 @@ class StateFolder:
     def save(self, state: State) -> None:
         state.engine.library.shelve(self.begin_save(state)())
 
-    def open_journal(self) -> Journal:
+    def open_journal(self, state: State) -> Journal:
         """For what follows the save that was begun last."""
-        return Journal(self.path / f"journal-{self._latest:06}")
+        return Journal(self.path / f"journal-{state.journal:06}")
 
     def _load(self, number: int, settings: Settings) -> State:
         folder = self.path / f"checkpoint-{number:06}"
@@ -106,12 +120,9 @@ class StateFolder:
                     f"{getattr(settings, name)}. `p2v train --batch` retrains it with the new one."
                 )
         engine = Engine(settings.over(manifest.settings), folder)
-        state = State(engine, manifest.position, manifest.epoch)
-        for journal_number, journal in sorted(self._numbered("journal").items()):
-            if journal_number >= number:
-                for batch in read_journal(journal):
-                    engine.apply(batch.deltas)
-                    state.position = batch.position
+        state = State(engine, manifest.position, manifest.epoch, number, number)
+        for _ in self.replay(state):
+            pass
         return state
 
     def _numbered(self, kind: str) -> dict[int, Path]:

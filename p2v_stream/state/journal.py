@@ -34,12 +34,15 @@ class Journal:
         self._file.close()
 
 
-def read_journal(path: Path) -> Iterator[Batch]:
+def read_journal(path: Path, start: int = 0) -> Iterator[tuple[Batch, int]]:
+    """Each batch from the byte `start` on, with the byte after it."""
     with path.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
+        lines.seek(start)
+        for line in lines:
             if not line.endswith(b"\n"):
                 return
             try:
-                yield Batch.model_validate_json(line)
+                yield Batch.model_validate_json(line), start + len(line)
             except ValidationError as error:
-                raise P2VError(f"{path}:{number} is damaged: {explain(error)}") from None
+                raise P2VError(f"{path} is damaged at byte {start}: {explain(error)}") from None
+            start += len(line)

@@ -138,7 +138,7 @@ class Trainer:
         if self._journal:
             self._journal.close()
         write = self._folder.begin_save(self._state)
-        self._journal = self._folder.open_journal()
+        self._journal = self._folder.open_journal(self._state)
         self._saving, self._unsaved = self._writer.submit(write), False
 
     def _finish_save(self) -> None:

@@ -118,8 +118,8 @@ def test_decay_holds_the_norms_level():
         engine = streamed(PAPERS[:150], model="n2v", decay=decay, effort=effort)
         return np.linalg.norm(engine.papers.v.vectors)
 
-    assert norm(0.3, 8) == pytest.approx(norm(0.3, 1), rel=0.05)
-    assert norm(0, 8) > 1.3 * norm(0.3, 8)
+    assert norm(1, 8) == pytest.approx(norm(1, 1), rel=0.02)
+    assert norm(0, 8) > 1.5 * norm(1, 8)
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_retrofitted_vectors_are_a_fixed_point(engine):
     result = Table(100, len(PAPERS))
     result.vectors[:] = vectors_of(engine, "retrofitted").vectors
     linked = as_rows(np.flatnonzero(engine.library.graph.live.degrees()))
-    around = neighbours_mean(engine.library.graph.live, linked, result)
+    around = neighbours_mean(engine.library.graph.live.sides, linked, result)
     halfway = (engine.papers.v.vectors[linked] + around) / 2
     np.testing.assert_allclose(result.vectors[linked], halfway, atol=1e-3)
 

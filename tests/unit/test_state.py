@@ -47,7 +47,7 @@ def test_several_runs_make_the_library_that_one_does(tmp_path):
 
 def test_a_checkpoint_is_of_its_moment_and_the_journal_holds_the_rest(folder):
     state = folder.load(Settings())
-    write, journal = folder.begin_save(state), folder.open_journal()
+    write, journal = folder.begin_save(state), folder.open_journal(state)
     batch = Batch(deltas=deltas(UNSEEN + EDITS), position=Position(topic_id="t", next_offset=2**40))
     state.engine.apply(batch.deltas)
     state.engine.library.shelve(write())

@@ -121,6 +121,7 @@ cdef class Kernel:
         cdef int n_groups = (self._runs.n_runs + self._step.group - 1) // self._step.group
         noise.draw(self._runs.negatives, n_groups * NEGATIVES, random)
         run_path(self._update, &self._runs, &self._step)
+        source.finish(&self._runs, self._step.rate)
         return self._runs.starts[self._runs.n_runs]
 
 

@@ -2,14 +2,15 @@
 
 import logging
 import time
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from p2v_stream.cli.inputs import Columns, Format, OptionalFiles, column_map
 from p2v_stream.cli.options import State, with_settings
 from p2v_stream.cli.terminal import progress_bars
-from p2v_stream.embedded import P2V, REJECTED
+from p2v_stream.embedded.api import P2V
+from p2v_stream.embedded.training import REJECTED
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import TRAINING, Settings
 
@@ -20,9 +21,9 @@ log = logging.getLogger(__name__)
 def train(
     settings: Settings,
     state: State,
-    files: Annotated[
-        list[Path] | None, typer.Argument(help="JSON Lines, plain or .gz", metavar="FILE")
-    ] = None,
+    files: OptionalFiles = None,
+    format: Format = None,
+    column: Columns = None,
     batch: Annotated[
         bool, typer.Option("--batch", help="Retrain everything, in a new vector space")
     ] = False,
@@ -33,7 +34,9 @@ def train(
     started = time.perf_counter()
     library = P2V(state, **settings.model_dump(exclude_unset=True))
     with progress_bars() as progress:
-        report = library.train(files or [], batch=batch, progress=progress)
+        report = library.train(
+            files or [], batch=batch, format=format, columns=column_map(column), progress=progress
+        )
     stats = library.stats()
     log.info(
         f"Read {report['events']:,} events in {time.perf_counter() - started:.1f} s. The library "
@@ -42,3 +45,6 @@ def train(
     )
     if report["rejected"]:
         log.warning("Lines set aside: %d. %s lists them.", report["rejected"], state / REJECTED)
+
+
+PANEL, COMMANDS = "On files", (train,)

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from p2v_stream.answers.similar import Similar
-from p2v_stream.cli.terminal import plain, print_ranking, progress_bars
+from p2v_stream.answers.desk import Desk
+from p2v_stream.answers.related import Years, related
+from p2v_stream.cli.terminal import plain, print_answer, progress_bars
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection, to_delta
 from p2v_stream.events.schema import Paper
@@ -50,4 +51,7 @@ def demo(
     engine.published(engine.apply([to_delta(newcomer)]).arrived)
     took = time.perf_counter() - started
     print(f"It had its vector in {took * 1000:.1f} ms, before any training. Its neighbours:\n")
-    print_ranking(Similar(engine).to_papers([newcomer.id], 5)[0])
+    print_answer(related(Desk(engine), [newcomer.id], 5, "cosine", Years()), json=False)
+
+
+PANEL, COMMANDS = "On files", (demo,)

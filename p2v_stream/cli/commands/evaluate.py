@@ -78,3 +78,6 @@ def _labelled_rows(engine: Engine, path: Path | None) -> list[tuple[int, str]] |
     if unknown := len(rows) - len(known):
         log.warning("Lines of %s that name no paper of the library: %d", path, unknown)
     return list(dict.fromkeys(known))
+
+
+PANEL, COMMANDS = "On files", (evaluate, tune)

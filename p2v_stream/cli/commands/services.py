@@ -4,7 +4,8 @@ import logging
 import signal
 from threading import Event
 
-from p2v_stream.cli.options import KAFKA, METRICS, Files, State, with_settings
+from p2v_stream.cli.inputs import Columns, Files, Format, column_map
+from p2v_stream.cli.options import KAFKA, METRICS, State, with_settings
 from p2v_stream.cli.terminal import progress_bars
 from p2v_stream.formats.reading import Reading
 from p2v_stream.settings import TRAINING, Settings
@@ -13,11 +14,13 @@ log = logging.getLogger(__name__)
 
 
 @with_settings(*KAFKA)
-def publish(files: Files, settings: Settings) -> None:
+def publish(
+    files: Files, settings: Settings, format: Format = None, column: Columns = None
+) -> None:
     """Send files of events to Kafka."""
     from p2v_stream.streaming.publish import publish
 
-    reading = Reading(files)
+    reading = Reading(files, format, column_map(column))
     with progress_bars() as progress:
         publish(reading, settings, progress)
     log.info(f"Published {reading.events:,} events. Lines set aside: {reading.rejected:,}.")
@@ -49,3 +52,6 @@ def _as_service() -> Event:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
     return stop
+
+
+PANEL, COMMANDS = "Services", (publish, ingest, trainer)

@@ -1,0 +1,125 @@
+"""An engine with the indexes that questions about it need."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NotRequired, TypedDict
+
+import numpy as np
+
+from p2v_stream.answers.indexes.attention import Attention
+from p2v_stream.answers.indexes.full_text import FullText
+from p2v_stream.answers.indexes.nearest import Nearest
+from p2v_stream.answers.influence.forecast import Forecaster
+from p2v_stream.answers.influence.history import History
+from p2v_stream.errors import P2VError
+from p2v_stream.events.ids import canonical_id
+from p2v_stream.events.text import tokenise
+from p2v_stream.library.arrays import Rows, Weights, best
+from p2v_stream.library.ids import Status
+from p2v_stream.library.library import Changes
+from p2v_stream.model.engine import Engine
+
+if TYPE_CHECKING:  # SciPy is slow to import, and most commands do without it
+    from p2v_stream.answers.indexes.postings import CitedAs, OwnText
+
+INDEXES = ("nearest", "attention", "own_text", "cited_as", "full_text")
+STALE = 0.01
+
+
+class Result(TypedDict):
+    id: str
+    score: float
+    title: str | None
+    why: NotRequired[list[str]]
+
+
+class Desk:
+    """Each index is built when first needed. They follow arrivals, but not training."""
+
+    def __init__(self, engine: Engine, cache: Path | None = None) -> None:
+        self.engine, self.library, self._cache = engine, engine.library, cache
+        self._changed = 0
+
+    def note(self, changes: Changes) -> None:
+        cited = self.library.sentences.ends.values[changes.sentences, 1]
+        rows = np.unique(np.concatenate([changes.arrived, changes.rows, cited]))
+        for name in self.__dict__.keys() & INDEXES:
+            getattr(self, name).refresh(rows)
+        self._changed += len(changes.rows)
+        if self._changed > STALE * len(self.library.ids):
+            self._changed = 0
+            for name in ("attention", "forecaster"):  # both stand on the library's present
+                self.__dict__.pop(name, None)
+
+    @cached_property
+    def cache(self) -> Path | None:
+        """A folder for what is slow to derive, unless the library is read-only."""
+        if self._cache and os.access(self._cache.parent, os.W_OK):
+            self._cache.mkdir(exist_ok=True)
+            return self._cache if os.access(self._cache, os.W_OK) else None
+        return None
+
+    @cached_property
+    def nearest(self) -> Nearest:
+        return Nearest(self.engine)
+
+    @cached_property
+    def attention(self) -> Attention:
+        return Attention(self.library)
+
+    @cached_property
+    def forecaster(self) -> Forecaster:
+        return Forecaster(History(self.engine), self.cache)
+
+    @cached_property
+    def full_text(self) -> FullText:
+        return FullText(self.library, self.cache)
+
+    @cached_property
+    def own_text(self) -> "OwnText":
+        from p2v_stream.answers.indexes.postings import OwnText
+
+        return OwnText(self.library)
+
+    @cached_property
+    def cited_as(self) -> "CitedAs":
+        from p2v_stream.answers.indexes.postings import CitedAs
+
+        return CitedAs(self.library)
+
+    def row_of(self, paper: str | int) -> int:
+        ids = self.library.ids
+        row = ids.find(canonical_id(str(paper)))
+        if row is None:
+            near = [row for row, _ in self.full_text.search(str(paper), 3, titles_only=True)]
+            hints = [f"\n  {ids.names[at]}  {self.library.catalogue[at]['title']!r}" for at in near]
+            lead = " These titles come near:" if hints else ""
+            raise NotFound(f"No paper has the id {paper!r}.{lead}{''.join(hints)}")
+        if ids.status[row] == Status.DELETED:
+            raise NotFound(f"The paper {paper!r} was deleted.")
+        if ids.status[row] != Status.PAPER:
+            raise NotFound(f"{paper!r} is cited, but its own record has not arrived.")
+        return row
+
+    def known_words(self, text: str) -> list[int]:
+        corpus = self.library.corpus
+        return [word for word in corpus.encode(tokenise(text)) if corpus.counts.values[word]]
+
+    def results(self, rows: Rows, scores: Weights, k: int) -> list[Result]:
+        """The k best of these rows."""
+        chosen, names, records = best(scores, k), self.library.ids.names, self.library.catalogue
+        return [
+            Result(id=names[row], score=round(score, 6), title=records[row].get("title"))
+            for row, score in zip(rows[chosen].tolist(), scores[chosen].tolist(), strict=True)
+        ]
+
+
+class NotFound(P2VError):
+    """No paper or author answers to an id or a name."""
+
+
+class NoKnownWords(P2VError):
+    @classmethod
+    def of(cls, text: str) -> "NoKnownWords":
+        return cls(f"The library knows none of the words in {text[:80]!r}.")

@@ -1,0 +1,1 @@
+"""What makes answers quick. Each is derived from the library, and follows its changes."""

@@ -1,0 +1,37 @@
+"""Sums over a neighbourhood of the graph, at a cost that does not depend on the library's size."""
+
+import numpy as np
+
+from p2v_stream.library._ragged import Ragged
+from p2v_stream.library.arrays import Rows, Weights, best
+
+MOST_LINKS = 20_000
+
+
+class Tally:
+    """For each row that the lists of `sources` hold, the sum of those sources' weights.
+
+    Past MOST_LINKS the longest lists are left out, as a hub says little about any one paper.
+    """
+
+    def __init__(self, lists: Ragged, sources: Rows, weights: Weights | None = None) -> None:
+        lengths = lists.lengths(sources)
+        order = np.argsort(lengths, kind="stable")
+        kept = order[np.cumsum(lengths[order]) <= MOST_LINKS]
+        self.rows, places = np.unique(lists.items(sources[kept]), return_inverse=True)
+        repeated = None if weights is None else np.repeat(weights[kept], lengths[kept])
+        self._sums = np.bincount(places, repeated, len(self.rows)).astype(float)
+        self._counts = np.bincount(places, minlength=len(self.rows))
+
+    def top(self, k: int) -> Rows:
+        return self.rows[best(self._sums, k)]
+
+    def sums(self, rows: Rows) -> Weights:
+        return self._at(self._sums, rows)
+
+    def counts(self, rows: Rows) -> Weights:
+        return self._at(self._counts, rows)
+
+    def _at(self, values: np.ndarray, rows: Rows) -> Weights:
+        places = np.searchsorted(self.rows, rows)
+        return np.where(np.append(self.rows, -1)[places] == rows, np.append(values, 0)[places], 0)

@@ -1,0 +1,76 @@
+"""Forecasts made a year ago, with only what was known then, against what happened."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from p2v_stream.answers.influence.features import Standing
+from p2v_stream.answers.influence.history import History
+from p2v_stream.answers.influence.regression import Regression, check_history, examples_before
+from p2v_stream.library.arrays import Rows, Vectors, Weights
+from p2v_stream.library.dates import YEAR, iso
+from p2v_stream.model.engine import Engine
+
+MOST_PAPERS = 100_000
+MOST_FOR_NETWORK = 10_000
+
+
+def backtest(engine: Engine) -> list[dict[str, Any]]:
+    history = History(engine)
+    day = history.last_day_by(check_history(history, years=3) - YEAR)
+    rows = np.random.default_rng(0).permutation(history.published_by(day))[:MOST_PAPERS]
+    features, rates = Standing(history, day).describe(history.papers(rows, day))
+    examples = examples_before(history, day)
+    blind = replace(examples, features=examples.features[:, :-2])
+    guesses = {
+        "forecast": Regression.fit(examples, day, 0).predict(features, rates),
+        "without the vector": Regression.fit(blind, day, 0).predict(features[:, :-2], rates),
+        "last year's count": history.counts(day - YEAR, day)[rows, None],
+        "four-layer network": _thesis_network(history, day, rows)[:, None],
+    }
+    truth, is_new = history.outcome(day)[rows], history.days[rows] > day - YEAR
+    return [
+        {"method": method, "after": iso(day)} | _scores(guess, truth, is_new)
+        for method, guess in guesses.items()
+    ]
+
+
+def _thesis_network(history: History, day: int, rows: Rows) -> Weights:
+    """From the vector and this year's count, fitted on the new papers of the year before."""
+
+    def inputs(rows: Rows, day: int) -> Vectors:
+        counts = history.counts(day - YEAR, day)[rows]
+        return np.column_stack([history.papers(rows, day).vectors, counts])
+
+    before = history.last_day_by(day - YEAR)
+    new = np.setdiff1d(history.published_by(before), history.published_by(before - YEAR))
+    new = np.random.default_rng(0).permutation(new)[:MOST_FOR_NETWORK]
+    layers = MLPRegressor(hidden_layer_sizes=(64, 32), alpha=10, max_iter=100, random_state=0)
+    network = make_pipeline(StandardScaler(), layers)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        network.fit(inputs(new, before), history.counts(before, min(before + YEAR + 1, day))[new])
+    guesses: Weights = np.maximum(network.predict(inputs(rows, day)), 0)
+    return guesses
+
+
+def _scores(guess: Weights, truth: Weights, is_new: np.ndarray) -> dict[str, float | None]:
+    def correlation(measure: Any, a: Weights, b: Weights) -> float | None:
+        varies = len(a) > 1 and np.ptp(a) and np.ptp(b)
+        return round(float(measure(a, b).statistic), 4) if varies else None
+
+    expected, has_interval = guess[:, 0], guess.shape[1] > 1
+    inside = (guess[:, 1] <= truth) & (truth <= guess[:, 2]) if has_interval else None
+    return {
+        "pearson": correlation(stats.pearsonr, expected, truth),
+        "pearson_new": correlation(stats.pearsonr, expected[is_new], truth[is_new]),
+        "spearman_new": correlation(stats.spearmanr, expected[is_new], truth[is_new]),
+        "total_over_true": round(float(expected.sum() / max(truth.sum(), 1)), 4),
+        "inside_interval": None if inside is None else round(float(inside.mean()), 4),
+    }

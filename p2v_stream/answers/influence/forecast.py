@@ -1,0 +1,84 @@
+"""Each paper's citations in the 12 months after the library's present."""
+
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict
+
+import numpy as np
+from pydantic import ValidationError
+
+from p2v_stream.answers.influence.features import Standing
+from p2v_stream.answers.influence.history import History
+from p2v_stream.answers.influence.regression import Regression, check_history, examples_before
+from p2v_stream.library.arrays import Rows, Weights, as_rows
+from p2v_stream.library.dates import iso
+
+if TYPE_CHECKING:
+    from p2v_stream.answers.desk import Desk
+
+FILE = "influence-1.json"  # the number is the version of its layout and its features
+REFIT_DAYS, REFIT_CHANGE = 30, 0.05
+CHUNK = 1 << 15
+
+
+class Forecast(TypedDict):
+    id: str
+    predicted: float
+    low: int
+    high: int
+    after: str  # the day from which the 12 months run
+    title: str | None
+
+
+class Forecaster:
+    """Slow to make, and then quick to ask, also about papers that have arrived since."""
+
+    def __init__(self, history: History, cache: Path | None) -> None:
+        self.present = check_history(history)
+        self._regression = _saved(cache, history) or _refitted(cache, history)
+        self._standing = Standing(history, self.present)
+
+    def predict(self, history: History, rows: Rows) -> Weights:
+        """Shape (n_rows, 3): the expected count, and the interval's two ends."""
+        parts = np.array_split(rows, len(rows) // CHUNK + 1)
+        described = (self._standing.describe(history.papers(some)) for some in parts)
+        return np.concatenate([self._regression.predict(*inputs) for inputs in described])
+
+
+def forecasts(desk: "Desk", papers: Iterable[str | int] | None) -> list[Forecast]:
+    history, library = History(desk.engine), desk.library
+    rows = history.rows if papers is None else as_rows(list(map(desk.row_of, papers)))
+    numbers, after = desk.forecaster.predict(history, rows), iso(desk.forecaster.present)
+    return [
+        Forecast(
+            id=library.ids.names[row],
+            predicted=round(expected, 3),
+            low=int(low),
+            high=int(high),
+            after=after,
+            title=library.catalogue[row].get("title"),
+        )
+        for row, (expected, low, high) in zip(rows.tolist(), numbers.tolist(), strict=True)
+    ]
+
+
+def _saved(cache: Path | None, history: History) -> Regression | None:
+    """The saved regression, unless time or the library has moved on since it was fitted."""
+    with suppress(FileNotFoundError, ValidationError):
+        saved = cache and Regression.model_validate_json((cache / FILE).read_bytes())
+        if saved and 0 <= history.span[1] - saved.present < REFIT_DAYS:
+            change = abs(len(history.citations[0]) - saved.citations)
+            return saved if change <= REFIT_CHANGE * saved.citations else None
+    return None
+
+
+def _refitted(cache: Path | None, history: History) -> Regression:
+    present = history.span[1]
+    fitted = Regression.fit(examples_before(history, present), present, len(history.citations[0]))
+    if cache:
+        partial = cache / f"{uuid.uuid4().hex}.partial"
+        partial.write_text(fitted.model_dump_json())
+        partial.replace(cache / FILE)
+    return fitted

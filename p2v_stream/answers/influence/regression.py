@@ -1,0 +1,159 @@
+"""From features to expected citations, with an interval."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel
+
+from p2v_stream.answers.influence.features import Standing
+from p2v_stream.answers.influence.history import History
+from p2v_stream.errors import P2VError
+from p2v_stream.library.arrays import Vectors, Weights
+from p2v_stream.library.dates import UNDATED, YEAR, iso
+
+X = dict(
+    cut=12, step=91, half=2.0, n=3, hid=(32,), ep=12, alpha=1e-3, most=60000, prior=0.5, lr=0.004
+)
+LOW, HIGH = 0.1, 0.9
+LARGEST_CORRECTION = 5  # in logarithms, so that a freak record cannot give an absurd forecast
+
+
+class TooLittleHistory(P2VError):
+    """The library cannot support a forecast."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    features: Vectors
+    rates: Weights
+    outcomes: Weights
+    weights: Weights
+
+
+def check_history(history: History, years: int = 2) -> int:
+    """Returns the present."""
+    first, present = history.span
+    if present - first < years * YEAR:
+        has = "no dates" if present == UNDATED else f"papers from {iso(first)} to {iso(present)}"
+        raise TooLittleHistory(f"This needs {years} years of dated history; the library has {has}.")
+    return present
+
+
+def examples_before(history: History, present: int) -> Examples:
+    """Papers on past days whose next 12 months had ended by `present`. Later days count more."""
+    latest = present - YEAR
+    wanted = range(
+        latest, max(history.span[0] + YEAR - 1, latest - X["cut"] * X["step"]), -X["step"]
+    )
+    days = sorted({history.last_day_by(day) for day in (latest, *wanted)})
+    random, parts = np.random.default_rng(0), []
+    for day in days:
+        rows, outcomes = (
+            history.published_by(day),
+            history.counts(day, min(day + YEAR + 1, present)),
+        )
+        # Young and much-cited papers are few, and matter most.
+        interest = (
+            1 + history.counts(day - YEAR, day)[rows] ** 0.5 + 4 * (history.days[rows] > day - YEAR)
+        )
+        chances = np.minimum(interest * X["most"] / len(days) / interest.sum(), 1)
+        chosen = random.random(len(rows)) < chances
+        features, rates = Standing(history, day).describe(history.papers(rows[chosen], day))
+        recency = 2 ** ((day - latest) / (X["half"] * YEAR))
+        parts.append((features, rates, outcomes[rows[chosen]], recency / chances[chosen] ** 0.5))
+    examples = Examples(*map(np.concatenate, zip(*parts, strict=True)))
+    if not examples.outcomes.any():
+        raise TooLittleHistory("No dated paper of the library cites one that is a year older.")
+    return examples
+
+
+class Network(BaseModel):
+    weights: list[list[list[float]]]
+    biases: list[list[float]]
+
+
+class Regression(BaseModel):
+    """Small Poisson networks correct a paper's present rate, so the most cited papers are not
+    capped by the examples. Plain numbers are all that is kept of scikit-learn's models.
+    """
+
+    present: int
+    citations: int  # in the library when it was fitted
+    means: list[float]
+    deviations: list[float]
+    networks: list[Network]
+    levels: list[float] = []  # forecasts, and the quantiles of what followed them
+    lows: list[float] = []
+    highs: list[float] = []
+
+    @classmethod
+    def fit(cls, examples: Examples, present: int, citations: int) -> "Regression":
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.neural_network import MLPRegressor
+
+        means, deviations = examples.features.mean(axis=0), examples.features.std(axis=0)
+        fitted = cls(
+            present=present,
+            citations=citations,
+            means=means.tolist(),
+            deviations=np.where(deviations > 1e-3, deviations, 1e9).tolist(),
+            networks=[],
+        )
+        # A Poisson fit to outcome / base, weighted by base, has the base as its offset.
+        base, inputs = examples.rates + X["prior"], fitted._standard(examples.features)
+        weights, size = examples.weights * base, min(512, len(base))
+        for seed in range(X["n"]):
+            network = MLPRegressor(
+                loss="poisson",
+                hidden_layer_sizes=X["hid"],
+                alpha=X["alpha"] * 60_000 / len(base),
+                batch_size=size,
+                learning_rate_init=X["lr"],
+                max_iter=max(X["ep"], 400 * size // len(base)),
+                random_state=seed,
+            )
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                network.fit(
+                    inputs, examples.outcomes / base, (weights / weights.mean()).astype(np.float32)
+                )
+            layers = [
+                [array.tolist() for array in part] for part in (network.coefs_, network.intercepts_)
+            ]
+            fitted.networks.append(Network(weights=layers[0], biases=layers[1]))
+        fitted._calibrate(examples)
+        return fitted
+
+    def predict(self, features: Vectors, rates: Weights) -> Weights:
+        """Shape (n_papers, 3): the expected count, and the interval's two ends."""
+        expected = self._expected(features, rates)
+        beyond = np.maximum(expected / self.levels[-1], 1)
+        low, high = (
+            np.interp(expected, self.levels, ends) * beyond for ends in (self.lows, self.highs)
+        )
+        ends = np.floor(np.minimum(low, expected)), np.ceil(np.maximum(high, expected))
+        return np.transpose([expected, *ends])
+
+    def _standard(self, features: Vectors) -> Vectors:
+        return ((features - self.means) / self.deviations).astype(np.float32)
+
+    def _expected(self, features: Vectors, rates: Weights) -> Weights:
+        inputs, corrections = self._standard(features), []
+        for network in self.networks:
+            values = inputs
+            for layer, (weights, biases) in enumerate(
+                zip(network.weights, network.biases, strict=True)
+            ):
+                values = (np.maximum(values, 0) if layer else values) @ weights + biases
+            corrections.append(np.minimum(values[:, 0], LARGEST_CORRECTION))
+        expected: Weights = (rates + X["prior"]) * np.exp(corrections).mean(axis=0)
+        return expected
+
+    def _calibrate(self, examples: Examples) -> None:
+        expected = self._expected(examples.features, examples.rates)
+        bins = np.floor(2 * np.log2(np.clip(expected, 0.05, np.sort(expected)[-50:][0] + 0.05)))
+        for members in (bins == number for number in np.unique(bins)):
+            low, high = np.quantile(examples.outcomes[members], [LOW, HIGH])
+            self.levels.append(float(expected[members].mean()) + 1e-9)
+            self.lows.append(float(low))
+            self.highs.append(float(high))

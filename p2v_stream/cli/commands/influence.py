@@ -1,0 +1,41 @@
+"""Forecasts of citations."""
+
+from typing import Annotated
+
+import typer
+
+from p2v_stream.cli.options import Json, State
+from p2v_stream.cli.terminal import print_json, print_records
+from p2v_stream.embedded.api import P2V
+from p2v_stream.errors import P2VError
+
+
+def influence(
+    state: State,
+    ids: Annotated[
+        list[str] | None, typer.Argument(help="Papers' ids, or none for all", metavar="ID")
+    ] = None,
+    k: Annotated[int | None, typer.Option("-k", min=1, help="Only the highest N")] = None,
+    backtest: Annotated[
+        bool, typer.Option("--backtest", help="Score the forecasts of a year ago instead")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Forecast citations in the next 12 months, with an 80% interval."""
+    if backtest and (ids or k):
+        raise P2VError("--backtest scores the whole library, and takes no id and no -k.")
+    library = P2V(state)
+    if backtest:
+        records = library.backtest()
+    else:
+        records = [dict(forecast) for forecast in library.influence(ids or None)]
+        if k:
+            records = sorted(records, key=lambda record: -record["predicted"])[:k]
+    if json:
+        for record in records:
+            print_json(record)
+    else:
+        print_records(records)
+
+
+PANEL, COMMANDS = "Questions", (influence,)

@@ -1,0 +1,100 @@
+"""Questions about papers."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from p2v_stream.answers.desk import NoKnownWords, Result
+from p2v_stream.answers.related import Method
+from p2v_stream.cli.inputs import Columns, Files, Format, column_map
+from p2v_stream.cli.options import Count, Json, State
+from p2v_stream.cli.terminal import print_answer, print_json, print_table
+from p2v_stream.embedded.api import P2V
+from p2v_stream.errors import P2VError
+from p2v_stream.events.delta import Rejection
+from p2v_stream.formats.lists import read_ids
+from p2v_stream.formats.queries import read_queries
+
+Since = Annotated[int | None, typer.Option(help="The first year to keep")]
+Until = Annotated[int | None, typer.Option(help="The last year to keep")]
+
+log = logging.getLogger(__name__)
+
+
+def similar(
+    state: State,
+    ids: Annotated[list[str] | None, typer.Argument(help="Papers' ids", metavar="ID")] = None,
+    ids_from: Annotated[Path | None, typer.Option(help="A file with one id a line")] = None,
+    together: Annotated[bool, typer.Option("--together", help="One ranking for them all")] = False,
+    by: Annotated[Method, typer.Option(help="The evidence to go by")] = "blend",
+    since: Since = None,
+    until: Until = None,
+    word: Annotated[str | None, typer.Option(help="Rank the words near this one instead")] = None,
+    k: Count = 10,
+    json: Json = False,
+) -> None:
+    """Rank the papers related to each of these, and say why."""
+    if bool(word) == bool(ids or ids_from):
+        raise P2VError("Name a paper's id, or give --ids-from FILE, or else --word WORD.")
+    library = P2V(state)
+    if word:
+        return print_answer(library.similar_words(word, k), json)
+    asked = [*(ids or []), *(read_ids(ids_from) if ids_from else [])]
+    groups = [asked] if together else [[name] for name in asked]
+    rankings = [library.similar([*seeds], k, by=by, since=since, until=until) for seeds in groups]
+    for seeds, results in zip(groups, rankings, strict=True):
+        print_answer(results, json, f"Related to {seeds[0]}" if len(groups) > 1 else "")
+    return None
+
+
+def search(
+    words: Annotated[list[str], typer.Argument(help="Words, or a title", metavar="WORD")],
+    state: State,
+    titles: Annotated[bool, typer.Option("--titles", help="Look in titles alone")] = False,
+    since: Since = None,
+    until: Until = None,
+    k: Count = 10,
+    json: Json = False,
+) -> None:
+    """Find papers by their words or their title."""
+    text = " ".join(words)
+    print_answer(P2V(state).search(text, k, titles=titles, since=since, until=until), json)
+
+
+def recommend(
+    files: Files,
+    state: State,
+    format: Format = None,
+    column: Columns = None,
+    k: Count = 10,
+    json: Json = False,
+) -> None:
+    """Rank what each draft, or each {"context": "a sentence"}, should cite."""
+    library, asked, unanswered = P2V(state), 0, 0
+    for asked, query in enumerate(read_queries(files, format, column_map(column)), 1):
+        results: list[Result] = []
+        try:
+            if isinstance(query, Rejection):
+                raise NoKnownWords(f"{query.place}: {query.reason}")
+            results = library.recommend(query, k)
+        except NoKnownWords as error:
+            log.warning("No answer to query %d. %s", asked, error)
+            unanswered += 1
+        title = query if isinstance(query, str) else getattr(query, "title", None)
+        print_answer(results, json, f"To cite for {(title or '')[:100] or f'query {asked}'}")
+    if unanswered == asked:
+        raise P2VError("No query could be answered." if asked else "The input holds no query.")
+
+
+def stats(state: State, json: Json = False) -> None:
+    """Count what the library holds."""
+    facts = P2V(state).stats()
+    if json:
+        print_json(facts)
+    else:
+        print_table(["", ""], ((k, f"{v:,}" if type(v) is int else v) for k, v in facts.items()))
+
+
+PANEL, COMMANDS = "Questions", (similar, search, recommend, stats)

@@ -1,0 +1,23 @@
+"""The arguments of commands that read files of papers."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from p2v_stream.errors import P2VError
+
+_FILES = typer.Argument(help="JSON Lines, plain or .gz", metavar="FILE")
+Files = Annotated[list[Path], _FILES]
+OptionalFiles = Annotated[list[Path] | None, _FILES]
+Format = Annotated[str | None, typer.Option(help="The files' format, if it is not recognised")]
+Columns = Annotated[
+    list[str] | None, typer.Option(help="A table's column for a field", metavar="FIELD=COLUMN")
+]
+
+
+def column_map(columns: list[str] | None) -> dict[str, str]:
+    for column in columns or []:
+        if "=" not in column:
+            raise P2VError(f"--column takes FIELD=COLUMN, as in title=Name, not {column!r}.")
+    return dict(column.split("=", 1) for column in columns or [])

@@ -1,0 +1,170 @@
+"""The Python API."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from p2v_stream.answers import authors, recommend, related, search
+from p2v_stream.answers.authors import AuthorResult
+from p2v_stream.answers.desk import Desk, Result
+from p2v_stream.answers.influence.forecast import Forecast, forecasts
+from p2v_stream.answers.related import Method, Years
+from p2v_stream.answers.vectors import Kind, Named, vectors_of
+from p2v_stream.embedded.training import Report, train_and_save
+from p2v_stream.errors import P2VError
+from p2v_stream.events.delta import Rejection
+from p2v_stream.events.schema import Paper, as_papers, to_query
+from p2v_stream.formats.reading import Input, Reading
+from p2v_stream.library.arrays import Vectors, as_rows
+from p2v_stream.model.feeding import Progress, quietly
+from p2v_stream.model.inference import Drafts
+from p2v_stream.settings import SPACE, Settings, checked, load_settings
+from p2v_stream.state.folder import State, StateFolder
+
+Id = str | int
+
+
+class P2V:
+    """The library in a state folder. It follows what other processes write there.
+
+    Keyword arguments are settings, as in `P2V("state", dimension=64)`. One thread at a time may
+    use an instance.
+    """
+
+    def __init__(self, state: str | os.PathLike[str], **settings: Any) -> None:
+        self._folder = StateFolder(Path(state))
+        self._settings = load_settings(settings)
+        self._held: tuple[State, Desk] | None = None
+
+    def train(
+        self,
+        source: Input,
+        *,
+        batch: bool = False,
+        format: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        progress: Progress = quietly,
+    ) -> Report:
+        """Streams in files or dicts, settles and saves. `batch` retrains all, in a new space."""
+        reading = Reading(source, format, columns)
+        with self._folder.lock():
+            self._held = None  # so a failure before the save leads back to what is on disk
+            state = self._folder.load_or_start(self._without_space() if batch else self._settings)
+            afresh = self._settings if batch else None
+            report = train_and_save(self._folder, state, reading, afresh, progress)
+        self._hold(state)
+        return report
+
+    def infer(
+        self, source: Input, *, format: str | None = None, columns: Mapping[str, str] | None = None
+    ) -> Named:
+        """Vectors for papers that the library has not seen. It changes nothing."""
+        reading, engine = Reading(source, format, columns), self._desk().engine
+        papers = as_papers(e.event for e in reading if not isinstance(e.event, Rejection))
+        reading.check()
+        drafts = Drafts.of_papers(engine.library, papers)
+        return Named(drafts.names, engine.infer(drafts))
+
+    def paper(self, paper: Id) -> dict[str, Any]:
+        """The record of the paper with this id or alias, as an event."""
+        desk = self._desk()
+        return desk.library.record(desk.row_of(paper))
+
+    def vector(self, paper: Id) -> Vectors:
+        """The published vector of the paper with this id or alias."""
+        desk = self._desk()
+        vector: Vectors = desk.engine.published(as_rows([desk.row_of(paper)]))[0]
+        return vector
+
+    def vectors(self, kind: Kind = "papers") -> Named:
+        return vectors_of(self._desk().engine, kind)
+
+    def similar(
+        self,
+        paper: Id | list[Id] | ArrayLike,
+        k: int = 10,
+        *,
+        by: Method = "blend",
+        since: int | None = None,
+        until: int | None = None,
+    ) -> list[Result]:
+        """Papers related to one paper, to a list of them together, or to a vector of floats."""
+        desk, years = self._desk(), Years(since, until)
+        if isinstance(paper, str | int):
+            return related.related(desk, [paper], _count(k), by, years)
+        if isinstance(paper, list | tuple) and all(isinstance(one, str | int) for one in paper):
+            return related.related(desk, list(map(str, paper)), _count(k), by, years)
+        return related.near_vector(desk, np.asarray(paper, np.float32), _count(k), years)
+
+    def similar_words(self, word: str, k: int = 10) -> list[Result]:
+        """The stems nearest to a word's."""
+        return search.near_word(self._desk(), word, _count(k))
+
+    def search(
+        self,
+        text: str,
+        k: int = 10,
+        *,
+        titles: bool = False,
+        since: int | None = None,
+        until: int | None = None,
+    ) -> list[Result]:
+        """Papers by the words of their titles and abstracts, or of their titles alone."""
+        return search.search(self._desk(), text, _count(k), titles, Years(since, until))
+
+    def recommend(self, draft: str | Mapping[str, Any] | Paper, k: int = 10) -> list[Result]:
+        """What to cite: for a draft paper, or for a sentence."""
+        query = draft if isinstance(draft, str | Paper) else to_query(dict(draft))
+        return recommend.recommend(self._desk(), query, _count(k))
+
+    def influence(self, papers: Id | Iterable[Id] | None = None) -> list[Forecast]:
+        """Citations in the next 12 months, for these papers or for all."""
+        named = [papers] if isinstance(papers, str | int) else papers
+        return forecasts(self._desk(), None if named is None else list(named))
+
+    def backtest(self) -> list[dict[str, Any]]:
+        """How well forecasts made a year ago have held, beside other methods."""
+        from p2v_stream.answers.influence.backtest import backtest
+
+        return backtest(self._desk().engine)
+
+    def papers_by(self, author: str, k: int | None = None) -> list[Result]:
+        """An author's papers, most cited first."""
+        return authors.papers_by(self._desk(), author, None if k is None else _count(k))
+
+    def similar_authors(self, author: str, k: int = 10) -> list[AuthorResult]:
+        return authors.similar_authors(self._desk(), author, _count(k))
+
+    def experts(self, topic: str, k: int = 10) -> list[AuthorResult]:
+        return authors.experts(self._desk(), topic, _count(k))
+
+    def stats(self) -> dict[str, Any]:
+        return self._desk().engine.stats()
+
+    def _desk(self) -> Desk:
+        if not self._held or self._folder.has_outgrown(self._held[0]):
+            self._held = None  # frees the old library before the new one is loaded
+            return self._hold(self._folder.load(self._settings))
+        state, desk = self._held
+        for changes in self._folder.replay(state):
+            desk.note(changes)
+        return desk
+
+    def _hold(self, state: State) -> Desk:
+        self._held = state, Desk(state.engine, self._folder.cache)
+        return self._held[1]
+
+    def _without_space(self) -> Settings:
+        if not self._folder.exists():
+            return self._settings
+        return checked(self._settings.model_dump(exclude_unset=True, exclude={*SPACE}))
+
+
+def _count(k: int) -> int:
+    if k < 1:
+        raise P2VError(f"k is the number of results, and must be at least 1, not {k}.")
+    return k
