@@ -7,7 +7,11 @@ import typer
 
 from p2v_stream.errors import P2VError
 
-_FILES = typer.Argument(help="JSON Lines, plain or .gz", metavar="FILE")
+_FILES = typer.Argument(
+    help="Events, OpenAlex, Crossref, Semantic Scholar, arXiv, AMiner, BibTeX, RIS, tables or edge "
+    "lists: files, plain or compressed, folders, or - for standard input",
+    metavar="FILE",
+)
 Files = Annotated[list[Path], _FILES]
 OptionalFiles = Annotated[list[Path] | None, _FILES]
 Format = Annotated[str | None, typer.Option(help="The files' format, if it is not recognised")]

@@ -4,17 +4,25 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from p2v_stream.events.delta import Rejection
-from p2v_stream.events.schema import InvalidEvent, Paper, parse_json, to_query
-from p2v_stream.formats.jsonl import read_lines
+from p2v_stream.events.schema import InvalidEvent, Paper, to_query
+from p2v_stream.formats.format import Found
+from p2v_stream.formats.recognition import Files
 
 
 def read_queries(
     files: Iterable[Path], format: str | None = None, columns: Mapping[str, str] | None = None
 ) -> Iterator[Paper | str | Rejection]:
     """One for each record, so that answers line up with them."""
+    reader = Files(format, columns)
     for file in files:
-        for place, line in read_lines(file):
-            try:
-                yield to_query(parse_json(line))
-            except InvalidEvent as error:
-                yield Rejection(reason=str(error), place=place)
+        yield from (_query(found) for found in reader.read(file) if not found.extra)
+    reader.check()
+
+
+def _query(found: Found) -> Paper | str | Rejection:
+    try:
+        if isinstance(found.value, InvalidEvent):
+            raise found.value
+        return to_query(found.value)
+    except InvalidEvent as error:
+        return Rejection(reason=str(error), place=found.place)

@@ -6,13 +6,16 @@ from typing import Annotated
 
 import typer
 
-from p2v_stream.answers.vectors import Kind, Named, concatenated
+from p2v_stream.answers.vectors import Kind, concatenated, vectors_of
 from p2v_stream.cli.inputs import Columns, Files, Format, column_map
 from p2v_stream.cli.options import State
 from p2v_stream.embedded.api import P2V
-from p2v_stream.formats.npz import write_npz
+from p2v_stream.formats.metadata import bare, described
+from p2v_stream.formats.writing import Export, Writer, writer_for
+from p2v_stream.settings import load_settings
+from p2v_stream.state.folder import StateFolder
 
-Out = Annotated[Path, typer.Option(help="The .npz file to write")]
+Out = Annotated[Path, typer.Option(help="The file to write: .npz, .txt, .bin, .parquet or .tsv")]
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +24,8 @@ def infer(
     files: Files, state: State, out: Out, format: Format = None, column: Columns = None
 ) -> None:
     """Write vectors for papers that the library has not seen."""
-    _write(out, P2V(state).infer(files, format=format, columns=column_map(column)))
+    writer = writer_for(out)
+    _write(writer, out, bare(P2V(state).infer(files, format=format, columns=column_map(column))))
 
 
 def export(
@@ -30,23 +34,29 @@ def export(
     kind: Annotated[
         Kind, typer.Option(help="Papers as published, as trained or retrofitted; words; authors")
     ] = "papers",
+    format: Annotated[
+        str | None,
+        typer.Option(help="npz, word2vec, word2vec-binary, parquet or projector; else by suffix"),
+    ] = None,
     concatenate: Annotated[
         Path | None, typer.Option(help="Another library, whose vectors are joined on")
     ] = None,
 ) -> None:
     """Write the library's vectors."""
-    named = P2V(state).vectors(kind)
+    writer = writer_for(out, format)
+    engine = StateFolder(state).load(load_settings({})).engine
+    named = vectors_of(engine, kind)
     if concatenate:
         joined = concatenated(named, P2V(concatenate).vectors(kind))
         if left_out := len(named.ids) - len(joined.ids):
             log.warning("Left out %d that %s does not have", left_out, concatenate)
         named = joined
-    _write(out, named)
+    _write(writer, out, described(named, engine.library, kind))
 
 
-def _write(out: Path, named: Named) -> None:
-    write_npz(out, *named)
-    log.info("Wrote %d vectors to %s", len(named.ids), out)
+def _write(writer: Writer, out: Path, export: Export) -> None:
+    writer.write(out, export)
+    log.info("Wrote %d vectors to %s as %s", len(export.ids), out, writer.name)
 
 
 PANEL, COMMANDS = "On files", (infer, export)

@@ -1,0 +1,13 @@
+"""The one way to pyarrow, which is an extra."""
+
+from typing import Any
+
+from p2v_stream.errors import P2VError
+
+
+def arrow(error: type[P2VError] = P2VError) -> Any:
+    try:
+        import pyarrow.parquet
+    except ImportError:
+        raise error("Parquet needs an extra: pip install 'p2v-stream[parquet]'") from None
+    return pyarrow

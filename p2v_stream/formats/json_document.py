@@ -1,0 +1,110 @@
+"""The records of JSON arrays and pages of any size, one at a time."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import ijson
+
+from p2v_stream.events.schema import MAX_EVENT_BYTES, InvalidEvent
+from p2v_stream.formats.format import NOT_UTF8, TOO_LONG
+from p2v_stream.formats.source import HEAD_CHARACTERS, DamagedFile, Source
+
+IDENTIFYING = frozenset({"id", "citing", "context"})  # an object with one of these is no page
+
+Listed = tuple[str, object]  # the path of a page's array, if any, and a record
+
+_SYNTAX_ERRORS = (ijson.JSONError, UnicodeError, RecursionError, ArithmeticError)
+
+
+class Document:
+    """`pages` are the paths, like `message.items`, of the arrays that hold records."""
+
+    def __init__(self, pages: Iterable[str]) -> None:
+        self._pages = set(pages)
+        self._envelopes = {page.rpartition(".")[0] for page in self._pages}
+        self._tokens: Iterator[tuple[str, Any]] = iter(())
+        self._size = 0  # roughly, of the record that is being built
+
+    def starts_with_page(self, head: str) -> bool:
+        with suppress(*_SYNTAX_ERRORS):
+            for path, token, value in ijson.parse(_bytes(head[:HEAD_CHARACTERS]), buf_size=256):
+                if token == "start_array" and path in self._pages:
+                    return True
+                if not path and (
+                    (token != "start_map" and token != "map_key") or value in IDENTIFYING
+                ):
+                    break
+        return False
+
+    def read(self, source: Source) -> Iterator[Listed]:
+        text = ijson.from_iter(_chunks(source))
+        self._tokens, count = ijson.basic_parse(text, multiple_values=True), 0
+        try:
+            for token, value in self._tokens:
+                for listed in self._records(token, value, ""):
+                    count += 1
+                    yield listed
+        except _SYNTAX_ERRORS as error:
+            said = error.args[0] if isinstance(error.args[0], str) else repr(error.args[0])
+            cause = f"it is {NOT_UTF8}" if "utf" in said.lower() else said.partition("\n")[0]
+            raise DamagedFile(
+                f"{source.name} is not valid JSON after record {count}: {cause.rstrip('.')}"
+            ) from None
+
+    def _records(self, token: str, value: object, page: str) -> Iterator[Listed]:
+        self._size = 0
+        if token == "start_array":
+            for token, value in iter(self._tokens.__next__, ("end_array", None)):
+                yield from self._records(token, value, page)
+        elif token != "start_map":
+            yield page, self._value(token, value)
+        elif (record := (yield from self._object(""))) is not None:
+            yield page, record if self._size <= MAX_EVENT_BYTES else InvalidEvent(TOO_LONG)
+
+    def _object(self, path: str) -> Generator[Listed, None, dict[str, object] | None]:
+        """Yields the records of a page. Any other object is returned."""
+        members: dict[str, object] = {}
+        is_page = False
+        for _, key in iter(self._tokens.__next__, ("end_map", None)):
+            token, value = next(self._tokens)
+            inner = f"{path}.{key}" if path else key
+            may_list = key and IDENTIFYING.isdisjoint(members)
+            if may_list and token == "start_array" and inner in self._pages:
+                yield from self._records(token, value, inner)
+                is_page = True
+            elif may_list and token == "start_map" and inner in self._envelopes:
+                members[key] = yield from self._object(inner)
+                is_page |= members[key] is None
+            else:
+                member = self._value(token, value)
+                if self._size <= MAX_EVENT_BYTES:
+                    members[key] = member
+        return None if is_page else members
+
+    def _value(self, token: str, value: object) -> object:
+        """Past the limit, the rest of a record is read and not kept."""
+        self._size += len(value) if isinstance(value, str) else 2
+        if token == "start_map":
+            members = {}
+            for _, key in iter(self._tokens.__next__, ("end_map", None)):
+                member = self._value(*next(self._tokens))
+                if self._size <= MAX_EVENT_BYTES:
+                    members[key] = member
+            return members
+        if token == "start_array":
+            items = (self._value(*t) for t in iter(self._tokens.__next__, ("end_array", None)))
+            return [item for item in items if self._size <= MAX_EVENT_BYTES]
+        return float(value) if isinstance(value, Decimal) else value
+
+
+def _chunks(source: Source) -> Iterator[bytes]:
+    """Small ones, as the parser holds all of a chunk's tokens at once."""
+    for piece in source.pieces():
+        for start in range(0, len(piece), HEAD_CHARACTERS):
+            yield _bytes(piece[start : start + HEAD_CHARACTERS])
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")

@@ -1,0 +1,34 @@
+"""AMiner's citation data sets in JSON, such as DBLP v12."""
+
+from collections.abc import Iterator
+
+from p2v_stream.formats.fields import author, doi_in, is_ours, one_line, paper, uninverted
+from p2v_stream.formats.format import Fields, JsonFormat
+
+
+def _recognises(record: Fields) -> bool:
+    has_own_keys = not {"doc_type", "fos", "indexed_abstract"}.isdisjoint(record)
+    return not is_ours(record) and (isinstance(record.get("venue"), dict) or has_own_keys)
+
+
+def _convert(record: Fields) -> Iterator[Fields]:
+    venue, index = record.get("venue"), (record.get("indexed_abstract") or {}).get("InvertedIndex")
+    yield paper(
+        record.get("id", record.get("_id")),
+        title=one_line(record.get("title")),
+        abstract=one_line(record.get("abstract") or uninverted(index)),
+        authors=list(filter(None, map(_author, record.get("authors") or []))),
+        published=record.get("year"),
+        venue=venue.get("raw") or venue.get("name") if isinstance(venue, dict) else venue,
+        references=record.get("references"),
+        aliases=[doi_in(record.get("doi"))],
+    )
+
+
+def _author(person: Fields | str) -> Fields:
+    if isinstance(person, str):
+        return author(person)
+    return author(person.get("name"), person.get("id") or person.get("_id"))
+
+
+FORMAT = JsonFormat("aminer-json", frozenset({"n_citation"}), _recognises, _convert)

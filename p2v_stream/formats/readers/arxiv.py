@@ -1,0 +1,35 @@
+"""The arXiv metadata snapshot."""
+
+from collections.abc import Iterator
+from email.utils import parsedate_to_datetime
+
+from p2v_stream.formats.fields import author, doi_in, is_ours, one_line, paper
+from p2v_stream.formats.format import Fields, JsonFormat
+from p2v_stream.formats.people import names_in
+
+
+def _recognises(record: Fields) -> bool:
+    return isinstance(record.get("authors"), str) and not is_ours(record)  # no event's is a string
+
+
+def _convert(record: Fields) -> Iterator[Fields]:
+    names = [
+        " ".join([given, surname, *rest[:1]])  # affiliations follow the suffix
+        for surname, given, *rest in record.get("authors_parsed") or []
+    ]
+    first = (record.get("versions") or [{}])[0]
+    created = first.get("created") if isinstance(first, dict) else None
+    yield paper(
+        record.get("id"),
+        title=one_line(record.get("title")),
+        abstract=one_line(record.get("abstract")),
+        authors=list(map(author, names or names_in(one_line(record.get("authors"))))),
+        published=created and parsedate_to_datetime(created).date().isoformat(),
+        venue=one_line(record.get("journal-ref")),
+        aliases=[doi_in(record.get("doi"))],
+    )
+
+
+FORMAT = JsonFormat(
+    "arxiv", frozenset({"authors_parsed", "versions", "journal-ref"}), _recognises, _convert
+)

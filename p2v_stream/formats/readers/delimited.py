@@ -1,0 +1,89 @@
+"""CSV and TSV, as spreadsheets save them."""
+
+import csv
+import io
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from p2v_stream.events.schema import MAX_EVENT_BYTES
+from p2v_stream.formats.format import NOT_UTF8, FileFormat, Found, unreadable
+from p2v_stream.formats.source import DamagedFile, Source
+from p2v_stream.formats.tables.header import Header
+from p2v_stream.formats.tables.rows import Row, read_rows
+
+DELIMITERS = ",\t;|"
+ROWS_ABOVE_HEADER = 50
+
+
+def _find_header(source: Source) -> tuple[Header, str, int]:
+    """The row that names the most fields, its delimiter, and how many rows are above it."""
+    candidates = [
+        (Header.of(cells, source.columns), delimiter, above)
+        for delimiter in DELIMITERS
+        for above, (_, cells) in enumerate(
+            islice(_split(io.StringIO(source.head), delimiter), ROWS_ABOVE_HEADER)
+        )
+        if isinstance(cells, list) and any(cells)
+    ]
+    return max(
+        candidates,
+        key=lambda found: (len(found[0].places), len(found[0].names) > 1, -found[2]),
+        default=(Header.of([], {}), ",", 0),
+    )
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str] | str]]:
+    """Each row's first line number and its cells, or the line itself if its quotes are wrong."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_EVENT_BYTES))
+    numbered = enumerate(lines, 1)
+    again: deque[tuple[int, str]] = deque()  # the lines that an open quote swallowed
+    taken: list[tuple[int, str]] = []
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(numbered, None):
+            taken.append(line)
+            yield line[1].rstrip(" \n") + "\n" if line[1].rstrip().endswith('"') else line[1]
+
+    while True:
+        try:
+            for cells in csv.reader(
+                feed(), delimiter=delimiter, strict=True, skipinitialspace=True
+            ):
+                yield taken[0][0], cells
+                taken.clear()
+            return
+        except csv.Error:
+            number, line = taken[0]
+            # Many programs write TSV with no quoting, so there a quote can be plain text.
+            yield number, line.rstrip("\n").split("\t") if delimiter == "\t" else line
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
+
+
+def _read(source: Source) -> Iterator[Found]:
+    if "\0" in source.head[:100]:
+        raise DamagedFile(f"{source.name} is {NOT_UTF8}")
+    header, delimiter, above = _find_header(source)
+
+    def rows() -> Iterator[Row | Found]:
+        for number, cells in islice(_split(source.lines(), delimiter), above + 1, None):
+            place = f"{source.name}:{number}"
+            if isinstance(cells, str):
+                yield unreadable(place, "a quote is not closed at the end of its cell", cells)
+            elif any(map(str.strip, cells[len(header.names) :])):
+                reason = f"it has more cells than the header; is a {delimiter!r} outside quotes?"
+                yield unreadable(place, reason, delimiter.join(cells))
+            elif [cell.strip(" \ufeff") for cell in cells] != header.names:
+                yield place, header.pick(cells)
+
+    return read_rows(source, header, rows())
+
+
+FORMAT = FileFormat(
+    "csv",
+    (".csv", ".tsv", ".tab"),
+    lambda source: _find_header(source)[0].is_usable,
+    _read,
+    vagueness=2,
+)

@@ -1,0 +1,58 @@
+"""OpenAlex works: pages of its API, and lines of its snapshot."""
+
+import re
+from collections.abc import Iterator
+
+from p2v_stream.events.ids import canonical_id
+from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.fields import author, doi_in, is_ours, paper, uninverted, without_markup
+from p2v_stream.formats.format import Fields, JsonFormat
+
+AUTHORS_LISTED = 100  # a page of works has no more for each
+UNKNOWN_AUTHOR = "A9999999999"
+
+_MARKS = frozenset({"authorships", "abstract_inverted_index", "referenced_works", "display_name"})
+
+
+def is_cut_short(work: Fields) -> bool:
+    """The flag is missing from a page whose fields were selected, but the last author is too."""
+    listed = work.get("authorships") or []
+    if (flag := work.get("is_authors_truncated")) is not None:
+        return bool(flag)
+    if count := work.get("authors_count"):
+        return bool(count > len(listed))
+    return len(listed) == AUTHORS_LISTED and listed[-1].get("author_position") != "last"
+
+
+def _recognises(record: Fields) -> bool:
+    is_event = is_ours(record) or not {"authors", "references", "venue"}.isdisjoint(record)
+    return not is_event and str(record.get("id")).startswith("https://openalex.org/")
+
+
+def _convert(work: Fields) -> Iterator[Fields]:
+    if not re.fullmatch(r"W\d+", id := canonical_id(str(work.get("id")))):
+        raise InvalidEvent(f"{id[:80]} is not the id of an OpenAlex work")
+    source = (work.get("primary_location") or {}).get("source") or work.get("host_venue") or {}
+    authorships = [] if is_cut_short(work) else work.get("authorships") or []
+    abstract = uninverted(work.get("abstract_inverted_index")) or work.get("abstract")
+    yield paper(
+        id,
+        title=without_markup(work.get("title") or work.get("display_name")),
+        abstract=without_markup(abstract),
+        authors=list(filter(None, map(_author, authorships))),
+        published=work.get("publication_date") or work.get("publication_year"),
+        venue=source.get("display_name"),
+        references=[canonical_id(cited) for cited in work.get("referenced_works") or [] if cited],
+        aliases=[doi_in(work.get("doi") or (work.get("ids") or {}).get("doi"))],
+    )
+
+
+def _author(authorship: Fields) -> Fields:
+    person = authorship.get("author") or {}
+    id = (person.get("id") or "").rpartition("/")[2]
+    if id == UNKNOWN_AUTHOR:
+        return author(authorship.get("raw_author_name"))
+    return author(person.get("display_name") or authorship.get("raw_author_name"), id)
+
+
+FORMAT = JsonFormat("openalex", _MARKS, _recognises, _convert, pages=("results",))

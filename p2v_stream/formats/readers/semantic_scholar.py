@@ -1,0 +1,68 @@
+"""Semantic Scholar: replies of its Graph API, and lines of its data sets."""
+
+from collections.abc import Iterator
+
+from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.fields import arxiv_id, author, doi_in, one_line, paper
+from p2v_stream.formats.format import Fields, JsonFormat
+
+AUTHORS_LISTED = 500  # a list of just this length may have been cut
+
+_MARKS = frozenset({"paperId", "corpusid", "citedPaper", "citingPaper", "citingcorpusid"})
+
+
+def _recognises(record: Fields) -> bool:
+    return "id" not in record and "citing" not in record
+
+
+def _convert(record: Fields) -> Iterator[Fields]:
+    if "citingcorpusid" in record:
+        yield from _citations(record)
+    elif listed := record.get("citedPaper") or record.get("citingPaper"):
+        # Such a page does not say whose references or citations it lists, so it gives no links.
+        yield from [_paper(listed)] if _id(listed) else []
+    elif not (id := _id(record)):
+        raise InvalidEvent("a Semantic Scholar paper needs a paperId")
+    else:
+        yield _paper(record)
+        citers = list(filter(_id, record.get("citations") or []))
+        nested = [*filter(_id, record.get("references") or []), *citers]
+        yield from (_paper(other) for other in nested if other.get("title"))
+        yield from ({"citing": _id(citer), "cited": id} for citer in citers)
+
+
+def _id(record: Fields) -> str | None:
+    return record.get("paperId") or _corpus_id(record.get("corpusid"))
+
+
+def _corpus_id(number: object) -> str | None:
+    return f"CorpusId:{number}" if number else None
+
+
+def _paper(record: Fields) -> Fields:
+    given = {key.lower(): value for key, value in record.items()}  # as the data sets spell them
+    others, people = given.get("externalids") or {}, given.get("authors") or []
+    return paper(
+        _id(record),
+        title=one_line(given.get("title")),
+        abstract=one_line(given.get("abstract")),
+        authors=len(people) != AUTHORS_LISTED
+        and [author(person.get("name"), person.get("authorId")) for person in people],
+        published=given.get("publicationdate") or given.get("year"),
+        venue=given.get("venue") or (given.get("journal") or {}).get("name"),
+        references=list(map(_id, given.get("references") or [])),
+        aliases=[
+            doi_in(others.get("DOI")),
+            arxiv_id(others.get("ArXiv")),
+            _corpus_id(record.get("corpusId") or others.get("CorpusId")),
+        ],
+    )
+
+
+def _citations(record: Fields) -> Iterator[Fields]:
+    ends = {end: _corpus_id(record.get(f"{end}corpusid")) for end in ("citing", "cited")}
+    if all(ends.values()):
+        yield from [ends | {"context": said} for said in record.get("contexts") or []] or [ends]
+
+
+FORMAT = JsonFormat("semantic-scholar", _MARKS, _recognises, _convert, pages=("data",))

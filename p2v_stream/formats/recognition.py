@@ -1,0 +1,81 @@
+"""From files and folders to what they hold, by whichever format each is in."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from p2v_stream.errors import P2VError
+from p2v_stream.formats.format import NOT_UTF8, FileFormat, Found, JsonFormat, formats
+from p2v_stream.formats.json_records import read_json
+from p2v_stream.formats.source import STANDARD_INPUT, DamagedFile, Source, files_in, opened
+from p2v_stream.formats.tables.header import checked_columns
+
+VAGUEST = 3  # in a folder, a format as vague as this needs its suffix
+
+log = logging.getLogger(__name__)
+
+
+class Files:
+    """A file that cannot be read to its end does not stop the others: `check` raises for it."""
+
+    def __init__(self, format: str | None, columns: Mapping[str, str] | None) -> None:
+        self.format = _named(format) if format else None
+        self._columns = checked_columns(columns or {})
+        self._damage: list[DamagedFile] = []
+
+    def read(self, path: Path) -> Iterator[Found]:
+        is_folder = path != STANDARD_INPUT and path.is_dir()
+        files_read = 0
+        for file in files_in(path) if is_folder else [path]:
+            try:
+                with opened(file, self._columns) as source:
+                    if not (format := self.format or _recognised(source, is_folder)):
+                        if not is_folder:
+                            raise DamagedFile(f"No events were found in {_unknown(source)}")
+                        log.warning("Skipped %s", _unknown(source))
+                        continue
+                    files_read += 1
+                    if isinstance(format, JsonFormat):
+                        yield from read_json(source, format)
+                    else:
+                        yield from format.read(source)
+            except DamagedFile as error:
+                self._damage.append(error)
+        if is_folder and not files_read:
+            self._damage.append(DamagedFile(f"{path} is a folder with no file of papers"))
+
+    def check(self) -> None:
+        damage, self._damage = self._damage, []
+        for error in damage[1:]:
+            log.warning("%s", error)
+        if damage:
+            raise damage[0]
+
+
+def _named(name: str) -> FileFormat | JsonFormat:
+    for format in formats().values():
+        if name.lower() == format.name or f".{name.lower()}" in getattr(format, "suffixes", ()):
+            return format
+    raise P2VError(f"{name!r} is not a format. These are: {', '.join(sorted(formats()))}.")
+
+
+def _recognised(source: Source, in_folder: bool) -> FileFormat | None:
+    """By content. The suffix says which format is tried first, and which is the last resort."""
+    known = [format for format in formats().values() if isinstance(format, FileFormat)]
+    by_name = [format for format in known if source.suffix in format.suffixes]
+    others = [format for format in known if not (in_folder and format.vagueness >= VAGUEST)]
+    for format in by_name + sorted(others, key=lambda format: format.vagueness):
+        if format.recognises(source):
+            return format
+    return by_name[0] if by_name and not in_folder and "\0" not in source.head else None
+
+
+def _unknown(source: Source) -> str:
+    if source.magic.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        return f"{source.name}: it is a workbook or a zip archive; save it as CSV, or unpack it"
+    if "\0" in source.head:
+        return f"{source.name}: it is {NOT_UTF8}"
+    return (
+        f"{source.name}: its format is not recognised. --format names one of "
+        f"{', '.join(sorted(formats()))}; --column FIELD=COLUMN names a table's columns"
+    )

@@ -1,0 +1,110 @@
+"""An input file, unpacked, whose first lines can be looked at before it is read."""
+
+import io
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from p2v_stream.errors import P2VError
+from p2v_stream.events.schema import MAX_EVENT_BYTES
+
+STANDARD_INPUT = Path("-")
+LONGEST_PIECE = MAX_EVENT_BYTES + 2
+HEAD_CHARACTERS = 1 << 16
+HEAD_LINES = 3
+
+_PACKED = (".gz", ".bz2", ".xz", ".zst")
+
+
+class DamagedFile(P2VError):
+    """A file cannot be read to its end. What came before the damage was read."""
+
+
+class Source:
+    """Bytes that are not UTF-8 pass through as surrogates, so they spoil only their own record."""
+
+    def __init__(self, path: Path, binary: Any, columns: Mapping[str, str]) -> None:
+        self.name = "standard input" if path == STANDARD_INPUT else str(path)
+        bare = path.with_suffix("") if path.suffix.lower() in _PACKED else path
+        self.suffix = bare.suffix.lower()
+        self.binary, self.columns = binary, columns
+        self.number = 0  # of the line that was read last
+        self._text = io.TextIOWrapper(binary, "utf-8-sig", "surrogateescape")
+        self._damage: Exception | None = None
+        try:
+            self.magic: bytes = binary.peek(4)[:4]
+        except Exception as error:  # each codec has exceptions of its own
+            raise DamagedFile(f"{self.name} cannot be unpacked: {error}") from None
+
+    @property
+    def place(self) -> str:
+        return f"{self.name}:{self.number}"
+
+    @cached_property
+    def head(self) -> str:
+        """The first lines."""
+        first = self._piece()
+        if first.startswith("{") and first.endswith("}\n"):
+            return first  # a slow pipe of events is not kept waiting
+        pieces, size = [first], len(first)
+        while pieces[-1] and size < LONGEST_PIECE:
+            if size > HEAD_CHARACTERS and len(pieces) >= HEAD_LINES:
+                break
+            pieces.append(self._piece())
+            size += len(pieces[-1])
+        return "".join(pieces)
+
+    def pieces(self) -> Iterator[str]:
+        """All the text, in lines, of which the longest come in several pieces."""
+        yield from chain(io.StringIO(self.head), iter(self._piece, ""))
+        if self._damage:
+            where = f" after line {self.number}" if self.number else ""
+            raise DamagedFile(f"{self.name} cannot be unpacked{where}: {self._damage}")
+
+    def lines(self) -> Iterator[str]:
+        """Each line, with its end. One past the limit is cut just past it."""
+        pieces = self.pieces()
+        for line in pieces:
+            self.number += 1
+            rest = line
+            while len(rest) == LONGEST_PIECE and not rest.endswith("\n"):
+                rest = next(pieces, "")
+            yield line
+
+    def _piece(self) -> str:
+        try:
+            return "" if self._damage else self._text.readline(LONGEST_PIECE)
+        except Exception as error:  # as above
+            self._damage = error
+            return ""
+
+
+@contextmanager
+def opened(path: Path, columns: Mapping[str, str] | None = None) -> Iterator[Source]:
+    from xopen import xopen
+
+    piped = path == STANDARD_INPUT
+    with (
+        open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as file,
+        xopen(file, "rb", threads=0) as unpacked,
+    ):
+        yield Source(path, unpacked, columns or {})
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    """In order of name, without hidden files and libraries' own state folders."""
+    if (folder / "lock").exists() and any(
+        chain(folder.glob("checkpoint-*"), folder.glob("rejected.jsonl"))
+    ):
+        return
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not path.is_symlink():
+            yield from files_in(path)

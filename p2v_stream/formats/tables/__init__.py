@@ -1,0 +1,1 @@
+"""What all tables share, whether CSV, TSV or Parquet: headers, cells and rows."""

@@ -1,0 +1,126 @@
+"""A table's rows as events."""
+
+import logging
+import pickle
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.dates import date_of, is_ambiguous, shows_day_first, year_in
+from p2v_stream.formats.fields import doi_in, identified, linked_id, one_line
+from p2v_stream.formats.format import Fields, Found, converted
+from p2v_stream.formats.source import DamagedFile, Source
+from p2v_stream.formats.tables.cells import (
+    arxiv_id_in,
+    authors_in,
+    id_in,
+    ids_in,
+    text_in,
+    value_in,
+)
+from p2v_stream.formats.tables.header import DATE_ORDERS, Header
+
+Row = tuple[str, dict[str, Any]]  # a place, and cells by field
+
+log = logging.getLogger(__name__)
+
+
+def read_rows(source: Source, header: Header, rows: Iterator[Row | Found]) -> Iterator[Found]:
+    """Rows that were already set aside pass through."""
+    _check(source, header)
+    told = next((first for name, first in DATE_ORDERS.items() if name in source.columns), None)
+    for row, day_first in _with_date_order(rows, told, header):
+        if isinstance(row, Found):
+            yield row
+        elif any(map(text_in, row[1].values())):
+            convert = _link if header.lists_links else partial(_paper, day_first=day_first)
+            yield from converted(row[0], convert, row[1])
+
+
+def _check(source: Source, header: Header) -> None:
+    has = f"Its columns are: {', '.join(filter(None, header.names))[:300]}"
+    has = has.encode(errors="backslashreplace").decode()
+    if header.missing:
+        raise DamagedFile(f"{source.name} has no column {header.missing[0]!r}. {has}")
+    if not header.is_usable:
+        raise DamagedFile(
+            f"{source.name} has no column for an id, a DOI or a title, nor two for citing and "
+            f"cited. Name them with --column FIELD=COLUMN. {has}"
+        )
+    unused = len(list(filter(None, header.names))) > len(header.places)
+    if unused and header.places.keys().isdisjoint({"title", "citing", "context"}):
+        log.warning("%s has no title column; --column title=COLUMN names one. %s", source.name, has)
+
+
+def _with_date_order(
+    rows: Iterator[Row | Found], day_first: bool | None, header: Header
+) -> Iterator[tuple[Row | Found, bool | None]]:
+    """From an ambiguous date on, rows wait on disk until another date shows the column's order."""
+    waiting, doubt = 0, ""
+    with tempfile.SpooledTemporaryFile(1 << 20) as spool:
+        for row in rows:
+            date = "" if isinstance(row, Found) else _date_cell(row[1])
+            day_first = shows_day_first(date) if day_first is None else day_first
+            if day_first is None and (waiting or is_ambiguous(date)):
+                doubt = doubt or f"{row[0]}: {date}"
+                pickle.dump(row, spool)
+                waiting += 1
+                continue
+            if waiting:
+                spool.seek(0)
+                yield from ((pickle.load(spool), day_first) for _ in range(waiting))
+                waiting = 0
+            yield row, day_first
+    if waiting:
+        column = header.names[header.places.get("published", header.places.get("year", 0))]
+        raise DamagedFile(
+            f"{doubt} is ambiguous, as no date in its column shows whether the day or the month "
+            f"comes first. Give --column 'day-first={column}' or --column 'month-first={column}'"
+        )
+
+
+def _date_cell(cells: Fields) -> str:
+    return value_in(cells.get("published")) or value_in(cells.get("year"))
+
+
+def _is_deleted(cells: Fields) -> bool:
+    return value_in(cells.get("deleted")).lower() in ("true", "yes", "1")
+
+
+def _link(cells: Fields) -> Iterator[Fields]:
+    link = {end: id_in(cells.get(end)) for end in ("citing", "cited")}
+    rest = {"context": one_line(value_in(cells.get("context"))), "deleted": _is_deleted(cells)}
+    yield link | {name: value for name, value in rest.items() if value}
+
+
+def _paper(cells: Fields, day_first: bool | None) -> Iterator[Fields]:
+    id, title = id_in(cells.get("id")), one_line(text_in(cells.get("title")))
+    doi = doi_in(value_in(cells.get("doi")))
+    if survivor := id_in(cells.get("merged_into")):
+        yield {"id": id or doi, "merged_into": survivor}
+    elif _is_deleted(cells):
+        yield {"id": id or doi, "deleted": True}
+    elif (context := value_in(cells.get("context"))) and not (id or doi or title):
+        yield {"context": context}
+    else:
+        public = [doi, arxiv_id_in(cells.get("arxiv"))]
+        fallback = linked_id(value_in(cells.get("url"))) or id_in(cells.get("accession"))
+        yield identified(
+            [id, *(public if any(public) else [fallback]), *ids_in(cells.get("aliases"))],
+            authors_in(cells.get("authors")),
+            title=title,
+            abstract=one_line(value_in(cells.get("abstract"))),
+            published=_date(cells, day_first),
+            venue=one_line(value_in(cells.get("venue"))),
+            references=ids_in(cells.get("references")),
+        )
+
+
+def _date(cells: Fields, day_first: bool | None) -> str | None:
+    text = _date_cell(cells)
+    if day_first is not None and shows_day_first(text) not in (None, day_first):
+        order = "day" if day_first else "month"
+        raise InvalidEvent(f"{text} does not have its {order} first, as its column does")
+    return date_of(text, year_in(value_in(cells.get("year"))), day_first)

@@ -1,0 +1,29 @@
+"""One Parquet table of ids, metadata and vectors."""
+
+from itertools import islice
+from pathlib import Path
+
+from p2v_stream.formats.arrow import arrow
+from p2v_stream.formats.writing import Export, Writer, replacing
+
+ROWS_AT_ONCE = 20_000
+
+
+def _write(path: Path, export: Export) -> None:
+    pyarrow, dimension = arrow(), export.vectors.shape[1]
+    types = {str: pyarrow.string(), int: pyarrow.int64(), list: pyarrow.list_(pyarrow.string())}
+    metadata = pyarrow.schema({n: types[kind] for n, kind in {"id": str, **export.columns}.items()})
+    vector = pyarrow.field("vector", pyarrow.list_(pyarrow.float32(), dimension))
+    rows = iter(export.rows())
+    with (
+        replacing(path) as file,
+        pyarrow.parquet.ParquetWriter(file, metadata.append(vector)) as table,
+    ):
+        for start in range(0, len(export.ids), ROWS_AT_ONCE):
+            part = pyarrow.Table.from_pylist(list(islice(rows, ROWS_AT_ONCE)), metadata)
+            values = export.vectors[start : start + ROWS_AT_ONCE].astype("float32").ravel()
+            vectors = pyarrow.FixedSizeListArray.from_arrays(values, dimension)
+            table.write_table(part.append_column(vector, vectors))
+
+
+WRITERS = (Writer("parquet", (".parquet", ".pq"), _write),)
