@@ -1,0 +1,1 @@
+"""Following a service that lists new papers."""
