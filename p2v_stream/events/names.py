@@ -1,13 +1,17 @@
-"""One spelling for each way of writing an author's name."""
+"""One spelling for each way of writing an author's name, and which names may be one."""
 
 import unicodedata
 from functools import lru_cache
+from typing import NamedTuple
 
 import regex
 
 _ACCENT = regex.compile(r"""\\["'`^~=.]|(?<=[\p{Latin}\p{Greek}])\p{M}+|[{}'’]""")
 _PART = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:-[\p{L}\p{M}\p{N}]+)*")
 _SUFFIXES = frozenset({"jr", "sr", "ii", "iii"})
+# With a vowel, capitals are as likely a surname: "Wei LI".
+_RUN_OF_INITIALS = regex.compile(r"\b(?!NG\b)[B-DF-HJ-NP-TV-Z]{2,3}\b")
+_PARTICLES = frozenset({"da", "de", "del", "den", "der", "di", "dos", "la", "le", "van", "von"})
 
 
 @lru_cache(maxsize=1 << 16)
@@ -23,7 +27,54 @@ def fold_name(name: str) -> str:
     return " ".join([part for part in parts if part not in _SUFFIXES] or parts)
 
 
-def block_of(folded: str) -> str:
-    """The first initial and the surname, which all spellings of one person's name share."""
-    *given, surname = folded.split(" ")
-    return f"{given[0][0]} {surname}" if given else surname
+class Name(NamedTuple):
+    given: tuple[str, ...]
+    surname: str
+
+    @classmethod
+    def of(cls, written: str) -> "Name":
+        """Initials may be run together, and may follow the surname as they do in PubMed.
+
+        >>> Name.of("de Vega HJ") == Name.of("de Vega, H.J.") == Name(("h", "j"), "de vega")
+        True
+        """
+        spaced = _RUN_OF_INITIALS.sub(lambda run: " ".join(run[0]), written)
+        parts = fold_name(spaced).split(" ")
+        while _is_initial(parts[-1]) and not all(map(_is_initial, parts)):
+            parts.insert(0, parts.pop())
+        cut = len(parts) - 1
+        while cut > 1 and parts[cut - 1] in _PARTICLES:
+            cut -= 1
+        return cls(tuple(parts[:cut]), " ".join(parts[cut:]))
+
+    @property
+    def initial(self) -> str:
+        return self.given[0][0] if self.given else ""
+
+    @property
+    def block(self) -> tuple[str, str]:
+        """What all spellings of one person's name share."""
+        return self.initial, self.surname
+
+    @property
+    def detail(self) -> int:
+        return sum(map(len, self.given))
+
+    def fits(self, other: "Name") -> bool:
+        """Whether one person could sign both. Later given names may be left out.
+
+        >>> [Name.of("Juan M. Li").fits(Name.of(n)) for n in ("J. Li", "J. P. Li", "Jun Li")]
+        [True, False, False]
+        """
+        if self.block != other.block:
+            return False
+        ours, theirs = ("-".join(name.given).split("-") for name in (self, other))
+        if "".join(ours) == "".join(theirs):  # "Xiao Ming" and "Xiaoming"
+            return True
+        if min(len(ours[0]), len(theirs[0])) > 1 and self.given[0] != other.given[0]:
+            return False  # "Xiao-Ming" is not "Xiao" with a middle name
+        return all(a in (b, b[0]) or b == a[0] for a, b in zip(ours, theirs, strict=False))
+
+
+def _is_initial(part: str) -> bool:
+    return len(part) == 1 and part.isascii() and part.isalpha()

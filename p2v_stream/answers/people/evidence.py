@@ -1,0 +1,182 @@
+"""The log-odds that two groups of signatures are one person's."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, diags_array
+from scipy.sparse.csgraph import connected_components
+
+from p2v_stream.answers.people.roll import Roll
+from p2v_stream.answers.people.signatures import Signature
+from p2v_stream.events.names import fold_name
+from p2v_stream.library._ragged import Ragged
+from p2v_stream.library.arrays import Rows, Weights, as_rows, unit
+from p2v_stream.library.library import Library
+from p2v_stream.model.engine import Engine
+
+# One set for every library: a logistic regression on the pairs of groups met while grouping half of
+# AMiner's labelled names (Tang et al. 2012), and hep-th's names with and without their given names.
+BIAS = -1.1
+WEIGHTS = {
+    "coauthors": 0.7,
+    "coauthor_initials": 1.4,
+    "circle": 2.9,
+    "text": 5.6,
+    "venue": 1.9,
+    "references": 0.4,
+    "vector": 1.7,
+    "common_name": -0.6,
+    "teams": -1.1,
+    "papers": -0.3,
+}
+RARE = 0.3  # namesakes, below which a shared co-author settles the matter
+MOST_COAUTHORS = 30  # of a paper; the rarest stand for the rest
+MOST_PAPERS = 50  # of a co-author, that are searched for a circle
+LARGE_TEAM = 8
+ONE_BEARER = 0.01  # a name can be no rarer than its one owner makes it
+
+
+class Evidence:
+    """What is known of each signature, as a row of each table."""
+
+    def __init__(self, engine: Engine, roll: Roll, signatures: list[Signature]) -> None:
+        library, n = engine.library, len(signatures)
+        papers = as_rows([s.paper for s in signatures])
+        self._authors = as_rows([s.author for s in signatures])
+        self._ids = np.array([s.id is not None for s in signatures])
+        self._places, self._coauthors, self._namesakes = _coauthors(library, roll, signatures)
+        rows, columns = np.unique(self._coauthors, return_inverse=True)
+        telling = 1 / np.sqrt(1 + 3 * self._namesakes)
+        coauthors = _table(n, self._places, columns, telling)
+        names = [roll.names[row] for row in rows.tolist()]
+        blocks = _codes([name.block for name in names])[columns]
+        rarity = np.array([roll.rarity_of_block(name) for name in names])
+        venues = [fold_name(s.venue) for s in signatures]
+        self.tables = {
+            "coauthors": coauthors,
+            "coauthor_initials": _table(n, self._places, blocks, rarity[columns]),
+            "circle": _unit(coauthors @ _circles(library, roll, as_rows(rows), papers)),
+            "text": _text(library, papers),
+            "venue": _table(n, np.arange(n), _codes(venues), np.array([*map(bool, venues)])),
+            "references": _references(library, papers),
+        }
+        self.vectors = engine.published(papers)
+        self.teams = np.minimum(library.authors.of_paper.lengths(papers), LARGE_TEAM)
+        self.bearers = np.array([roll.bearers(s.name) for s in signatures])
+
+    def certain_groups(self) -> Rows:
+        """Signatures with one id, or with one spelling and a rare co-author in common."""
+        n, rare = len(self._authors), self._namesakes < RARE
+        places = np.concatenate([self._places[rare], np.flatnonzero(self._ids)])
+        company = np.concatenate([self._coauthors[rare], self._authors[self._ids]])
+        ties = self._authors[places].astype(np.int64) << 32 | company
+        ends = n + np.unique(ties, return_inverse=True)[1]
+        graph = csr_array((np.ones(len(ends)), (places, ends)), shape=(n + len(ends),) * 2)
+        return _codes(connected_components(graph, directed=False)[1][:n].tolist())
+
+
+class Profiles:
+    """The evidence summed over each group."""
+
+    def __init__(self, evidence: Evidence, labels: Rows) -> None:
+        n = len(labels)
+        members = _table(labels.max() + 1, labels, np.arange(n), np.ones(n))
+        self.sizes = np.bincount(labels)
+        self.vectors = unit(members @ evidence.vectors)
+        self._tables = {name: _unit(members @ table) for name, table in evidence.tables.items()}
+        self._teams = np.log(members @ evidence.teams / self.sizes, dtype=np.float32)
+        self._papers = np.log(self.sizes, dtype=np.float32)
+        bearers = np.full(len(self.sizes), np.inf)
+        np.minimum.at(bearers, labels, evidence.bearers)
+        self._commonness = np.log(ONE_BEARER + bearers, dtype=np.float32)
+
+    def features(self, ours: Rows, theirs: Rows) -> Iterator[tuple[str, NDArray[Any]]]:
+        """Each of shape (len(ours), len(theirs))."""
+        for name, table in self._tables.items():  # the root, as a first match tells the most
+            yield name, np.sqrt((table[ours] @ table[theirs].T).toarray())
+        yield "vector", self.vectors[ours] @ self.vectors[theirs].T
+        yield "common_name", np.maximum.outer(self._commonness[ours], self._commonness[theirs])
+        # The more co-authors and papers two groups have, the more one person's would share.
+        yield "teams", np.add.outer(self._teams[ours], self._teams[theirs])
+        yield "papers", np.minimum.outer(self._papers[ours], self._papers[theirs])
+
+    def odds(self, ours: Rows, theirs: Rows) -> NDArray[np.float32]:
+        total = np.full((len(ours), len(theirs)), BIAS, np.float32)
+        for name, feature in self.features(ours, theirs):
+            total += WEIGHTS[name] * feature
+        return total
+
+
+def _coauthors(
+    library: Library, roll: Roll, signatures: list[Signature]
+) -> tuple[Rows, Rows, Weights]:
+    """For each co-author of each signature: its place, their row, and their namesakes."""
+    bylines = library.authors.of_paper
+    papers, paper_of = np.unique([s.paper for s in signatures], return_inverse=True)
+    everyone = np.unique(bylines.items(as_rows(papers)))
+    everyone = as_rows(np.setdiff1d(everyone, [s.author for s in signatures]))
+    namesakes = roll.namesakes(library.authors, everyone)
+    order = np.argsort(namesakes, kind="stable")
+    rank = np.full(len(roll.names), len(order), np.int32)
+    rank[everyone[order]] = np.arange(len(order))
+    rarest = [np.sort(rank[bylines.items(as_rows([p]))])[:MOST_COAUTHORS] for p in papers]
+    chosen = [rarest[at][rarest[at] < len(order)] for at in paper_of]
+    places = np.repeat(np.arange(len(chosen)), [*map(len, chosen)])
+    picked = order[np.concatenate(chosen)]
+    return as_rows(places), everyone[picked], namesakes[picked]
+
+
+def _circles(library: Library, roll: Roll, coauthors: Rows, own: Rows) -> csr_array:
+    """Each co-author with those that they write with on papers that are not the name's."""
+    authors, n = library.authors, len(coauthors)
+    papers, owners = authors.papers.items(coauthors), authors.papers.owners(coauthors)
+    kept = ~np.isin(papers, own) & (authors.of_paper.lengths(papers) <= MOST_COAUTHORS)
+    papers, owners = papers[kept], owners[kept]
+    recent = np.searchsorted(owners, owners, side="right") - np.arange(len(owners)) <= MOST_PAPERS
+    papers, owners = papers[recent], owners[recent]
+    places = np.concatenate([owners[authors.of_paper.owners(papers)], np.arange(n)])
+    met = np.concatenate([authors.of_paper.items(papers), coauthors])
+    rows, columns = np.unique(met, return_inverse=True)
+    telling = 1 / (1 + 10 * roll.namesakes(authors, as_rows(rows)))
+    circles = _table(n, places, columns, np.ones(len(met)))  # each counts once, however often met
+    circles.data = telling[circles.indices].astype(np.float32)
+    return _scaled(_unit(circles), telling[columns[len(met) - n :]])
+
+
+def _text(library: Library, papers: Rows) -> csr_array:
+    tokens = library.corpus.tokens.items(papers)
+    counts = np.full(len(tokens), 2)  # about right for a word too rare for the vocabulary
+    counts[tokens >= 0] = library.corpus.counts.values[tokens[tokens >= 0]]
+    return _by_rarity(library, library.corpus.tokens, papers, counts)
+
+
+def _references(library: Library, papers: Rows) -> csr_array:
+    links = library.graph.live
+    citations = links.citers.lengths(links.references.items(papers))
+    return _by_rarity(library, links.references, papers, 1 + citations)
+
+
+def _by_rarity(library: Library, lists: Ragged, papers: Rows, counts: NDArray[Any]) -> csr_array:
+    columns = np.unique(lists.items(papers), return_inverse=True)[1]
+    rarity = np.log1p(library.ids.n_papers / counts)
+    return _unit(_table(len(papers), lists.owners(papers), columns, rarity))
+
+
+def _table(n: int, rows: NDArray[Any], columns: NDArray[Any], values: NDArray[Any]) -> csr_array:
+    shape = n, int(columns.max()) + 1 if len(columns) else 0
+    return csr_array((values.astype(np.float32), (rows, columns)), shape=shape)
+
+
+def _unit(table: csr_array) -> csr_array:
+    return _scaled(table, 1 / np.maximum(np.sqrt((table * table).sum(axis=1)), 1e-12))
+
+
+def _scaled(table: csr_array, factors: NDArray[Any]) -> csr_array:
+    return diags_array(factors.astype(np.float32)) @ table
+
+
+def _codes(keys: Sequence[Hashable]) -> Rows:
+    seen: dict[Hashable, int] = {}
+    return as_rows([seen.setdefault(key, len(seen)) for key in keys])
