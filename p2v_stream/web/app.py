@@ -1,0 +1,66 @@
+"""The application: the API, the page and the probes."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from p2v_stream.web import guards, problems
+from p2v_stream.web.follower import Follower
+from p2v_stream.web.map.atlas import Atlas
+from p2v_stream.web.metrics import Metrics
+from p2v_stream.web.routes import router
+
+STATIC = Path(__file__).with_name("static")
+PACKAGED = {"leaflet": ("xstatic.pkg.leaflet", "data"), "swagger": ("fastapi_swagger", "resources")}
+
+
+def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ("*",)) -> FastAPI:
+    follower = Follower(state)
+    app = FastAPI(
+        title="p2v-stream",
+        summary="Read-only answers about a library of papers.",
+        version=version("p2v-stream"),
+        docs_url=None,  # FastAPI's own pages load their scripts from another host
+        redoc_url=None,
+        lifespan=lambda _: follower.running(),
+        max_body_size=guards.MOST_BODY_BYTES,
+    )
+    app.state.follower, app.state.atlas = follower, Atlas(follower)
+    metrics, guarded = Metrics(follower), guards.requiring(token)
+    for kind, handler in problems.HANDLERS.items():
+        app.add_exception_handler(kind, handler)
+    app.add_middleware(GZipMiddleware, compresslevel=2)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
+    app.middleware("http")(guards.with_headers)
+    app.middleware("http")(metrics.count)
+
+    app.include_router(router, dependencies=guarded)
+    app.get("/metrics", dependencies=guarded, include_in_schema=False)(metrics.export)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    for name, package in PACKAGED.items():
+        app.mount(f"/{name}", StaticFiles(packages=[package]))
+
+    @app.get("/healthz", include_in_schema=False)
+    async def live() -> dict[str, str]:
+        return {"status": "live"}
+
+    @app.get("/readyz", include_in_schema=False)
+    async def ready() -> dict[str, str]:
+        follower.loaded()
+        return {"status": "ready"}
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(STATIC / "index.html")
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> FileResponse:
+        return FileResponse(STATIC / "docs.html")
+
+    return app

@@ -1,0 +1,114 @@
+"""Clusters of the map, named by the phrases that set their titles apart."""
+
+import re
+import statistics
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from p2v_stream.events.text import tokenise
+from p2v_stream.library.arrays import Rows, Vectors, as_rows, best
+from p2v_stream.web.map.layout import Places
+
+MOST_BROAD, MOST_NARROW = 20, 150
+PULL_OF_THE_PLANE = 0.6  # keeps a cluster in one piece, while the vectors shape its border
+PHRASE_BONUS = 3
+CANDIDATES = 30
+_PIECE = re.compile(r"\w+(?:[-/'’]\w+)*|[^\w\s]")
+
+
+def cluster(vectors: Vectors, places: Places) -> tuple[Rows, Rows]:
+    """Each paper's broad topic and its narrow one."""
+    from sklearn.cluster import MiniBatchKMeans
+
+    if not len(vectors):
+        return as_rows([]), as_rows([])
+    plane = PULL_OF_THE_PLANE * places / max(places.std(), 1e-9)
+    features = np.hstack([vectors, plane.astype(np.float32)])
+
+    def into(count: int) -> Rows:
+        if count < 2:
+            return as_rows(np.zeros(len(vectors)))
+        return as_rows(MiniBatchKMeans(count, random_state=0).fit_predict(features))
+
+    broad = min(int((len(vectors) / 12) ** 0.5), MOST_BROAD)
+    return into(broad), into(min(len(vectors) // 100, MOST_NARROW))
+
+
+def names_of(titles: list[str], *groupings: Rows) -> list[dict[int, str]]:
+    """For each grouping, the name of each group that has words to be named by.
+
+    >>> names_of(["Black holes", "On a black hole", "Prime numbers", "Two prime numbers"],
+    ...          as_rows([0, 0, 1, 1]))
+    [{0: 'Black holes', 1: 'Prime numbers'}]
+    """
+    from scipy import sparse
+
+    phrases = _Phrases()
+    held = [(row, at) for row, title in enumerate(titles) for at in {*phrases.read(title)}]
+    if not held:
+        return [{} for _ in groupings]
+    holds = sparse.csr_matrix((np.ones(len(held)), np.transpose(held)), (len(titles), len(phrases)))
+    overall = np.asarray(holds.mean(axis=0)).ravel()
+    bonus = np.array([PHRASE_BONUS if len(stems) > 1 else 1 for stems in phrases.stems])
+
+    def name(grouping: Rows) -> dict[int, str]:
+        chosen: dict[int, int] = {}
+        for group in np.unique(grouping).tolist():
+            members = holds[grouping == group]
+            counts = members.getnnz(axis=0)
+            share = counts / members.shape[0]
+            lift = np.log(np.maximum(share, 1e-9) / overall) + 1e-3
+            ranked = best(np.where(counts > 1, bonus * share * lift, -np.inf), CANDIDATES).tolist()
+            # "Holes" is no name beside "Black holes", and "String field" lacks its last word.
+            fresh = [at for at in ranked if not any(within(at, used) for used in chosen.values())]
+            if fresh:
+                top = fresh[0]
+                whole = [at for at in fresh if within(top, at) and 2 * counts[at] > counts[top]]
+                chosen[group] = max(whole, key=lambda at: len(phrases.stems[at]))
+        return {group: phrases.written(at) for group, at in chosen.items()}
+
+    def within(part: int, whole: int) -> bool:
+        return set(phrases.stems[part]) <= set(phrases.stems[whole])
+
+    return list(map(name, groupings))
+
+
+class _Phrases:
+    """Runs of one to three words, known by their stems and shown as most often written."""
+
+    def __init__(self) -> None:
+        self.stems: list[tuple[str, ...]] = []
+        self._place_of: dict[tuple[str, ...], int] = {}
+        self._spellings: list[list[str]] = []
+        self._stems_of: dict[str, tuple[str, ...]] = {}
+
+    def __len__(self) -> int:
+        return len(self.stems)
+
+    def read(self, title: str) -> Iterator[int]:
+        for is_run, run in groupby(_PIECE.findall(title), lambda word: bool(self._stem(word))):
+            words = list(run) if is_run else []
+            for start in range(len(words)):
+                stems: tuple[str, ...] = ()
+                for end in range(start + 1, min(start + 3, len(words)) + 1):
+                    stems += self._stem(words[end - 1])
+                    yield self._note(stems, " ".join(words[start:end]))
+
+    def written(self, place: int) -> str:
+        text = statistics.mode(self._spellings[place])
+        return text[0].upper() + text[1:]
+
+    def _stem(self, word: str) -> tuple[str, ...]:
+        if word not in self._stems_of:
+            self._stems_of[word] = tuple(tokenise(word))
+        return self._stems_of[word]
+
+    def _note(self, stems: tuple[str, ...], spelling: str) -> int:
+        place = self._place_of.setdefault(stems, len(self.stems))
+        if place == len(self.stems):
+            self.stems.append(stems)
+            self._spellings.append([])
+        self._spellings[place].append(spelling)
+        return place

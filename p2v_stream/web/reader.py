@@ -1,0 +1,75 @@
+"""One loaded library, shared between requests."""
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import anyio
+from anyio.to_thread import run_sync
+
+from p2v_stream.answers.desk import Desk
+from p2v_stream.answers.indexes.full_text import FullText
+from p2v_stream.answers.influence.forecast import Forecaster
+from p2v_stream.answers.influence.history import History
+from p2v_stream.library.library import Changes, Library
+from p2v_stream.state.folder import State
+
+Answer = TypeVar("Answer")
+
+MOST_INDEXED_AT_THE_DESK = 500
+
+
+async def aside(work: Callable[[], Answer]) -> Answer:
+    """Slow work that leaves the desk free. A server that is stopping does not wait for it."""
+    return await run_sync(work, abandon_on_cancel=True)
+
+
+class Reader:
+    """Questions take turns at the desk. What is slow to derive is built aside, from a copy."""
+
+    def __init__(self, state: State, cache: Path) -> None:
+        self.state, self._desk = state, Desk(state.engine, cache)
+        self.batches = 0  # applied since it was loaded
+        self._turn = anyio.CapacityLimiter(1)
+        self._indexing, self._fitting = anyio.Lock(), anyio.Lock()
+        self._unindexed = len(state.engine.library.ids)
+
+    async def ask(self, question: Callable[[Desk], Answer]) -> Answer:
+        return await run_sync(question, self._desk, limiter=self._turn)
+
+    def note(self, changes: Changes) -> None:
+        """For whoever has the turn, and has just changed the state."""
+        self._desk.note(changes)
+        self._unindexed += int((changes.tokens > 0).sum())
+        self.batches += 1
+
+    async def search(self, question: Callable[[Desk], Answer]) -> Answer:
+        """Asks a question that needs the full-text index."""
+        async with self._indexing:
+            if self._unindexed > MOST_INDEXED_AT_THE_DESK:
+                index = FullText(await self.ask(self._texts_so_far), self._desk.cache)
+                await aside(partial(index.search, "paper", 1))  # fills the file that both read
+        return await self.ask(question)
+
+    async def forecast(self, question: Callable[[Desk], Answer]) -> Answer:
+        """Asks a question that needs `desk.forecaster`, which a desk drops as it grows stale."""
+        async with self._fitting:
+            fitted = vars(self._desk).get("forecaster")
+            if fitted is None:
+                history = await self.ask(lambda desk: History(desk.engine, frozen=True))
+                fitted = await aside(partial(Forecaster, history, self._desk.cache))
+
+            def equipped(desk: Desk) -> Answer:
+                desk.forecaster = fitted
+                return question(desk)
+
+            return await self.ask(equipped)
+
+    def _texts_so_far(self, desk: Desk) -> Library:
+        """The catalogue may be read while it grows, but the number of rows must hold still."""
+        self._unindexed = 0
+        library = copy.copy(desk.library)
+        library.text_marks = copy.deepcopy(library.text_marks)
+        return library

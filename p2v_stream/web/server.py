@@ -1,0 +1,57 @@
+"""Runs the application until SIGTERM or Ctrl-C."""
+
+import ipaddress
+import logging
+import re
+import signal
+import socket
+from pathlib import Path
+
+import uvicorn
+
+from p2v_stream.errors import P2VError
+from p2v_stream.web.app import create_app
+from p2v_stream.web.guards import LOOPBACK_NAMES
+
+GRACE_SECONDS = 3
+
+log = logging.getLogger(__name__)
+
+
+def run_server(state: Path, host: str, port: int, token: str | None) -> None:
+    if token is not None and not re.fullmatch(r"[!-~]+", token):
+        raise P2VError("A token must be ASCII letters, digits or punctuation, with no spaces.")
+    with _listen(host, port) as listener:
+        address, port = listener.getsockname()[:2]
+        name = f"[{host}]" if ":" in host else host
+        is_private = ipaddress.ip_address(address).is_loopback
+        # Another site can point its own name at loopback, but the Host header gives it away.
+        app = create_app(state, token, [*LOOPBACK_NAMES, name] if is_private else ["*"])
+        server = uvicorn.Server(
+            uvicorn.Config(
+                app,
+                lifespan="on",
+                log_config=None,
+                access_log=False,
+                timeout_graceful_shutdown=GRACE_SECONDS,
+            )
+        )
+        logging.getLogger("uvicorn").handlers = logging.getLogger("p2v_stream").handlers
+        for number in (signal.SIGTERM, signal.SIGINT):  # Uvicorn raises it again once it is done
+            signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+
+        log.info("Serving %s at http://%s:%d", state, name, port)
+        if not is_private and token is None:
+            log.warning("Anyone who reaches this port can read the library. --token limits that.")
+        server.run([listener])
+    log.info("Stopped.")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise P2VError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
+        ) from None

@@ -1,0 +1,39 @@
+// Elements are built from nodes and strings, never from markup, so a title stays text.
+
+export function el(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false) element.setAttribute(name, value);
+  }
+  return fill(element, children);
+}
+
+// Children may be nested lists, and those that are null, false or empty are left out.
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+export function joined(parts, between) {
+  return parts.filter(Boolean).flatMap((part, at) => (at ? [between, part] : [part]));
+}
+
+export const link = (view, query) => `#/${view}?${new URLSearchParams(query)}`;
+export const number = (value) => value.toLocaleString("en");
+export const count = (value, noun) => `${number(value)}\xa0${noun}${value === 1 ? "" : "s"}`;
+export const note = (...text) => el("p", { class: "note" }, text);
+export const busy = (text) => el("p", { class: "note busy", role: "status" }, text);
+export const section = (title, ...body) => el("section", {}, el("h2", {}, title), body);
+
+export function failure(error) {
+  const isEmpty = ["no_known_words", "too_little_history"].includes(error.code);
+  return isEmpty ? note(error.message) : el("p", { class: "error", role: "alert" }, error.message);
+}
+
+// A place that fills itself, so that a slow or failed part does not hold up the rest of a view.
+export function later(promise, waiting = "Loading…") {
+  const place = el("div", {}, busy(waiting));
+  promise.catch(failure).then((content) => fill(place, content));
+  return place;
+}

@@ -1,0 +1,61 @@
+// Papers as dots on canvas tiles. Panning and zooming move the tiles, so their cost does not
+// depend on the number of papers.
+
+import { held, place, within } from "./points.js";
+
+const TILE = 512;
+const LARGEST_RADIUS = 14;
+
+// Steps of the golden angle keep any number of hues apart.
+export const colourOf = (topic) => `oklch(${topic % 2 ? 0.7 : 0.6} 0.15 ${topic * 137.5 + 255})`;
+
+export const Dots = L.GridLayer.extend({
+  options: { tileSize: TILE, minZoom: -Infinity, keepBuffer: 1, updateWhenZooming: false },
+
+  createTile(coords) {
+    const canvas = document.createElement("canvas");
+    canvas.width = canvas.height = TILE * Math.min(devicePixelRatio, 2);
+    canvas.coords = coords;
+    return this.paint(canvas);
+  },
+
+  // Unlike `redraw`, this keeps the tiles up, so an arrival does not make the map blink.
+  repaint() {
+    for (const canvas of this.getContainer().querySelectorAll("canvas")) this.paint(canvas);
+  },
+
+  paint(canvas) {
+    const { x, y, z } = canvas.coords;
+    const corner = L.point(x, y).multiplyBy(TILE);
+    const edge = (by) => this._map.unproject(corner.add([by, by]), z);
+    const bounds = L.latLngBounds(edge(-LARGEST_RADIUS), edge(TILE + LARGEST_RADIUS));
+    const scale = this._map.options.crs.scale(z);
+    const unit = Math.min((0.25 * this.options.side * 1.35 ** z) / held.byFame.length ** 0.5, 4);
+
+    const pen = canvas.getContext("2d");
+    pen.reset();
+    pen.scale(canvas.width / TILE, canvas.width / TILE);
+    pen.globalAlpha = 0.75;
+    const byColour = Map.groupBy(held.byFame.filter(within(bounds)), (point) => point.colour);
+    for (const [colour, points] of byColour) {
+      pen.fillStyle = colourOf(colour);
+      for (const point of points) {
+        const radius = Math.min(unit * (0.9 + point.citations ** 0.5 / 9), LARGEST_RADIUS);
+        pen.beginPath();
+        pen.arc(point.x * scale - corner.x, -point.y * scale - corner.y, radius, 0, 2 * Math.PI);
+        pen.fill();
+      }
+    }
+    return canvas;
+  },
+
+  nearest(latlng, pixels) {
+    let [best, least] = [null, pixels / this._map.options.crs.scale(this._map.getZoom())];
+    for (const point of held.byFame) {
+      if (Math.abs(point.x - latlng.lng) > least) continue;
+      const distance = this._map.distance(latlng, place(point));
+      if (distance < least) [best, least] = [point, distance];
+    }
+    return best;
+  },
+});

@@ -1,0 +1,33 @@
+import shutil
+from contextlib import closing
+
+import pytest
+
+from p2v_stream import P2V
+from tests.web.browsing import browser, page  # noqa: F401
+from tests.web.serving import Writer, api_of
+
+
+@pytest.fixture(scope="session")
+def state(trained, tmp_path_factory):
+    """A copy, since a server fills the folder's cache. Its forecaster is fitted once for all."""
+    copy = shutil.copytree(trained, tmp_path_factory.mktemp("web") / "state")
+    P2V(copy).influence()
+    return copy
+
+
+@pytest.fixture(scope="session")
+def api(state):
+    with api_of(state) as client:
+        yield client
+
+
+@pytest.fixture
+def own_state(state, tmp_path):
+    return shutil.copytree(state, tmp_path / "state", ignore=shutil.ignore_patterns("map-*"))
+
+
+@pytest.fixture
+def writer(own_state):
+    with closing(Writer(own_state)) as writing:
+        yield writing

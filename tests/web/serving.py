@@ -1,0 +1,73 @@
+"""A server in this process or in its own, and a writer that journals as the trainer does."""
+
+import os
+import re
+import subprocess
+from contextlib import contextmanager
+
+import httpx2
+from fastapi.testclient import TestClient
+
+from p2v_stream.settings import Settings
+from p2v_stream.state.folder import StateFolder
+from p2v_stream.state.journal import Batch
+from p2v_stream.web.app import create_app
+from tests.helpers import P2V_COMMAND, deltas
+from tests.services.deployment import eventually
+
+
+class Api(TestClient):
+    def ask(self, route, body=None, status=200, **query):
+        method = "GET" if body is None else "POST"
+        reply = self.request(method, f"/api/v1/{route}", params=query, json=body)
+        assert reply.status_code == status, reply.text
+        return reply.json()
+
+    def ids(self, route, body=None, **query):
+        return [result["id"] for result in self.ask(route, body, **query)["results"]]
+
+    def knows(self, paper):
+        return self.get("/api/v1/paper", params={"id": paper}).is_success
+
+
+def api_of(state, **options):
+    return Api(create_app(state, **options))
+
+
+@contextmanager
+def served(state, log, *flags, **variables):
+    """`p2v serve`, with its address as `url` and a client for it as `http`."""
+    command = [P2V_COMMAND, "serve", "--state", state, "--port", "0", *flags]
+    with log.open("w") as file:
+        server = subprocess.Popen(command, stderr=file, env=os.environ | variables)
+    try:
+        eventually(lambda: "http://" in log.read_text() or server.poll() is not None)
+        assert server.poll() is None, log.read_text()
+        server.url = re.search(r"http://[\d.]+:\d+", log.read_text())[0]
+        with httpx2.Client(base_url=server.url, trust_env=False, timeout=60) as server.http:
+            yield server
+    finally:
+        server.kill()
+        server.wait()
+
+
+class Writer:
+    def __init__(self, path):
+        path.mkdir(exist_ok=True)
+        self._folder, self._journal = StateFolder(path), None
+        self._state = self._folder.load_or_start(Settings(threads=1))
+        self.save()
+
+    def save(self):
+        self.close()
+        self._folder.save(self._state)
+        self._journal = self._folder.open_journal(self._state)
+
+    def write(self, *records):
+        batch = Batch(deltas=deltas(records), position=self._state.position)
+        self._journal.append(batch)
+        self._state.engine.apply(batch.deltas)
+
+    def close(self):
+        if self._journal:
+            self._journal.close()

@@ -1,0 +1,122 @@
+"""A server follows its folder, and slow work holds up only those who asked for it."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from threading import Event
+
+import pytest
+
+from p2v_stream import P2V
+from p2v_stream.state.folder import StateFolder
+from p2v_stream.web import follower, reader
+from p2v_stream.web.map import atlas, sheet
+from tests.helpers import PAPERS, UNSEEN
+from tests.services.deployment import eventually
+from tests.web.serving import Writer, api_of
+
+
+@pytest.fixture(autouse=True)
+def small_maps(monkeypatch):
+    monkeypatch.setattr(sheet, "MOST_PAPERS", 20)
+
+
+@contextmanager
+def held_up(monkeypatch, owner, name):
+    """Calls wait until the block ends. It yields an event that says that one has begun."""
+    begun, released, real = Event(), Event(), getattr(owner, name)
+
+    def waiting(*arguments):
+        begun.set()
+        assert released.wait(60)
+        return real(*arguments)
+
+    monkeypatch.setattr(owner, name, waiting)
+    try:
+        yield begun
+    finally:
+        released.set()
+
+
+def test_it_waits_for_a_library(tmp_path):
+    with api_of(tmp_path / "state") as api:
+        assert api.get("/healthz").is_success and api.get("/readyz").status_code == 503
+        assert api.ask("stats", status=503)["code"] == "not_ready"
+        assert not (tmp_path / "state").exists()
+        with closing(Writer(tmp_path / "state")) as writer:
+            assert api.ask("stats")["papers"] == 0 and api.get("/readyz").is_success
+            assert api.ask("map")["points"] == []
+            writer.write(PAPERS[0])
+            eventually(lambda: len(api.ask("map")["points"]) == 1)
+
+
+def test_arrivals_and_deletions_reach_every_answer(own_state, writer):
+    new = UNSEEN[0] | {"title": "Xylophones", "authors": ["Author New"]}
+    with api_of(own_state) as api:
+        api.ask("search", q="xylophone", status=422)
+        writer.write(new)
+        eventually(lambda: api.knows(new["id"]))
+        assert api.ids("search", q="xylophone") == [new["id"]]
+        assert new["id"] in api.ids("similar", id=api.ids("similar", id=new["id"]), k=100)
+        assert api.ask("author", id="Author New")["papers"] == 1
+
+        writer.write({"id": new["id"], "deleted": True})
+        eventually(lambda: not api.knows(new["id"]))
+        api.ask("search", q="xylophone", status=422)
+        assert api.ids("authors", name="Author New") == []
+
+
+def test_papers_are_seen_while_a_checkpoint_loads(own_state, writer, monkeypatch):
+    with api_of(own_state) as api:
+        api.ask("stats")
+        old = api.app.state.follower.reader
+        with held_up(monkeypatch, StateFolder, "load") as begun:
+            writer.save()
+            assert begun.wait(60)
+            writer.write(UNSEEN[0])
+            eventually(lambda: api.knows(UNSEEN[0]["id"]))
+        eventually(lambda: api.app.state.follower.reader is not old)
+        assert api.knows(UNSEEN[0]["id"])
+        writer.write(UNSEEN[1])
+        eventually(lambda: api.knows(UNSEEN[1]["id"]))
+
+
+@pytest.mark.parametrize(
+    ("owner", "slow", "path"),
+    [
+        (reader, "Forecaster", "rising"),
+        (reader.FullText, "_catch_up", "search?q=chromosome"),
+        (atlas, "draw", "map"),
+    ],
+)
+def test_slow_work_leaves_the_desk_free(own_state, writer, monkeypatch, owner, slow, path):
+    with api_of(own_state) as api, ThreadPoolExecutor() as others:
+        with held_up(monkeypatch, owner, slow) as begun:
+            reply = others.submit(api.get, f"/api/v1/{path}")
+            assert begun.wait(60)
+            writer.write(UNSEEN[0])
+            eventually(lambda: api.knows(UNSEEN[0]["id"]))
+            assert api.ids("similar", id=UNSEEN[0]["id"]) and not reply.done()
+        assert reply.result().is_success
+
+
+def test_a_damaged_checkpoint_leaves_the_old_answers_up(own_state, monkeypatch, caplog):
+    monkeypatch.setattr(follower, "RETRY_SECONDS", 0.05)
+    with api_of(own_state) as api:
+        api.ask("stats")
+        damaged = own_state / "checkpoint-000099"
+        damaged.mkdir()
+        eventually(lambda: "p2v_http_following 0.0" in api.get("/metrics").text)
+        assert api.knows(PAPERS[0]["id"]) and "checkpoint-000099" in caplog.text
+        damaged.rmdir()
+        P2V(own_state, threads=1, effort=0.01).train([UNSEEN[0]])
+        eventually(lambda: api.knows(UNSEEN[0]["id"]))
+        eventually(lambda: "p2v_http_following 1.0" in api.get("/metrics").text)
+
+
+def test_a_read_only_folder_is_left_as_it_is(own_state, monkeypatch):
+    before, may = set(own_state.rglob("*")), os.access
+    monkeypatch.setattr(os, "access", lambda p, how: str(own_state) not in str(p) and may(p, how))
+    with api_of(own_state) as api:
+        assert api.ids("search", q="chromosome") and api.ask("map")["points"]
+    assert set(own_state.rglob("*")) == before

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from scipy.spatial import KDTree, procrustes
+
+from p2v_stream import P2V
+from p2v_stream.formats.synthetic import TOPICS
+from p2v_stream.library.arrays import unit
+from p2v_stream.web.map import atlas, layout, sheet
+from tests.helpers import PAPERS, TOPIC, UNSEEN
+from tests.services.deployment import eventually
+from tests.web.serving import api_of
+
+IDS = [paper["id"] for paper in PAPERS]
+
+
+def places(view):
+    return {name: (x, y) for name, x, y, *_ in view["points"]}
+
+
+def topics_at(view, spots, rank=1):
+    nearest = KDTree(list(places(view).values())).query(spots, [rank])[1].ravel()
+    return np.array([TOPIC[view["points"][at][0]] for at in nearest])
+
+
+def test_papers_of_a_topic_lie_together_under_its_words(api):
+    view = api.ask("map")
+    assert {p[0]: p[5] for p in view["points"]} == {p["id"]: p["title"] for p in PAPERS}
+    own = [TOPIC[name] for name in places(view)]
+    assert np.mean(topics_at(view, list(places(view).values()), rank=2) == own) > 0.9
+    broad = [topic for topic in view["topics"] if topic["is_broad"]]
+    beneath = topics_at(view, [(topic["x"], topic["y"]) for topic in broad])
+    assert len(set(beneath)) >= len(TOPICS) - 1
+    for topic, venue in zip(broad, beneath, strict=True):
+        assert topic["name"].lower() in TOPICS[venue.split()[1]].split()
+
+
+def test_arrivals_join_their_topic_and_nothing_moves(own_state, writer):
+    with api_of(own_state) as api:
+        before = api.ask("map")
+        writer.write(
+            *UNSEEN, {"id": IDS[0], "deleted": True}, {"id": IDS[1], "merged_into": IDS[2]}
+        )
+        eventually(lambda: api.knows(UNSEEN[-1]["id"]))
+        change = api.ask("map", after=before["cursor"])
+        assert not change["is_whole"] and change["removed"] == IDS[:2]
+        new = places(change)
+        assert list(new) == [paper["id"] for paper in UNSEEN]
+        assert np.mean(topics_at(before, list(new.values())) == [TOPIC[n] for n in new]) > 0.9
+
+        old = api.app.state.follower.reader
+        writer.save()
+        eventually(lambda: api.app.state.follower.reader is not old)
+        assert api.ask("map", after=change["cursor"])["points"] == []
+        kept = {name: places(before)[name] for name in IDS[2:]}
+        assert places(api.ask("map", after="unknown")) == kept | new
+
+
+def test_the_cached_map_holds_no_text_and_is_drawn_again_if_damaged(own_state, monkeypatch):
+    monkeypatch.setattr(sheet, "MOST_PAPERS", 100)
+
+    def drawn():
+        with api_of(own_state) as api:
+            return api.ask("map")
+
+    first, file = drawn(), own_state / "cache" / sheet.FILE
+    words = " ".join(TOPICS.values()).split()
+    assert not [word for word in words if word in file.read_text().lower()]
+    with monkeypatch.context() as patch:
+        patch.setattr(atlas, "draw", None)
+        assert places(drawn()) == places(first)
+    file.write_text("{")
+    assert places(drawn()).keys() == places(first).keys()
+
+
+def test_a_large_library_is_sampled_and_still_shows_arrivals(own_state, writer, monkeypatch):
+    monkeypatch.setattr(sheet, "MOST_PAPERS", 100)
+    monkeypatch.setattr(atlas, "MOST_CHANGES", 10)
+    with api_of(own_state) as api:
+        view = api.ask("map")
+        assert (len(view["points"]), view["papers"]) == (100, len(PAPERS))
+        for papers, is_whole in ((UNSEEN[:20], False), (UNSEEN[20:21], True)):
+            writer.write(*papers)
+            eventually(lambda last=papers[-1]: api.knows(last["id"]))
+            view = api.ask("map", after=view["cursor"])
+            assert view["is_whole"] == is_whole
+            assert places(view).keys() >= {paper["id"] for paper in papers}
+
+
+def test_a_grown_library_is_drawn_again_in_the_same_shape(state):
+    names, vectors = P2V(state).vectors()
+    stage = sheet.Stage(space="s", papers=450, pairs=1)
+    before = sheet.draw(stage, names[:450], vectors[:450], None)
+    grown = stage.model_copy(update={"papers": 600})
+    assert stage.is_far_from(grown)
+    after = sheet.draw(grown, names, vectors, before)
+    old, new = (np.array([s.spots[name][:2] for name in names[:450]]) for s in (before, after))
+    assert procrustes(old, new)[2] < 0.1
+    assert min(np.corrcoef(old[:, axis], new[:, axis])[0, 1] for axis in (0, 1)) > 0.9
+
+
+def test_the_methods_for_large_libraries_keep_clusters_apart(monkeypatch):
+    monkeypatch.setattr(layout, "FEWEST_FOR_AN_INDEX", 1000)
+    random, groups = np.random.default_rng(0), np.arange(1200) % 8
+    vectors = unit(np.float32(np.eye(16)[groups] + random.normal(0, 0.1, (1200, 16))))
+    spots = layout.project(vectors)
+    assert np.mean(groups[KDTree(spots).query(spots, 2)[1][:, 1]] == groups) > 0.99
+
+
+@pytest.mark.parametrize(("count", "dimension"), [(1, 5), (2, 1), (60, 5)])
+def test_papers_with_one_vector_get_places_of_their_own(count, dimension):
+    spots = layout.project(np.zeros((count, dimension), np.float32))
+    assert np.isfinite(spots).all() and len(np.unique(spots.round(3), axis=0)) == count

@@ -1,0 +1,43 @@
+import os
+import socket
+
+import pytest
+
+from p2v_stream.cli.commands import serve
+from p2v_stream.errors import P2VError
+from tests.helpers import PAPERS, p2v
+from tests.web.serving import served
+
+TOKEN = "open-sesame"
+
+
+def test_the_command_serves_loopback_keeps_its_token_and_stops_cleanly(state, tmp_path):
+    log = tmp_path / "log"
+    with served(state, log, P2V_TOKEN=TOKEN) as server:
+        assert server.url.startswith("http://127.0.0.1:")
+        assert server.http.get("/api/v1/stats").status_code == 401
+        server.http.headers["Authorization"] = f"Bearer {TOKEN}"
+        assert server.http.get("/api/v1/stats").json()["papers"] == len(PAPERS)
+        for host, status in (("localhost:1", 200), ("[::1]:1", 200), ("other.example", 400)):
+            assert server.http.get("/api/v1/stats", headers={"Host": host}).status_code == status
+        policy = server.http.get("/").headers["Content-Security-Policy"]
+        assert "default-src 'none'" in policy and "unsafe" not in policy
+        metrics = server.http.get("/metrics").text
+        server.terminate()
+        assert server.wait(60) == 0
+    helped = p2v("serve", "--help", env=os.environ | {"P2V_TOKEN": TOKEN}).stdout
+    assert "P2V_TOKEN" in helped and TOKEN not in log.read_text() + metrics + helped
+    assert "Traceback" not in log.read_text()
+
+
+def test_what_stops_it_from_starting_is_named(tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(P2VError, match="--port"):
+        serve.serve(tmp_path, port=taken.getsockname()[1])
+    with pytest.raises(P2VError, match="no spaces"):
+        serve.serve(tmp_path, port=0, token="")
+    (tmp_path / "file").touch()
+    with pytest.raises(P2VError, match="is a file"):
+        serve.serve(tmp_path / "file", port=0)
+    monkeypatch.setattr(serve, "WEB_EXTRA", ("not_installed",))
+    with pytest.raises(P2VError, match=r"p2v-stream\[web\]"):
+        serve.serve(tmp_path)
