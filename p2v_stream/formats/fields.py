@@ -3,6 +3,7 @@
 import hashlib
 import html
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -41,7 +42,7 @@ def author(name: str | None, id: object = None) -> Fields:
 
 
 def one_line(text: str | None) -> str:
-    return " ".join((text or "").split())
+    return unicodedata.normalize("NFC", " ".join((text or "").split()))
 
 
 def without_markup(text: str | None) -> str:
@@ -57,7 +58,9 @@ def uninverted(index: Mapping[str, Sequence[int]] | None) -> str:
     >>> uninverted({"be": [1, 3], "to": [0, 2]})
     'to be to be'
     """
-    placed = sorted((place, word) for word, places in (index or {}).items() for place in places)
+    placed = sorted(
+        (int(place), word) for word, places in (index or {}).items() for place in places
+    )
     return " ".join(word for _, word in placed)
 
 

@@ -12,7 +12,7 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from p2v_stream.events.schema import MAX_EVENT_BYTES, InvalidEvent
 from p2v_stream.formats import readers
-from p2v_stream.formats.source import Source
+from p2v_stream.formats.source import DamagedFile, Source
 
 Fields = dict[str, Any]
 Convert = Callable[[Any], Iterable[Fields]]
@@ -99,6 +99,9 @@ def _blocks(source: Source, starts: Callable[[str], object]) -> Iterator[tuple[s
             size += len(line)
     if block:
         yield place, block
+    elif source.head.strip():
+        cause = f"is {NOT_UTF8}" if source.is_binary else "holds no record of its format"
+        raise DamagedFile(f"{source.name} {cause}")
 
 
 def read_blocks(

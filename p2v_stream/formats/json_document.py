@@ -22,7 +22,7 @@ class Document:
     """`pages` are the paths, like `message.items`, of the arrays that hold records."""
 
     def __init__(self, pages: Iterable[str]) -> None:
-        self._pages = set(pages)
+        self._pages = sorted(pages)
         self._envelopes = {page.rpartition(".")[0] for page in self._pages}
         self._tokens: Iterator[tuple[str, Any]] = iter(())
         self._size = 0  # roughly, of the record that is being built
@@ -37,6 +37,18 @@ class Document:
                 ):
                     break
         return False
+
+    def listed_in(self, record: object) -> list[Listed] | None:
+        """The records of a page that is already in memory, or None for anything else."""
+        if not isinstance(record, dict) or not IDENTIFYING.isdisjoint(record):
+            return None
+        for page in self._pages:
+            value: object = record
+            for key in page.split("."):
+                value = value.get(key) if isinstance(value, dict) else None
+            if isinstance(value, list):
+                return [(page, item) for item in value]
+        return None
 
     def read(self, source: Source) -> Iterator[Listed]:
         text = ijson.from_iter(_chunks(source))

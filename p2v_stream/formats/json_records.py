@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from p2v_stream.events.schema import MAX_EVENT_BYTES, InvalidEvent, parse_json
 from p2v_stream.formats.fields import is_ours
-from p2v_stream.formats.format import Found, JsonFormat, converted, formats, unreadable
-from p2v_stream.formats.json_document import IDENTIFYING, Document
+from p2v_stream.formats.format import Fields, Found, JsonFormat, converted, formats, unreadable
+from p2v_stream.formats.json_document import IDENTIFYING, Document, Listed
 from p2v_stream.formats.jsonl import lines_of
 from p2v_stream.formats.source import HEAD_CHARACTERS, Source
 
@@ -21,38 +21,52 @@ def read_json(
     source: Source, format: JsonFormat | None = None, *, only_events: bool = False
 ) -> Iterator[Found]:
     """Lines are preferred to a document, since a bad line spoils only itself."""
-    services = [] if only_events else [f for f in formats().values() if isinstance(f, JsonFormat)]
-    marks = frozenset[str]().union(*(service.marks for service in services))
-    pages = {path: service for service in services for path in service.pages}
+    known = [] if only_events else [f for f in formats().values() if isinstance(f, JsonFormat)]
+    services = _Services(known, format)
+    document = Document(services.pages)
+    if (lines := _lines(source, document)) is None:
+        yield from services.convert(source.name, document.read(source))
+        return
+    for place, line in lines:
+        try:
+            record = parse_json(line)
+        except InvalidEvent as error:
+            yield Found(place, error, line)
+            continue
+        if (listed := document.listed_in(record)) is not None:
+            yield from services.convert(place, listed)
+        elif service := services.of(record):
+            yield from converted(place, service.convert, record)
+        else:
+            yield Found(place, record, line)
 
-    def service_of(record: object) -> JsonFormat | None:
-        if format or not isinstance(record, dict) or marks.isdisjoint(record):
-            return format
-        marked = (service for service in services if not service.marks.isdisjoint(record))
+
+class _Services:
+    def __init__(self, known: list[JsonFormat], chosen: JsonFormat | None) -> None:
+        self._known, self._chosen = known, chosen
+        self._marks = frozenset[str]().union(*(service.marks for service in known))
+        self.pages = {path: service for service in known for path in service.pages}
+
+    def of(self, record: object) -> JsonFormat | None:
+        if self._chosen or not isinstance(record, dict) or self._marks.isdisjoint(record):
+            return self._chosen
+        marked = (service for service in self._known if not service.marks.isdisjoint(record))
         return next((service for service in marked if service.recognises(record)), None)
 
-    if (lines := _lines(source, Document(pages))) is not None:
-        for place, line in lines:
-            try:
-                record = parse_json(line)
-            except InvalidEvent as error:
-                yield Found(place, error, line)
-                continue
-            if service := service_of(record):
-                yield from converted(place, service.convert, record)
-            else:
-                yield Found(place, record, line)
-        return
-    for number, (page, record) in enumerate(Document(pages).read(source), 1):
-        place = f"{source.name}: record {number}"
-        if isinstance(record, InvalidEvent):
-            yield unreadable(place, str(record), "")
-        elif record is not None:  # a batch has a null for each id that the service did not know
-            listed_by = (
-                pages.get(page) if isinstance(record, dict) and not is_ours(record) else None
-            )
-            service = service_of(record) or listed_by
-            yield from converted(place, service.convert if service else lambda e: [e], record)
+    def convert(self, within: str, listed: Iterable[Listed]) -> Iterator[Found]:
+        """A record with too few fields to be recognised belongs to the service whose page it is."""
+        for number, (page, record) in enumerate(listed, 1):
+            place = f"{within}: record {number}"
+            if isinstance(record, InvalidEvent):
+                yield unreadable(place, str(record), "")
+            elif record is not None:  # a batch has a null for each id that was not known
+                is_foreign = isinstance(record, dict) and not is_ours(record)
+                service = self.of(record) or (self.pages.get(page) if is_foreign else None)
+                yield from converted(place, service.convert if service else _as_it_is, record)
+
+
+def _as_it_is(event: Fields) -> list[Fields]:
+    return [event]
 
 
 def _lines(source: Source, document: Document) -> Iterable[tuple[str, bytes]] | None:
@@ -61,7 +75,8 @@ def _lines(source: Source, document: Document) -> Iterable[tuple[str, bytes]] | 
     first = head.lstrip().partition("\n")[0]
     with suppress(InvalidEvent):
         record = parse_json(first.encode(errors="surrogateescape"))
-        if isinstance(record, dict) and not IDENTIFYING.isdisjoint(record):
+        is_small = len(first) < MAX_EVENT_BYTES // 4  # so later pages will fit the limit too
+        if isinstance(record, dict) and (is_small or not IDENTIFYING.isdisjoint(record)):
             return lines_of(source)
     if document.starts_with_page(head):
         return None

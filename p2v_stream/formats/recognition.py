@@ -41,6 +41,10 @@ class Files:
                         yield from format.read(source)
             except DamagedFile as error:
                 self._damage.append(error)
+            except OSError as error:
+                self._damage.append(
+                    DamagedFile(f"{file} cannot be read: {error.strerror or error}")
+                )
         if is_folder and not files_read:
             self._damage.append(DamagedFile(f"{path} is a folder with no file of papers"))
 
@@ -67,13 +71,13 @@ def _recognised(source: Source, in_folder: bool) -> FileFormat | None:
     for format in by_name + sorted(others, key=lambda format: format.vagueness):
         if format.recognises(source):
             return format
-    return by_name[0] if by_name and not in_folder and "\0" not in source.head else None
+    return by_name[0] if by_name and not in_folder and not source.is_binary else None
 
 
 def _unknown(source: Source) -> str:
     if source.magic.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         return f"{source.name}: it is a workbook or a zip archive; save it as CSV, or unpack it"
-    if "\0" in source.head:
+    if source.is_binary:
         return f"{source.name}: it is {NOT_UTF8}"
     return (
         f"{source.name}: its format is not recognised. --format names one of "

@@ -17,6 +17,7 @@ LONGEST_PIECE = MAX_EVENT_BYTES + 2
 HEAD_CHARACTERS = 1 << 16
 HEAD_LINES = 3
 
+_NOT_DATA = (".", "readme", "license", "licence", "manifest")
 _PACKED = (".gz", ".bz2", ".xz", ".zst")
 
 
@@ -43,6 +44,11 @@ class Source:
     @property
     def place(self) -> str:
         return f"{self.name}:{self.number}"
+
+    @property
+    def is_binary(self) -> bool:
+        """As UTF-16 is too, when it is read as UTF-8."""
+        return self.head.count("\0", 0, 1000) > 1
 
     @cached_property
     def head(self) -> str:
@@ -96,13 +102,13 @@ def opened(path: Path, columns: Mapping[str, str] | None = None) -> Iterator[Sou
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """In order of name, without hidden files and libraries' own state folders."""
+    """In order of name, without hidden files, documentation and libraries' own state folders."""
     if (folder / "lock").exists() and any(
         chain(folder.glob("checkpoint-*"), folder.glob("rejected.jsonl"))
     ):
         return
     for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
+        if path.name.lower().startswith(_NOT_DATA) or path.suffix.lower() == ".md":
             continue
         if path.is_file():
             yield path

@@ -43,7 +43,7 @@ def _author(person: Fields) -> Fields:
 
 def _date(date: Fields | None) -> str:
     parts = ((date or {}).get("date-parts") or [[]])[0]
-    return "-".join(map(str, takewhile(bool, parts)))
+    return "-".join(str(int(part)) for part in takewhile(bool, parts))
 
 
 FORMAT = JsonFormat(

@@ -28,7 +28,7 @@ def _find_header(source: Source) -> tuple[Header, str, int]:
     ]
     return max(
         candidates,
-        key=lambda found: (len(found[0].places), len(found[0].names) > 1, -found[2]),
+        key=lambda found: (len(found[0].places), sum(map(bool, found[0].names)) > 1, -found[2]),
         default=(Header.of([], {}), ",", 0),
     )
 
@@ -43,7 +43,8 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str
     def feed() -> Iterator[str]:
         while line := again.popleft() if again else next(numbered, None):
             taken.append(line)
-            yield line[1].rstrip(" \n") + "\n" if line[1].rstrip().endswith('"') else line[1]
+            text = line[1].rstrip(" \n")  # the parser takes no space after a closing quote
+            yield f"{text}\n"
 
     while True:
         try:
@@ -62,7 +63,7 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str
 
 
 def _read(source: Source) -> Iterator[Found]:
-    if "\0" in source.head[:100]:
+    if source.is_binary:
         raise DamagedFile(f"{source.name} is {NOT_UTF8}")
     header, delimiter, above = _find_header(source)
 

@@ -17,7 +17,7 @@ _WEIGHT = re.compile(r"[-+\d.eE]+|\{.*\}")
 
 
 def _cells(line: str) -> list[str]:
-    """None for a comment. Only spaces that nothing else could stand for part the cells."""
+    """Parted by tabs, or else by spaces, commas or semicolons. A comment has none."""
     if (line := line.strip()).startswith(("#", "%")):
         return []
     if "\t" not in line and len(words := line.split(maxsplit=2)) > 1 and words[0][-1] not in ",;":
@@ -44,8 +44,7 @@ def _recognises(source: Source) -> bool:
 
 def _read(source: Source) -> Iterator[Found]:
     # The .cites files of Cora and CiteSeer put the cited paper first.
-    default = "2" if source.suffix == ".cites" else "1"
-    backwards = source.columns.get("citing", default) == "2" or source.columns.get("cited") == "1"
+    backwards = source.suffix == ".cites"
     for number, cells in enumerate(filter(None, map(_cells, source.lines()))):
         if number == 0 and (header := Header.of(cells, {})).lists_links:
             backwards = header.places["citing"] > header.places["cited"]

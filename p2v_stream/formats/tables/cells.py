@@ -13,13 +13,16 @@ from p2v_stream.formats.people import given_first, names_in
 
 _EMPTY = frozenset(
     {"na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n", "-", "–", "\u2014"}
+    | {"#name?", "#ref!", "#value!", "#div/0!", "#num!"}
     | {"[no abstract available]", "[no author name available]", "[no title available]"}
 )
 _FORMULA = re.compile(r"""'*\s*[-=+@"]""")  # after a quote, a spreadsheet would find the formula
 _LETTER = re.compile(r"[^\W\d]")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
 _WHOLE_FLOAT = re.compile(r"(\d+)[.,]0{1,2}")
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[, \xa0\u202f]\d{3})+")
+_EXPONENT = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+(\d\d)")
+_BETWEEN_DOIS = re.compile(r",(?=\s|10\.|https?:|doi:|W\d)")  # a DOI may hold a comma
 _BETWEEN_IDS = re.compile(r"[|\n]|;(?!2-[\w#]\b)")  # old Wiley DOIs end in ";2-X"
 
 
@@ -37,7 +40,13 @@ def as_text_cell(text: str, *, is_prose: bool) -> str:
 def text_in(cell: object) -> str:
     if isinstance(cell, datetime.date):
         return cell.isoformat()[:10]
-    text = cell.decode() if isinstance(cell, bytes) else "" if cell is None else str(cell)
+    text = (
+        cell.decode(errors="surrogateescape")
+        if isinstance(cell, bytes)
+        else ""
+        if cell is None
+        else str(cell)
+    )
     text = text.strip().strip("\u200b\ufeff")
     if text.startswith("'") and (_FORMULA.match(text) or not _LETTER.search(text)):
         return text[1:]
@@ -50,9 +59,17 @@ def value_in(cell: object) -> str:
 
 
 def id_in(cell: object) -> str:
+    """
+    >>> id_in("1001.0"), id_in("1,001"), id_in("1.001E+03"), id_in("1001.0010")
+    ('1001', '1001', '1001', '1001.0010')
+    """
     text = value_in(cell)
-    if _ROUNDED.fullmatch(text) or (isinstance(cell, float) and abs(cell) >= 2**53):
-        raise InvalidEvent(f"the id {cell} was rounded as a number; keep its column as text")
+    if match := _EXPONENT.fullmatch(text):
+        if len(decimals := match[2] or "") != int(match[3]) or isinstance(cell, float):
+            raise InvalidEvent(f"the id {text} was rounded as a number; keep its column as text")
+        return match[1] + decimals
+    if _GROUPED.fullmatch(text):
+        return re.sub(r"\D", "", text)
     return match[1] if (match := _WHOLE_FLOAT.fullmatch(text)) else text
 
 
@@ -91,7 +108,8 @@ def authors_in(cell: object) -> list[Any]:
 
 def _loosely_parted(text: str) -> list[str]:
     """By commas, or by spaces, where that leaves nothing but ids."""
-    parts = [part.strip() for part in re.split(r",(?=\s|10\.)" if "/" in text else ",", text)]
+    commas = _BETWEEN_DOIS.split(text) if dois_in(text) else text.split(",")
+    parts = [part.strip() for part in commas]
     if len(parts) > 1:
         return [text] if any(" " in part for part in parts) else parts
     words = [word.strip("'") for word in text.split()]

@@ -50,6 +50,8 @@ class Header:
         wanted = {"published" if f in DATE_ORDERS else f: name for f, name in columns.items()}
         chosen = {f: place_of[_folded(c)] for f, c in wanted.items() if _folded(c) in place_of}
         free = {name: place for name, place in place_of.items() if place not in chosen.values()}
+        if "pt" in place_of and "ut" in place_of:
+            free.pop("id", None)  # in Web of Science, that column holds keywords
         usual = {
             field: free[name]
             for field, spellings in NAMES.items()
@@ -61,7 +63,10 @@ class Header:
             places = {field: places[field] for field in _OF_LINKS if field in places}
         else:  # Scopus has a "Source" column
             places = {field: at for field, at in places.items() if field not in ("citing", "cited")}
-        return cls(names, places, [c for field, c in wanted.items() if field not in chosen])
+        absent = [field for field in wanted if field not in chosen]
+        if "citing" in places or "title" in places:  # the rest may be meant for another table
+            absent = [field for field in absent if (field in _OF_LINKS) == ("citing" in places)]
+        return cls(names, places, [wanted[field] for field in absent])
 
     @property
     def lists_links(self) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 import pickle
+import re
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -34,7 +35,7 @@ def read_rows(source: Source, header: Header, rows: Iterator[Row | Found]) -> It
     for row, day_first in _with_date_order(rows, told, header):
         if isinstance(row, Found):
             yield row
-        elif any(map(text_in, row[1].values())):
+        elif any(re.search(r"\w", str(cell)) for cell in row[1].values() if cell is not None):
             convert = _link if header.lists_links else partial(_paper, day_first=day_first)
             yield from converted(row[0], convert, row[1])
 
