@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import tomli_w
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from p2v_stream.errors import P2VError, explain
@@ -51,7 +51,15 @@ class Settings(BaseSettings):
     )
 
     kafka: str = Field("localhost:9092", description="Bootstrap servers, with commas between")
-    redis: str = Field("redis://localhost:6379", description="The URL of Redis", repr=False)
+    kafka_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_username: str | None = None
+    kafka_password: SecretStr | None = None
+    kafka_ca_file: Path | None = None
+    kafka_cert_file: Path | None = None
+    kafka_key_file: Path | None = None
+    redis: SecretStr = Field(SecretStr("redis://localhost:6379"), description="The URL of Redis")
+    vector_set: bool = Field(True, description="Keep a vector set, where Redis has them")
     namespace: str = Field(
         "p2v", pattern=r"^[A-Za-z0-9._-]{1,100}$", description="The prefix of topics and keys"
     )
@@ -76,6 +84,17 @@ class Settings(BaseSettings):
         if all(getattr(self, weight) == 0 for weight in for_papers):
             names = " and ".join(f"{weight} = 0" for weight in for_papers)
             raise ValueError(f"model {self.model} with {names} would train no paper")
+        return self
+
+    @model_validator(mode="after")
+    def _can_sign_in(self) -> Self:
+        given = self.kafka_username is not None, self.kafka_password is not None
+        if self.kafka_protocol.startswith("SASL") and not all(given):
+            raise ValueError(f"{self.kafka_protocol} needs kafka_username and kafka_password")
+        if not self.kafka_protocol.startswith("SASL") and any(given):
+            raise ValueError("kafka_username and kafka_password need a SASL kafka_protocol")
+        if not self.kafka_protocol.endswith("SSL") and (self.kafka_ca_file or self.kafka_cert_file):
+            raise ValueError("kafka_ca_file and kafka_cert_file need an SSL kafka_protocol")
         return self
 
     def chosen(self) -> dict[str, Any]:

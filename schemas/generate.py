@@ -17,7 +17,13 @@ PAPER = {
     "aliases": ["arXiv:1909.00001"],
 }
 LINK = {"citing": "10.1/abc", "cited": "W123"}
-ORIGIN = Origin(topic_id="0c5c5e52-5f0e-4a39-9d6c-3f6f0a1b2c3d", partition=0, offset=7, time=1.5e9)
+ORIGIN = Origin(
+    topic="p2v.papers",
+    topic_id="0c5c5e52-5f0e-4a39-9d6c-3f6f0a1b2c3d",
+    partition=0,
+    offset=7,
+    time=1.5e9,
+)
 EXAMPLES = {
     "paper": (Paper, PAPER),
     "citation": (Citation, LINK | {"context": "Winding states were first counted there."}),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from p2v_stream.events.delta import to_delta
+from p2v_stream.events.delta import Origin, to_delta
 from p2v_stream.events.schema import to_event
 from p2v_stream.formats.synthetic import synthetic_papers
 from p2v_stream.library.ids import Status
@@ -19,6 +19,11 @@ TOPIC = {paper["id"]: paper["venue"] for paper in _ALL}
 
 def deltas(records):
     return [to_delta(to_event(record)) for record in records]
+
+
+def delta_at(offset, record, after=-1):
+    place = {"topic": "papers", "topic_id": "t", "partition": 0, "offset": offset}
+    return to_delta(to_event(record), Origin(**place, after=after, time=0))
 
 
 def library_of(records, min_count=1):

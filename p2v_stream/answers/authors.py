@@ -26,7 +26,7 @@ def author_row(desk: Desk, author: str) -> int:
     authors, folded = desk.library.authors, fold_name(author)
     if (row := authors.row_of.get(author)) is not None and authors.papers.length(row):
         return row
-    names = {row: fold_name(authors.names[row]) for row in _active(desk).tolist()}
+    names: dict[int, str] = {row: fold_name(authors.names[row]) for row in _active(desk).tolist()}
     rows = [row for row, name in names.items() if name == folded and folded]
     if len(rows) == 1:
         return rows[0]

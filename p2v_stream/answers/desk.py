@@ -43,7 +43,9 @@ class Desk:
 
     def note(self, changes: Changes) -> None:
         cited = self.library.sentences.ends.values[changes.sentences, 1]
-        rows = np.unique(np.concatenate([changes.arrived, changes.rows, cited]))
+        rows = np.unique(
+            np.concatenate([changes.arrived, changes.rows, changes.reused_rows, cited])
+        )
         for name in self.__dict__.keys() & INDEXES:
             getattr(self, name).refresh(rows)
         self._changed += len(changes.rows)
@@ -90,21 +92,20 @@ class Desk:
 
     def row_of(self, paper: str | int) -> int:
         ids = self.library.ids
-        row = ids.find(canonical_id(str(paper)))
+        row = ids.find(name := canonical_id(str(paper)))
+        if name in ids.graves or (row is not None and ids.status[row] == Status.DELETED):
+            raise NotFound(f"The paper {paper!r} was deleted.")
         if row is None:
             near = [row for row, _ in self.full_text.search(str(paper), 3, titles_only=True)]
             hints = [f"\n  {ids.names[at]}  {self.library.catalogue[at]['title']!r}" for at in near]
             lead = " These titles come near:" if hints else ""
             raise NotFound(f"No paper has the id {paper!r}.{lead}{''.join(hints)}")
-        if ids.status[row] == Status.DELETED:
-            raise NotFound(f"The paper {paper!r} was deleted.")
         if ids.status[row] != Status.PAPER:
             raise NotFound(f"{paper!r} is cited, but its own record has not arrived.")
         return row
 
     def known_words(self, text: str) -> list[int]:
-        corpus = self.library.corpus
-        return [word for word in corpus.encode(tokenise(text)) if corpus.counts.values[word]]
+        return self.library.corpus.encode(tokenise(text))
 
     def results(self, rows: Rows, scores: Weights, k: int) -> list[Result]:
         """The k best of these rows."""

@@ -113,7 +113,8 @@ def evidence(
     desk: Desk, seeds: Rows, k: int, by: Method, links: LinkEvidence | None, allowed: Mask | None
 ) -> tuple[Rows, dict[str, Weights]]:
     """Candidates, and each kind of evidence for each."""
-    count, found, features = k + len(seeds) + CANDIDATES, [], {}
+    count, found = k + len(seeds) + CANDIDATES, []
+    features: dict[str, Weights] = {}
     if links:
         found += links.candidates(count if allowed is None else len(allowed))
     if uses_vectors := "cosine" in WEIGHTS[by]:

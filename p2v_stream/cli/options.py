@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from pydantic import SecretStr
 
 from p2v_stream.settings import Settings, load_settings
 
@@ -35,7 +36,10 @@ def with_settings(*names: str) -> Callable[[Command], Command]:
         for name in names:
             field = Settings.model_fields[name]
             default = "adapts" if field.default is None else field.default
-            flags.append(_flag(name, field.annotation, f"{field.description} ({default})"))
+            kind = field.annotation
+            if isinstance(default, SecretStr):  # the default is no secret
+                kind, default = str, default.get_secret_value()
+            flags.append(_flag(name, kind, f"{field.description} ({default})"))
         run.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
         run.__annotations__ = {p.name: p.annotation for p in [*own, *flags]}
         return run

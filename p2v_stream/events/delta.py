@@ -1,5 +1,6 @@
 """A delta is an event made ready for the library: validated, canonical and tokenised."""
 
+import logging
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Discriminator, Field, Tag
@@ -11,9 +12,12 @@ from p2v_stream.events.schema import (
     Merge,
     Paper,
     PaperDeletion,
+    key_of,
     kind_of,
 )
-from p2v_stream.events.text import tokenise
+from p2v_stream.events.text import LONGEST_TEXT, tokenise
+
+log = logging.getLogger(__name__)
 
 
 class Rejection(BaseModel):
@@ -26,9 +30,11 @@ class Rejection(BaseModel):
 class Origin(BaseModel):
     """Where in Kafka the event was read."""
 
+    topic: str
     topic_id: str
     partition: int
     offset: int
+    after: int = Field(-1, description="An earlier offset that must have been applied first")
     time: float = Field(description="The message's timestamp, in seconds since 1970")
 
 
@@ -61,9 +67,13 @@ class Delta(BaseModel):
 
 
 def to_delta(event: Event | Rejection, origin: Origin | None = None) -> Delta:
-    tokens = {
-        field: tokenise(text)
-        for field in ("title", "abstract", "context")
-        if (text := event.__dict__.get(field)) is not None
-    }
+    tokens = {}
+    for field in ("title", "abstract", "context"):
+        if (text := event.__dict__.get(field)) is not None:
+            tokens[field] = tokenise(text)
+            if len(text) > LONGEST_TEXT and not isinstance(event, Rejection):
+                log.warning(
+                    "The %s of %s is kept whole, but cut to %d characters for training and search",
+                    *(field, key_of(event), LONGEST_TEXT),
+                )
     return Delta(event=event, tokens=tokens, origin=origin)

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -22,13 +23,20 @@ from p2v_stream.events.ids import canonical_id
 
 MAX_EVENT_BYTES = 8 << 20
 MAX_ID_LENGTH = 512
+LONGEST_LISTS = {"references": 100_000, "authors": 50_000, "aliases": 1000}
 UNNAMED = "(draft)"
 
 _DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[T ]\d\d?:.*)?)?)?", re.ASCII)
 
+Fault = Literal["json", "size", "field"]
+
 
 class InvalidEvent(P2VError):
     """A message or line that is not an event."""
+
+    def __init__(self, reason: str, kind: Fault = "field") -> None:
+        super().__init__(reason)
+        self.kind = kind
 
 
 def _is_blank(value: object) -> bool:
@@ -38,7 +46,7 @@ def _is_blank(value: object) -> bool:
 def _as_text(value: object) -> str:
     """Text, or a whole number as text. Tables often turn 12 into 12.0."""
     if isinstance(value, str):
-        return value
+        return value if value.isascii() else value.encode().decode()  # refuses half a character
     if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
         return str(int(value))
     raise ValueError("must be a string or a whole number")
@@ -70,7 +78,9 @@ def _date(value: object) -> str | None:
     match = _DATE.fullmatch(text)
     if not match:
         raise ValueError(f"{text[:40]!r} is not written as 2019, 2019-09 or 2019-09-06")
-    parts = [int(part) for part in match.groups() if part]
+    # Databases write an unknown year, month or day as zero.
+    if not (parts := list(takewhile(bool, (int(part or 0) for part in match.groups())))):
+        return None
     datetime.date(*[*parts, 1, 1][:3])  # says what is wrong with 2019-02-30
     return "-".join([match[1], *(f"{part:02}" for part in parts[1:])])
 
@@ -178,7 +188,10 @@ def kind_of(record: dict[str, Any]) -> type[Event]:
 
 def to_event(record: object) -> Event:
     if not isinstance(record, dict):
-        raise InvalidEvent(f"an event is a JSON object, not {type(record).__name__}")
+        raise InvalidEvent(f"an event is a JSON object, not {type(record).__name__}", "json")
+    for name, limit in LONGEST_LISTS.items():
+        if isinstance(items := record.get(name), list | tuple) and len(items) > limit:
+            raise InvalidEvent(f"{name}: {len(items):,} is past the limit of {limit:,}", "size")
     try:
         return kind_of(record).model_validate(record)
     except ValidationError as error:
@@ -202,11 +215,11 @@ def parse_event(message: bytes) -> Event:
 
 def parse_json(message: bytes) -> object:
     if len(message) > MAX_EVENT_BYTES:
-        raise InvalidEvent(f"longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
+        raise InvalidEvent(f"longer than the limit of {MAX_EVENT_BYTES >> 20} MiB", "size")
     try:
         return from_json(message)
     except ValueError as error:
-        raise InvalidEvent(f"not valid JSON in UTF-8: {error}") from None
+        raise InvalidEvent(f"not valid JSON in UTF-8: {error}", "json") from None
 
 
 def key_of(event: Event) -> str:

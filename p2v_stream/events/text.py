@@ -11,6 +11,7 @@ import regex
 from Stemmer import Stemmer
 
 LONGEST_WORD = 40
+LONGEST_TEXT = 200_000  # characters
 PIECES_REMEMBERED = 1 << 17
 
 _STOP_WORDS = frozenset(
@@ -35,7 +36,7 @@ def tokenise(text: str) -> list[str]:
     >>> tokenise("The <i>Schrödinger</i> equations of 2 strings")
     ['schroding', 'equat', 'string']
     """
-    pieces = html.unescape(_TAG.sub(_tag_gap, text)).lower().split()
+    pieces = html.unescape(_TAG.sub(_tag_gap, text[:LONGEST_TEXT])).lower().split()
     # Most pieces have been seen before, so the work for each stays inside C.
     return list(chain.from_iterable(map(_remembered.__getitem__, pieces)))
 

@@ -22,7 +22,7 @@ cdef class Ragged:
     def from_packed(lengths, items):
         """The inverse of `lengths()` and `items()`."""
         cdef Ragged self = Ragged()
-        if (lengths < 0).any() or lengths.sum() != len(items):
+        if ((lengths < 0) | (lengths > len(items))).any() or lengths.sum() != len(items):
             raise ValueError("the lengths of the lists do not add up to their items")
         self.grow(len(lengths))
         spans = self._span_memory[: self.n_rows]
@@ -76,6 +76,18 @@ cdef class Ragged:
                 self.total -= 1
                 return True
         return False
+
+    def among(self, int64_t row, list items):
+        """Includes every one of `items` that the row holds. For one, no list is built."""
+        cdef Span* span = self._span(row)
+        if len(items) != 1:
+            return self[row]
+        cdef int32_t item = items[0]
+        cdef int64_t i
+        for i in range(span.start, span.start + span.length):
+            if self.arena[i] == item:
+                return items
+        return []
 
     def substitute(self, int64_t row, int32_t old, int32_t new):
         """Puts `new` wherever the row has `old`. Returns how often."""

@@ -5,6 +5,7 @@ from pathlib import Path
 from p2v_stream.events.names import fold_name
 from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.files import Files, json_file, ragged_files, read_json, read_ragged
+from p2v_stream.library.roster import Roster
 
 
 def author_key(author: dict[str, str]) -> str:
@@ -13,15 +14,11 @@ def author_key(author: dict[str, str]) -> str:
 
 
 class Authors:
-    """Rows are never removed: an author whose papers are all gone has an empty list."""
-
     def __init__(self) -> None:
-        self.keys: list[str] = []
+        self._adopt(Roster())
         self.names: list[str] = []  # as first written, or empty
-        self.row_of: dict[str, int] = {}
         self.of_paper, self.papers = Ragged(), Ragged()
-        self.changed: set[int] = set()
-        self.count = 0
+        self._bereft: set[int] = set()  # those who have lost a paper in this batch
 
     def write(self, paper: int, authors: list[dict[str, str]]) -> None:
         rows = list(dict.fromkeys(self._claim(author) for author in authors if author_key(author)))
@@ -30,20 +27,31 @@ class Authors:
             self.papers.grow(len(self.keys))
             for row in before:
                 self.papers.remove(row, paper)
-                self.count -= not self.papers.length(row)
-            self.count += sum(not self.papers.length(row) for row in rows)
             self.papers.append_to_each(rows, paper)
             self.of_paper[paper] = rows
-            self.changed.update(before, rows)
+            self._bereft.update(before)
+
+    def sweep(self) -> list[str]:
+        """Forgets the authors who have no paper left, and returns their keys."""
+        rows = [row for row in self._bereft if not self.papers.length(row)]
+        keys = [self.keys[row] for row in rows]
+        for row in rows:
+            self._roster.release(row)
+            self.names[row], self.papers[row] = "", []
+        self._bereft.clear()
+        self._roster.take_reused()
+        return keys
 
     def _claim(self, author: dict[str, str]) -> int:
         key = author_key(author)
-        row = self.row_of.setdefault(key, len(self.keys))
-        if row == len(self.keys):
-            self.keys.append(key)
-            self.names.append("")
+        if (row := self.row_of.get(key)) is None:
+            row = self._roster.add(key)
+            self.names += [""] * (len(self.keys) - len(self.names))
         self.names[row] = self.names[row] or author.get("name", "")
         return row
+
+    def _adopt(self, roster: Roster) -> None:
+        self._roster, self.keys, self.row_of = roster, roster.names, roster.row_of
 
     def snapshot(self) -> Files:
         return (
@@ -52,10 +60,9 @@ class Authors:
             | ragged_files("author-papers", self.papers)
         )
 
-    def restore(self, folder: Path) -> None:
+    def restore(self, folder: Path, n_rows: int) -> None:
         saved = read_json(folder / "authors.json")
-        self.keys, self.names = saved["keys"], saved["names"]
-        self.row_of = {key: row for row, key in enumerate(self.keys)}
-        self.of_paper = read_ragged(folder, "paper-authors")
-        self.papers = read_ragged(folder, "author-papers")
-        self.count = int((self.papers.lengths() > 0).sum())
+        self._adopt(Roster(saved["keys"]))
+        self.names = saved["names"]
+        self.of_paper = read_ragged(folder, "paper-authors", n_rows, len(self.keys))
+        self.papers = read_ragged(folder, "author-papers", len(self.keys), n_rows)

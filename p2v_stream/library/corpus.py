@@ -19,7 +19,9 @@ from p2v_stream.library.files import (
     read_json,
     read_ragged,
 )
+from p2v_stream.library.roster import Roster
 
+LOWEST_TOKEN = -(2**31)
 MAX_WAITING_WORDS = 200_000
 
 
@@ -36,8 +38,7 @@ class Corpus:
 
     def __init__(self, min_count: int) -> None:
         self.min_count = min_count
-        self.words: list[str] = []
-        self.row_of: dict[str, int] = {}
+        self._adopt(Roster())
         self.counts = Growing(np.int64)
         self.tokens = Ragged()  # the title's, then the abstract's
         self.sentences = Ragged()
@@ -78,8 +79,11 @@ class Corpus:
     def erase(self, paper: int) -> None:
         self._replace(paper, {"title": [], "abstract": []})
 
-    def recount(self) -> Rows:
-        """Brings `counts` up to date, and returns the words whose count may have changed."""
+    def recount(self) -> tuple[Rows, Rows]:
+        """Brings `counts` up to date, and forgets the words that no text holds any more.
+
+        Returns the rows whose count may have changed, and those that went to another word.
+        """
         self.counts.grow(len(self.words))
         touched = []
         for lists, step in ((self._gained, 1), (self._lost, -1)):
@@ -88,7 +92,13 @@ class Corpus:
             self.counts.values[words] += step * counts
             touched.append(words)
             lists.clear()
-        return as_rows(np.union1d(*touched))
+        rows = as_rows(np.union1d(*touched))
+        for row in rows[self.counts.values[rows] == 0].tolist():
+            self._roster.release(row)
+        return rows, as_rows(self._roster.take_reused())
+
+    def _adopt(self, roster: Roster) -> None:
+        self._roster, self.words, self.row_of = roster, roster.names, roster.row_of
 
     def _code(self, words: list[str]) -> tuple[list[int], list[str]]:
         """Tokens for the words, and those words that are not in the vocabulary."""
@@ -133,8 +143,7 @@ class Corpus:
         for word in words:
             placeholder = _placeholder(word)
             if len(self._waiting.get(placeholder, ())) >= self.min_count:
-                row = self.row_of[word] = len(self.words)
-                self.words.append(word)
+                row = self._roster.add(word)
                 for text in dict.fromkeys(self._waiting.pop(placeholder)):
                     lists, at = (self.tokens, text) if text >= 0 else (self.sentences, ~text)
                     self._gained.append([row] * lists.substitute(at, placeholder, row))
@@ -149,13 +158,13 @@ class Corpus:
             "title-lengths.npy": array_file(self._title_lengths.values.copy()),
         }
 
-    def restore(self, folder: Path) -> None:
-        self.words = read_json(folder / "words.json")
-        self.row_of = {word: row for row, word in enumerate(self.words)}
-        self.counts.assign(read_array(folder / "word-counts.npy"))
-        self.tokens = read_ragged(folder, "tokens")
-        self._title_lengths.assign(read_array(folder / "title-lengths.npy"))
-        self.sentences = read_ragged(folder, "sentence-tokens")
+    def restore(self, folder: Path, n_rows: int, n_sentences: int) -> None:
+        self._adopt(Roster(read_json(folder / "words.json")))
+        n_words = len(self.words)
+        self.counts.assign(read_array(folder / "word-counts.npy", n_words))
+        self.tokens = read_ragged(folder, "tokens", n_rows, n_words, LOWEST_TOKEN)
+        self._title_lengths.assign(read_array(folder / "title-lengths.npy", n_rows))
+        self.sentences = read_ragged(folder, "sentence-tokens", n_sentences, n_words, LOWEST_TOKEN)
         # The placeholders in the text are the counts of the words still waiting.
         for name, lists in (("sentence-tokens", self.sentences), ("tokens", self.tokens)):
             tokens = read_array(folder / f"{name}.items.npy")

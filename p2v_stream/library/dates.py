@@ -61,6 +61,6 @@ class Dates:
     def snapshot(self) -> Files:
         return {"days.npy": array_file(self.days.values.copy())}
 
-    def restore(self, folder: Path) -> None:
-        self.days.assign(read_array(folder / "days.npy"))
+    def restore(self, folder: Path, n_rows: int) -> None:
+        self.days.assign(read_array(folder / "days.npy", n_rows))
         self._papers_on = Counter(self.days.values.tolist())

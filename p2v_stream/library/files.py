@@ -53,12 +53,23 @@ def read_json(path: Path) -> Any:
     return from_json(path.read_bytes(), cache_strings=False)
 
 
-def read_array(path: Path) -> NDArray[Any]:
+def read_array(path: Path, n_rows: int | None = None) -> NDArray[Any]:
     array: NDArray[Any] = np.load(path, mmap_mode="r", allow_pickle=False)
+    if n_rows not in (None, len(array)):
+        raise ValueError(f"{path.name} has {len(array)} rows, not {n_rows}")
     return array
 
 
-def read_ragged(folder: Path, name: str) -> Ragged:
+def read_rows(path: Path, n_targets: int, lowest: int = 0) -> NDArray[np.int32]:
+    """Native code uses these as indices without checking them again."""
+    rows = read_array(path)
+    if rows.dtype != np.int32 or (rows.size and not lowest <= rows.min() <= rows.max() < n_targets):
+        raise ValueError(f"{path.name} points to rows that do not exist")
+    return rows
+
+
+def read_ragged(folder: Path, name: str, n_rows: int, n_targets: int, lowest: int = 0) -> Ragged:
     return Ragged.from_packed(
-        read_array(folder / f"{name}.lengths.npy"), read_array(folder / f"{name}.items.npy")
+        read_array(folder / f"{name}.lengths.npy", n_rows),
+        read_rows(folder / f"{name}.items.npy", n_targets, lowest),
     )

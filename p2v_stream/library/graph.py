@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Counts, Rows
+from p2v_stream.library.arrays import Counts, Rows, as_rows
 from p2v_stream.library.files import Files, ragged_files, read_ragged
 from p2v_stream.library.ids import Ids, Status
 
@@ -32,7 +32,7 @@ class Links:
 
     def add(self, citing: int, cited: list[int]) -> list[int]:
         """Returns those of `cited` that are new."""
-        known = {citing, *self.references[citing]}
+        known = {citing, *self.references.among(citing, cited)}
         new = [row for row in dict.fromkeys(cited) if row not in known]
         self.references.extend(citing, new)
         self.citers.append_to_each(new, citing)
@@ -60,12 +60,15 @@ class Graph:
         self.live = Links()
         self.dormant = Links()
         self.changed: defaultdict[int, int] = defaultdict(int)  # live links gained or lost, by row
+        self.loosened: set[int] = set()  # rows that may have lost their last link
 
     def grow(self, n_rows: int) -> None:
         self.live.grow(n_rows)
         self.dormant.grow(n_rows)
 
     def link(self, citing: int, cited: list[int]) -> None:
+        if cited == [citing]:  # a self-citation, which is dropped
+            self.loosened.add(citing)
         status, deleted = self._ids.status, Status.DELETED.value
         live = [] if status[citing] == deleted else [r for r in cited if status[r] != deleted]
         if len(live) < len(cited):
@@ -73,6 +76,7 @@ class Graph:
         self._note(citing, self.live.add(citing, live))
 
     def unlink(self, citing: int, cited: int) -> None:
+        self.loosened.update((citing, cited))
         self.dormant.remove(citing, cited)
         if self.live.remove(citing, cited):
             self._note(citing, [cited])
@@ -82,10 +86,16 @@ class Graph:
         dormant_references, dormant_citers = self.dormant.detach(row)
         references, citers = self.live.detach(row)
         self._note(row, references + citers)
+        self.loosened.update([row], references, dormant_references, citers, dormant_citers)
         if keep_references:
             self.link(to, references + dormant_references)
         for citing in citers + dormant_citers:
             self.link(citing, [to])
+
+    def take_unlinked(self) -> Rows:
+        rows = as_rows(sorted(self.loosened))
+        self.loosened.clear()
+        return as_rows(rows[self.live.degrees(rows) + self.dormant.degrees(rows) == 0])
 
     def _note(self, row: int, others: list[int]) -> None:
         if others:
@@ -101,6 +111,9 @@ class Graph:
             | ragged_files("dormant-references", self.dormant.references)
         )
 
-    def restore(self, folder: Path) -> None:
-        self.live = Links(read_ragged(folder, "references"), read_ragged(folder, "citers"))
-        self.dormant = Links(read_ragged(folder, "dormant-references"))
+    def restore(self, folder: Path, n_rows: int) -> None:
+        references, citers, dormant = (
+            read_ragged(folder, name, n_rows, n_rows)
+            for name in ("references", "citers", "dormant-references")
+        )
+        self.live, self.dormant = Links(references, citers), Links(dormant)

@@ -7,24 +7,27 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.library.arrays import Rows, as_rows
+from p2v_stream.library.arrays import Growing, Rows, as_rows
 from p2v_stream.library.files import Files, array_file, json_file, read_array, read_json
+from p2v_stream.library.roster import Roster
 
 
 class Status(IntEnum):
     MENTIONED = 0  # takes part in the graph, but its own record has not come
     PAPER = 1
     DELETED = 2
-    VACANT = 3  # merged into another row
+    VACANT = 3  # merged into another row, or given up
 
 
 class Ids:
     def __init__(self) -> None:
-        self.names: list[str] = []
+        self._adopt(Roster())
         self.status = bytearray()
         self.aliases: dict[int, tuple[str, ...]] = {}
+        # All that is left of a deleted paper that nothing links to: its id, then its aliases.
+        self.graves: dict[str, tuple[str, ...]] = {}
+        self.tenancies = Growing(np.uint8)  # changes whenever a row goes to another id
         self.n_papers = 0
-        self._row_of: dict[str, int] = {}
 
     def __len__(self) -> int:
         return len(self.names)
@@ -37,21 +40,50 @@ class Ids:
         row = self.find(name)
         return row if row is not None and self.status[row] == Status.PAPER else None
 
+    def is_paper(self, name: str) -> bool:
+        """Whether this is a paper's own id."""
+        row = self.find_paper(name)
+        return row is not None and self.names[row] == name
+
     def claim(self, names: list[str]) -> list[int]:
         """The ids' rows, which are added for those that are new."""
         for name in filterfalse(self._row_of.__contains__, names):
-            self._row_of[name] = len(self.names)
-            self.names.append(name)
-            self.status.append(Status.MENTIONED)
+            own, *aliases = self.graves.get(name) or (name,)
+            row, status = self._roster.add(own), Status.MENTIONED
+            if name in self.graves:
+                status = Status.DELETED
+                self.add_aliases(row, tuple(aliases))
+                for buried in (own, *aliases):
+                    del self.graves[buried]
+            self.status[row : row + 1] = (status,)
         return list(map(self._row_of.__getitem__, names))
+
+    def release(self, row: int) -> None:
+        """Gives up a row that is no paper and has no links, unless it stands for a merge."""
+        if self.status[row] == Status.DELETED:
+            aliases = self.aliases.pop(row, ())
+            grave = (self.names[row], *aliases)
+            self.graves.update(dict.fromkeys(grave, grave if aliases else ()))
+            for alias in aliases:
+                del self._row_of[alias]
+        if row not in self.aliases:
+            self.status[row] = Status.VACANT
+            self._roster.release(row)
+
+    def take_reused(self) -> Rows:
+        reused = as_rows(self._roster.take_reused())
+        self.tenancies.grow(len(self))
+        self.tenancies.values[reused] += 1
+        return reused
 
     def mark(self, row: int, status: Status) -> None:
         self.n_papers += (status == Status.PAPER) - (self.status[row] == Status.PAPER)
         self.status[row] = status
 
     def add_aliases(self, row: int, names: tuple[str, ...]) -> None:
-        self.aliases[row] = self.aliases.get(row, ()) + names
-        self._row_of.update(dict.fromkeys(names, row))
+        if names:
+            self.aliases[row] = self.aliases.get(row, ()) + names
+            self._row_of.update(dict.fromkeys(names, row))
 
     def merge(self, row: int, survivor: int) -> None:
         self.add_aliases(survivor, (self.names[row], *self.aliases.pop(row, ())))
@@ -71,13 +103,20 @@ class Ids:
         return {
             "ids.json": json_file(self.names.copy()),
             "aliases.json": json_file(self.aliases.copy()),
+            "graves.json": json_file(self.graves.copy()),
             "status.npy": array_file(np.array(self.status, np.uint8)),
         }
 
     def restore(self, folder: Path) -> None:
-        self.names = read_json(folder / "ids.json")
-        self.status = bytearray(read_array(folder / "status.npy").tobytes())
+        self._adopt(Roster(read_json(folder / "ids.json")))
+        self.status = bytearray(read_array(folder / "status.npy", len(self)).tobytes())
+        self.tenancies.grow(len(self))
         self.n_papers = self.status.count(Status.PAPER)
-        self._row_of = {name: row for row, name in enumerate(self.names) if name}
         for row, names in read_json(folder / "aliases.json").items():
             self.add_aliases(int(row), tuple(names))
+        self.graves = {
+            name: tuple(grave) for name, grave in read_json(folder / "graves.json").items()
+        }
+
+    def _adopt(self, roster: Roster) -> None:
+        self._roster, self.names, self._row_of = roster, roster.names, roster.row_of

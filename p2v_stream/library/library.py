@@ -33,7 +33,9 @@ class Changes:
     tokens: Counts  # for each of `rows`, how many tokens were replaced
     words: Rows  # words whose count changed
     sentences: Rows  # those added, moved or dropped
-    authors: Rows  # those who gained or lost a paper
+    reused_rows: Rows  # those that went to another id
+    reused_words: Rows
+    authors_gone: list[str]  # their keys
     renamed: set[str]  # ids that now reach another paper, or none
 
 
@@ -47,7 +49,6 @@ class Library:
         self.authors = Authors()
         self.dates = Dates()
         self.text_marks = Growing(np.uint32)  # checksums by which an index finds what is new
-        self._parts = self.ids, self.graph, self.corpus, self.sentences, self.authors, self.dates
         self.rejected = 0
         self.offsets: dict[str, int] = {}  # the highest applied, by "topic id:partition"
         self._arrived: dict[int, None] = {}
@@ -74,13 +75,16 @@ class Library:
         return self._take_changes()
 
     def _is_unseen(self, delta: Delta) -> bool:
-        """An ingest worker that restarts sends old deltas again, which must not undo newer ones."""
+        """A worker that restarts sends old deltas again, which must not undo newer ones. A delta
+        that has overtaken one whose sending failed is passed over too, as both will come again.
+        """
         if delta.origin is None:
             return True
-        source = f"{delta.origin.topic_id}:{delta.origin.partition}"
-        if delta.origin.offset <= self.offsets.get(source, -1):
+        origin = delta.origin
+        source = f"{origin.topic_id}:{origin.partition}"
+        if not origin.after <= self.offsets.get(source, -1) < origin.offset:
             return False
-        self.offsets[source] = delta.origin.offset
+        self.offsets[source] = origin.offset
         return True
 
     def _claim(self, names: list[str]) -> list[int]:
@@ -138,7 +142,8 @@ class Library:
             self.sentences.drop(self.sentences.take(citing, cited))
 
     def _merge(self, name: str, survivor: int) -> None:
-        row = self.ids.find(name)
+        row = self._claim([name])[0] if name in self.ids.graves else self.ids.find(name)
+        self.graph.loosened.update([survivor] if row is None else [survivor, row])
         if row is None:
             self.ids.add_aliases(survivor, (name,))
             self._renamed.add(name)
@@ -167,19 +172,25 @@ class Library:
 
     def _take_changes(self) -> Changes:
         links, tokens = self.graph.changed, self.corpus.changed
+        words, reused_words = self.corpus.recount()
         rows = sorted(links.keys() | tokens.keys())
         changes = Changes(
             arrived=self.ids.having(Status.PAPER, as_rows(list(self._arrived))),
             rows=as_rows(rows),
             links=np.array([links.get(row, 0) for row in rows], np.int64),
             tokens=np.array([tokens.get(row, 0) for row in rows], np.int64),
-            words=self.corpus.recount(),
-            sentences=as_rows(sorted(self.sentences.changed)),
-            authors=as_rows(sorted(self.authors.changed)),
+            words=words,
+            sentences=self.sentences.take_changed(),
+            reused_rows=self.ids.take_reused(),
+            reused_words=reused_words,
+            authors_gone=self.authors.sweep(),
             renamed=self._renamed,
         )
-        for noted in (links, tokens, self.sentences.changed, self.authors.changed):
-            noted.clear()
+        for row in self.graph.take_unlinked().tolist():
+            if self.ids.status[row] != Status.PAPER:
+                self.ids.release(row)
+        links.clear()
+        tokens.clear()
         self._arrived, self._renamed = {}, set()
         return changes
 
@@ -198,31 +209,30 @@ class Library:
         return {
             "papers": self.ids.n_papers,
             "citations": len(self.graph.live),
-            "words": int(np.count_nonzero(self.corpus.counts.values)),
-            "authors": self.authors.count,
+            "words": len(self.corpus.row_of),
+            "authors": len(self.authors.row_of),
             "sentences": self.sentences.count,
             "rejected": self.rejected,
         }
 
     def snapshot(self) -> Files:
-        facts: dict[str, Any] = {
-            "offsets": self.offsets.copy(),
-            "rejected": self.rejected,
-            "sentences": self.sentences.count,
-        }
+        facts = {"offsets": self.offsets.copy(), "rejected": self.rejected}
         files = {"library.json": json_file(facts)}
         files["text-marks.npy"] = array_file(self.text_marks.values.copy())
-        for part in (*self._parts, self.catalogue):
+        parts = self.ids, self.graph, self.corpus, self.sentences, self.authors, self.dates
+        for part in (*parts, self.catalogue):
             files |= part.snapshot()
         return files
 
     def restore(self, folder: Path) -> None:
         facts = read_json(folder / "library.json")
         self.offsets, self.rejected = facts["offsets"], facts["rejected"]
-        self.sentences.count = facts["sentences"]
-        self.text_marks.assign(read_array(folder / "text-marks.npy"))
-        for part in self._parts:
-            part.restore(folder)
+        self.ids.restore(folder)
+        n_rows = len(self.ids)
+        self.text_marks.assign(read_array(folder / "text-marks.npy", n_rows))
+        for part in (self.graph, self.sentences, self.authors, self.dates):
+            part.restore(folder, n_rows)
+        self.corpus.restore(folder, n_rows, len(self.sentences.ends.values))
         self.shelve(folder)
 
     def shelve(self, folder: Path) -> None:

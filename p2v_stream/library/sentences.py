@@ -1,13 +1,14 @@
 """Citing sentences. Each is known by its two papers and its text, and goes with its link."""
 
+import heapq
 from pathlib import Path
 
 import numpy as np
 
-from p2v_stream.library.arrays import Growing
+from p2v_stream.library.arrays import Growing, Rows, as_rows
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.corpus import Corpus
-from p2v_stream.library.files import Files, array_file, read_array
+from p2v_stream.library.files import Files, array_file, read_rows
 
 Said = dict[str, int]  # a sentence's row, by its text
 
@@ -21,10 +22,11 @@ class Sentences:
         self.ends = Growing(np.int32, 2)  # (citing, cited), by sentence
         self.count = 0
         self.changed: set[int] = set()
+        self._vacant: list[int] = []  # marked in `ends` as a paper citing itself
 
     def add(self, citing: int, cited: int, text: str, words: list[str]) -> None:
         if citing != cited and text not in self.catalogue[citing].get(str(cited), {}):
-            row = len(self.ends.values)
+            row = heapq.heappop(self._vacant) if self._vacant else len(self.ends.values)
             self.ends.grow(row + 1)
             self._corpus.write_sentence(row, words)
             self.put(citing, cited, {text: row})
@@ -57,11 +59,21 @@ class Sentences:
     def drop(self, said: Said) -> None:
         for row in said.values():
             self._corpus.write_sentence(row, [])
+            self.ends.values[row, 0] = self.ends.values[row, 1]
             self.changed.add(row)
+
+    def take_changed(self) -> Rows:
+        rows = as_rows(sorted(self.changed))
+        self.changed.clear()
+        for row in rows[np.equal(*self.ends.values[rows].T)].tolist():
+            heapq.heappush(self._vacant, row)
+        return rows
 
     def snapshot(self) -> Files:
         ends = {"sentence-ends.npy": array_file(self.ends.values.copy())}
         return self.catalogue.snapshot() | ends
 
-    def restore(self, folder: Path) -> None:
-        self.ends.assign(read_array(folder / "sentence-ends.npy"))
+    def restore(self, folder: Path, n_rows: int) -> None:
+        self.ends.assign(read_rows(folder / "sentence-ends.npy", n_rows))
+        self._vacant = np.flatnonzero(np.equal(*self.ends.values.T)).tolist()
+        self.count = len(self.ends.values) - len(self._vacant)

@@ -38,6 +38,6 @@ class Arrivals:
             "first-vectors-days.npy": array_file(self.known_until.values.copy()),
         }
 
-    def restore(self, folder: Path) -> None:
-        self.bytes.assign(read_array(folder / "first-vectors.npy"))
-        self.known_until.assign(read_array(folder / "first-vectors-days.npy"))
+    def restore(self, folder: Path, n_rows: int) -> None:
+        self.bytes.assign(read_array(folder / "first-vectors.npy", n_rows))
+        self.known_until.assign(read_array(folder / "first-vectors-days.npy", n_rows))

@@ -22,7 +22,7 @@ from p2v_stream.model.inference import Drafts, infer
 from p2v_stream.model.kernel._kernel import Kernel
 from p2v_stream.model.mix import Mix, Strand
 from p2v_stream.model.schedule import Schedule
-from p2v_stream.model.tables import Embedding
+from p2v_stream.model.tables import Embedding, finite
 from p2v_stream.settings import Settings
 
 NEIGHBOURS_SHARE = 0.6  # of a published vector
@@ -52,6 +52,8 @@ class Engine:
         """Changes the library, infers each new paper's vector, and notes the training owed."""
         changes = self.library.apply(deltas)
         self._grow()
+        self.papers.renew(changes.reused_rows, self.library.ids.names)
+        self.words.renew(changes.reused_words, self.library.corpus.words)
         self.mix.update(changes)
         if self.mix.stale:
             self.remix()
@@ -103,7 +105,7 @@ class Engine:
     def authors(self, rows: Rows) -> Vectors:
         """One step along the author–paper graph, so they lie among the papers and never lag."""
         papers = (self.library.authors.papers,)
-        return unit(neighbours_mean(papers, rows, self.papers.v, self._centre))
+        return finite(unit(neighbours_mean(papers, rows, self.papers.v, self._centre)))
 
     def infer(self, drafts: Drafts) -> Vectors:
         """Vectors like the published ones, for papers outside the library. Changes nothing."""
@@ -139,12 +141,14 @@ class Engine:
         if self.mix.recipe.gamma:
             around = neighbours_mean(links.sides, rows, self.papers.v, self._centre)
             vectors = unit((1 - NEIGHBOURS_SHARE) * vectors + NEIGHBOURS_SHARE * around)
-        return vectors
+        return finite(vectors)
 
     def _recentre(self) -> None:
         is_paper = self.library.ids.mask(Status.PAPER)
         total = np.einsum("i,ij", is_paper.astype(np.float32), self.papers.v.vectors)
-        self._centre = total / np.float32(is_paper.sum() + 1)  # a lone paper keeps a direction
+        self._centre = finite(total) / np.float32(
+            is_paper.sum() + 1
+        )  # a lone paper keeps a direction
         self._centred_at = self._pairs_in_space
 
     def _grow(self) -> None:
@@ -176,9 +180,13 @@ class Engine:
 
     def _restore(self, folder: Path) -> None:
         facts = read_json(folder / "model.json")
-        for part in (self.library, self.papers, self.words, self.arrivals):
-            part.restore(folder)
+        self.library.restore(folder)
+        self.papers.restore(folder, len(self.library.ids))
+        self.arrivals.restore(folder, len(self.library.ids))
+        self.words.restore(folder, len(self.library.corpus.words))
         self.space, self._centre = facts["space"], np.array(facts["centre"], np.float32)
+        if self._centre.shape != (self.settings.dimension,):
+            raise ValueError("the centre has another dimension")
         self.pairs_trained.update(facts["pairs_trained"])
         self._pairs_in_space = self._centred_at = facts["pairs_in_space"]
         self.schedule = Schedule(facts["owed"], facts["grown"])

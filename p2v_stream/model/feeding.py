@@ -1,7 +1,6 @@
 """Feeds an engine from a source that ends, as the trainer service does from one that does not."""
 
-from collections.abc import Callable, Iterable
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
 
 from p2v_stream.events.delta import Delta
 from p2v_stream.model.engine import Engine
@@ -11,6 +10,7 @@ Progress = Callable[[str, int, int | None], None]
 
 SLICE = 250_000  # pairs a thread
 LARGEST_BATCH = 2000
+MOST_TOKENS = 1_000_000  # in a batch
 PAID_ON_ARRIVAL = 0.15  # of a batch's debt: enough for the next batch to be inferred well
 
 
@@ -21,7 +21,7 @@ def quietly(stage: str, done: int, total: int | None) -> None:
 def stream(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly) -> None:
     """Applies the deltas in batches that are small beside the library, training between them."""
     remaining, done = iter(deltas), 0
-    while batch := list(islice(remaining, _batch_size(engine))):
+    while batch := next_batch(remaining, _batch_size(engine)):
         before = engine.schedule.owed
         engine.apply(batch)
         due = round(PAID_ON_ARRIVAL * (engine.schedule.owed - before))
@@ -34,7 +34,7 @@ def stream(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly
 def load(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly) -> None:
     """Applies the deltas to the library alone. The engine needs a `restart` after this."""
     remaining, done = iter(deltas), 0
-    while batch := list(islice(remaining, LARGEST_BATCH)):
+    while batch := next_batch(remaining, LARGEST_BATCH):
         engine.library.apply(batch)
         done += len(batch)
         progress("Reading", done, None)
@@ -47,6 +47,17 @@ def settle(engine: Engine, progress: Progress = quietly) -> None:
         engine.train(SLICE * engine.settings.threads)
         progress("Training", total - engine.schedule.owed, total)
     engine.remix()
+
+
+def next_batch(deltas: Iterator[Delta], size: int) -> list[Delta]:
+    """Fewer where texts are long, so that memory stays bounded."""
+    batch, tokens = [], 0
+    for delta in deltas:
+        batch.append(delta)
+        tokens += len(delta.tokens.get("abstract", ()))
+        if len(batch) == size or tokens > MOST_TOKENS:
+            break
+    return batch
 
 
 def _batch_size(engine: Engine) -> int:

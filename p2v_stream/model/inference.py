@@ -13,7 +13,7 @@ from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model._neighbours import neighbours_mean
 from p2v_stream.model.kernel._kernel import Kernel
-from p2v_stream.model.mix import Mix
+from p2v_stream.model.mix import Mix, text_weight
 from p2v_stream.model.tables import Embedding, Table, starting_vectors
 
 RATES = (0.04, 0.03, 0.02, 0.01)
@@ -65,7 +65,9 @@ def infer(drafts: Drafts, mix: Mix, papers: Embedding, seed: int) -> Vectors:
     kernels = [Kernel(table, strand.outputs, frozen=True) for strand in strands]
     weights = {  # each draft's sources in the proportions that training would give it
         "links": mix.recipe.gamma * drafts.links.degrees() / max(mix.replay.links.total, 1),
-        "paper_word": mix.recipe.beta * drafts.tokens.lengths() / max(mix.replay.text.total, 1),
+        "paper_word": mix.recipe.beta
+        * text_weight(drafts.tokens.lengths())
+        / max(mix.replay.text.total, 1),
     }
     whole = np.maximum(sum(weights.values()), 1e-30)
     for step, rate in enumerate(RATES):

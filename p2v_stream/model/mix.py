@@ -22,6 +22,11 @@ NEGATIVES = 5
 NOISE_POWER = 0.75
 FREQUENT = 1e-3  # words with more than this share of the text are subsampled
 STALE = 0.03  # the share of the library that may change before a rebuild
+HEAVIEST_TEXT = 2000  # tokens: a book is trained on no more than a long article
+
+
+def text_weight(lengths: Counts) -> Counts:
+    return np.minimum(lengths, HEAVIEST_TEXT)
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class Mix:
         self.recipe = recipe_for(self._shape, settings)
         self.replay = Roots(
             Distribution(self._as_roots(rows, degrees)),
-            Distribution(lengths),
+            Distribution(text_weight(lengths)),
             Distribution(self._spoken(None)),
         )
         self._paper_noise = Distribution(degrees**NOISE_POWER)
@@ -95,7 +100,7 @@ class Mix:
         if not self.stale:
             degrees = self._links.degrees(rows)
             self.replay.links.raise_to(rows, self._as_roots(rows, degrees))
-            self.replay.text.raise_to(rows, self._corpus.tokens.lengths(rows))
+            self.replay.text.raise_to(rows, text_weight(self._corpus.tokens.lengths(rows)))
             self.replay.sentences.raise_to(changes.sentences, self._spoken(changes.sentences))
             self._paper_noise.raise_to(rows, degrees**NOISE_POWER)
             self._word_noise.raise_to(words, self._corpus.counts.values[words] ** NOISE_POWER)
@@ -113,7 +118,7 @@ class Mix:
         rows = changes.rows
         return Roots(
             Distribution(self._as_roots(rows, changes.links), rows),
-            Distribution(changes.tokens, rows),
+            Distribution(text_weight(changes.tokens), rows),
             Distribution(self._spoken(changes.sentences), changes.sentences),
         )
 
@@ -145,7 +150,7 @@ class Mix:
 
     def input_decay(self, degrees: Counts, lengths: Counts) -> Weights:
         """For the input vectors of papers with so many links and tokens."""
-        by_text = self.recipe.beta * lengths / max(self.replay.text.total, 1)
+        by_text = self.recipe.beta * text_weight(lengths) / max(self.replay.text.total, 1)
         return self._decay(self._by_links(degrees) + by_text)
 
     def mean_input(self, words: list[int]) -> Vectors:

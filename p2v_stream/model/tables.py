@@ -1,11 +1,14 @@
 """Tables of vectors, laid out for the kernel."""
 
 import zlib
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from p2v_stream.library.arrays import CACHE_LINE, Growing, Vectors
+from p2v_stream.errors import P2VError
+from p2v_stream.library.arrays import CACHE_LINE, Growing, Rows, Vectors
 from p2v_stream.library.files import Files, array_file, read_array
 
 LINE_FLOATS = CACHE_LINE // 4
@@ -67,12 +70,36 @@ class Embedding:
             self.v.vectors[start:] = starting_vectors(new, self.v.dimension, self._seed)
         self.u.grow(len(names))
 
+    def renew(self, rows: Rows, names: list[str]) -> None:
+        """For rows that have gone to another name."""
+        if len(rows):
+            new = [names[row] for row in rows.tolist()]
+            self.v.vectors[rows] = starting_vectors(new, self.v.dimension, self._seed)
+            self.u.vectors[rows] = 0
+
     def snapshot(self) -> Files:
         """Shares the tables, so training must pause until the files are written."""
-        return {name: array_file(table.vectors) for name, table in self._files.items()}
+        return {name: partial(_if_finite, table.vectors) for name, table in self._files.items()}
 
-    def restore(self, folder: Path) -> None:
+    def restore(self, folder: Path, n_rows: int) -> None:
         for name, table in self._files.items():
-            saved = read_array(folder / name)
-            table.grow(len(saved))
-            table.vectors[:] = saved
+            table.grow(n_rows)
+            table.vectors[:] = read_array(folder / name, n_rows)
+            finite(table.vectors)
+
+
+class NotFinite(P2VError):
+    def __init__(self) -> None:
+        super().__init__(
+            "A vector is not finite. If it happens again, lower `rate` or raise `decay`."
+        )
+
+
+def finite(vectors: Vectors) -> Vectors:
+    if not np.isfinite(np.einsum("...i,...i", vectors, vectors)).all():
+        raise NotFinite
+    return vectors
+
+
+def _if_finite(vectors: Vectors) -> Iterable[bytes]:
+    return array_file(finite(vectors))()

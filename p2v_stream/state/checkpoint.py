@@ -1,6 +1,8 @@
 """One saved whole: a folder of JSON and .npy files that appears at once or not at all."""
 
+import json
 import os
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -15,11 +17,17 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 
 
+class Damaged(P2VError):
+    def __init__(self, path: Path, how: object) -> None:
+        super().__init__(f"{path} is damaged: {how}.")
+
+
 class Position(BaseModel):
     """How far the library has read the deltas topic."""
 
     topic_id: str | None = None
     next_offset: int = 0
+    sources: dict[str, str] = {}  # the names of the input topics that it has met, by id
 
 
 class _Versioned(BaseModel):
@@ -31,17 +39,26 @@ class Manifest(_Versioned):
     position: Position
     epoch: int
     checksums: dict[str, int] = {}  # CRC-32C, by file
+    checksum: int = 0
+
+    def own_checksum(self) -> int:
+        facts = self.model_dump(exclude={"checksum"})
+        return crc32c(json.dumps(facts, sort_keys=True).encode())
 
 
 def write_checkpoint(folder: Path, manifest: Manifest, files: Files) -> None:
     partial = folder.with_suffix(".partial")
     partial.mkdir()
-    checksums = {name: _write(partial / name, content()) for name, content in files.items()}
-    complete = manifest.model_copy(update={"checksums": checksums})
-    _write(partial / MANIFEST, [complete.model_dump_json(indent=2).encode()])
-    _sync(partial)
-    partial.rename(folder)
-    _sync(folder.parent)
+    try:
+        checksums = {name: _write(partial / name, content()) for name, content in files.items()}
+        complete = manifest.model_copy(update={"checksums": checksums})
+        complete.checksum = complete.own_checksum()
+        _write(partial / MANIFEST, [complete.model_dump_json(indent=2).encode()])
+        sync(partial)
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)  # a full disk gets its space back
+    sync(folder.parent)
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -56,18 +73,13 @@ def read_manifest(folder: Path) -> Manifest:
             )
         manifest = Manifest.model_validate_json(text)
     except ValidationError as error:
-        raise _damaged(folder / MANIFEST, explain(error)) from None
+        raise Damaged(folder / MANIFEST, explain(error)) from None
+    if manifest.checksum != manifest.own_checksum():
+        raise Damaged(folder / MANIFEST, "its checksum is wrong")
     for name, checksum in manifest.checksums.items():
         if _checksum(folder / name) != checksum:
-            raise _damaged(folder / name, "its checksum is wrong")
+            raise Damaged(folder / name, "its checksum is wrong")
     return manifest
-
-
-def _damaged(path: Path, how: str) -> P2VError:
-    return P2VError(
-        f"{path} is damaged: {how}. Restore it, or move {path.parent.name} away to go back to "
-        "the checkpoint before."
-    )
 
 
 def _write(path: Path, chunks: Iterable[bytes]) -> int:
@@ -89,7 +101,7 @@ def _checksum(path: Path) -> int:
     return checksum
 
 
-def _sync(folder: Path) -> None:
+def sync(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

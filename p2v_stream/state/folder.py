@@ -1,20 +1,29 @@
 """A library on disk: `checkpoint-N`, and the journals from `journal-N` on."""
 
 import fcntl
+import logging
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from p2v_stream.errors import P2VError
 from p2v_stream.library.library import Changes
 from p2v_stream.model.engine import Engine
+from p2v_stream.model.tables import NotFinite
 from p2v_stream.settings import SPACE, Settings
-from p2v_stream.state.checkpoint import Manifest, Position, read_manifest, write_checkpoint
+from p2v_stream.state import cache
+from p2v_stream.state.checkpoint import (
+    Damaged,
+    Manifest,
+    Position,
+    read_manifest,
+    write_checkpoint,
+)
 from p2v_stream.state.journal import Journal, read_journal
 
-CHECKPOINTS_KEPT = 2
+log = logging.getLogger(__name__)
 
 
 class FolderInUse(P2VError):
@@ -26,7 +35,8 @@ class State:
     engine: Engine
     position: Position = field(default_factory=Position)
     epoch: int = 0
-    checkpoint: int = 0  # the newest in the folder when this was loaded or saved
+    sound: int = 0  # the last checkpoint that is known to be whole
+    newest: int = 0  # the newest in the folder when this was loaded or saved
     journal: int = 0
     journal_bytes: int = 0  # how far that journal has been applied
 
@@ -36,7 +46,7 @@ class StateFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.cache = path / "cache"
+        self.cache = path / cache.FOLDER
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -50,46 +60,64 @@ class StateFolder:
                 raise FolderInUse(f"Another process is writing {self.path}.") from None
             yield
 
+    def numbered(self, kind: str) -> dict[int, Path]:
+        """The checkpoints or the journals, oldest first."""
+        found = ((path.name.removeprefix(f"{kind}-"), path) for path in self.path.glob(f"{kind}-*"))
+        return dict(sorted((int(number), path) for number, path in found if number.isdecimal()))
+
     def exists(self) -> bool:
-        return bool(self._numbered("checkpoint"))
+        return bool(self.numbered("checkpoint"))
 
     def has_outgrown(self, state: State) -> bool:
         """Whether loading again would give newer vectors: those come only with a checkpoint."""
-        return max(self._numbered("checkpoint"), default=0) != state.checkpoint
-
-    def replay(self, state: State) -> Iterator[Changes]:
-        """Applies what the journals have gained, at a cost in proportion to that."""
-        for number, path in sorted(self._numbered("journal").items()):
-            if number >= state.journal:
-                start = state.journal_bytes if number == state.journal else 0
-                with suppress(FileNotFoundError):  # pruned, so the state is outgrown
-                    for batch, end in read_journal(path, start):
-                        changes = state.engine.apply(batch.deltas)
-                        state.position = batch.position
-                        state.journal, state.journal_bytes = number, end
-                        yield changes
+        return max(self.numbered("checkpoint"), default=0) != state.newest
 
     def load(self, settings: Settings) -> State:
         """The saved library, under its own settings where these leave them unset."""
-        while checkpoints := self._numbered("checkpoint"):
-            number = max(checkpoints)
-            try:
-                return self._load(number, settings)
-            except FileNotFoundError:
-                if max(self._numbered("checkpoint"), default=number) == number:
-                    raise  # and otherwise a writer has replaced it meanwhile
+        while checkpoints := self.numbered("checkpoint"):
+            damage = []
+            for number in reversed(checkpoints):
+                try:
+                    state = self._load(number, settings)
+                except Damaged as error:
+                    damage.append(str(error))
+                    continue
+                if damage:
+                    log.warning("%s Replaying from %s.", damage[0], checkpoints[number].name)
+                state.newest = max(checkpoints)
+                for _ in self.replay(state):
+                    pass
+                if number in self.numbered("checkpoint"):  # or its journals may have been pruned
+                    return state
+                break
+            if self.numbered("checkpoint") == checkpoints:  # and otherwise a writer was at work
+                raise P2VError(f"{' '.join(damage)} Restore a backup, or train into a new folder.")
         raise P2VError(f"{self.path} holds no library. `p2v train FILE --state DIR` makes one.")
 
     def load_or_start(self, settings: Settings) -> State:
         return self.load(settings) if self.exists() else State(Engine(settings))
 
+    def replay(self, state: State) -> Iterator[Changes]:
+        """Applies what the journals have gained, at a cost in proportion to that."""
+        for number, path in self.numbered("journal").items():
+            if number > state.journal:
+                state.journal, state.journal_bytes = number, 0
+            if number == state.journal:
+                try:
+                    yield from _replay(state, path)
+                except Damaged as error:
+                    log.warning(
+                        "%s The trainer reads the rest from Kafka; train files again.", error
+                    )
+                    state.journal, state.journal_bytes = number + 1, 0
+
     def begin_save(self, state: State) -> Callable[[], Path]:
         """Takes a snapshot at once. The call that it returns writes it, on any thread, and
         training must wait for that. Then pass its result to `Library.shelve`.
         """
-        number = max([0, *self._numbered("checkpoint"), *self._numbered("journal")]) + 1
-        state.checkpoint, state.journal, state.journal_bytes = number, number, 0
+        state.journal, state.journal_bytes = (number := self._next_number(state)), 0
         folder, files = self.path / f"checkpoint-{number:06}", state.engine.snapshot()
+        text_marks = state.engine.library.text_marks.values.copy()
         manifest = Manifest(
             settings=state.engine.settings.chosen(), position=state.position, epoch=state.epoch
         )
@@ -98,7 +126,9 @@ class StateFolder:
             for abandoned in self.path.glob("checkpoint-*.partial"):
                 shutil.rmtree(abandoned)
             write_checkpoint(folder, manifest, files)
-            self._prune()
+            before, state.sound, state.newest = state.sound, number, number
+            self._prune(before, number)
+            cache.purge(self.cache, text_marks)
             return folder
 
         return write
@@ -110,31 +140,54 @@ class StateFolder:
         """For what follows the save that was begun last."""
         return Journal(self.path / f"journal-{state.journal:06}")
 
+    @contextmanager
+    def whole_journal(self, state: State) -> Iterator[Journal]:
+        """One that appears only if its writer ends well, so a run counts whole or not at all."""
+        partial = self.path / "journal.partial"
+        partial.unlink(missing_ok=True)
+        state.journal = number = self._next_number(state)
+        try:
+            with closing(Journal(partial)) as journal:
+                yield journal
+            partial.rename(self.path / f"journal-{number:06}")
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _next_number(self, state: State) -> int:
+        return max(state.journal, *self.numbered("checkpoint"), *self.numbered("journal"), 0) + 1
+
     def _load(self, number: int, settings: Settings) -> State:
         folder = self.path / f"checkpoint-{number:06}"
-        manifest = read_manifest(folder)
-        for name in settings.model_fields_set.intersection(SPACE):
-            if getattr(settings, name) != manifest.settings[name]:
-                raise P2VError(
-                    f"{self.path} was trained with {name} {manifest.settings[name]}, not "
-                    f"{getattr(settings, name)}. `p2v train --batch` retrains it with the new one."
-                )
-        engine = Engine(settings.over(manifest.settings), folder)
-        state = State(engine, manifest.position, manifest.epoch, number, number)
-        for _ in self.replay(state):
-            pass
-        return state
+        try:
+            manifest = read_manifest(folder)
+            for name in settings.model_fields_set.intersection(SPACE):
+                if getattr(settings, name) != manifest.settings[name]:
+                    raise P2VError(
+                        f"{self.path} was trained with {name} {manifest.settings[name]}, not "
+                        f"{getattr(settings, name)}. `p2v train --batch` retrains it with that."
+                    )
+            engine = Engine(settings.over(manifest.settings), folder)
+        except FileNotFoundError as error:
+            raise Damaged(Path(error.filename), "it is missing") from None
+        except (ValueError, LookupError, NotFinite) as error:
+            raise Damaged(folder, error) from None
+        return State(engine, manifest.position, manifest.epoch, number, number, number)
 
-    def _numbered(self, kind: str) -> dict[int, Path]:
-        found = ((path.name.removeprefix(f"{kind}-"), path) for path in self.path.glob(f"{kind}-*"))
-        return {int(number): path for number, path in found if number.isdecimal()}
-
-    def _prune(self) -> None:
-        checkpoints = self._numbered("checkpoint")
-        oldest_kept = sorted(checkpoints)[-CHECKPOINTS_KEPT:][0]
-        for number, folder in checkpoints.items():
-            if number < oldest_kept:
+    def _prune(self, before: int, latest: int) -> None:
+        """Keeps two checkpoints, and the journals that lead on from the older."""
+        for number, folder in self.numbered("checkpoint").items():
+            if number not in (before, latest):
                 shutil.rmtree(folder.rename(folder.with_suffix(".partial")))
-        for number, journal in self._numbered("journal").items():
-            if number < oldest_kept:
+        for number, journal in self.numbered("journal").items():
+            if number < (before or latest):
                 journal.unlink()
+
+
+def _replay(state: State, journal: Path) -> Iterator[Changes]:
+    with suppress(FileNotFoundError):  # it was pruned, so the folder has outgrown this state
+        for batch, end in read_journal(journal, state.journal_bytes):
+            if batch.start not in (None, state.position.next_offset):
+                raise Damaged(journal, "it does not follow on from the one before")
+            changes = state.engine.apply(batch.deltas)
+            state.position, state.journal_bytes = batch.position or state.position, end
+            yield changes

@@ -1,37 +1,48 @@
-"""The batches applied since a checkpoint, one JSON object a line.
+"""The batches applied since a checkpoint. A line is its CRC-32C, a space, and a JSON object.
 
-Kafka still holds them, so a line is not synced, and one that a crash cut short is read again
-from there.
+Kafka still holds the trainer's batches, so a line is not synced, and one that a crash cut short
+is read again from there.
 """
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from crc32c import crc32c
+from pydantic import BaseModel
 
-from p2v_stream.errors import P2VError, explain
 from p2v_stream.events.delta import Delta
-from p2v_stream.state.checkpoint import Position
+from p2v_stream.state.checkpoint import Damaged, Position
 
 
 class Batch(BaseModel):
+    """One from a file has no place in the deltas topic."""
+
     deltas: list[Delta]
-    position: Position  # after these deltas
+    start: int | None = None
+    position: Position | None = None  # after these deltas
 
 
 class Journal:
     def __init__(self, path: Path) -> None:
-        self._file = path.open("xb")
+        self._file = path.open("xb", buffering=0)
+        self.size = 0
 
     def append(self, batch: Batch) -> None:
-        self._file.write(batch.model_dump_json(exclude_none=True).encode() + b"\n")
-        self._file.flush()
+        """If it fails, as on a full disk, the journal is as it was."""
+        text = batch.model_dump_json(exclude_none=True).encode()
+        line, done = memoryview(b"%08x %s\n" % (crc32c(text), text)), 0
+        try:
+            while done < len(line):
+                done += os.pwrite(self._file.fileno(), line[done:], self.size + done)
+        except OSError:
+            self._file.truncate(self.size)
+            raise
+        self.size += done
 
     def close(self) -> None:
-        """Syncs, so that a later journal never follows a gap."""
-        os.fsync(self._file.fileno())
-        self._file.close()
+        with self._file:
+            os.fsync(self._file.fileno())
 
 
 def read_journal(path: Path, start: int = 0) -> Iterator[tuple[Batch, int]]:
@@ -41,8 +52,8 @@ def read_journal(path: Path, start: int = 0) -> Iterator[tuple[Batch, int]]:
         for line in lines:
             if not line.endswith(b"\n"):
                 return
-            try:
-                yield Batch.model_validate_json(line), start + len(line)
-            except ValidationError as error:
-                raise P2VError(f"{path} is damaged at byte {start}: {explain(error)}") from None
+            checksum, _, text = line[:-1].partition(b" ")
+            if checksum != b"%08x" % crc32c(text):
+                raise Damaged(path, f"the line at byte {start} has a wrong checksum")
             start += len(line)
+            yield Batch.model_validate_json(text), start

@@ -4,13 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from redis import RedisError
 
-from p2v_stream.errors import P2VError
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.library.arrays import Vectors
 from p2v_stream.settings import load_settings
-from p2v_stream.streaming.store import VECTOR_TYPE, Command, Keys, connect, send
+from p2v_stream.streaming.store import VECTOR_TYPE, Store
 
 
 class VectorClient:
@@ -19,7 +17,8 @@ class VectorClient:
     def __init__(self, redis: str | None = None, namespace: str | None = None) -> None:
         given = {"redis": redis, "namespace": namespace}
         settings = load_settings({name: value for name, value in given.items() if value})
-        self._redis, self._keys = connect(settings), Keys(settings.namespace)
+        self._store = Store(settings)
+        self._keys = self._store.keys
 
     def vector(self, paper: str | int) -> Vectors | None:
         """For any spelling of an id or an alias. None where no such paper is published."""
@@ -27,16 +26,16 @@ class VectorClient:
 
     def vectors(self, papers: Iterable[str | int]) -> list[Vectors | None]:
         names = [canonical_id(str(paper)) for paper in papers]
-        aliased = self._ask(("GET", self._keys.alias(name)) for name in names)
+        aliased = self._store.send(("GET", self._keys.alias(name)) for name in names)
         names = [own.decode() if own else name for name, own in zip(names, aliased, strict=True)]
-        found = self._ask(("HGET", self._keys.paper(name), "vector") for name in names)
+        found = self._store.send(("HGET", self._keys.paper(name), "vector") for name in names)
         return [
             np.frombuffer(raw, VECTOR_TYPE).astype(np.float32) if raw else None for raw in found
         ]
 
     def snapshot(self) -> dict[str, Any] | None:
         """Describes the latest snapshot, if there has been one."""
-        [fields] = self._ask([("HGETALL", self._keys.snapshot)])
+        [fields] = self._store.send([("HGETALL", self._keys.snapshot)])
         if not fields:
             return None
         return {
@@ -45,9 +44,3 @@ class VectorClient:
             "space": fields[b"space"].decode(),
             "provisional": fields[b"provisional"] == b"1",
         }
-
-    def _ask(self, commands: Iterable[Command]) -> list[Any]:
-        try:
-            return send(self._redis, commands)
-        except RedisError as error:
-            raise P2VError(f"Redis did not answer: {error}") from error

@@ -1,56 +1,104 @@
 """The deltas topic, read in order from a library's own position."""
 
 import logging
+from contextlib import suppress
 from typing import Any
 
-from kafka import TopicPartition
-from kafka.errors import OffsetOutOfRangeError
-from pydantic import ValidationError
+from kafka import KafkaConsumer, TopicPartition
+from kafka.errors import KafkaError, LogTruncationError, OffsetOutOfRangeError
+from pydantic import BaseModel, ValidationError
 
 from p2v_stream.errors import P2VError, explain
-from p2v_stream.events.delta import Delta, Rejection
+from p2v_stream.events.delta import Delta, Origin, Rejection
 from p2v_stream.settings import Settings
 from p2v_stream.state.checkpoint import Position
 from p2v_stream.state.journal import Batch
 from p2v_stream.streaming import topics
+from p2v_stream.streaming.watch import Watch
 
 LARGEST_BATCH = 500
+REMEDY = "start once with --accept-loss and publish the missing events again."
 
 log = logging.getLogger(__name__)
 
 
+class _Envelope(BaseModel):
+    origin: Origin | None = None
+
+
 class Feed:
-    def __init__(self, settings: Settings, position: Position) -> None:
+    def __init__(
+        self, settings: Settings, watch: Watch, position: Position, accept_loss: bool
+    ) -> None:
+        self._settings, self._watch, self._accept_loss = settings, watch, accept_loss
         self._topic = topics.Topics.of(settings).deltas
-        self._topic_id = topics.create_topics(settings)[self._topic]
+        self._topic_id, self._position = watch.topic_ids[self._topic], position
         if position.topic_id not in (None, self._topic_id):
-            raise P2VError(
+            self._lose(
                 f"{self._topic} is not the topic that this library was reading: it was re-created, "
-                "or the namespace or the cluster is another. Check both, or use a new state folder."
+                f"or the namespace or the cluster is another. Check both, or {REMEDY}"
             )
         self._partition = TopicPartition(self._topic, 0)
-        self._reader = topics.consumer(settings, auto_offset_reset="none")
-        self._reader.assign([self._partition])
-        self._reader.seek(self._partition, position.next_offset)
+        self._reader: KafkaConsumer | None = None
 
     def poll(self, wait_ms: int) -> Batch | None:
+        self._watch.check(self._topic)
         try:
+            self._reader = self._reader or self._connect()
             polled = self._reader.poll(timeout_ms=wait_ms, max_records=LARGEST_BATCH)
-        except OffsetOutOfRangeError:
+        except (OffsetOutOfRangeError, LogTruncationError):
             raise P2VError(
-                f"{self._topic} no longer holds the deltas that this library needs next. Restore a "
-                "newer state folder, or publish the papers again under a new namespace."
+                f"{self._topic} no longer holds offset {self._position.next_offset}, which this "
+                "library needs next: retention has removed it, or the topic was re-created. "
+                f"Restore a newer state folder, or {REMEDY}"
             ) from None
+        except KafkaError as error:
+            log.warning("%s Trying again.", topics.failure(self._settings, error))
+            self.close()
+            return None
         if not (messages := polled.get(self._partition)):
             return None
-        position = Position(topic_id=self._topic_id, next_offset=messages[-1].offset + 1)
-        return Batch(deltas=list(map(self._parse, messages)), position=position)
+        deltas, start = list(map(self._parse, messages)), self._position.next_offset
+        self._position = Position(
+            topic_id=self._topic_id,
+            next_offset=messages[-1].offset + 1,
+            sources=self._sources_with(deltas),
+        )
+        return Batch(deltas=deltas, start=start, position=self._position)
 
     def lag(self) -> int:
-        return topics.lag_of(self._reader)
+        return topics.lag_of(self._reader) if self._reader else 0
 
     def close(self) -> None:
-        self._reader.close()
+        if self._reader:
+            self._reader.close(timeout_ms=2000)
+        self._reader = None
+
+    def _connect(self) -> KafkaConsumer:
+        reset = "earliest" if self._accept_loss else "none"
+        reader = topics.consumer(self._settings, auto_offset_reset=reset)
+        reader.assign([self._partition])
+        is_same = self._position.topic_id == self._topic_id
+        reader.seek(self._partition, self._position.next_offset if is_same else 0)
+        return reader
+
+    def _sources_with(self, deltas: list[Delta]) -> dict[str, str]:
+        """A worker that was down while its topic was re-created cannot know. The library can."""
+        sources = self._position.sources
+        for origin in (delta.origin for delta in deltas):
+            if origin and origin.topic_id not in sources:
+                if origin.topic in sources.values():
+                    self._lose(
+                        f"{origin.topic} was re-created, and what was unread in it is lost. "
+                        f"To go on, {REMEDY}"
+                    )
+                sources = sources | {origin.topic_id: origin.topic}
+        return sources
+
+    def _lose(self, problem: str) -> None:
+        if not self._accept_loss:
+            raise P2VError(problem)
+        log.warning("Going on, as asked, although %s.", problem.partition(". ")[0])
 
     def _parse(self, message: Any) -> Delta:
         try:
@@ -60,4 +108,7 @@ class Feed:
                 raise P2VError(f"{self._topic} holds newer deltas. Upgrade the trainer.") from None
             place = f"{self._topic} partition 0 offset {message.offset}"
             log.warning("Set aside %s, which is not a delta: %s", place, explain(error))
-            return Delta(event=Rejection(reason=explain(error), place=place))
+            delta = Delta(event=Rejection(reason=explain(error), place=place))
+        with suppress(ValidationError):  # the deltas after it may depend on its offset
+            delta.origin = _Envelope.model_validate_json(message.value or b"").origin
+        return delta

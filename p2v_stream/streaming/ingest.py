@@ -1,86 +1,146 @@
 """Events to deltas. A worker keeps no state, so any number can share the input topics."""
 
 import logging
-from contextlib import closing
-from itertools import chain
+import time
+from contextlib import ExitStack, closing
 from threading import Event
 from typing import Any
 
+from kafka import KafkaConsumer
+from kafka.errors import (
+    KafkaError,
+    LogTruncationError,
+    NoOffsetForPartitionError,
+    OffsetOutOfRangeError,
+)
+
+from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Origin, Rejection, to_delta
 from p2v_stream.events.schema import InvalidEvent, parse_event
 from p2v_stream.settings import Settings
 from p2v_stream.streaming import topics
-from p2v_stream.streaming.metrics import IngestMetrics, serve
+from p2v_stream.streaming.metrics import IngestMetrics
 from p2v_stream.streaming.pacing import Every
+from p2v_stream.streaming.vitals import Vitals
+from p2v_stream.streaming.watch import Watch
+
+PATIENCE_SECONDS = 10  # for Kafka to acknowledge; after that the worker starts over
+FRAMING_BYTES = 4096  # room in a message for its key, its headers and Kafka's own
 
 log = logging.getLogger(__name__)
 
 
-def run_ingest(settings: Settings, stop: Event) -> None:
-    metrics, names = IngestMetrics(), topics.Topics.of(settings)
-    serve(metrics.registry, settings)
-    with topics.kafka_errors(settings):
-        topic_ids = topics.create_topics(settings)
-        reader = topics.consumer(
-            settings,
-            group_id=f"{settings.namespace}.ingest",
-            auto_offset_reset="earliest",
-            session_timeout_ms=10_000,
-            heartbeat_interval_ms=1000,
-        )
-        with closing(reader), closing(topics.Sender(settings)) as sender:
-            reader.subscribe([names.papers, names.citations])
-            log.info("Reading %s and %s", names.papers, names.citations)
-            worker, measuring = _Worker(names, topic_ids, sender, metrics), Every(1)
-            while not stop.is_set():
-                if messages := list(chain.from_iterable(reader.poll(timeout_ms=200).values())):
-                    for message in messages:
-                        worker.forward(message)
-                    sender.confirm()
-                    reader.commit_async()  # if this is lost, the trainer skips the repeats
-                if measuring.is_due():
-                    metrics.lag.set(topics.lag_of(reader))
+def run_ingest(settings: Settings, stop: Event, accept_loss: bool = False) -> None:
+    """After any failure of Kafka it starts over from its commits, as a new worker would."""
+    vitals = Vitals()
+    metrics = IngestMetrics(settings, vitals)
+    with closing(Watch(settings, vitals)) as watch:
+        worker = _Worker(settings, watch, metrics, vitals, accept_loss)
+        while watch.wait_for_kafka(stop):
+            try:
+                worker.run(stop)
+            except (OffsetOutOfRangeError, LogTruncationError) as error:
+                raise _lost(error.args[0]) from None
+            except KafkaError as error:
+                log.warning("%s Starting over.", topics.failure(settings, error))
+                stop.wait(1)
     log.info("Stopped after %d events; %d set aside", worker.events, worker.rejected)
+
+
+def _lost(partitions: Any) -> P2VError:
+    places = ", ".join(f"{at.topic} partition {at.partition}" for at in sorted(partitions))
+    return P2VError(
+        f"Events that were never read are gone from {places}: retention has removed them, or the "
+        "topic was re-created. Start once with --accept-loss, and publish them again."
+    )
 
 
 class _Worker:
     def __init__(
         self,
-        names: topics.Topics,
-        topic_ids: dict[str, str],
-        sender: topics.Sender,
+        settings: Settings,
+        watch: Watch,
         metrics: IngestMetrics,
+        vitals: Vitals,
+        accept_loss: bool,
     ) -> None:
-        self._names, self._topic_ids = names, topic_ids
-        self._sender, self._metrics = sender, metrics
+        self._settings, self._names, self._watch = settings, topics.Topics.of(settings), watch
+        self._metrics, self._vitals, self._accept_loss = metrics, vitals, accept_loss
         self.events = self.rejected = 0
 
-    def forward(self, message: Any) -> None:
+    def run(self, stop: Event) -> None:
+        names, each_second = self._names, Every(1)
+        with ExitStack() as stack:
+            reader = topics.consumer(
+                self._settings,
+                group_id=f"{self._settings.namespace}.ingest",
+                auto_offset_reset="earliest" if self._accept_loss else "none",
+                session_timeout_ms=6000,
+                heartbeat_interval_ms=1000,
+                metadata_max_age_ms=5000,  # how soon new partitions are seen
+            )
+            stack.callback(reader.close, timeout_ms=2000)
+            sender = stack.enter_context(closing(topics.Sender(self._settings, PATIENCE_SECONDS)))
+            reader.subscribe([names.papers, names.citations])
+            log.info("Reading %s and %s", names.papers, names.citations)
+            self._vitals.phase = "running"
+            while not stop.is_set():
+                polled = _poll(reader)
+                self._watch.check(names.papers, names.citations, names.deltas)
+                for messages in polled.values():
+                    for before, message in zip([None, *messages], messages, strict=False):
+                        self._forward(sender, message, before.offset if before else -1)
+                sender.confirm()
+                self._vitals.beat = time.time()
+                if each_second.is_due():
+                    reader.commit_async()  # if this is lost, the trainer skips the repeats
+                    self._vitals.lag = topics.lag_of(reader)
+            reader.commit(timeout_ms=2000)
+
+    def _forward(self, sender: topics.Sender, message: Any, after: int) -> None:
         origin = Origin(
-            topic_id=self._topic_ids[message.topic],
+            topic=message.topic,
+            topic_id=self._watch.topic_ids[message.topic],
             partition=message.partition,
             offset=message.offset,
+            after=after,
             time=message.timestamp / 1000,
         )
         try:
             delta = to_delta(parse_event(message.value or b""), origin).to_json()
-            if len(delta) > topics.MAX_MESSAGE_BYTES:
-                raise InvalidEvent("too long once it is tokenised")
+            if len(delta) > (room := self._room(self._names.deltas)):
+                raise InvalidEvent(
+                    f"its delta has {len(delta):,} bytes, and {self._names.deltas} takes {room:,}; "
+                    "raise that topic's max.message.bytes",
+                    "size",
+                )
             self.events += 1
-            self._metrics.events.inc()
+            self._metrics.passed()
         except InvalidEvent as error:
-            delta = to_delta(self._set_aside(message, str(error)), origin).to_json()
-        self._sender.send(self._names.deltas, delta, partition=0)
+            delta = to_delta(self._set_aside(sender, message, error), origin).to_json()
+        sender.send(self._names.deltas, delta, partition=0)
 
-    def _set_aside(self, message: Any, reason: str) -> Rejection:
+    def _set_aside(self, sender: topics.Sender, message: Any, error: InvalidEvent) -> Rejection:
         place = f"{message.topic} partition {message.partition} offset {message.offset}"
-        log.warning("Set aside %s: %s", place, reason)
+        log.warning("Set aside %s: %s", place, error)
         facts = {name: getattr(message, name) for name in ("topic", "partition", "offset")}
-        headers = [
-            (name, str(fact).encode()) for name, fact in ({"reason": reason} | facts).items()
-        ]
-        original = (message.value or b"")[: topics.MAX_MESSAGE_BYTES]
-        self._sender.send(self._names.rejected, original, key=message.key, headers=headers)
+        headers = [(name, str(fact).encode()) for name, fact in ({"reason": error} | facts).items()]
+        original = (message.value or b"")[: self._room(self._names.rejected)]
+        key = message.key and message.key[: FRAMING_BYTES // 2]
+        sender.send(self._names.rejected, original, key=key, headers=headers)
         self.rejected += 1
-        self._metrics.rejected.inc()
-        return Rejection(reason=reason, place=place)
+        self._metrics.set_aside(error.kind)
+        return Rejection(reason=str(error), place=place)
+
+    def _room(self, topic: str) -> int:
+        return self._watch.largest_messages[topic] - FRAMING_BYTES
+
+
+def _poll(reader: KafkaConsumer) -> dict[Any, list[Any]]:
+    """A partition that was never read starts at 0, so what is gone from it is noticed."""
+    try:
+        return dict(reader.poll(timeout_ms=200))
+    except NoOffsetForPartitionError as error:
+        for partition in error.args[0]:
+            reader.seek(partition, 0)
+        return {}

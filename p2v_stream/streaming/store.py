@@ -1,18 +1,24 @@
-"""Redis and its keys. No command uses two keys, so the layout also suits a cluster."""
+"""Redis and its keys. Keys that one command uses together share a tag, so a cluster serves too."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from redis import Redis
+from redis import Redis, RedisCluster, RedisError
+from redis.exceptions import RedisClusterException
 
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
 
 VECTOR_TYPE = "<f4"
-TIMEOUT_SECONDS = 5
+TIMEOUTS: dict[str, Any] = {"socket_timeout": 5, "socket_connect_timeout": 2}
 
 Command = tuple[Any, ...]
+
+
+class RedisFailure(P2VError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,9 @@ class Keys:
     def alias(self, name: str) -> str:
         return f"{self.namespace}:alias:{name}"
 
+    def author(self, key: str) -> str:
+        return f"{self.namespace}:author:{key}"
+
     @property
     def snapshot(self) -> str:
         return f"{self.namespace}:snapshot"
@@ -33,19 +42,65 @@ class Keys:
     def epoch(self) -> str:
         return f"{self.namespace}:epoch"
 
+    @property
+    def last_write(self) -> str:
+        return f"{self.namespace}:last-write"
 
-def connect(settings: Settings) -> Redis:
-    try:
-        return Redis.from_url(
-            settings.redis, socket_timeout=TIMEOUT_SECONDS, socket_connect_timeout=TIMEOUT_SECONDS
-        )
-    except ValueError as error:
-        raise P2VError(f"Bad settings: redis: {error}") from None
+    @property
+    def index(self) -> str:
+        return f"{self.namespace}:{{index}}:papers"
+
+    @property
+    def next_index(self) -> str:
+        return f"{self.namespace}:{{index}}:next"
 
 
-def send(redis: Redis, commands: Iterable[Command]) -> list[Any]:
-    """In one round trip."""
-    pipeline: Any = redis.pipeline(transaction=False)
-    for command in commands:
-        pipeline.execute_command(*command)
-    return list(pipeline.execute())
+class Store:
+    """One server or a cluster, whichever answers at the URL."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.keys, self._url = Keys(settings.namespace), settings.redis.get_secret_value()
+        try:
+            self._server = Redis.from_url(self._url, **TIMEOUTS)
+        except ValueError:  # its message can quote the password
+            raise P2VError(
+                "Bad settings: redis: expected redis://, rediss:// or unix:// and an address, "
+                "with any / ? # or @ in a password percent-encoded."
+            ) from None
+        self._client: Any = None
+
+    def send(self, commands: Iterable[Command]) -> list[Any]:
+        """In one round trip to each server."""
+        with self._connected() as client:
+            pipeline = client.pipeline(transaction=False)
+            for command in commands:
+                pipeline.execute_command(*command)
+            return list(pipeline.execute())
+
+    def names(self, prefix: str) -> Iterator[str]:
+        """What follows the prefix, in each key that has it."""
+        with self._connected() as client:
+            for key in client.scan_iter(f"{prefix}*", count=1000):
+                yield key.decode(errors="replace").removeprefix(prefix)
+
+    def rename(self, key: str, to: str) -> None:
+        """An empty set has no key, so then `to` goes too."""
+        with self._connected() as client:  # a cluster's pipeline refuses RENAME
+            client.rename(key, to) if client.exists(key) else client.unlink(to)
+
+    def has_command(self, name: str) -> bool:
+        with self._connected():
+            return bool(self._server.command_list(pattern=name))
+
+    @contextmanager
+    def _connected(self) -> Iterator[Any]:
+        try:
+            if self._client is None:
+                is_cluster = self._server.info("cluster").get("cluster_enabled")
+                cluster = RedisCluster.from_url(self._url, **TIMEOUTS) if is_cluster else None
+                self._client = cluster or self._server
+            yield self._client
+        except (RedisError, RedisClusterException) as error:
+            # A pipeline's error starts by quoting its command, vector and all.
+            cause = str(error).rpartition("caused error: ")[2].rstrip(".")
+            raise RedisFailure(f"Redis failed: {cause}.") from None

@@ -1,12 +1,15 @@
 """The topics, and Kafka clients set up for them."""
 
+import logging
+import ssl
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
-from kafka.errors import KafkaError, TopicAlreadyExistsError
+from kafka.admin import ConfigResource
+from kafka.errors import KafkaError, KafkaTimeoutError, TopicAlreadyExistsError
 
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
@@ -30,63 +33,110 @@ class Topics:
         return cls(*(f"{settings.namespace}.{name}" for name in cls.__dataclass_fields__))
 
 
+class _LastComplaint(logging.Handler):
+    """kafka-python reports a refused password or certificate as a timeout, and logs the cause."""
+
+    cause: BaseException | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        arguments = record.args if isinstance(record.args, tuple) else ()
+        for error in (one for one in arguments if isinstance(one, Exception)):
+            if not isinstance(error, KafkaTimeoutError):
+                self.cause = error
+
+
+_complaint = _LastComplaint(logging.WARNING)
+logging.getLogger("kafka").addHandler(_complaint)
+
+
+def failure(settings: Settings, error: Exception) -> str:
+    cause = _complaint.cause if isinstance(error, KafkaTimeoutError) else None
+    return f"Kafka at {settings.kafka} failed: {error}{f' ({cause})' if cause else ''}."
+
+
 @contextmanager
 def kafka_errors(settings: Settings) -> Iterator[None]:
     try:
         yield
     except KafkaError as error:
-        raise P2VError(f"Kafka at {settings.kafka} failed: {error}") from error
+        raise P2VError(failure(settings, error)) from None
+
+
+def admin(settings: Settings) -> KafkaAdminClient:
+    return KafkaAdminClient(**client_options(settings), request_timeout_ms=5000)
 
 
 def create_topics(settings: Settings) -> dict[str, str]:
-    """Creates those that are missing. Returns each one's id, which changes if it is made anew."""
+    with closing(admin(settings)) as client:
+        return ensure_topics(client, settings)
+
+
+def ensure_topics(client: KafkaAdminClient, settings: Settings) -> dict[str, str]:
+    """Creates those that are missing, and returns each one's id."""
     topics = Topics.of(settings)
     inputs = dict.fromkeys([topics.papers, topics.citations], INPUT_PARTITIONS)
     partitions = inputs | {topics.deltas: 1, topics.rejected: 1}
-    configs = {"max.message.bytes": str(MAX_MESSAGE_BYTES + ENVELOPE_BYTES)}
-    with closing(KafkaAdminClient(**_common(settings))) as admin:
-        for name in partitions.keys() - set(admin.list_topics()):
-            try:
-                admin.create_topics(
-                    {name: {"num_partitions": partitions[name], "configs": configs}}
-                )
-            except TopicAlreadyExistsError:
-                continue  # another service was quicker
-        admin.wait_for_topics(list(partitions))
-        described = {topic["name"]: topic for topic in admin.describe_topics(list(partitions))}
-    if (count := len(described[topics.deltas]["partitions"])) != 1:
+    for name in partitions.keys() - set(client.list_topics()):
+        configs = {"max.message.bytes": str(MAX_MESSAGE_BYTES + ENVELOPE_BYTES)}
+        if name == topics.rejected:
+            configs["retention.ms"] = "-1"  # nothing else holds what is in it
+        with suppress(TopicAlreadyExistsError):  # another service was quicker
+            client.create_topics({name: {"num_partitions": partitions[name], "configs": configs}})
+    client.wait_for_topics(list(partitions))
+    if (count := len(client.describe_topics([topics.deltas])[0]["partitions"])) != 1:
         raise P2VError(f"{topics.deltas} has {count} partitions, but order needs exactly one.")
-    return {name: str(topic["topic_id"]) for name, topic in described.items()}
+    return ids_of(client, list(partitions))
+
+
+def ids_of(client: KafkaAdminClient, names: list[str]) -> dict[str, str]:
+    """Of those that exist. A topic's id changes if it is made anew."""
+    found = client.describe_topics(names)
+    return {topic["name"]: str(topic["topic_id"]) for topic in found if not topic["error_code"]}
+
+
+def largest_messages(client: KafkaAdminClient, names: list[str]) -> dict[str, int]:
+    """A topic that someone else created may take less than ours do."""
+    asked = [ConfigResource("TOPIC", name, ["max.message.bytes"]) for name in names]
+    configs = client.describe_configs(asked, config_filter="all")["topic"]
+    limits = {name: configs.get(name, {}).get("max.message.bytes", {}) for name in names}
+    return {
+        name: min(int(limit.get("value", MAX_MESSAGE_BYTES)), MAX_MESSAGE_BYTES)
+        for name, limit in limits.items()
+    }
 
 
 def consumer(settings: Settings, **options: Any) -> KafkaConsumer:
     return KafkaConsumer(
-        **_common(settings),
+        **client_options(settings),
         metrics_enabled=False,
         enable_auto_commit=False,
         allow_auto_create_topics=False,
+        isolation_level="read_committed",  # a producer's aborted transaction never happened
+        retry_backoff_ms=20,  # a poll with no fetch under way sleeps for this long
         **options,
     )
 
 
 def lag_of(reader: KafkaConsumer) -> int:
     """Messages not yet read, as of the last fetch."""
-    ends = {partition: reader.highwater(partition) for partition in reader.assignment()}
-    return sum(
-        max(end - (reader.position(partition, timeout_ms=100) or 0), 0)
-        for partition, end in ends.items()
-        if end
-    )
+    lag = 0
+    for partition in reader.assignment():
+        with suppress(KafkaError, KeyError):  # the group may be handing it to another
+            if end := reader.highwater(partition):
+                lag += max(end - (reader.position(partition, timeout_ms=100) or 0), 0)
+    return lag
 
 
 class Sender:
     """A producer whose queue is bounded, and whose failures are never silent."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, patience: float = 120) -> None:
+        self._patience = patience
         self._producer = KafkaProducer(
-            **_common(settings),
+            **client_options(settings),
             allow_auto_create_topics=False,
             metrics_enabled=False,
+            max_block_ms=1000 * patience,
             linger_ms=20,  # `confirm` does not wait for it
             batch_size=256 << 10,
             max_request_size=MAX_MESSAGE_BYTES + ENVELOPE_BYTES,
@@ -102,16 +152,38 @@ class Sender:
 
     def confirm(self) -> None:
         """Returns once Kafka has acknowledged all that was sent."""
-        self._producer.flush()
+        if self._unconfirmed:
+            self._producer.flush(self._patience)
         for future in self._unconfirmed:
             if not future.succeeded():
-                future.get()
+                future.get(0)
         self._unconfirmed, self._bytes = [], 0
 
     def close(self) -> None:
-        self._producer.close(timeout=5)
+        with suppress(KafkaTimeoutError):
+            self._producer.close(timeout=0)
 
 
-def _common(settings: Settings) -> dict[str, Any]:
-    servers = [server.strip() for server in settings.kafka.split(",")]
-    return {"bootstrap_servers": servers, "bootstrap_timeout_ms": 10_000}
+def client_options(settings: Settings) -> dict[str, Any]:
+    password = settings.kafka_password
+    return {
+        "bootstrap_servers": [server.strip() for server in settings.kafka.split(",")],
+        "bootstrap_timeout_ms": 5000,
+        "reconnect_backoff_max_ms": 1000,
+        "security_protocol": settings.kafka_protocol,
+        "ssl_context": _tls(settings) if settings.kafka_protocol.endswith("SSL") else None,
+        "sasl_mechanism": settings.kafka_mechanism,
+        "sasl_plain_username": settings.kafka_username,
+        "sasl_plain_password": password and password.get_secret_value(),
+    }
+
+
+def _tls(settings: Settings) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=settings.kafka_ca_file)
+        if settings.kafka_cert_file:
+            context.load_cert_chain(settings.kafka_cert_file, settings.kafka_key_file)
+    except OSError as error:
+        files = "kafka_ca_file, kafka_cert_file or kafka_key_file"
+        raise P2VError(f"Bad settings: {files} cannot be used: {error}") from None
+    return context

@@ -1,59 +1,74 @@
 """The one writer of a library: it applies deltas, publishes vectors, trains and saves."""
 
 import logging
+import sys
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 from threading import Event
 
-from p2v_stream.events.schema import Paper
+from threadpoolctl import threadpool_limits
+
+from p2v_stream.model.tables import NotFinite
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import FolderInUse, State, StateFolder
-from p2v_stream.state.journal import Batch, Journal
+from p2v_stream.state.journal import Batch
 from p2v_stream.streaming.feed import Feed
-from p2v_stream.streaming.metrics import TrainerMetrics, serve
-from p2v_stream.streaming.mirror import Mirror
-from p2v_stream.streaming.pacing import Every
-from p2v_stream.streaming.topics import kafka_errors
+from p2v_stream.streaming.forecasting import Forecasting
+from p2v_stream.streaming.keeper import Keeper
+from p2v_stream.streaming.metrics import TrainerMetrics
+from p2v_stream.streaming.mirror.mirror import Mirror
+from p2v_stream.streaming.pacing import Budget, Every
+from p2v_stream.streaming.vitals import Vitals
+from p2v_stream.streaming.watch import Watch
 
 SLICE = 80_000  # pairs a thread: a few milliseconds, which is all that an arrival waits
-MOST_UNSAVED_RECORDS = 50_000  # their text is held in memory until a checkpoint
-SNAPSHOTS_SHARE = 0.2  # of the time, at most
+SNAPSHOTS_SHARE, INDEX_SHARE = 0.15, 0.04  # of the time, while there is other work
+QUIET_SECONDS = 1
+MOST_ROLLBACKS = 3  # at one place in the stream
 
 log = logging.getLogger(__name__)
 
 
-def run_trainer(path: Path, settings: Settings, stop: Event) -> None:
-    folder = StateFolder(path)
+def run_trainer(path: Path, settings: Settings, stop: Event, accept_loss: bool = False) -> None:
+    folder, vitals = StateFolder(path), Vitals()
     if "threads" not in settings.model_fields_set:  # a core is left for Kafka's client and Redis's
         settings = settings.model_copy(update={"threads": max(settings.threads - 1, 1)})
+    sys.setswitchinterval(0.001)  # the threads that save and forecast must soon give way
+    threadpool_limits(1)
+    metrics = TrainerMetrics(settings, vitals)
     with ExitStack() as stack:
-        if not _wait_for_lock(folder, stack, stop):
+        if not _wait_for_lock(folder, stack, vitals, stop):
             return
-        state, metrics = folder.load_or_start(settings), TrainerMetrics()
-        serve(metrics.registry, settings)
-        stack.enter_context(kafka_errors(settings))
-        feed = stack.enter_context(closing(Feed(settings, state.position)))
-        log.info(
-            "Training %d papers, from offset %d",
-            state.engine.library.ids.n_papers,
-            state.position.next_offset,
-        )
-        Trainer(folder, state, feed, metrics).run(stop)
+        watch, failed_at = stack.enter_context(closing(Watch(settings, vitals))), []
+        while not stop.is_set():
+            state = folder.load_or_start(settings)
+            if not watch.wait_for_kafka(stop):
+                return
+            try:
+                with closing(Feed(settings, watch, state.position, accept_loss)) as feed:
+                    Trainer(folder, state, feed, metrics, vitals).run(stop)
+            except NotFinite:
+                failed_at.append(state.position)
+                if failed_at.count(state.position) >= MOST_ROLLBACKS:
+                    raise
+                log.error("A vector is not finite. Going back to the last checkpoint.")
+                metrics.rolled_back()
+                vitals.phase = "starting"
 
 
-def _wait_for_lock(folder: StateFolder, stack: ExitStack, stop: Event) -> bool:
-    announced = False
+def _wait_for_lock(folder: StateFolder, stack: ExitStack, vitals: Vitals, stop: Event) -> bool:
     while not stop.is_set():
         try:
             stack.enter_context(folder.lock())
-            return True
         except FolderInUse as error:
-            if not announced:
+            if vitals.phase != "standby":
                 log.info("%s Standing by.", error)
-            announced = True
+            vitals.phase, vitals.beat = "standby", time.time()
             time.sleep(0.5)
+        else:
+            vitals.phase = "starting"
+            return True
     return False
 
 
@@ -61,102 +76,99 @@ class Trainer:
     """One loop. Arrivals come first, and all else is done in slices between them."""
 
     def __init__(
-        self, folder: StateFolder, state: State, feed: Feed, metrics: TrainerMetrics
+        self, folder: StateFolder, state: State, feed: Feed, metrics: TrainerMetrics, vitals: Vitals
     ) -> None:
-        self._folder, self._state, self._engine = folder, state, state.engine
-        self._feed, self._metrics, self._mirror = feed, metrics, Mirror(state)
-        self._writer = ThreadPoolExecutor(1, "save")
-        self._saving: Future[Path] | None = None
-        self._journal: Journal | None = None
+        self._state, self._engine, self._feed = state, state.engine, feed
+        self._metrics, self._vitals = metrics, vitals
+        self._keeper = Keeper(folder, state, metrics, vitals)
+        self._forecasting = Forecasting(state.engine, folder.cache)
+        self._mirror = Mirror(state, self._forecasting)
         self._checking, self._measuring = Every(2), Every(1)
-        self._checkpoints = Every(self._engine.settings.checkpoint_seconds)
-        self._unsaved = self._unpublished = False
-        self._snapshot_ended, self._snapshot_took = time.monotonic(), 0.0
+        self._snapshots, self._indexing = Budget(), Budget()
+        self._waiting: Batch | None = None  # read, but not yet journaled
+        self._changed_since: float | None = None  # the start of the last snapshot
+        self._last_work = 0.0
 
     def run(self, stop: Event) -> None:
+        n_papers, offset = self._engine.library.ids.n_papers, self._state.position.next_offset
+        log.info("Training %d papers, from offset %d", n_papers, offset)
         self._mirror.check()
-        self._begin_save()
-        while not stop.is_set():
-            can_train = self._engine.schedule.owed and not self._saving
-            if batch := self._feed.poll(0 if can_train or self._mirror.busy else 100):
-                self._apply(batch)
-            if can_train:
-                self._train()
-            self._tend_mirror(quiet=not batch and not self._engine.schedule.owed)
-            self._tend_checkpoints()
-            if self._measuring.is_due():
-                self._metrics.measure(self._engine)
-                self._metrics.lag.set(self._feed.lag())
-        self._shut_down()
+        self._vitals.phase = "running"
+        try:
+            while not stop.is_set():
+                self._turn()
+            self._keeper.close(save=True)
+        finally:
+            self._keeper.close(save=False)
+        self._publish_the_rest()
+        log.info("Stopped at offset %d", self._state.position.next_offset)
 
-    def _apply(self, batch: Batch) -> None:
+    def _turn(self) -> None:
+        self._keeper.tend()
+        can_train = self._engine.schedule.owed and not self._keeper.saving
+        quiet = time.time() - self._last_work > QUIET_SECONDS
+        has_work = can_train or self._mirror.busy or (quiet and self._mirror.indexing)
+        self._take_arrivals(wait_ms=0 if has_work else 100)
+        if can_train:
+            before = self._engine.pairs_trained.copy()
+            self._engine.train(SLICE * self._engine.settings.threads)
+            self._metrics.trained(self._engine.pairs_trained - before)
+            self._keeper.note_change()
+            self._note_work()
+        if self._forecasting.tend(quiet):
+            self._note_change()
+        self._tend_mirror(quiet)
+        self._vitals.beat, self._vitals.redis_up = time.time(), self._mirror.healthy
+        if self._measuring.is_due():
+            self._vitals.lag = self._feed.lag()
+            self._metrics.measure(self._engine)
+
+    def _take_arrivals(self, wait_ms: int) -> None:
         """The journal comes before Redis, so a reader of the folder knows every paper there."""
-        assert self._journal
-        self._journal.append(batch)
-        self._mirror.publish(self._engine.apply(batch.deltas))
-        self._state.position = batch.position
-        self._unsaved = self._unpublished = True
-        self._metrics.events.inc(len(batch.deltas))
-        now = time.time()
-        for delta in batch.deltas:
-            if delta.origin and isinstance(delta.event, Paper) and self._mirror.connected:
-                self._metrics.latency.observe(max(now - delta.origin.time, 0))
+        if not (batch := self._waiting or self._feed.poll(wait_ms)):
+            return
+        self._waiting = None if self._keeper.record(batch) else batch
+        if self._waiting:
+            return time.sleep(max(wait_ms, 10) / 1000)
+        self._metrics.arriving(self._engine, batch.deltas)
+        changes = self._engine.apply(batch.deltas)
+        self._state.position = batch.position or self._state.position
+        self._mirror.publish(changes)
+        self._metrics.applied(batch.deltas, published=self._mirror.connected)
+        self._forecasting.stale = True
+        return self._note_work()
 
-    def _train(self) -> None:
-        before = self._engine.pairs_trained.copy()
-        self._engine.train(SLICE * self._engine.settings.threads)
-        for source, pairs in (self._engine.pairs_trained - before).items():
-            self._metrics.pairs.labels(source).inc(pairs)
-        self._unsaved = self._unpublished = True
+    def _note_work(self) -> None:
+        self._last_work = time.time()
+        self._note_change()
+
+    def _note_change(self) -> None:
+        self._changed_since = self._changed_since or time.time()
+        self._vitals.unpublished_since = self._vitals.unpublished_since or self._changed_since
 
     def _tend_mirror(self, quiet: bool) -> None:
         if self._checking.is_due():
             self._mirror.check()
-        now = time.monotonic()
         if self._mirror.busy:
-            self._mirror.step()
-            self._snapshot_ended = time.monotonic()
-            self._snapshot_took += self._snapshot_ended - now
-        elif self._unpublished:
-            pause = 1 if quiet else self._engine.settings.snapshot_seconds
-            if now - self._snapshot_ended >= max(pause, self._snapshot_took / SNAPSHOTS_SHARE):
-                self._mirror.begin_snapshot()
-                self._unpublished, self._snapshot_took = False, 0
+            with self._snapshots.spending():
+                is_whole = self._mirror.step()
+            if is_whole:
+                self._vitals.unpublished_since = self._changed_since
+                self._metrics.published(self._engine, self._snapshots.spent)
+        elif self._changed_since and self._snapshots.allows(
+            *((0.5, 0) if quiet else (SNAPSHOTS_SHARE, self._engine.settings.snapshot_seconds))
+        ):
+            self._mirror.begin_snapshot()
+            self._changed_since = None
+        elif self._mirror.indexing and self._indexing.allows(1 if quiet else INDEX_SHARE):
+            with self._indexing.spending():
+                self._mirror.index()
 
-    def _tend_checkpoints(self) -> None:
-        if self._saving:
-            if self._saving.done():
-                self._finish_save()
-        elif self._unsaved:
-            crowded = self._engine.library.catalogue.unsaved > max(
-                MOST_UNSAVED_RECORDS, self._engine.library.ids.n_papers // 10
-            )
-            if crowded or self._checkpoints.is_due():
-                self._begin_save()
-
-    def _begin_save(self) -> None:
-        if self._journal:
-            self._journal.close()
-        write = self._folder.begin_save(self._state)
-        self._journal = self._folder.open_journal(self._state)
-        self._saving, self._unsaved = self._writer.submit(write), False
-
-    def _finish_save(self) -> None:
-        if self._saving:
-            self._engine.library.shelve(self._saving.result())
-        self._saving = None
-
-    def _shut_down(self) -> None:
-        self._finish_save()
-        if self._journal:
-            self._journal.close()
-        if self._unsaved:
-            self._folder.save(self._state)
+    def _publish_the_rest(self) -> None:
         self._mirror.check()
         for _ in range(2):  # the snapshot under way, then one of the final vectors
             while self._mirror.busy:
                 self._mirror.step()
-            if self._unpublished:
+            if self._changed_since:
                 self._mirror.begin_snapshot()
-                self._unpublished = False
-        log.info("Stopped at offset %d", self._state.position.next_offset)
+                self._changed_since = None

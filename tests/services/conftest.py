@@ -1,8 +1,6 @@
-import os
-
 import pytest
 
-from tests.services.deployment import Deployment, NoServers, local_stack
+from tests.services.deployment import Deployment, NoServers, local_stack, without_servers
 
 
 @pytest.fixture(scope="session")
@@ -11,7 +9,7 @@ def servers(tmp_path_factory):
         with local_stack(tmp_path_factory.mktemp("stack")) as variables:
             yield variables
     except NoServers as reason:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(reason))
+        without_servers(reason)
 
 
 @pytest.fixture

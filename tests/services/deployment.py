@@ -1,8 +1,10 @@
 """The services as real processes, under a namespace of their own."""
 
+import fcntl
 import json
 import os
 import re
+import signal
 import subprocess
 import time
 import uuid
@@ -10,12 +12,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-from kafka import KafkaConsumer, KafkaProducer, TopicPartition
+import pytest
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
 
 from p2v_stream import P2V, VectorClient
-from tests.helpers import P2V_COMMAND, p2v, write_jsonl
+from p2v_stream.settings import Settings
+from p2v_stream.state.folder import StateFolder
+from tests.helpers import P2V_COMMAND, contents, library_of, p2v, write_jsonl
 
 STACK = Path(__file__).parents[2] / "deploy/local/stack"
 
@@ -24,17 +29,36 @@ class NoServers(Exception):
     pass
 
 
-@contextmanager
-def local_stack(folder):
-    """Yields the P2V_* variables of a real Kafka and a real Redis."""
-    env = os.environ | {"P2V_STACK_DIR": str(folder)}
-    try:
-        started = subprocess.run([STACK, "up"], env=env, capture_output=True, text=True)
+class Stack(dict):
+    """The P2V_* variables of a real Kafka and a real Redis, which can be killed and started."""
+
+    def __init__(self, folder):
+        self.folder, self.env = folder, os.environ | {"P2V_STACK_DIR": str(folder)}
+
+    def up(self):
+        started = subprocess.run([STACK, "up"], env=self.env, capture_output=True, text=True)
         if started.returncode:
             raise NoServers(started.stderr)
-        yield dict(line.removeprefix("export ").split("=") for line in started.stdout.splitlines())
+        self.update(line.removeprefix("export ").split("=") for line in started.stdout.splitlines())
+
+    def kill(self, server):
+        with (self.folder / server / "pid").open() as pid:
+            os.kill(int(pid.read()), signal.SIGKILL)
+            fcntl.flock(pid, fcntl.LOCK_SH)  # the server holds this lock until it has gone
+
+
+@contextmanager
+def local_stack(folder):
+    stack = Stack(folder)
+    try:
+        stack.up()
+        yield stack
     finally:
-        subprocess.run([STACK, "down"], env=env, check=True)
+        subprocess.run([STACK, "down"], env=stack.env, check=True)
+
+
+def without_servers(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(str(reason))
 
 
 def eventually(condition, seconds=60, pause=0.05):
@@ -46,10 +70,10 @@ def eventually(condition, seconds=60, pause=0.05):
 
 
 class Service(subprocess.Popen):
-    def __init__(self, words, env, log):
+    def __init__(self, words, env, log, command=(P2V_COMMAND,)):
         self._log = log
         with log.open("w") as file:
-            super().__init__([P2V_COMMAND, *map(str, words)], env=env, stderr=file)
+            super().__init__([*command, *map(str, words)], env=env, stderr=file)
 
     def log(self):
         return self._log.read_text()
@@ -57,13 +81,20 @@ class Service(subprocess.Popen):
     def says(self, pattern):
         return eventually(lambda: re.search(pattern, self.log()))
 
+    def fails_with(self, *phrases):
+        assert self.wait(60) == 1 and "Traceback" not in self.log(), self.log()
+        assert all(phrase in self.log() for phrase in phrases), self.log()
+
     def stop(self):
         self.terminate()
         assert self.wait(60) == 0, self.log()
 
-    def metric(self, name, **labels):
+    def exposition(self):
         with build_opener(ProxyHandler({})).open(self.says(r"http://\S+")[0]) as reply:
-            families = list(text_string_to_metric_families(reply.read().decode()))
+            return reply.read().decode()
+
+    def metric(self, name, **labels):
+        families = text_string_to_metric_families(self.exposition())
         samples = (sample for family in families for sample in family.samples)
         return sum(
             s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
@@ -74,7 +105,7 @@ class Deployment:
     def __init__(self, servers, folder):
         self.folder, self.state = folder, folder / "state"
         self.namespace, self.kafka = f"test-{uuid.uuid4().hex[:8]}", servers["P2V_KAFKA"]
-        self.env = os.environ | servers | {"P2V_NAMESPACE": self.namespace}
+        self.env = os.environ | dict(servers) | {"P2V_NAMESPACE": self.namespace}
         self.redis = Redis.from_url(servers["P2V_REDIS"])
         self.client = VectorClient(servers["P2V_REDIS"], self.namespace)
         self._services = []
@@ -90,22 +121,27 @@ class Deployment:
     def logs(self):
         return "\n".join(f"{service.args}\n{service.log()}" for service in self._services)
 
-    def start(self, *words):
-        self._services.append(Service(words, self.env, self.folder / f"log-{len(self._services)}"))
+    def start(self, *words, **options):
+        log = self.folder / f"log-{len(self._services)}"
+        self._services.append(Service(words, self.env, log, **options))
         return self._services[-1]
 
-    def trainer(self, *flags):
-        return self.start("trainer", "--state", self.state, "--effort", 0.3, "--threads", 1, *flags)
+    def trainer(self, *flags, **options):
+        words = "trainer", "--state", self.state, "--effort", 0.3, "--threads", 1
+        return self.start(*words, *flags, **options)
+
+    def admin(self):
+        return closing(KafkaAdminClient(bootstrap_servers=self.kafka))
 
     def publish(self, records):
         p2v("publish", write_jsonl(self.folder / "events.jsonl", records), env=self.env)
 
-    def produce(self, topic, messages):
+    def produce(self, topic, messages, **options):
         """As any other client would: with no keys."""
         with closing(KafkaProducer(bootstrap_servers=self.kafka, linger_ms=20)) as producer:
             for message in messages:
                 value = json.dumps(message).encode() if isinstance(message, dict) else message
-                producer.send(f"{self.namespace}.{topic}", value)
+                producer.send(f"{self.namespace}.{topic}", value, **options)
             producer.flush()
 
     def consume(self, topic):
@@ -123,6 +159,18 @@ class Deployment:
 
     def wait_for_snapshot(self, papers):
         return eventually(lambda: (self.client.snapshot() or {}).get("papers") == papers)
+
+    def assert_holds(self, events):
+        """The folder and Redis's keys are what these events make, with no faults."""
+        library, expected = (
+            StateFolder(self.state).load(Settings()).engine.library,
+            library_of(events),
+        )
+        assert contents(library) == contents(expected)
+        assert self.names("paper") == contents(expected)[0].keys()
+        assert self.names("author") == expected.authors.row_of.keys()
+        aliases = (name for names in expected.ids.aliases.values() for name in names)
+        assert self.names("alias") == {a for a in aliases if expected.ids.find_paper(a) is not None}
 
     def wait_for(self, **counts):
         library = P2V(self.state)

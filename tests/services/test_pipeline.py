@@ -3,20 +3,15 @@ import socket
 import numpy as np
 
 from p2v_stream import P2V
-from p2v_stream.settings import Settings
-from p2v_stream.state.folder import StateFolder
-from tests.helpers import PAPERS, UNSEEN, contents, library_of, p2v, topic_agreement, write_jsonl
+from tests.helpers import PAPERS, UNSEEN, library_of, p2v, topic_agreement, write_jsonl
 from tests.services.deployment import eventually
 
 IDS = [paper["id"] for paper in PAPERS]
 
 
 def assert_library_is(deployment, events):
-    library = StateFolder(deployment.state).load(Settings()).engine.library
-    expected = library_of(events, 3)
-    assert contents(library) == contents(expected)
-    assert library.counts() == expected.counts()
-    assert deployment.names("paper") == contents(expected)[0].keys()
+    deployment.assert_holds(events)
+    assert library_of(events, 3).counts().items() <= P2V(deployment.state).stats().items()
 
 
 def test_papers_go_through_two_workers_and_the_trainer_into_redis(deployment):

@@ -4,13 +4,13 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from p2v_stream.events.delta import Origin, to_delta
-from p2v_stream.events.schema import to_event
 from p2v_stream.events.text import tokenise
 from p2v_stream.library import corpus
 from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.library import Library
-from tests.helpers import PAPERS, contents, deltas, library_of
+from tests.helpers import PAPERS, contents, delta_at, deltas, library_of
+
+TEXTS = ("title", "abstract")
 
 
 class DictionaryLibrary:
@@ -18,6 +18,7 @@ class DictionaryLibrary:
 
     def __init__(self):
         self.papers, self.links, self.deleted, self.merged = {}, set(), set(), {}
+        self.sentences = set()
 
     def own(self, name):
         return self.own(self.merged[name]) if name in self.merged else name
@@ -26,6 +27,8 @@ class DictionaryLibrary:
         if "citing" in event:
             link = self.own(event["citing"]), self.own(event["cited"])
             (self.links.discard if "deleted" in event else self.links.add)(link)
+            if event.get("context"):
+                self.sentences.add((*link, event["context"]))
         elif "merged_into" in event:
             self.merge(self.own(event["id"]), self.own(event["merged_into"]))
         elif "deleted" in event:
@@ -33,17 +36,20 @@ class DictionaryLibrary:
         else:
             name = self.own(event["id"])
             held = self.papers.get(name, {})
-            given = {key: event[key] for key in ("title", "abstract") if event.get(key) is not None}
+            given = {key: event[key] for key in (*TEXTS, "authors") if event.get(key) is not None}
             self.papers[name] = held | given if name == event["id"] else given | held
             self.deleted.discard(name)
             for alias in event.get("aliases", []):
                 self.merge(self.own(alias), name)
             self.links |= {(name, self.own(cited)) for cited in event.get("references", [])}
+        said = {(self.own(a), self.own(b), text) for a, b, text in self.sentences}
+        self.sentences = {(a, b, text) for a, b, text in said if a != b and (a, b) in self.links}
 
     def delete(self, name):
         self.papers.pop(name, None)
         self.deleted.add(name)
         self.links = {link for link in self.links if link[0] != name}
+        self.sentences = {said for said in self.sentences if said[0] != name}
 
     def merge(self, name, survivor):
         if name != survivor:
@@ -60,13 +66,20 @@ class DictionaryLibrary:
 
 NAME = st.sampled_from("abcdef")
 TEXT = st.none() | st.lists(st.sampled_from(["quark", "gluon", "brane"]), max_size=3).map(" ".join)
+AUTHORS = st.lists(st.fixed_dictionaries({"name": st.sampled_from("xyz")}), max_size=2)
 LINK = {"citing": NAME, "cited": NAME}
 EVENT = st.one_of(
     st.fixed_dictionaries(
         {"id": NAME, "references": st.lists(NAME, max_size=3)},
-        optional={"title": TEXT, "abstract": TEXT, "aliases": st.lists(NAME, max_size=1)},
+        optional={
+            "title": TEXT,
+            "abstract": TEXT,
+            "authors": AUTHORS,
+            "aliases": st.lists(NAME, max_size=1),
+        },
     ),
-    st.fixed_dictionaries(LINK, optional={"deleted": st.just(True)}),
+    st.fixed_dictionaries(LINK, optional={"context": TEXT}),
+    st.fixed_dictionaries(LINK | {"deleted": st.just(True)}),
     st.fixed_dictionaries({"id": NAME, "deleted": st.just(True)}),
     st.fixed_dictionaries({"id": NAME, "merged_into": NAME}),
 )
@@ -83,12 +96,57 @@ def test_the_library_agrees_with_a_dictionary_and_a_repeat_changes_nothing(event
         assert contents(library) == model.contents()
         assert not len(repeat.rows) and not len(repeat.arrived)
 
-    seen = Counter(tokenise(" ".join(t for paper in model.papers.values() for t in paper.values())))
-    counted = dict(zip(library.corpus.words, library.corpus.counts.values, strict=True))
-    assert counted == {word: seen[word] for word in counted}
+    texts = (paper.get(field, "") for paper in model.papers.values() for field in TEXTS)
+    seen = Counter(tokenise(" ".join(texts)))
+    seen.update(tokenise(" ".join(text for _, _, text in model.sentences)))
+    counted = {w: library.corpus.counts.values[row] for w, row in library.corpus.row_of.items()}
+    assert counted == {word: seen[word] for word in counted if seen[word]}
+    assert library.counts()["sentences"] == len(model.sentences)
+    authors, names = library.authors, library.ids.names
+    bylines = {
+        (key, names[paper]) for key, row in authors.row_of.items() for paper in authors.papers[row]
+    }
+    papers = model.papers.items()
+    assert bylines == {
+        (a["name"], name) for name, paper in papers for a in paper.get("authors", [])
+    }
+    assert authors.row_of.keys() == {key for key, _ in bylines}
     assert {word for word, count in seen.items() if count >= min_count} <= counted.keys()
     assert library.counts()["papers"] == len(model.papers)
     assert library.graph.live.citers.total == len(model.contents()[1])
+
+
+@settings(max_examples=60)
+@given(st.lists(st.lists(EVENT, max_size=8), min_size=2, max_size=5))
+def test_batches_and_a_reload_between_them_change_nothing(tmp_path_factory, batches):
+    library, model = Library(1), DictionaryLibrary()
+    for events in batches:
+        library.apply(deltas(events))
+        for event in events:
+            model.apply(event)
+        folder = tmp_path_factory.mktemp("library")
+        for name, content in library.snapshot().items():
+            (folder / name).write_bytes(b"".join(content()))
+        counts, library = library.counts(), Library(1)
+        library.restore(folder)
+        assert contents(library) == model.contents() and library.counts() == counts
+
+
+def test_deleted_papers_give_their_rows_to_later_ones():
+    library = Library(1)
+    for number in range(200):
+        paper = {"id": number, "title": f"word{number}", "authors": [f"Author {number}"]}
+        said = {"citing": number, "cited": f"outside {number}", "context": "As shown."}
+        edits = [{"citing": number, "cited": number - 1}, {"id": number - 10, "deleted": True}]
+        library.apply(deltas([paper | {"aliases": [f"alias {number}"]}, said, *edits]))
+    tables = library.ids, library.corpus.words, library.authors.keys, library.sentences.ends.values
+    assert library.counts()["papers"] == 10 and max(map(len, tables)) < 30
+
+    before = library.counts()["citations"]
+    library.apply(deltas([{"citing": 199, "cited": "alias 5"}]))
+    assert library.counts()["citations"] == before
+    library.apply(deltas([{"id": 5}]))
+    assert ("199", "5") in contents(library)[1]
 
 
 def test_citations_may_come_first_and_apart():
@@ -113,11 +171,8 @@ def test_a_sentence_is_known_by_its_papers_and_text():
 
 
 def test_a_delta_sent_again_does_not_undo_a_later_one():
-    def at(offset, record):
-        return to_delta(to_event(record), Origin(topic_id="t", partition=0, offset=offset, time=0))
-
-    added, library = at(2**40, {"id": "a"}), Library(1)
-    library.apply([added, at(2**40 + 1, {"id": "a", "deleted": True}), added])
+    added, library = delta_at(2**40, {"id": "a"}), Library(1)
+    library.apply([added, delta_at(2**40 + 1, {"id": "a", "deleted": True}), added])
     assert library.counts()["papers"] == 0
 
 

@@ -69,7 +69,7 @@ def test_a_failed_save_leaves_the_library_as_it_was(folder, monkeypatch):
     library = P2V(folder.path)
     before = library.stats()
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(checkpoint, "_sync", full_disk)
+        patch.setattr(checkpoint, "sync", full_disk)
         library.train(UNSEEN)
     assert library.stats() == before
     library.train(UNSEEN)

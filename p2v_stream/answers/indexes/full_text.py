@@ -9,15 +9,10 @@ import numpy as np
 from p2v_stream.errors import P2VError
 from p2v_stream.events.text import tokenise
 from p2v_stream.library.library import Library
+from p2v_stream.state.cache import FULL_TEXT, begin_update
 
-FILE = "full-text-1.sqlite"  # the number is its layout's version
 MOST_TERMS = 64
 TITLE_WEIGHT = 4
-SCHEMA = """
-PRAGMA secure_delete = ON;
-CREATE VIRTUAL TABLE IF NOT EXISTS stems USING fts5(title, abstract, tokenize = ascii);
-CREATE TABLE IF NOT EXISTS indexed (id INTEGER PRIMARY KEY, marks BLOB);
-"""
 
 
 class FullText:
@@ -25,51 +20,60 @@ class FullText:
 
     def __init__(self, library: Library, cache: Path | None) -> None:
         self._library = library
-        self._path = cache / FILE if cache else ":memory:"
-        self._db = sqlite3.connect(self._path, timeout=600, check_same_thread=False)
-        weakref.finalize(self, self._db.close)
-        self._is_current = False
+        self._path = cache / FULL_TEXT if cache else ":memory:"
+        self._connect()
 
     def refresh(self, _: object) -> None:
-        self._is_current = False
+        self._version = None
 
     def search(self, text: str, k: int, titles_only: bool = False) -> list[tuple[int, float]]:
         """Rows with their BM25, best first."""
-        stems = list(dict.fromkeys(tokenise(text)))[:MOST_TERMS]
-        if not stems:
+        if not (stems := list(dict.fromkeys(tokenise(text)))[:MOST_TERMS]):
             return []
         terms = " OR ".join(f'"{stem}"' for stem in stems)  # a stem has only letters and digits
+        marks = self._library.text_marks.values
         try:
-            if not self._is_current:
-                self._catch_up()
+            self._catch_up()
             found = self._db.execute(
                 "SELECT rowid, -bm25(stems, ?, 1) AS score FROM stems WHERE stems MATCH ?"
                 " AND rowid < ? ORDER BY score DESC LIMIT ?",
-                (TITLE_WEIGHT, f"title: ({terms})" if titles_only else terms, len(self._marks), k),
+                (TITLE_WEIGHT, f"title: ({terms})" if titles_only else terms, len(marks), k),
             ).fetchall()
         except sqlite3.DatabaseError as error:
             raise P2VError(f"{self._path} failed: {error}. It is safe to delete.") from None
-        return [(row, score) for row, score in found if self._marks[row]]
+        return [(row, score) for row, score in found if marks[row]]
 
-    @property
-    def _marks(self) -> np.ndarray:
-        return self._library.text_marks.values
+    def _connect(self) -> None:
+        self._db = sqlite3.connect(self._path, timeout=600, check_same_thread=False)
+        self._close = weakref.finalize(self, self._db.close)
+        self._file, self._version = self._identity(), None
+
+    def _identity(self) -> int | None:
+        is_file = isinstance(self._path, Path) and self._path.exists()
+        return Path(self._path).stat().st_ino if is_file else None
 
     def _catch_up(self) -> None:
-        self._db.executescript(SCHEMA)
+        if self._identity() != self._file:  # it was deleted
+            self._close()
+            Path(self._path).parent.mkdir(exist_ok=True)
+            self._connect()
+        version = self._db.execute("PRAGMA data_version").fetchone()  # others' writes raise it
+        if version == self._version:
+            return
+        current = self._library.text_marks.values
         with self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            [saved] = self._db.execute("SELECT marks FROM indexed").fetchone() or [b""]
-            marks = np.frombuffer(saved, "<u4")
-            marks = np.pad(marks, (0, max(len(self._marks) - len(marks), 0)))
-            if rows := np.flatnonzero(marks[: len(self._marks)] != self._marks).tolist():
-                marks[rows] = self._marks[rows]
+            marks = begin_update(self._db, len(current))
+            if rows := np.flatnonzero(marks[: len(current)] != current).tolist():
+                replaced, marks[rows] = np.count_nonzero(marks[rows]), current[rows]
                 self._db.executemany(
                     "REPLACE INTO stems (rowid, title, abstract) VALUES (?, ?, ?)",
                     map(self._stems_of, rows),
                 )
-                self._db.execute("REPLACE INTO indexed VALUES (1, ?)", [marks.tobytes()])
-        self._is_current = True
+                self._db.execute(
+                    "UPDATE indexed SET marks = ?, replaced = replaced + ?",
+                    [marks.tobytes(), int(replaced)],
+                )
+        self._version = version
 
     def _stems_of(self, row: int) -> tuple[object, ...]:
         record = self._library.catalogue[row]

@@ -1,5 +1,7 @@
 """What was known about a paper on one day. Nothing dated after that day is used."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from p2v_stream.answers.influence.history import History, Papers
@@ -19,7 +21,7 @@ class Standing:
     """
 
     def __init__(self, history: History, day: int) -> None:
-        self.day = day
+        self.day, self._tenancies = day, history.tenancies.copy()
         citing, cited, days = (part[history.between(UNDATED, day)] for part in history.citations)
         n_rows, is_out = len(history.days), history.is_out(day)
 
@@ -78,6 +80,8 @@ class Standing:
 
         The last two features come from the first vector.
         """
+        is_same = _at(self._tenancies, papers.rows) == papers.tenancies
+        papers = replace(papers, rows=np.where(is_same, papers.rows, len(self._tenancies)))
         rows = papers.rows
         born = np.where(papers.days == UNDATED, _at(self._first_cited, rows, self.day), papers.days)
         age = np.maximum(self.day - born, 0)

@@ -66,7 +66,7 @@ def forecasts(desk: "Desk", papers: Iterable[str | int] | None) -> list[Forecast
 
 def _saved(cache: Path | None, history: History) -> Regression | None:
     """The saved regression, unless time or the library has moved on since it was fitted."""
-    with suppress(FileNotFoundError, ValidationError):
+    with suppress(OSError, ValidationError):
         saved = cache and Regression.model_validate_json((cache / FILE).read_bytes())
         if saved and 0 <= history.span[1] - saved.present < REFIT_DAYS:
             change = abs(len(history.citations[0]) - saved.citations)
@@ -78,7 +78,9 @@ def _refitted(cache: Path | None, history: History) -> Regression:
     present = history.span[1]
     fitted = Regression.fit(examples_before(history, present), present, len(history.citations[0]))
     if cache:
-        partial = cache / f"{uuid.uuid4().hex}.partial"
-        partial.write_text(fitted.model_dump_json())
-        partial.replace(cache / FILE)
+        with suppress(OSError):  # on a full disk the forecast is still good
+            cache.mkdir(exist_ok=True)
+            partial = cache / f"{uuid.uuid4().hex}.partial"
+            partial.write_text(fitted.model_dump_json())
+            partial.replace(cache / FILE)
     return fitted

@@ -20,6 +20,7 @@ class Papers:
     """Some papers, as they described themselves on arrival."""
 
     rows: Rows
+    tenancies: NDArray[np.uint8]
     days: Rows
     references: Ragged
     authors: Ragged
@@ -35,7 +36,9 @@ class History:
         self.days, self._known_until = library.dates.days.values, self._arrivals.known_until.values
         self.references, self.authors = library.graph.live.references, library.authors.of_paper
         self._bytes, self.n_authors = self._arrivals.bytes.values, len(library.authors.keys)
+        self.tenancies = library.ids.tenancies.values
         if frozen:
+            self.tenancies = self.tenancies.copy()
             self.days, self._known_until = self.days.copy(), self._known_until.copy()
             self.references, self.authors = self.references.freeze(), self.authors.freeze()
             self.span, self.rows  # noqa: B018
@@ -83,4 +86,4 @@ class History:
         usable = (known_until != UNDATED) & (True if day is None else known_until <= day)
         vectors = self._bytes[rows] * (usable / self._arrivals.scale).astype(np.float32)[:, None]
         lists = self.references.take(rows), self.authors.take(rows)
-        return Papers(rows, self.days[rows], *lists, vectors)
+        return Papers(rows, self.tenancies[rows], self.days[rows], *lists, vectors)

@@ -3,12 +3,19 @@
 import logging
 import signal
 from threading import Event
+from typing import Annotated
+
+import typer
 
 from p2v_stream.cli.inputs import Columns, Files, Format, column_map
 from p2v_stream.cli.options import KAFKA, METRICS, State, with_settings
 from p2v_stream.cli.terminal import progress_bars
 from p2v_stream.formats.reading import Reading
 from p2v_stream.settings import TRAINING, Settings
+
+AcceptLoss = Annotated[
+    bool, typer.Option("--accept-loss", help="Go on although Kafka has lost unread messages")
+]
 
 log = logging.getLogger(__name__)
 
@@ -27,21 +34,28 @@ def publish(
 
 
 @with_settings(*KAFKA, *METRICS)
-def ingest(settings: Settings) -> None:
+def ingest(settings: Settings, accept_loss: AcceptLoss = False) -> None:
     """Turn events into deltas, until stopped. Run as many as you need."""
     from p2v_stream.streaming.ingest import run_ingest
 
-    run_ingest(settings, _as_service())
+    run_ingest(settings, _as_service(), accept_loss)
 
 
 @with_settings(
-    *KAFKA, "redis", *METRICS, "snapshot_seconds", "checkpoint_seconds", *TRAINING, "threads"
+    *KAFKA,
+    "redis",
+    "vector_set",
+    *METRICS,
+    "snapshot_seconds",
+    "checkpoint_seconds",
+    *TRAINING,
+    "threads",
 )
-def trainer(state: State, settings: Settings) -> None:
+def trainer(state: State, settings: Settings, accept_loss: AcceptLoss = False) -> None:
     """Train on the deltas and keep Redis current, until stopped."""
     from p2v_stream.streaming.trainer import run_trainer
 
-    run_trainer(state, settings, _as_service())
+    run_trainer(state, settings, _as_service(), accept_loss)
 
 
 def _as_service() -> Event:

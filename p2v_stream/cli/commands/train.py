@@ -10,7 +10,6 @@ from p2v_stream.cli.inputs import Columns, Format, OptionalFiles, column_map
 from p2v_stream.cli.options import State, with_settings
 from p2v_stream.cli.terminal import progress_bars
 from p2v_stream.embedded.api import P2V
-from p2v_stream.embedded.training import REJECTED
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import TRAINING, Settings
 
@@ -44,7 +43,7 @@ def train(
         f"{stats['words']:,} words."
     )
     if report["rejected"]:
-        log.warning("Lines set aside: %d. %s lists them.", report["rejected"], state / REJECTED)
+        log.warning(f"Lines set aside: {report['rejected']}. See `p2v rejected --state {state}`.")
 
 
 PANEL, COMMANDS = "On files", (train,)

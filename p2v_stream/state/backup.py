@@ -1,0 +1,54 @@
+"""A consistent copy of a state folder, which may be in use."""
+
+import os
+import shutil
+from pathlib import Path
+
+from p2v_stream.errors import P2VError
+from p2v_stream.state.checkpoint import Damaged, read_manifest, sync
+from p2v_stream.state.folder import StateFolder
+from p2v_stream.state.rejected import REJECTED
+
+
+def copy_library(source: StateFolder, target: StateFolder) -> None:
+    """The newest sound checkpoint and its journals. The copy is checked before it counts."""
+    if not source.exists():
+        raise P2VError(f"{source.path} holds no library.")
+    with target.lock():
+        if target.exists():
+            raise P2VError(f"{target.path} already holds a library. Move it away first.")
+        while True:
+            checkpoints, problem = source.numbered("checkpoint"), ""
+            for number, checkpoint in reversed(checkpoints.items()):
+                try:
+                    return _copy(source, number, checkpoint, target)
+                except (Damaged, FileNotFoundError) as error:
+                    problem = problem or str(error)
+            if source.numbered("checkpoint") == checkpoints:  # and otherwise a writer was at work
+                raise P2VError(f"{source.path} has no sound checkpoint. {problem}")
+
+
+def _copy(source: StateFolder, number: int, checkpoint: Path, target: StateFolder) -> None:
+    partial = target.path / f"{checkpoint.name}.partial"
+    shutil.rmtree(partial, ignore_errors=True)
+    for stale in target.numbered("journal").values():
+        stale.unlink()
+    try:
+        partial.mkdir()
+        for file in checkpoint.iterdir():
+            _copy_file(file, partial)
+        read_manifest(partial)
+        journals = [path for n, path in source.numbered("journal").items() if n >= number]
+        for file in [*journals, *source.path.glob(REJECTED)]:
+            _copy_file(file, target.path)
+        checkpoint.stat()  # journals are pruned only after their checkpoint
+        sync(partial)
+        partial.rename(target.path / checkpoint.name)
+        sync(target.path)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _copy_file(file: Path, folder: Path) -> None:
+    with Path(shutil.copyfile(file, folder / file.name)).open("rb") as copy:
+        os.fsync(copy.fileno())

@@ -1,0 +1,96 @@
+"""The commands that make Redis's keys say what the library does."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from p2v_stream.library.arrays import Growing, Rows, Vectors
+from p2v_stream.model.engine import Engine
+from p2v_stream.streaming.forecasting import Forecasting
+from p2v_stream.streaming.mirror.vector_set import VectorSet
+from p2v_stream.streaming.store import VECTOR_TYPE, Command, Keys
+
+FORECAST_FIELDS = ("influence", "influence_low", "influence_high")
+
+
+class Fingerprints:
+    """Of each row's numbers as Redis has them, so that what has not changed is not sent."""
+
+    def __init__(self, width: int) -> None:
+        self._held = Growing(np.uint64)
+        self._mixers = np.random.default_rng(0).integers(0, 2**64, width, np.uint64)
+
+    def update(self, rows: Rows, numbers: Vectors) -> NDArray[np.bool_]:
+        """Returns which of the rows have changed."""
+        self._held.grow(int(rows.max(initial=-1)) + 1)
+        bits = np.ascontiguousarray(numbers, np.float32).view(np.uint32)
+        before, after = (
+            self._held.values[rows],
+            (bits @ self._mixers[: bits.shape[1]]) | np.uint64(1),
+        )
+        self._held.values[rows] = after
+        changed: NDArray[np.bool_] = before != after
+        return changed
+
+
+class Entries:
+    """A new one assumes nothing about what Redis holds."""
+
+    def __init__(
+        self, keys: Keys, engine: Engine, forecasting: Forecasting, vector_set: VectorSet
+    ) -> None:
+        self._keys, self._engine, self._library = keys, engine, engine.library
+        self._forecasting, self._vector_set = forecasting, vector_set
+        width = engine.settings.dimension + len(FORECAST_FIELDS)
+        self._papers, self._authors = Fingerprints(width), Fingerprints(width)
+
+    def papers(self, rows: Rows, version: int, are_new: bool) -> Iterator[Command]:
+        vectors, forecasts = self._engine.published(rows), self._forecasting.of(rows)
+        changed = self._papers.update(rows, np.hstack([vectors, forecasts])) | are_new
+        rows, vectors, forecasts = rows[changed], vectors[changed], forecasts[changed]
+        self._vector_set.note(rows, vectors, are_new)
+        for row, vector, numbers in zip(rows.tolist(), vectors, forecasts.tolist(), strict=True):
+            forecast = zip(FORECAST_FIELDS, (f"{n:g}" for n in numbers), strict=False)
+            key = self._keys.paper(self._library.ids.names[row])
+            yield "HSET", key, *self._fields(vector, version), *sum(forecast, ())
+
+    def authors(self, rows: Rows, version: int) -> Iterator[Command]:
+        authors = self._library.authors
+        vectors = self._engine.authors(rows)
+        keys = [authors.keys[row] for row in rows.tolist()]
+        marks = np.array([hash(key) % 2**23 for key in keys], np.float32)  # rows change hands
+        changed = self._authors.update(rows, np.column_stack([vectors, marks]))
+        for at in np.flatnonzero(changed).tolist():
+            if key := keys[at]:
+                name = authors.names[rows[at]]
+                yield (
+                    "HSET",
+                    self._keys.author(key),
+                    "name",
+                    name,
+                    *self._fields(vectors[at], version),
+                )
+
+    def names(self, names: Iterable[str]) -> Iterator[Command]:
+        """Leaves each id with the one key that it should have, or none."""
+        ids = self._library.ids
+        for name in names:
+            row = ids.find_paper(name)
+            own = None if row is None else ids.names[row]
+            if own in (None, name):
+                yield "DEL", self._keys.alias(name)
+            else:
+                yield "SET", self._keys.alias(name), own
+            if own != name:
+                yield "DEL", self._keys.paper(name)
+                yield from self._vector_set.removal(name)
+
+    def unless_authors(self, keys: Iterable[str]) -> Iterator[Command]:
+        known = self._library.authors.row_of
+        return (("DEL", self._keys.author(key)) for key in keys if key not in known)
+
+    def _fields(self, vector: Vectors, version: int) -> tuple[Any, ...]:
+        packed = vector.astype(VECTOR_TYPE, copy=False).tobytes()
+        return "vector", packed, "version", version, "space", self._engine.space

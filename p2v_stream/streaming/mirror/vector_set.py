@@ -1,0 +1,107 @@
+"""A Redis vector set that follows the hashes, so that any client can ask VSIM."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from p2v_stream.library.arrays import Growing, Rows, Vectors, as_rows
+from p2v_stream.library.ids import Status
+from p2v_stream.model.engine import Engine
+from p2v_stream.streaming.store import VECTOR_TYPE, Command, Store
+
+ADDED_PER_STEP = 8  # each holds Redis for about half a millisecond
+SKETCH_BITS = 256
+MOVED_BITS = 8  # a cosine of about 0.995
+FEWEST_MOVES_FOR_REBUILD = 1000
+
+
+class VectorSet:
+    """Only papers that have moved are added again. Each such move frays the set's graph, so once
+    half of the papers have moved, a new set is built beside it and takes its place.
+    """
+
+    def __init__(self, store: Store, engine: Engine) -> None:
+        self._store, self._keys, self._engine = store, store.keys, engine
+        self._ids = engine.library.ids
+        shape = engine.settings.dimension, SKETCH_BITS
+        self._planes = np.random.default_rng(0).standard_normal(shape, np.float32)
+        self._sketches = Growing(np.uint8, SKETCH_BITS // 8)  # of the vectors that the set has
+        self._new: dict[int, None] = {}
+        self._moved: dict[int, None] = {}
+        self._moves = 0
+        self._built: int | None = None  # rows done, while a set is being built
+        self._building = self._keys.index
+        self._in_use = False
+
+    @property
+    def busy(self) -> bool:
+        return self._in_use and bool(self._new or self._moved or self._built is not None)
+
+    def restart(self, same_space: bool) -> None:
+        """For a Redis whose set may hold anything. One of this space serves meanwhile."""
+        self._in_use = self._engine.settings.vector_set and self._store.has_command("vadd")
+        if not (same_space and self._in_use):
+            self._store.send([("UNLINK", self._keys.index)])
+        self._begin_building()
+
+    def note(self, rows: Rows, vectors: Vectors, are_new: bool) -> None:
+        if self._in_use and are_new:
+            self._new.update(dict.fromkeys(rows.tolist()))
+        elif self._in_use:
+            self._sketches.grow(len(self._ids))
+            flips = np.bitwise_count(self._sketch(vectors) ^ self._sketches.values[rows]).sum(
+                axis=1
+            )
+            is_added = True if self._built is None else rows < self._built
+            self._moved.update(dict.fromkeys(rows[(flips > MOVED_BITS) & is_added].tolist()))
+
+    def removal(self, name: str) -> Iterator[Command]:
+        return (("VREM", key, name) for key in self._sets() if self._in_use)
+
+    def step(self) -> None:
+        if self._new:
+            self._add(_take(self._new), self._sets())
+        elif self._built is not None:
+            self._build(self._built)
+        elif self._moves + len(self._moved) > max(self._ids.n_papers / 2, FEWEST_MOVES_FOR_REBUILD):
+            self._begin_building()
+        else:
+            self._moves += len(rows := _take(self._moved))
+            self._add(rows, self._sets())
+
+    def _begin_building(self) -> None:
+        index, beside = self._keys.index, self._keys.next_index
+        exists, _ = self._store.send([("EXISTS", index), ("UNLINK", beside)])
+        self._building, self._built, self._moves = beside if exists else index, 0, 0
+        self._moved.clear()
+
+    def _build(self, start: int) -> None:
+        self._built = min(start + ADDED_PER_STEP, len(self._ids))
+        self._add(as_rows(np.arange(start, self._built)), [self._building])
+        if self._built == len(self._ids):
+            if self._building != self._keys.index:
+                self._store.rename(self._building, self._keys.index)
+            self._building, self._built = self._keys.index, None
+
+    def _add(self, rows: Rows, keys: Iterable[str]) -> None:
+        rows = self._ids.having(Status.PAPER, rows)
+        vectors = self._engine.published(rows).astype(VECTOR_TYPE)
+        self._sketches.grow(len(self._ids))
+        self._sketches.values[rows] = self._sketch(vectors)
+        self._store.send(
+            ("VADD", key, "FP32", vector.tobytes(), self._ids.names[row])
+            for key in keys
+            for row, vector in zip(rows.tolist(), vectors, strict=True)
+        )
+
+    def _sets(self) -> set[str]:
+        return {self._keys.index, self._building}
+
+    def _sketch(self, vectors: Vectors) -> NDArray[np.uint8]:
+        """The share of two sketches' bits that differ is the vectors' angle over π."""
+        return np.packbits(vectors @ self._planes > 0, axis=1)
+
+
+def _take(waiting: dict[int, None]) -> Rows:
+    return as_rows([waiting.popitem()[0] for _ in range(min(len(waiting), ADDED_PER_STEP))])

@@ -1,0 +1,144 @@
+"""Papers, with corrections and deletions mixed in, through seeded kills and outages."""
+
+import json
+import random
+import time
+from collections import Counter
+from contextlib import closing
+
+import numpy as np
+from kafka import KafkaProducer
+
+from p2v_stream import P2V
+from p2v_stream.events.schema import key_of, to_event
+from tests.helpers import library_of
+from tests.services.deployment import eventually
+
+FAULTS = {
+    "kill trainer": 6,
+    "kill worker": 4,
+    "workers join and leave": 2,
+    "damage checkpoint": 2,
+    "kill redis": 2,
+    "empty redis": 1,
+    "kill kafka": 1,
+}
+NOT_AN_EVENT = b'{"title": "no id"}'
+
+
+def with_edits(papers, chance):
+    """No paper is edited under two keys, as Kafka would not order those edits."""
+    events, untouched, deleted = [], [], []
+    for paper in papers:
+        events.append(paper)
+        untouched.append(paper)
+        if len(untouched) > 2 and chance.random() < 0.15:
+            old = untouched.pop(chance.randrange(len(untouched)))
+            name, edit = old["id"], chance.randrange(6)
+            if edit == 0:
+                events += [{"id": name, "title": f"Corrected {n} times"} for n in range(3)]
+            elif edit == 1:
+                events.append({"id": name, "aliases": [f"alias of {name}"]})
+            elif edit == 2:
+                survivor = untouched.pop(chance.randrange(len(untouched)))
+                events.append({"id": name, "merged_into": survivor["id"]})
+            elif edit == 3:
+                events.append({"citing": name, "cited": f"outside {name}", "context": "See there."})
+                events.append({"citing": name, "cited": f"outside {name}", "deleted": True})
+            else:
+                events.append({"id": name, "deleted": True})
+                deleted.append(old)
+        elif deleted and chance.random() < 0.01:
+            events.append(deleted.pop(chance.randrange(len(deleted))))
+    return events
+
+
+class Campaign:
+    def __init__(self, deployment, stack, seed):
+        self._deployment, self._stack, self._chance = deployment, stack, random.Random(seed)
+        self._workers = [deployment.start("ingest") for _ in range(2)]
+        self._trainer = self._start_trainer()
+
+    def run(self, papers, n_faults):
+        """Every kind of fault comes at least once. Returns how often each did."""
+        chance, deployment = self._chance, self._deployment
+        faults = [*FAULTS, *chance.choices([*FAULTS], [*FAULTS.values()], k=n_faults - len(FAULTS))]
+        chance.shuffle(faults)
+        events, topic = with_edits(papers, chance), f"{deployment.namespace}.papers"
+        self._workers[0].says("Reading")
+        options = {"delivery_timeout_ms": 600_000, "reconnect_backoff_max_ms": 1000}
+        with closing(KafkaProducer(bootstrap_servers=deployment.kafka, **options)) as producer:
+            parts = np.array_split(np.arange(len(events)), n_faults)
+            for number, (fault, part) in enumerate(zip(faults, parts, strict=True)):
+                sent = [producer.send(topic, NOT_AN_EVENT)]
+                strikes_at = chance.choice(part)
+                for at in part:
+                    key = key_of(to_event(events[at])).encode()
+                    sent.append(producer.send(topic, json.dumps(events[at]).encode(), key))
+                    time.sleep(1.5 / len(part))  # so that the fault meets events on their way
+                    if at == strikes_at:
+                        getattr(self, fault.replace(" ", "_"))()
+                for acknowledgement in sent:
+                    acknowledgement.get(600)
+                self._wait_until_flowing(producer, topic, number, events)
+        expected = library_of(events).counts()
+        deployment.wait_for(papers=expected["papers"], citations=expected["citations"])
+        eventually(lambda: self._trainer.metric("p2v_trainer_lag_messages") == 0)
+        for service in (*self._workers, self._trainer):
+            service.stop()
+        deployment.assert_holds(events)
+        assert P2V(deployment.state).stats()["rejected"] == n_faults
+        return Counter(faults)
+
+    def _wait_until_flowing(self, producer, topic, number, events):
+        """A paper goes down each partition, and must reach Redis."""
+        probes = [{"id": f"probe {number}.{partition}"} for partition in range(8)]
+        for partition, probe in enumerate(probes):
+            producer.send(topic, json.dumps(probe).encode(), partition=partition)
+        events += probes
+        keys = [f"{self._deployment.namespace}:paper:{probe['id']}" for probe in probes]
+        eventually(lambda: self._deployment.redis.exists(*keys) == len(keys), 180)
+
+    def _start_trainer(self):
+        return self._deployment.trainer("--checkpoint-seconds", 1, "--effort", 0.05)
+
+    def kill_trainer(self):
+        self._trainer.kill()
+        self._trainer.wait()
+        self._trainer = self._start_trainer()
+
+    def kill_worker(self):
+        self._workers.pop(self._chance.randrange(len(self._workers))).kill()
+        self._workers.append(self._deployment.start("ingest"))
+
+    def workers_join_and_leave(self):
+        self._workers.append(self._deployment.start("ingest"))
+        self._workers[0].says("Reading")
+        self._workers.pop(0).stop()
+
+    def damage_checkpoint(self):
+        def checkpoints():
+            return sorted(self._deployment.state.glob("checkpoint-*[0-9]"))
+
+        eventually(lambda: len(checkpoints()) >= 2 and not self._is_damaged(checkpoints()))
+        self._trainer.kill()
+        self._trainer.wait()
+        file = self._chance.choice(sorted(checkpoints()[-1].iterdir()))
+        file.write_bytes(file.read_bytes()[:-1])
+        self._damaged = file.parent
+        self._trainer = self._start_trainer()
+
+    def _is_damaged(self, checkpoints):
+        return getattr(self, "_damaged", None) in checkpoints
+
+    def kill_redis(self):
+        self._stack.kill("redis")
+        time.sleep(self._chance.random())
+        self._stack.up()
+
+    def empty_redis(self):
+        self._deployment.redis.flushall()
+
+    def kill_kafka(self):
+        self._stack.kill("kafka")
+        self._stack.up()

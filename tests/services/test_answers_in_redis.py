@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from p2v_stream import P2V
+from tests.helpers import PAPERS, UNSEEN
+from tests.services.deployment import eventually
+
+
+@pytest.fixture
+def running(deployment):
+    P2V(deployment.state, effort=0.1).train(PAPERS)
+    deployment.start("ingest")
+    return deployment.trainer()
+
+
+def test_forecasts_and_authors_are_published_and_a_new_paper_has_its_forecast(deployment, running):
+    def held(kind, name):
+        return deployment.redis.hgetall(f"{deployment.namespace}:{kind}:{name}")
+
+    library, name = P2V(deployment.state), PAPERS[20]["id"]
+    fields = eventually(lambda: b"influence" in (fields := held("paper", name)) and fields)
+    [forecast] = library.influence(name)
+    published = [float(fields[b"influence" + end]) for end in (b"", b"_low", b"_high")]
+    assert published == pytest.approx([forecast[k] for k in ("predicted", "low", "high")], abs=0.01)
+
+    deployment.publish([UNSEEN[0] | {"authors": ["Newcomer 1"]}])
+    first = eventually(lambda: held("paper", UNSEEN[0]["id"]), pause=0.005)
+    assert (
+        float(first[b"influence_low"])
+        <= float(first[b"influence"])
+        <= float(first[b"influence_high"])
+    )
+    assert eventually(lambda: held("author", "newcomer 1"))[b"name"] == b"Newcomer 1"
+    deployment.publish([{"id": UNSEEN[0]["id"], "deleted": True}])
+    eventually(lambda: not held("author", "newcomer 1"))
+
+    running.stop()
+    keys, vectors = library.vectors("authors")
+    published = [np.frombuffer(held("author", key)[b"vector"], "<f4") for key in keys]
+    np.testing.assert_allclose(published, vectors, atol=1e-6)
+
+
+def test_the_vector_set_follows_arrivals_deletions_and_training(deployment, running):
+    if not deployment.redis.command_list(pattern="vadd"):
+        pytest.skip("this Redis has no vector sets")
+    key, ask = f"{deployment.namespace}:{{index}}:papers", deployment.redis.execute_command
+    eventually(lambda: ask("VCARD", key) == len(PAPERS))
+    deployment.publish([*UNSEEN, {"id": PAPERS[0]["id"], "deleted": True}])
+    ids = np.array([paper["id"] for paper in PAPERS[1:] + UNSEEN])
+    deployment.wait_for_snapshot(len(ids))
+    eventually(lambda: running.metric("p2v_pairs_owed") == 0 and ask("VCARD", key) == len(ids))
+    assert not ask("VISMEMBER", key, PAPERS[0]["id"])
+
+    def recall():
+        vectors, shares = np.array(deployment.client.vectors(ids)), []
+        for at in range(0, len(ids), 20):
+            exact = ids[np.argsort(-vectors @ vectors[at])[:10]]
+            found = ask("VSIM", key, "ELE", str(ids[at]), "COUNT", 10)
+            shares.append(np.isin(exact, [name.decode() for name in found]).mean())
+        return np.mean(shares)
+
+    eventually(lambda: recall() > 0.9)

@@ -1,0 +1,186 @@
+"""TLS, passwords and Redis Cluster, against real servers."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+import trustme
+from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
+from redis import ConnectionError, Redis
+
+from p2v_stream import P2V, VectorClient
+from tests.helpers import PAPERS, p2v, write_jsonl
+from tests.services.deployment import NoServers, eventually, local_stack, without_servers
+
+PASSWORD = "open/sesame#7"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "p2v-stream"
+
+
+def free_ports(count):
+    with ExitStack() as held:
+        sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in sockets]
+
+
+@pytest.fixture(scope="module")
+def pems(tmp_path_factory):
+    folder, authority = tmp_path_factory.mktemp("pems"), trustme.CA()
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    issued = authority.issue_cert("127.0.0.1")
+    issued.private_key_and_cert_chain_pem.write_to_path(folder / "own.pem")
+    key = ["openssl", "pkcs8", "-topk8", "-nocrypt", "-in", folder / "own.pem"]  # as Java wants it
+    chain = b"".join(pem.bytes() for pem in issued.cert_chain_pems)
+    (folder / "own.pem").write_bytes(subprocess.check_output(key) + chain)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def servers(tmp_path_factory, pems):
+    """A broker that also listens for SASL over TLS, and for TLS with a client's certificate."""
+    folder = tmp_path_factory.mktemp("stack")
+    plain, controller, redis, sasl, tls = free_ports(5)
+    ports = {"PLAINTEXT": plain, "SASL_SSL": sasl, "SSL": tls}
+    listeners = ",".join(f"{name}://127.0.0.1:{port}" for name, port in ports.items())
+    module, jaas = "org.apache.kafka.common.security", "listener.name.sasl_ssl.{}.sasl.jaas.config"
+    settings = {
+        "listeners": f"{listeners},CONTROLLER://127.0.0.1:{controller}",
+        "advertised.listeners": listeners,
+        "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,"
+        + ",".join(f"{n}:{n}" for n in ports),
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": pems / "own.pem",
+        "ssl.truststore.type": "PEM",
+        "ssl.truststore.location": pems / "ca.pem",
+        "listener.name.ssl.ssl.client.auth": "required",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        jaas.format("plain"): f'{module}.plain.PlainLoginModule required user_p2v="{PASSWORD}";',
+        jaas.format("scram-sha-512"): f"{module}.scram.ScramLoginModule required;",
+    }
+    (folder / "ports.json").write_text(json.dumps([plain, controller, redis]))
+    (folder / "kafka.properties").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
+    try:
+        with local_stack(folder) as stack:
+            stack.ports = ports
+            yield stack
+    except NoServers as reason:
+        without_servers(reason)
+
+
+@pytest.fixture
+def start_redis(servers, tmp_path):
+    program = shutil.which("redis-server", path=CACHE / "redis-8/bin") or "redis-server"
+    with ExitStack() as stack:
+
+        def start(url, *options):
+            command = [program, "--bind", "127.0.0.1", "--save", "", *map(str, options)]
+            server = stack.enter_context(subprocess.Popen(command, cwd=tmp_path))
+            stack.callback(server.kill)
+            client = Redis.from_url(url)
+
+            def answers():
+                with suppress(ConnectionError):
+                    return client.ping()
+
+            eventually(answers, 20)
+            return client
+
+        yield start
+
+
+def kafka_variables(servers, pems, protocol, **more):
+    given = {"": f"127.0.0.1:{servers.ports[protocol]}", "_PROTOCOL": protocol}
+    given |= {"_CA_FILE": pems / "ca.pem"} | {f"_{name.upper()}": v for name, v in more.items()}
+    return {f"P2V_KAFKA{name}": str(value) for name, value in given.items()}
+
+
+def test_the_pipeline_runs_over_tls_with_passwords_that_show_nowhere(
+    servers, pems, deployment, start_redis
+):
+    [port] = free_ports(1)
+    url = f"rediss://:{quote(PASSWORD, '')}@127.0.0.1:{port}?ssl_ca_certs={pems / 'ca.pem'}"
+    files = "--tls-cert-file", pems / "own.pem", "--tls-key-file", pems / "own.pem"
+    start_redis(
+        url,
+        "--port",
+        0,
+        "--tls-port",
+        port,
+        *files,
+        "--tls-auth-clients",
+        "no",
+        "--requirepass",
+        PASSWORD,
+    )
+    with deployment.admin() as admin:
+        scram = UserScramCredentialUpsertion("p2v", ScramMechanism.SCRAM_SHA_512, PASSWORD)
+        admin.alter_user_scram_credentials([scram])
+    base, login = deployment.env | {"P2V_REDIS": url}, {"username": "p2v", "password": PASSWORD}
+
+    deployment.env = base | kafka_variables(servers, pems, "SSL", cert_file=pems / "own.pem")
+    deployment.publish(PAPERS[:20])
+    deployment.env = base | kafka_variables(servers, pems, "SASL_SSL", **login)
+    worker = deployment.start("ingest")
+    deployment.env |= {"P2V_KAFKA_MECHANISM": "SCRAM-SHA-512"}
+    trainer = deployment.trainer()
+    deployment.client = VectorClient(url, deployment.namespace)
+    deployment.wait_for_snapshot(20)
+
+    shown = worker.exposition() + trainer.exposition() + deployment.logs()
+    shown += p2v("trainer", "--help", env=deployment.env).stdout
+    shown += p2v(
+        "trainer",
+        "--state",
+        deployment.folder / "other",
+        "--redis",
+        f"redis://:{PASSWORD}@127.0.0.1:{port}",
+        env=deployment.env,
+        ok=False,
+    ).stderr
+    trainer.stop()
+    shown += "".join(path.read_text() for path in deployment.state.glob("*/manifest.json"))
+    assert "sesame" not in shown and "'open'" not in shown
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"P2V_KAFKA_PASSWORD": "sesame"}, "uthentication"),
+        ({"P2V_KAFKA_CA_FILE": ""}, "certificate"),
+    ],
+)
+def test_a_refusal_by_kafka_names_its_cause(servers, pems, deployment, wrong, cause):
+    login = kafka_variables(servers, pems, "SASL_SSL", username="p2v", password=PASSWORD)
+    file = write_jsonl(deployment.folder / "papers.jsonl", PAPERS[:1])
+    said = p2v("publish", file, env=deployment.env | login | wrong, ok=False).stderr
+    assert cause in said and "sesame" not in said
+
+
+def test_a_redis_cluster_is_filled_and_a_node_that_is_emptied_is_mended(deployment, start_redis):
+    ports, nodes = free_ports(4), []
+    for port, bus, slots in zip(ports, ports[2:], [(0, 8191), (8192, 16383)], strict=False):
+        options = "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-config-file", port
+        nodes.append(start_redis(f"redis://127.0.0.1:{port}", "--port", port, *options))
+        nodes[-1].execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
+    nodes[0].execute_command("CLUSTER", "MEET", "127.0.0.1", ports[1], ports[3])
+    eventually(lambda: all(node.cluster("info")["cluster_state"] == "ok" for node in nodes))
+
+    P2V(deployment.state, effort=0.05).train(PAPERS[:100])
+    deployment.env["P2V_REDIS"] = url = f"redis://127.0.0.1:{ports[0]}"
+    deployment.client = client = VectorClient(url, deployment.namespace)
+    deployment.start("ingest")
+    deployment.trainer()
+    deployment.publish([{"id": PAPERS[0]["id"], "merged_into": PAPERS[1]["id"]}, PAPERS[100]])
+    ids = [paper["id"] for paper in PAPERS[:101]]
+    for node in nodes:
+        eventually(lambda: all(vector is not None for vector in client.vectors(ids)))
+        deployment.wait_for_snapshot(100)
+        assert node.dbsize() > 20
+        node.flushall()
+    eventually(lambda: all(vector is not None for vector in client.vectors(ids)))
+    assert "Redis failed" not in deployment.logs()
