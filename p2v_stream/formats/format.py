@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
@@ -22,7 +22,8 @@ TOO_LONG = f"longer than the limit of {MAX_EVENT_BYTES >> 20} MiB"
 CHARACTERS_KEPT = 2000  # of a record that is set aside
 
 
-class Found(NamedTuple):
+@dataclass(slots=True)
+class Found:
     place: str
     value: object  # an event that is not yet validated, or the `InvalidEvent` that stands for one
     line: bytes  # the same as a message
@@ -67,7 +68,14 @@ def converted(place: str, convert: Convert, record: object) -> list[Found]:
         return [unreadable(place, str(error), record)]
     except (PydanticSerializationError, UnicodeError):
         return [unreadable(place, NOT_UTF8, record)]
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
         return [unreadable(place, f"a field is missing or has the wrong form ({error})", record)]
     if any(len(line) > MAX_EVENT_BYTES for line in lines):
         return [unreadable(place, TOO_LONG, record)]

@@ -27,13 +27,16 @@ def read_json(
     if (lines := _lines(source, document)) is None:
         yield from services.convert(source.name, document.read(source))
         return
+    is_unmarked = services.marks.isdisjoint
     for place, line in lines:
         try:
             record = parse_json(line)
         except InvalidEvent as error:
             yield Found(place, error, line)
             continue
-        if (listed := document.listed_in(record)) is not None:
+        if type(record) is dict and "id" in record and not format and is_unmarked(record):
+            yield Found(place, record, line)  # the usual case, without the calls below
+        elif (listed := document.listed_in(record)) is not None:
             yield from services.convert(place, listed)
         elif service := services.of(record):
             yield from converted(place, service.convert, record)
@@ -44,11 +47,11 @@ def read_json(
 class _Services:
     def __init__(self, known: list[JsonFormat], chosen: JsonFormat | None) -> None:
         self._known, self._chosen = known, chosen
-        self._marks = frozenset[str]().union(*(service.marks for service in known))
+        self.marks = frozenset[str]().union(*(service.marks for service in known))
         self.pages = {path: service for service in known for path in service.pages}
 
     def of(self, record: object) -> JsonFormat | None:
-        if self._chosen or not isinstance(record, dict) or self._marks.isdisjoint(record):
+        if self._chosen or not isinstance(record, dict) or self.marks.isdisjoint(record):
             return self._chosen
         marked = (service for service in self._known if not service.marks.isdisjoint(record))
         return next((service for service in marked if service.recognises(record)), None)

@@ -22,7 +22,7 @@ REJECTIONS_SHOWN = 10
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Entry:
     event: Event | Rejection
     line: bytes = b""  # the message for what was read from a file

@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -53,20 +53,32 @@ class Source:
     @cached_property
     def head(self) -> str:
         """The first lines."""
-        first = self._piece()
-        if first.startswith("{") and first.endswith("}\n"):
-            return first  # a slow pipe of events is not kept waiting
-        pieces, size = [first], len(first)
-        while pieces[-1] and size < LONGEST_PIECE:
-            if size > HEAD_CHARACTERS and len(pieces) >= HEAD_LINES:
-                break
-            pieces.append(self._piece())
-            size += len(pieces[-1])
-        return "".join(pieces)
+        return "".join(self.head_lines)
+
+    @cached_property
+    def head_lines(self) -> list[str]:
+        lines: list[str] = []
+        size = 0
+        try:
+            while line := self._text.readline(LONGEST_PIECE):
+                lines.append(line)
+                size += len(line)
+                if len(lines) == 1 and line.startswith("{") and line.endswith("}\n"):
+                    break  # a slow pipe of events is not kept waiting
+                if size >= LONGEST_PIECE or (size > HEAD_CHARACTERS and len(lines) >= HEAD_LINES):
+                    break
+        except Exception as error:  # as above
+            self._damage = error
+        return lines
 
     def pieces(self) -> Iterator[str]:
         """All the text, in lines, of which the longest come in several pieces."""
-        yield from chain(io.StringIO(self.head), iter(self._piece, ""))
+        yield from self.head_lines
+        try:
+            if not self._damage:
+                yield from iter(partial(self._text.readline, LONGEST_PIECE), "")
+        except Exception as error:  # as above
+            self._damage = error
         if self._damage:
             where = f" after line {self.number}" if self.number else ""
             raise DamagedFile(f"{self.name} cannot be unpacked{where}: {self._damage}")
@@ -80,13 +92,6 @@ class Source:
             while len(rest) == LONGEST_PIECE and not rest.endswith("\n"):
                 rest = next(pieces, "")
             yield line
-
-    def _piece(self) -> str:
-        try:
-            return "" if self._damage else self._text.readline(LONGEST_PIECE)
-        except Exception as error:  # as above
-            self._damage = error
-            return ""
 
 
 @contextmanager

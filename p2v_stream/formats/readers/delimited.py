@@ -1,7 +1,6 @@
 """CSV and TSV, as spreadsheets save them."""
 
 import csv
-import io
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -22,7 +21,7 @@ def _find_header(source: Source) -> tuple[Header, str, int]:
         (Header.of(cells, source.columns), delimiter, above)
         for delimiter in DELIMITERS
         for above, (_, cells) in enumerate(
-            islice(_split(io.StringIO(source.head), delimiter), ROWS_ABOVE_HEADER)
+            islice(_split(source.head_lines, delimiter), ROWS_ABOVE_HEADER)
         )
         if isinstance(cells, list) and any(cells)
     ]
