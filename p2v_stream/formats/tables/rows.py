@@ -62,10 +62,10 @@ def _with_date_order(
     waiting, doubt = 0, ""
     with tempfile.SpooledTemporaryFile(1 << 20) as spool:
         for row in rows:
-            date = "" if isinstance(row, Found) else _date_cell(row[1])
+            place, date = ("", "") if isinstance(row, Found) else (row[0], _date_cell(row[1]))
             day_first = shows_day_first(date) if day_first is None else day_first
             if day_first is None and (waiting or is_ambiguous(date)):
-                doubt = doubt or f"{row[0]}: {date}"
+                doubt = doubt or f"{place}: {date}"
                 pickle.dump(row, spool)
                 waiting += 1
                 continue
