@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import regex
 
+_PLAIN = regex.compile(r"[A-Za-z. ]*")
 _ACCENT = regex.compile(r"""\\["'`^~=.]|(?<=[\p{Latin}\p{Greek}])\p{M}+|[{}'’]""")
 _PART = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:-[\p{L}\p{M}\p{N}]+)*")
 _SUFFIXES = frozenset({"jr", "sr", "ii", "iii"})
@@ -21,9 +22,12 @@ def fold_name(name: str) -> str:
     >>> fold_name("Müller, J.-P."), fold_name("Juan M. Maldacena, Jr.")
     ('j p muller', 'juan m maldacena')
     """
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", name).casefold())
-    pieces = [_PART.findall(piece) for piece in unicodedata.normalize("NFC", bare).split(",")]
-    parts = [part for piece in reversed(pieces) for part in piece]
+    if _PLAIN.fullmatch(name):  # as most are, and this is several times quicker
+        parts = name.lower().replace(".", " ").split()
+    else:
+        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", name).casefold())
+        pieces = [_PART.findall(piece) for piece in unicodedata.normalize("NFC", bare).split(",")]
+        parts = [part for piece in reversed(pieces) for part in piece]
     return " ".join([part for part in parts if part not in _SUFFIXES] or parts)
 
 

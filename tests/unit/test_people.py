@@ -12,7 +12,7 @@ from p2v_stream.answers.people import disambiguate, grouping
 from p2v_stream.answers.people.evidence import Profiles
 from p2v_stream.answers.people.roll import Roll
 from p2v_stream.errors import P2VError
-from p2v_stream.events.names import Name
+from p2v_stream.events.names import Name, fold_name
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from tests.helpers import PAPERS, ask, deltas, p2v
@@ -81,6 +81,11 @@ def test_which_spellings_fit(one, other, fit):
 @given(st.text(max_size=20) | st.text("AJb -.,", max_size=12))
 def test_any_text_is_a_name_that_fits_itself(text):
     assert Name.of(text).fits(Name.of(text))
+
+
+@given(st.text("AJrI. ", max_size=12))
+def test_a_plain_name_folds_as_any_other(text):
+    assert fold_name(text) == fold_name(f"{{{text}}}")
 
 
 def test_two_careers_are_two_people_with_their_telltales():

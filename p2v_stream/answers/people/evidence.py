@@ -12,25 +12,28 @@ from p2v_stream.answers.people.roll import Roll
 from p2v_stream.answers.people.signatures import Signature
 from p2v_stream.events.names import fold_name
 from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Rows, Weights, as_rows, unit
+from p2v_stream.library.arrays import Rows, Weights, as_rows
 from p2v_stream.library.library import Library
 from p2v_stream.model.engine import Engine
 
 # One set for every library: a logistic regression on the pairs of groups met while grouping half of
-# AMiner's labelled names (Tang et al. 2012), and hep-th's names with and without their given names.
-BIAS = -1.1
+# AMiner's labelled names (Tang et al. 2012), and hep-th's as given, cut to initials, and mixed.
+BIAS = -1.82
 WEIGHTS = {
-    "coauthors": 0.7,
-    "coauthor_initials": 1.4,
-    "circle": 2.9,
-    "text": 5.6,
-    "venue": 1.9,
-    "references": 0.4,
-    "vector": 1.7,
-    "common_name": -0.6,
-    "teams": -1.1,
-    "papers": -0.3,
+    "coauthors": 0.99,
+    "coauthor_initials": 1.83,
+    "circle": 1.96,
+    "text": 5.63,
+    "venue": 2.12,
+    "references": 0.68,
+    "vector": 2.5,
+    "common_name": -0.68,
+    "teams": -0.92,
 }
+# A group's mean subject is brought only part of the way to unit length. All the way, any two large
+# groups look like the library and so like each other; not at all, a broad career matches nothing.
+FOCUS = 0.4
+TINY = 1e-12
 RARE = 0.3  # namesakes, below which a shared co-author settles the matter
 MOST_COAUTHORS = 30  # of a paper; the rarest stand for the rest
 MOST_PAPERS = 50  # of a co-author, that are searched for a circle
@@ -54,10 +57,12 @@ class Evidence:
         blocks = _codes([name.block for name in names])[columns]
         rarity = np.array([roll.rarity_of_block(name) for name in names])
         venues = [fold_name(s.venue) for s in signatures]
-        self.tables = {
+        self.company = {
             "coauthors": coauthors,
             "coauthor_initials": _table(n, self._places, blocks, rarity[columns]),
             "circle": _unit(coauthors @ _circles(library, roll, as_rows(rows), papers)),
+        }
+        self.subject = {
             "text": _text(library, papers),
             "venue": _table(n, np.arange(n), _codes(venues), np.array([*map(bool, venues)])),
             "references": _references(library, papers),
@@ -78,16 +83,17 @@ class Evidence:
 
 
 class Profiles:
-    """The evidence summed over each group."""
+    """The evidence averaged over each group."""
 
     def __init__(self, evidence: Evidence, labels: Rows) -> None:
-        n = len(labels)
-        members = _table(labels.max() + 1, labels, np.arange(n), np.ones(n))
         self.sizes = np.bincount(labels)
-        self.vectors = unit(members @ evidence.vectors)
-        self._tables = {name: _unit(members @ table) for name, table in evidence.tables.items()}
-        self._teams = np.log(members @ evidence.teams / self.sizes, dtype=np.float32)
-        self._papers = np.log(self.sizes, dtype=np.float32)
+        mean = _table(len(self.sizes), labels, np.arange(len(labels)), 1 / self.sizes[labels])
+        self._tables = {name: _unit(mean @ table) for name, table in evidence.company.items()}
+        for name, table in evidence.subject.items():
+            self._tables[name] = _unit(mean @ table, FOCUS)
+        vectors = mean @ evidence.vectors
+        self.vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(TINY) ** FOCUS
+        self._teams = np.log(mean @ evidence.teams, dtype=np.float32)
         bearers = np.full(len(self.sizes), np.inf)
         np.minimum.at(bearers, labels, evidence.bearers)
         self._commonness = np.log(ONE_BEARER + bearers, dtype=np.float32)
@@ -98,9 +104,8 @@ class Profiles:
             yield name, np.sqrt((table[ours] @ table[theirs].T).toarray())
         yield "vector", self.vectors[ours] @ self.vectors[theirs].T
         yield "common_name", np.maximum.outer(self._commonness[ours], self._commonness[theirs])
-        # The more co-authors and papers two groups have, the more one person's would share.
+        # The more co-authors two groups have, the more one person's would share.
         yield "teams", np.add.outer(self._teams[ours], self._teams[theirs])
-        yield "papers", np.minimum.outer(self._papers[ours], self._papers[theirs])
 
     def odds(self, ours: Rows, theirs: Rows) -> NDArray[np.float32]:
         total = np.full((len(ours), len(theirs)), BIAS, np.float32)
@@ -169,8 +174,8 @@ def _table(n: int, rows: NDArray[Any], columns: NDArray[Any], values: NDArray[An
     return csr_array((values.astype(np.float32), (rows, columns)), shape=shape)
 
 
-def _unit(table: csr_array) -> csr_array:
-    return _scaled(table, 1 / np.maximum(np.sqrt((table * table).sum(axis=1)), 1e-12))
+def _unit(table: csr_array, power: float = 1) -> csr_array:
+    return _scaled(table, np.sqrt((table * table).sum(axis=1)).clip(TINY) ** -power)
 
 
 def _scaled(table: csr_array, factors: NDArray[Any]) -> csr_array:
