@@ -100,9 +100,14 @@ class Profiles:
 
     def features(self, ours: Rows, theirs: Rows) -> Iterator[tuple[str, NDArray[Any]]]:
         """Each of shape (len(ours), len(theirs))."""
-        for name, table in self._tables.items():  # the root, as a first match tells the most
-            yield name, np.sqrt((table[ours] @ table[theirs].T).toarray())
-        yield "vector", self.vectors[ours] @ self.vectors[theirs].T
+        related = np.zeros((len(ours), len(theirs)), bool)
+        for name, table in self._tables.items():
+            shared = (table[ours] @ table[theirs].T).toarray()
+            related |= shared > 0
+            yield name, np.sqrt(shared)  # a first match tells the most
+        # Papers of which the model knows little all get one vector, so alone it cannot join any.
+        likeness = self.vectors[ours] @ self.vectors[theirs].T
+        yield "vector", np.where(related, likeness, np.minimum(likeness, 0))
         yield "common_name", np.maximum.outer(self._commonness[ours], self._commonness[theirs])
         # The more co-authors two groups have, the more one person's would share.
         yield "teams", np.add.outer(self._teams[ours], self._teams[theirs])
