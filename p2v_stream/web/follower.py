@@ -109,6 +109,7 @@ class Follower:
         if self._cache is None:
             own = self._folder.cache
             if not all(os.access(path, os.W_OK) for path in (own, own.parent) if path.exists()):
-                own = Path(self._scratch.enter_context(TemporaryDirectory())) / "cache"
+                scratch = TemporaryDirectory(prefix="p2v-", ignore_cleanup_errors=True)
+                own = Path(self._scratch.enter_context(scratch)) / "cache"
             self._cache = own
         return self._cache

@@ -135,6 +135,7 @@ class MapView(BaseModel):
     cursor: str = Field(description="Pass it as `after` to get only what has changed")
     is_whole: bool = Field(description="Whether to drop the points and topics held so far")
     papers: int = Field(description="In the library, of which the map may show a sample")
+    provisional: bool
     topics: list[Topic]
     points: list[Point] = Field(description="id, x, y, colour, citations, title")
     removed: list[str]

@@ -22,7 +22,7 @@ MOST_INDEXED_AT_THE_DESK = 500
 
 
 async def aside(work: Callable[[], Answer]) -> Answer:
-    """Slow work that leaves the desk free. A server that is stopping does not wait for it."""
+    """Slow work that leaves the desk free. If the caller is cancelled, it is abandoned."""
     return await run_sync(work, abandon_on_cancel=True)
 
 

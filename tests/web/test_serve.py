@@ -1,5 +1,7 @@
 import os
 import socket
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 
@@ -23,8 +25,11 @@ def test_the_command_serves_loopback_keeps_its_token_and_stops_cleanly(state, tm
         policy = server.http.get("/").headers["Content-Security-Policy"]
         assert "default-src 'none'" in policy and "unsafe" not in policy
         metrics = server.http.get("/metrics").text
-        server.terminate()
-        assert server.wait(60) == 0
+        with closing(HTTPConnection(server.url.removeprefix("http://"))) as stalled:
+            stalled.request("POST", "/api/v1/infer", headers={"Content-Length": "9"})
+            assert server.http.get("/healthz").is_success
+            server.terminate()
+            assert server.wait(60) == 0
     helped = p2v("serve", "--help", env=os.environ | {"P2V_TOKEN": TOKEN}).stdout
     assert "P2V_TOKEN" in helped and TOKEN not in log.read_text() + metrics + helped
     assert "Traceback" not in log.read_text()

@@ -116,6 +116,7 @@ class Edition:
             cursor=f"{self._name}.{len(self._changes)}",
             is_whole=is_whole,
             papers=ids.n_papers,
+            provisional=desk.engine.provisional,
             topics=self._topics if is_whole else [],
             points=[
                 (n, *self._spots[n][:3], c, None) for n, c in zip(rows, citations, strict=True)

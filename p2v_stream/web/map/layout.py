@@ -7,7 +7,7 @@ from p2v_stream.library.arrays import Rows, Vectors, as_rows
 
 Places = NDArray[np.float64]  # shape (n, 2)
 
-NEIGHBOURS, HOSTS = 30, 6
+MOST_NEIGHBOURS, HOSTS = 30, 6
 FEWEST_FOR_TSNE, FEWEST_FOR_FFT, FEWEST_FOR_AN_INDEX = 40, 1000, 5000
 GATHERING = ((12, 40), (3, 40))  # exaggeration and rounds: these find the overall shape
 SETTLING = (1, 80)
@@ -15,11 +15,12 @@ SETTLING = (1, 80)
 
 def project(vectors: Vectors, start: Places | None = None) -> Places:
     """t-SNE on the graph of nearest neighbours. From a `start`, papers stay near their places."""
+    if len(vectors) < FEWEST_FOR_TSNE:
+        return _principal_plane(vectors) + _jitter(len(vectors), 0.08)
     from openTSNE import TSNEEmbedding, affinity, initialization, nearest_neighbors
 
-    if len(vectors) < FEWEST_FOR_TSNE:
-        return _principal_plane(vectors) + _jitter(len(vectors), 0.02)
-    near = _nearest(vectors, vectors, NEIGHBOURS + 1)[:, 1:]
+    count = min(round(len(vectors) ** 0.5 / 2), MOST_NEIGHBOURS)
+    near = _nearest(vectors, vectors, count + 1)[:, 1:]
     graph = nearest_neighbors.PrecomputedNeighbors(near, np.ones(near.shape))
     first = initialization.rescale(_principal_plane(vectors)) if start is None else start
     embedding = TSNEEmbedding(

@@ -11,7 +11,7 @@ from p2v_stream.events.text import tokenise
 from p2v_stream.library.arrays import Rows, Vectors, as_rows, best
 from p2v_stream.web.map.layout import Places
 
-MOST_BROAD, MOST_NARROW = 20, 150
+FEWEST_PAPERS, MOST_BROAD, MOST_NARROW = 25, 20, 150
 PULL_OF_THE_PLANE = 0.6  # keeps a cluster in one piece, while the vectors shape its border
 PHRASE_BONUS = 3
 CANDIDATES = 30
@@ -20,20 +20,19 @@ _PIECE = re.compile(r"\w+(?:[-/'’]\w+)*|[^\w\s]")
 
 def cluster(vectors: Vectors, places: Places) -> tuple[Rows, Rows]:
     """Each paper's broad topic and its narrow one."""
+    if len(vectors) < FEWEST_PAPERS:
+        return as_rows(np.zeros(len(vectors))), as_rows(np.zeros(len(vectors)))
     from sklearn.cluster import MiniBatchKMeans
 
-    if not len(vectors):
-        return as_rows([]), as_rows([])
     plane = PULL_OF_THE_PLANE * places / max(places.std(), 1e-9)
     features = np.hstack([vectors, plane.astype(np.float32)])
 
     def into(count: int) -> Rows:
-        if count < 2:
-            return as_rows(np.zeros(len(vectors)))
-        return as_rows(MiniBatchKMeans(count, random_state=0).fit_predict(features))
+        return as_rows(MiniBatchKMeans(count, n_init=3, random_state=0).fit_predict(features))
 
-    broad = min(int((len(vectors) / 12) ** 0.5), MOST_BROAD)
-    return into(broad), into(min(len(vectors) // 100, MOST_NARROW))
+    broad = min(int((len(vectors) / 3) ** 0.5), MOST_BROAD)
+    narrow = min(len(vectors) // FEWEST_PAPERS, MOST_NARROW)
+    return into(broad), into(narrow if narrow > broad else 1)
 
 
 def names_of(titles: list[str], *groupings: Rows) -> list[dict[int, str]]:
@@ -41,7 +40,7 @@ def names_of(titles: list[str], *groupings: Rows) -> list[dict[int, str]]:
 
     >>> names_of(["Black holes", "On a black hole", "Prime numbers", "Two prime numbers"],
     ...          as_rows([0, 0, 1, 1]))
-    [{0: 'Black holes', 1: 'Prime numbers'}]
+    [{0: 'Black Holes', 1: 'Prime Numbers'}]
     """
     from scipy import sparse
 
@@ -97,8 +96,8 @@ class _Phrases:
                     yield self._note(stems, " ".join(words[start:end]))
 
     def written(self, place: int) -> str:
-        text = statistics.mode(self._spellings[place])
-        return text[0].upper() + text[1:]
+        words = statistics.mode(self._spellings[place]).split()
+        return " ".join(word.capitalize() if word.islower() else word for word in words)
 
     def _stem(self, word: str) -> tuple[str, ...]:
         if word not in self._stems_of:

@@ -23,12 +23,13 @@ export const link = (view, query) => `#/${view}?${new URLSearchParams(query)}`;
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun) => `${number(value)}\xa0${noun}${value === 1 ? "" : "s"}`;
 export const note = (...text) => el("p", { class: "note" }, text);
+export const empty = (text) => el("p", { class: "empty" }, text);
 export const busy = (text) => el("p", { class: "note busy", role: "status" }, text);
 export const section = (title, ...body) => el("section", {}, el("h2", {}, title), body);
 
 export function failure(error) {
   const isEmpty = ["no_known_words", "too_little_history"].includes(error.code);
-  return isEmpty ? note(error.message) : el("p", { class: "error", role: "alert" }, error.message);
+  return isEmpty ? empty(error.message) : el("p", { class: "error", role: "alert" }, error.message);
 }
 
 // A place that fills itself, so that a slow or failed part does not hold up the rest of a view.

@@ -1,6 +1,6 @@
 // Papers and authors, as every view lists them.
 
-import { count, el, joined, link, note } from "./dom.js";
+import { count, el, empty, joined, link } from "./dom.js";
 
 export const paperLink = ({ id, title }) => el("a", { href: link("paper", { id }) }, title || id);
 export const authorLink = ({ id, name }) => el("a", { href: link("author", { id }) }, name);
@@ -11,8 +11,8 @@ export function byline(paper, most = Infinity) {
   return names.length > 0 && [joined(names, ", "), others > 0 && ` and ${count(others, "other")}`];
 }
 
-export function paperList(papers, empty, extra = () => null) {
-  if (!papers.length) return note(empty);
+export function paperList(papers, ifNone, extra = () => null) {
+  if (!papers.length) return empty(ifNone);
   const item = (paper) => {
     const facts = [paper.published?.slice(0, 4), paper.venue, count(paper.citations, "citation")];
     return el(

@@ -28,7 +28,9 @@ export class Chart {
     this.hint = L.tooltip({ direction: "top", offset: [0, -6] });
 
     this.map.on("moveend", () => this.relabel());
-    this.map.on("mousemove", ({ latlng }) => this.hover(this.dots.nearest(latlng, REACH)));
+    this.map.on("mousemove", ({ latlng, originalEvent: { buttons } }) =>
+      this.hover(buttons ? null : this.dots.nearest(latlng, REACH)),
+    );
     this.map.on("mouseout movestart", () => this.hover(null));
     this.map.on("click", ({ latlng }) => this.select(this.dots.nearest(latlng, REACH)));
     this.relabel();
@@ -39,8 +41,8 @@ export class Chart {
     return { centre: this.map.getCenter(), zoom: this.map.getZoom() };
   }
 
-  update() {
-    this.dots.repaint();
+  update(change) {
+    this.dots.update(change);
     this.relabel();
     this.ring();
   }

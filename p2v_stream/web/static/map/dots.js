@@ -9,6 +9,15 @@ const LARGEST_RADIUS = 14;
 // Steps of the golden angle keep any number of hues apart.
 export const colourOf = (topic) => `oklch(${topic % 2 ? 0.7 : 0.6} 0.15 ${topic * 137.5 + 255})`;
 
+// A speck looks the same as a square of its area, which is much quicker to paint.
+function dot(pen, x, y, radius) {
+  if (radius < 1.7)
+    return pen.fillRect(x - 0.9 * radius, y - 0.9 * radius, 1.8 * radius, 1.8 * radius);
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fill();
+}
+
 export const Dots = L.GridLayer.extend({
   options: { tileSize: TILE, minZoom: -Infinity, keepBuffer: 1, updateWhenZooming: false },
 
@@ -16,15 +25,18 @@ export const Dots = L.GridLayer.extend({
     const canvas = document.createElement("canvas");
     canvas.width = canvas.height = TILE * Math.min(devicePixelRatio, 2);
     canvas.coords = coords;
-    return this.paint(canvas);
+    return this.paint(canvas, held.byFame);
   },
 
   // Unlike `redraw`, this keeps the tiles up, so an arrival does not make the map blink.
-  repaint() {
-    for (const canvas of this.getContainer().querySelectorAll("canvas")) this.paint(canvas);
+  update({ added, hasLost }) {
+    for (const canvas of this.getContainer().querySelectorAll("canvas")) {
+      if (hasLost) canvas.getContext("2d").reset();
+      this.paint(canvas, hasLost ? held.byFame : added);
+    }
   },
 
-  paint(canvas) {
+  paint(canvas, papers) {
     const { x, y, z } = canvas.coords;
     const corner = L.point(x, y).multiplyBy(TILE);
     const edge = (by) => this._map.unproject(corner.add([by, by]), z);
@@ -33,17 +45,15 @@ export const Dots = L.GridLayer.extend({
     const unit = Math.min((0.25 * this.options.side * 1.35 ** z) / held.byFame.length ** 0.5, 4);
 
     const pen = canvas.getContext("2d");
-    pen.reset();
+    pen.resetTransform();
     pen.scale(canvas.width / TILE, canvas.width / TILE);
     pen.globalAlpha = 0.75;
-    const byColour = Map.groupBy(held.byFame.filter(within(bounds)), (point) => point.colour);
+    const byColour = Map.groupBy(papers.filter(within(bounds)), (point) => point.colour);
     for (const [colour, points] of byColour) {
       pen.fillStyle = colourOf(colour);
       for (const point of points) {
         const radius = Math.min(unit * (0.9 + point.citations ** 0.5 / 9), LARGEST_RADIUS);
-        pen.beginPath();
-        pen.arc(point.x * scale - corner.x, -point.y * scale - corner.y, radius, 0, 2 * Math.PI);
-        pen.fill();
+        dot(pen, point.x * scale - corner.x, -point.y * scale - corner.y, radius);
       }
     }
     return canvas;

@@ -5,7 +5,7 @@ import { held, place, within } from "./points.js";
 
 const MOST_TITLES = 40;
 const LONGEST_TITLE = 44;
-const FEW_PAPERS = 2500; // in view, below which titles are worth their room
+const FEW_PAPERS = 2000; // in view, below which titles are worth their room
 
 const ruler = document.createElement("canvas").getContext("2d");
 
@@ -17,7 +17,7 @@ export function labelsFor(map) {
   const wanted = (isClose ? narrow : broad).map((topic) => [topic, topic.name, "topic"]);
 
   const papers = held.byFame.filter(isInView);
-  if (papers.length < FEW_PAPERS && (map.getZoom() >= 2 || !wanted.length)) {
+  if (papers.length < FEW_PAPERS && (map.getZoom() >= 1 || !wanted.length)) {
     const titled = (paper) => [paper, shortened(paper.title || paper.id), "title"];
     wanted.push(...papers.slice(0, MOST_TITLES).map(titled));
   }

@@ -7,10 +7,10 @@ const ARRIVALS_KEPT = 50;
 export const held = { papers: 0, topics: [], byId: new Map(), byFame: [], arrivals: [] };
 let cursor;
 
-// Resolves to whether anything changed.
+// Resolves to what changed, or to null.
 export async function refresh(signal) {
   const view = await ask("map", cursor ? { after: cursor } : {});
-  if (signal.aborted || view.cursor === cursor) return false;
+  if (signal.aborted || view.cursor === cursor) return null;
   const points = view.points.map(([id, x, y, colour, citations, title]) => {
     return { id, x, y, colour, citations, title };
   });
@@ -22,9 +22,9 @@ export async function refresh(signal) {
   const ids = new Set([...fresh, ...held.arrivals].map(({ id }) => id));
   held.arrivals = [...ids].flatMap((id) => held.byId.get(id) ?? []).slice(0, ARRIVALS_KEPT);
   held.byFame = [...held.byId.values()].sort((a, b) => b.citations - a.citations);
-  held.papers = view.papers;
+  Object.assign(held, { papers: view.papers, provisional: view.provisional });
   cursor = view.cursor;
-  return true;
+  return { added: points, hasLost: view.removed.length > 0 };
 }
 
 export const place = ({ x, y }) => L.latLng(y, x);

@@ -14,8 +14,8 @@ function build() {
   const results = el("div", { "aria-live": "polite" });
   const onsubmit = (event) => {
     event.preventDefault();
-    const list = ask("recommend", { k: 20 }, { [form.kind.value]: form.text.value }).then((answer) =>
-      paperList(answer.results, "The library has nothing to suggest."),
+    const list = ask("recommend", { k: 20 }, { [form.kind.value]: form.text.value }).then(
+      (answer) => paperList(answer.results, "The library has nothing to suggest."),
     );
     fill(results, section("Suggested references", later(list, "Reading…")));
   };

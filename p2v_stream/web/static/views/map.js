@@ -13,16 +13,23 @@ let lastView; // where the map was left
 export function map(query, { signal, stats }) {
   const label = "Map of the papers. The arrow keys move it, and plus and minus zoom.";
   const canvas = el("div", { class: "chart", role: "application", "aria-label": label });
-  const stage = el("div", { class: "stage" }, busy("Drawing the map. The first time takes a while…"));
+  const stage = el(
+    "div",
+    { class: "stage" },
+    busy("Drawing the map. The first time takes a while…"),
+  );
   const heading = el("h1", {}, count(stats.papers, "paper"));
   const [notices, trouble, arrivals, famous, topics] = Array.from({ length: 5 }, () => el("div"));
   let chart, drawnTopics;
 
-  function draw() {
+  function draw(change) {
     fill(heading, count(held.papers, "paper"));
-    fill(notices, sampling());
+    fill(notices, caveats());
     fill(arrivals, paperSection("Just arrived", held.arrivals));
-    if (chart && held.topics === drawnTopics && held.byFame.length) return chart.update(), list();
+    if (chart && held.topics === drawnTopics && held.byFame.length) {
+      chart.update(change);
+      return list();
+    }
     close();
     drawnTopics = held.topics;
     if (!held.byFame.length) {
@@ -49,12 +56,13 @@ export function map(query, { signal, stats }) {
   }
 
   async function follow() {
-    for (let isFirst = true; !signal.aborted; ) {
+    for (let isFirst = true; !signal.aborted;) {
       try {
-        const hasChanged = (isFirst || !document.hidden) && (await refresh(signal));
+        const change = (isFirst || !document.hidden) && (await refresh(signal));
         if (signal.aborted) return;
-        if (hasChanged || isFirst) draw();
-        if (isFirst && chart && query.paper) fill(notices, sampling(), await goTo(chart, query.paper));
+        if (change || isFirst) draw(change);
+        if (isFirst && chart && query.paper)
+          fill(notices, caveats(), await goTo(chart, query.paper));
         isFirst = false;
         fill(trouble);
       } catch (error) {
@@ -71,9 +79,12 @@ export function map(query, { signal, stats }) {
   return el("div", { class: "atlas" }, stage, panel);
 }
 
-function sampling() {
+function caveats() {
   const shown = held.byFame.length;
-  return shown < held.papers && note(`The map shows a sample of ${number(shown)}.`);
+  return [
+    shown < held.papers && note(`The map shows a sample of ${number(shown)}.`),
+    held.provisional && note("The library is still too small or too new for places to mean much."),
+  ];
 }
 
 async function goTo(chart, id) {

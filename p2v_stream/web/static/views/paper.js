@@ -30,7 +30,7 @@ export async function paper({ id = "" }) {
         "aside",
         {},
         section("Citations by year", history(found)),
-        section("Forecast", later(forecast, "Learning how papers here get cited…")),
+        section("Forecast of citations", later(forecast, "Learning how papers here get cited…")),
       ),
       section("Related papers", later(related)),
     ),
@@ -72,11 +72,14 @@ export const roughly = (value) => (value < 10 ? value.toFixed(1) : number(Math.r
 function outlook({ predicted, low, high, after }) {
   const scale = el("div", { class: "interval", "aria-hidden": "true" }, el("span"), el("b"));
   for (const [name, value] of Object.entries({ low, high, predicted })) {
-    scale.style.setProperty(`--${name}`, `${(100 * value) / (1.15 * Math.max(high, predicted, 1))}%`);
+    scale.style.setProperty(
+      `--${name}`,
+      `${(100 * value) / (1.15 * Math.max(high, predicted, 1))}%`,
+    );
   }
   return [
-    el("p", {}, el("strong", {}, roughly(predicted)), ` citations in the year from ${after}`),
+    el("p", {}, el("strong", {}, roughly(predicted)), " in the next 12 months"),
     scale,
-    note(`80% interval: ${number(low)} to ${number(high)}.`),
+    note(`80% interval: ${number(low)} to ${number(high)}. From ${after}.`),
   ];
 }

@@ -1,5 +1,5 @@
 import { ask } from "../api.js";
-import { count, el, fill, joined, later, note, section } from "../dom.js";
+import { count, el, empty, fill, joined, later, section } from "../dom.js";
 import { authorLink, authorList, columns, paperList } from "../lists.js";
 
 const NOTHING = "No title or abstract holds these words.";
@@ -7,7 +7,7 @@ const NOTHING = "No title or abstract holds these words.";
 export function search({ q = "" }) {
   const papers = ask("search", { q, k: 30 }).then(
     ({ results }) => paperList(results, NOTHING),
-    (error) => (error.code === "no_known_words" ? note(NOTHING) : Promise.reject(error)),
+    (error) => (error.code === "no_known_words" ? empty(NOTHING) : Promise.reject(error)),
   );
   const inLine = (author) => [authorLink(author), ` (${count(author.papers, "paper")})`];
   const named = ifAny(ask("authors", { name: q }), (authors) =>
