@@ -86,7 +86,7 @@ class Follower:
             await self._catch_up(reader)  # so that no paper that the old one knew goes missing
             self.reader = reader
             papers = state.engine.library.ids.n_papers
-            log.info(f"Loaded checkpoint {state.checkpoint}, with {papers:,} papers.")
+            log.info(f"Loaded checkpoint {state.sound}, with {papers:,} papers.")
 
     async def _follow(self) -> None:
         if self.reader:

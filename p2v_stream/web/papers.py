@@ -20,7 +20,8 @@ YOUNG, MOST_YOUNG = 3 * YEAR, 20_000
 
 def row_of(desk: Desk, paper: str) -> int:
     """Unlike the desk's, it does not search for near titles, which may need an index built."""
-    if desk.library.ids.find(canonical_id(paper)) is None:
+    ids, name = desk.library.ids, canonical_id(paper)
+    if ids.find(name) is None and name not in ids.graves:
         raise NotFound(f"No paper has the id {paper!r}.")
     return desk.row_of(paper)
 

@@ -100,14 +100,16 @@ def test_slow_work_leaves_the_desk_free(own_state, writer, monkeypatch, owner, s
         assert reply.result().is_success
 
 
-def test_a_damaged_checkpoint_leaves_the_old_answers_up(own_state, monkeypatch, caplog):
+def test_a_damaged_folder_leaves_the_old_answers_up(own_state, monkeypatch, caplog):
     monkeypatch.setattr(follower, "RETRY_SECONDS", 0.05)
     with api_of(own_state) as api:
         api.ask("stats")
-        damaged = own_state / "checkpoint-000099"
+        [sound], damaged = own_state.glob("checkpoint-*"), own_state / "checkpoint-000099"
+        away = sound.rename(own_state / "away")
         damaged.mkdir()
         eventually(lambda: "p2v_http_following 0.0" in api.get("/metrics").text)
         assert api.knows(PAPERS[0]["id"]) and "checkpoint-000099" in caplog.text
+        away.rename(sound)
         damaged.rmdir()
         P2V(own_state, threads=1, effort=0.01).train([UNSEEN[0]])
         eventually(lambda: api.knows(UNSEEN[0]["id"]))

@@ -87,7 +87,7 @@ class Edition:
         self._seen = (0, 0)  # a checkpoint, and the batches after it
 
     def update(self, reader: Reader, follower: Follower, desk: Desk) -> None:
-        ids, now = desk.library.ids, (reader.state.checkpoint, reader.batches)
+        ids, now = desk.library.ids, (reader.state.newest, reader.batches)
         if now == self._seen:
             return
         wanted = list(follower.arrivals)
