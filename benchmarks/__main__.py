@@ -22,6 +22,10 @@ def main() -> None:
     parser.add_argument(
         "--labelled", type=Path, help="a folder with papers.jsonl.gz and labels.tsv"
     )
+    folder = "a folder with papers.jsonl.gz and contexts.jsonl.gz"
+    parser.add_argument("--sentences", type=Path, help=folder)
+    parser.add_argument("--intents", type=Path, help=f"{folder}, whose lines have an intent")
+    parser.add_argument("--seed", type=int, default=0, help="for the fault campaign")
     options = parser.parse_args()
     calls = {
         "kernel": ("kernel", "against_gensim", 30_000),
@@ -30,6 +34,13 @@ def main() -> None:
         "command": ("real", "whole_command", options.dated),
         "services": ("services", "latency_and_intake"),
         "scale": ("scale", "batch_cost"),
+        "growth": ("scale", "growth"),
+        "similar": ("neighbours", "similar_at_scale"),
+        "restart": ("endurance", "restart"),
+        "soak": ("endurance", "soak"),
+        "faults": ("endurance", "faults", options.dated, options.seed),
+        "sentences": ("sentences", "recall", options.sentences),
+        "intents": ("sentences", "intents", options.intents),
         "quality": ("real", "time_to_quality", options.dated),
         "arrivals": ("labelled", "arrivals", options.labelled),
         "norms": ("labelled", "norms", options.labelled),

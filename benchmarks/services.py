@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -39,7 +39,7 @@ def latency_and_intake() -> list[dict[str, object]]:
         for rate in (250, 500):
             with _running(servers) as (deployment, trainer, later):
                 before = trainer.metric("p2v_pairs_trained_total")
-                seconds = _latencies(deployment, later[: rate * SECONDS], rate)
+                seconds = latencies(deployment, later[: rate * SECONDS], rate)
                 pairs = trainer.metric("p2v_pairs_trained_total") - before
                 results.append(
                     {
@@ -63,7 +63,7 @@ def _running(servers: dict[str, str]) -> Iterator[tuple[Deployment, Service, lis
         deployment.start("ingest")
         trainer = deployment.start("trainer", "--state", deployment.state)
         deployment.wait_for_snapshot(LIBRARY)
-        _latencies(deployment, later[:500], 250)  # until the worker has joined and all is warm
+        latencies(deployment, later[:500], 250)  # until the worker has joined and all is warm
         yield deployment, trainer, later[500:]
 
 
@@ -75,16 +75,21 @@ def _bare_relay(servers: dict[str, str]) -> list[float]:
         command = [sys.executable, "-c", RELAY, servers["P2V_KAFKA"], servers["P2V_REDIS"]]
         relays = [subprocess.Popen([*command, *hop]) for hop in hops]
         try:
-            _latencies(deployment, later[:5000], 500)  # also warms the broker's compiler
-            return _latencies(deployment, later[5000:10_000], 250)
+            latencies(deployment, later[:5000], 500)  # also warms the broker's compiler
+            return latencies(deployment, later[5000:10_000], 250)
         finally:
             for relay in relays:
                 relay.kill()
                 relay.wait()
 
 
-def _latencies(deployment: Deployment, lines: list[bytes], rate: float) -> list[float]:
-    """From when each paper was due to be sent until a client has read its vector."""
+def latencies(
+    deployment: Deployment, lines: list[bytes], rate: float, beside: Sequence[dict] = ()
+) -> list[float]:
+    """From when each paper was due to be sent until a client has read its vector.
+
+    One of the events `beside` is sent with each paper.
+    """
     name, ids = deployment.namespace, [json.loads(line)["id"] for line in lines]
     with closing(KafkaProducer(bootstrap_servers=deployment.kafka)) as producer:
         producer.partitions_for(f"{name}.papers")
@@ -93,6 +98,10 @@ def _latencies(deployment: Deployment, lines: list[bytes], rate: float) -> list[
         while len(seconds) < len(lines):
             while sent < len(lines) and sent / rate <= time.perf_counter() - started:
                 producer.send(f"{name}.papers", lines[sent], ids[sent].encode())
+                for event in beside[sent : sent + 1]:
+                    producer.send(
+                        f"{name}.papers", json.dumps(event).encode(), event["id"].encode()
+                    )
                 waiting.append(sent)
                 sent += 1
             asked, pipeline = waiting[:200], deployment.redis.pipeline(transaction=False)

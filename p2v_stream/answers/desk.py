@@ -21,9 +21,9 @@ from p2v_stream.library.library import Changes
 from p2v_stream.model.engine import Engine
 
 if TYPE_CHECKING:  # SciPy is slow to import, and most commands do without it
-    from p2v_stream.answers.indexes.postings import CitedAs, OwnText
+    from p2v_stream.answers.indexes.postings import CitedAs, TfIdf
 
-INDEXES = ("nearest", "attention", "own_text", "cited_as", "full_text")
+INDEXES = ("nearest", "attention", "own_text", "sentences", "cited_as", "full_text")
 STALE = 0.01
 
 
@@ -47,7 +47,7 @@ class Desk:
             np.concatenate([changes.arrived, changes.rows, changes.reused_rows, cited])
         )
         for name in self.__dict__.keys() & INDEXES:
-            getattr(self, name).refresh(rows)
+            getattr(self, name).refresh(changes.sentences if name == "sentences" else rows)
         self._changed += len(changes.rows)
         if self._changed > STALE * len(self.library.ids):
             self._changed = 0
@@ -79,16 +79,22 @@ class Desk:
         return FullText(self.library, self.cache)
 
     @cached_property
-    def own_text(self) -> "OwnText":
-        from p2v_stream.answers.indexes.postings import OwnText
+    def own_text(self) -> "TfIdf":
+        from p2v_stream.answers.indexes.postings import TfIdf
 
-        return OwnText(self.library)
+        return TfIdf(self.library, self.library.corpus.tokens)
+
+    @cached_property
+    def sentences(self) -> "TfIdf":
+        from p2v_stream.answers.indexes.postings import TfIdf
+
+        return TfIdf(self.library, self.library.corpus.sentences)
 
     @cached_property
     def cited_as(self) -> "CitedAs":
         from p2v_stream.answers.indexes.postings import CitedAs
 
-        return CitedAs(self.library)
+        return CitedAs(self.library, self.library.corpus.tokens)
 
     def row_of(self, paper: str | int) -> int:
         ids = self.library.ids

@@ -1,4 +1,4 @@
-"""What a draft, or one sentence, should cite."""
+"""What a draft, or one sentence, should cite. A score is a log-odds, up to a constant."""
 
 import numpy as np
 
@@ -6,16 +6,33 @@ from p2v_stream.answers.desk import Desk, NoKnownWords, Result
 from p2v_stream.answers.indexes.tally import Tally
 from p2v_stream.answers.related import LinkEvidence
 from p2v_stream.events.schema import UNNAMED, Paper
-from p2v_stream.library.arrays import Rows, Weights, as_rows, best
+from p2v_stream.library.arrays import Rows, Weights, as_rows, best, unit
 from p2v_stream.library.ids import Status
 from p2v_stream.model.inference import Drafts
 
 Evidence = tuple[Rows, dict[str, Weights]]
 
 CANDIDATES = 200  # from each kind of evidence, beyond those asked for
-X = dict(voters=60, mix=0.5, sharp=10, rec=0.5)  # noqa
-FOR_DRAFTS = {"votes": 1, "text": 1, "cosine": 0.2, "attention": 0.02, "recency": 0.1, "cocited": 1}
-FOR_SENTENCES = {"lexical": 1, "hyperdoc2vec": 0.02, "attention": 0.02}
+VOTERS, SHARPNESS = 60, 15
+LEADERS = 5
+FOR_DRAFTS = {
+    "votes": 0.55,
+    "text": 4.4,
+    "cosine": 3.1,
+    "near the voters": 2.5,
+    "cited with its references": 2,
+    "attention": 0.57,
+    "recency": 1.7,
+}
+FOR_SENTENCES = {
+    "lexical": 3.5,
+    "likest sentence": 6,
+    "text": 4.2,
+    "hyperdoc2vec": 0.3,
+    "near the leaders": 3.7,
+    "attention": 0.35,
+    "recency": 3,
+}
 
 
 def recommend(desk: Desk, query: Paper | str, k: int) -> list[Result]:
@@ -28,52 +45,60 @@ def recommend(desk: Desk, query: Paper | str, k: int) -> list[Result]:
 
 def draft_evidence(desk: Desk, draft: Paper, k: int) -> Evidence:
     """The papers most like the draft vote with their own reference lists."""
-    library, attention = desk.library, desk.attention
+    library, vectors, count = desk.library, desk.nearest.vectors, k + CANDIDATES
     drafts = Drafts.of_papers(library, [draft])
-    text_given, cited = (
-        f"{draft.title or ''} {draft.abstract or ''}",
+    cited, written = (
         as_rows(drafts.links.references[0]),
+        f"{draft.title or ''} {draft.abstract or ''}",
     )
-    words = desk.known_words(text_given)
-    if not words and not len(cited):
-        raise NoKnownWords.of(text_given.strip())
+    if not (words := desk.known_words(written)) and not len(cited):
+        raise NoKnownWords.of(written.strip())
     text, [vector] = desk.own_text.scores(words), desk.engine.infer(drafts)
     itself = as_rows([row for row in [library.ids.find(draft.id)] if row is not None])
 
-    alike = np.union1d(best(text, k + CANDIDATES), desk.nearest.search(vector, k + CANDIDATES))
+    alike = np.union1d(best(text, count), desk.nearest.search(vector, count))
     alike = library.ids.having(Status.PAPER, np.setdiff1d(alike, itself))
-    likeness = text[alike] + X["mix"] * (desk.nearest.vectors[alike] @ vector)
-    shares = np.exp(X["sharp"] * likeness) * attention.recency(alike) ** X["rec"]
-    voters = best(shares, X["voters"])
-    votes = Tally(
-        library.graph.live.references, alike[voters], shares[voters] / shares[voters].sum()
-    )
+    likeness = text[alike] + vectors[alike] @ vector / 2
+    shares = np.exp(SHARPNESS * likeness) * np.sqrt(desk.attention.recency(alike) + 1e-9)
+    chosen = best(shares, VOTERS)
+    voters, shares = alike[chosen], shares[chosen] / shares[chosen].sum()
+    votes, links = Tally(library.graph.live.references, voters, shares), LinkEvidence(desk, cited)
 
-    links = LinkEvidence(desk, cited)
-    found = np.concatenate([alike, votes.top(k + CANDIDATES), links.cocited.top(k + CANDIDATES)])
+    found = np.concatenate([alike, votes.top(count), links.cocited.top(count)])
     rows = library.ids.having(Status.PAPER, np.setdiff1d(found, np.concatenate([cited, itself])))
-    return rows, {
-        "votes": np.log(votes.sums(rows) + 0.01),
+    return rows, desk.attention.features(rows) | {
+        "votes": np.log1p(100 * votes.sums(rows)),
         "text": text[rows],
-        "cosine": desk.nearest.vectors[rows] @ vector,
-        "attention": np.log1p(attention.of(rows)),
-        "recency": attention.recency(rows),
-        "cocited": links.features(rows)["cocited"],
+        "cosine": vectors[rows] @ vector,
+        "near the voters": vectors[rows] @ unit(shares @ vectors[voters]),
+        "cited with its references": links.features(rows)["cocited"],
     }
 
 
 def sentence_evidence(desk: Desk, sentence: str, k: int) -> Evidence:
     if not (words := desk.known_words(sentence)):
         raise NoKnownWords.of(sentence)
-    engine, is_paper = desk.engine, desk.library.ids.mask(Status.PAPER)
-    lexical = desk.cited_as.scores(words)
+    engine, library, vectors, count = (
+        desk.engine,
+        desk.library,
+        desk.nearest.vectors,
+        k + CANDIDATES,
+    )
+    lexical, text = desk.cited_as.scores(words), desk.own_text.scores(words)
+    likest = np.zeros_like(text)
+    np.maximum.at(likest, library.sentences.ends.values[:, 1], desk.sentences.scores(words))
     predicted = engine.papers.u.vectors @ engine.mix.mean_input(words)
-    found = [best(np.where(is_paper, s, -np.inf), k + CANDIDATES) for s in (lexical, predicted)]
-    rows = np.union1d(*found)
-    return rows, {
-        "lexical": lexical[rows],
+    leaders = unit(vectors[best(lexical, LEADERS)].mean(axis=0))
+
+    is_paper = library.ids.mask(Status.PAPER)
+    found = [best(np.where(is_paper, s, -np.inf), count) for s in (lexical, text, predicted)]
+    rows = np.unique(np.concatenate([*found, desk.nearest.search(leaders, count)]))
+    return rows, desk.attention.features(rows) | {
+        "lexical": lexical[rows] / max(lexical.max(), 1e-9),
+        "likest sentence": likest[rows],
+        "text": text[rows],
         "hyperdoc2vec": predicted[rows],
-        "attention": np.log1p(desk.attention.of(rows)),
+        "near the leaders": vectors[rows] @ leaders,
     }
 
 

@@ -17,8 +17,15 @@ Method = Literal["blend", "cosine", "links", "text"]
 
 CANDIDATES = 100  # from each kind of evidence, beyond those asked for
 WEIGHTS: dict[Method, dict[str, float]] = {
-    "blend": {"cosine": 1, "cocited": 1, "coupled": 0.3, "linked": 0.05, "attention": 0.05},
-    "links": {"cocited": 1, "coupled": 0.5, "linked": 0.1},
+    "blend": {
+        "cosine": 4.6,
+        "cocited": 2.1,
+        "coupled": 0.1,
+        "linked": 0.42,
+        "attention": 0.7,
+        "recency": 1.7,
+    },
+    "links": {"cocited": 1, "coupled": 0.2, "linked": 0.3},
     "cosine": {"cosine": 1},
     "text": {"text": 1},
 }
@@ -134,7 +141,7 @@ def evidence(
     rows = desk.library.ids.having(Status.PAPER, np.setdiff1d(np.concatenate(found), seeds))
     rows = rows if allowed is None else rows[allowed[rows]]
     if links:
-        features |= links.features(rows) | {"attention": np.log1p(desk.attention.of(rows))}
+        features |= links.features(rows) | desk.attention.features(rows)
     if uses_vectors:
         features["cosine"] = desk.nearest.vectors[rows] @ query
     if by == "text":

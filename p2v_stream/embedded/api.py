@@ -12,6 +12,7 @@ from p2v_stream.answers import authors, recommend, related, search
 from p2v_stream.answers.authors import AuthorResult
 from p2v_stream.answers.desk import Desk, Result
 from p2v_stream.answers.influence.forecast import Forecast, forecasts
+from p2v_stream.answers.people import Person, disambiguate
 from p2v_stream.answers.related import Method, Years
 from p2v_stream.answers.vectors import Kind, Named, vectors_of
 from p2v_stream.embedded.training import Report, train_and_save
@@ -141,6 +142,10 @@ class P2V:
 
     def experts(self, topic: str, k: int = 10) -> list[AuthorResult]:
         return authors.experts(self._desk(), topic, _count(k))
+
+    def disambiguate(self, name: str, known: Iterable[Id] = ()) -> list[Person]:
+        """Splits a name's papers into people. The `known` papers are all one person's."""
+        return disambiguate(self._desk(), name, list(known))
 
     def stats(self) -> dict[str, Any]:
         return self._desk().engine.stats()

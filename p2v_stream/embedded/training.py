@@ -56,7 +56,7 @@ def train_and_save(
         feeding.settle(engine, progress)
         folder.save(state)
     if damage:
-        raise P2VError(f"{damage[0]}. The {reading.events:,} events before that are saved.")
+        raise P2VError(f"{damage[0]}. The {reading.events:,} other events are saved.")
     return Report(events=reading.events, rejected=reading.rejected)
 
 

@@ -173,7 +173,8 @@ class Mix:
         return chances
 
     def _by_links(self, degrees: Counts) -> Weights:
-        return np.multiply(degrees, self.recipe.gamma / max(2 * self._shape.links, 1), dtype=float)
+        shares: Weights = degrees * (self.recipe.gamma / max(2 * self._shape.links, 1))
+        return shares
 
     def _decay(self, share_of_pairs: Weights) -> Weights:
         """Spreads one pass's decay over a row's expected touches, taken as at least 1."""

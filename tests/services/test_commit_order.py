@@ -62,6 +62,7 @@ def numbered(events, first=0):
 
 
 def assert_ends_with(deployment, trainer, events, papers):
+    trainer.says("Publishing")
     deployment.wait_for(papers=papers)
     deployment.wait_for_snapshot(papers)
     trainer.stop()

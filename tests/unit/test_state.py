@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import numpy as np
@@ -96,12 +95,6 @@ def test_damage_is_found_by_checksum(folder):
     path.write_bytes(path.read_bytes()[:-4] + b"oops")
     with pytest.raises(P2VError, match=r"paper-inputs\.npy is damaged"):
         P2V(folder.path).stats()
-
-
-def test_a_newer_format_is_refused(folder):
-    next(folder.path.glob("*/manifest.json")).write_text(json.dumps({"format": 99}))
-    with pytest.raises(P2VError, match=r"format 99.*Upgrade"):
-        P2V(folder.path).train(UNSEEN)
 
 
 def test_a_library_remembers_its_settings_and_only_a_retrain_changes_its_space(folder):

@@ -32,3 +32,6 @@ class Attention:
     def of(self, rows: Rows) -> Weights:
         """Citations, each weighted by its recency."""
         return self._totals.values[rows]
+
+    def features(self, rows: Rows) -> dict[str, Weights]:
+        return {"attention": np.log1p(self.of(rows)), "recency": self.recency(rows)}

@@ -9,7 +9,7 @@ from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.arrays import Rows, Vectors, as_rows, unit
 from p2v_stream.library.library import Library
 
-Matrix = Any  # sparse, one row for each paper
+Matrix = Any  # sparse, one row for each text
 
 
 def as_matrix(lists: Ragged, n_columns: int) -> Matrix:
@@ -21,13 +21,13 @@ def as_matrix(lists: Ragged, n_columns: int) -> Matrix:
 
 
 class _Postings:
-    """Papers that change later are kept in a second, small matrix."""
+    """Texts that change later are kept in a second, small matrix."""
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
-        counts = self._counts(as_rows(np.arange(len(library.ids))))
+    def __init__(self, library: Library, lists: Ragged) -> None:
+        self._library, self._lists = library, lists
+        counts = self._counts(as_rows(np.arange(lists.n_rows)))
         self._holders = counts.getnnz(axis=0)
-        self._n_texts = max(np.count_nonzero(counts.getnnz(axis=1)), 1)
+        self._n_texts = int(np.count_nonzero(counts.getnnz(axis=1))) or 1
         self._mean_length = max(counts.sum() / self._n_texts, 1)
         self._base = self._weigh(counts).tocsc()
         self._changed, self._overlay = as_rows([]), None
@@ -38,7 +38,7 @@ class _Postings:
     def scores(self, tokens: list[int]) -> Vectors:
         words, counts = np.unique(as_rows(tokens), return_counts=True)
         weights = self._query(as_rows(words), counts.astype(np.float32))
-        scores, old = np.zeros(len(self._library.ids), np.float32), words < self._base.shape[1]
+        scores, old = np.zeros(self._lists.n_rows, np.float32), words < self._base.shape[1]
         scores[: self._base.shape[0]] = self._base[:, words[old]] @ weights[old]
         if len(self._changed):
             if self._overlay is None:
@@ -54,8 +54,7 @@ class _Postings:
         return rarity
 
     def _counts(self, rows: Rows) -> Matrix:
-        corpus = self._library.corpus
-        return as_matrix(corpus.tokens.take(rows), len(corpus.words))
+        return as_matrix(self._lists.take(rows), len(self._library.corpus.words))
 
     def _weigh(self, counts: Matrix) -> Matrix:
         raise NotImplementedError
@@ -64,8 +63,8 @@ class _Postings:
         raise NotImplementedError
 
 
-class OwnText(_Postings):
-    """The cosine of TF-IDF over titles and abstracts."""
+class TfIdf(_Postings):
+    """The cosine of TF-IDF over titles and abstracts, or over citing sentences."""
 
     def _weigh(self, counts: Matrix) -> Matrix:
         counts.data = (1 + np.log(counts.data)) * self._rarity(counts.indices)

@@ -74,7 +74,8 @@ class History:
         return as_rows(np.flatnonzero(self.is_out(day)))
 
     def is_out(self, day: int) -> NDArray[np.bool_]:
-        return (self.days != UNDATED) & (self.days <= day)
+        is_out: NDArray[np.bool_] = (self.days != UNDATED) & (self.days <= day)
+        return is_out
 
     def last_day_by(self, day: int) -> int:
         """With bare years for dates, only a year's end has a whole year on each side."""

@@ -12,9 +12,11 @@ from p2v_stream.errors import P2VError
 from p2v_stream.library.arrays import Vectors, Weights
 from p2v_stream.library.dates import UNDATED, YEAR, iso
 
-X = dict(
-    cut=12, step=91, half=2.0, n=3, hid=(32,), ep=12, alpha=1e-3, most=60000, prior=0.5, lr=0.004
-)
+PAST_DAYS, DAYS_APART = 8, 122
+HALF_LIFE = 2 * YEAR  # of an example's weight
+MOST_EXAMPLES = 40_000
+NETWORKS, HIDDEN, EPOCHS = 3, 32, 12
+PRIOR_RATE = 0.5
 LOW, HIGH = 0.1, 0.9
 LARGEST_CORRECTION = 5  # in logarithms, so that a freak record cannot give an absurd forecast
 
@@ -44,7 +46,7 @@ def examples_before(history: History, present: int) -> Examples:
     """Papers on past days whose next 12 months had ended by `present`. Later days count more."""
     latest = present - YEAR
     wanted = range(
-        latest, max(history.span[0] + YEAR - 1, latest - X["cut"] * X["step"]), -X["step"]
+        latest, max(history.span[0] + YEAR - 1, latest - PAST_DAYS * DAYS_APART), -DAYS_APART
     )
     days = sorted({history.last_day_by(day) for day in (latest, *wanted)})
     random, parts = np.random.default_rng(0), []
@@ -57,10 +59,10 @@ def examples_before(history: History, present: int) -> Examples:
         interest = (
             1 + history.counts(day - YEAR, day)[rows] ** 0.5 + 4 * (history.days[rows] > day - YEAR)
         )
-        chances = np.minimum(interest * X["most"] / len(days) / interest.sum(), 1)
+        chances = np.minimum(interest * MOST_EXAMPLES / len(days) / interest.sum(), 1)
         chosen = random.random(len(rows)) < chances
         features, rates = Standing(history, day).describe(history.papers(rows[chosen], day))
-        recency = 2 ** ((day - latest) / (X["half"] * YEAR))
+        recency = 2 ** ((day - latest) / HALF_LIFE)
         parts.append((features, rates, outcomes[rows[chosen]], recency / chances[chosen] ** 0.5))
     examples = Examples(*map(np.concatenate, zip(*parts, strict=True)))
     if not examples.outcomes.any():
@@ -101,22 +103,25 @@ class Regression(BaseModel):
             networks=[],
         )
         # A Poisson fit to outcome / base, weighted by base, has the base as its offset.
-        base, inputs = examples.rates + X["prior"], fitted._standard(examples.features)
+        base, inputs = examples.rates + PRIOR_RATE, fitted._standard(examples.features)
         weights, size = examples.weights * base, min(512, len(base))
-        for seed in range(X["n"]):
+        for seed in range(NETWORKS):
             network = MLPRegressor(
                 loss="poisson",
-                hidden_layer_sizes=X["hid"],
-                alpha=X["alpha"] * 60_000 / len(base),
+                hidden_layer_sizes=(HIDDEN,),
+                alpha=8 * size / len(base),
                 batch_size=size,
-                learning_rate_init=X["lr"],
-                max_iter=max(X["ep"], 400 * size // len(base)),
+                learning_rate_init=0.004,
+                max_iter=max(EPOCHS, 400 * size // len(base)),
                 random_state=seed,
             )
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 network.fit(
                     inputs, examples.outcomes / base, (weights / weights.mean()).astype(np.float32)
                 )
+            # The last steps of the descent leave the total a little off.
+            total = weights @ network.predict(inputs)
+            network.intercepts_[-1] += np.log(examples.weights @ examples.outcomes / total)
             layers = [
                 [array.tolist() for array in part] for part in (network.coefs_, network.intercepts_)
             ]
@@ -140,13 +145,13 @@ class Regression(BaseModel):
     def _expected(self, features: Vectors, rates: Weights) -> Weights:
         inputs, corrections = self._standard(features), []
         for network in self.networks:
-            values = inputs
+            values: Weights = inputs
             for layer, (weights, biases) in enumerate(
                 zip(network.weights, network.biases, strict=True)
             ):
                 values = (np.maximum(values, 0) if layer else values) @ weights + biases
             corrections.append(np.minimum(values[:, 0], LARGEST_CORRECTION))
-        expected: Weights = (rates + X["prior"]) * np.exp(corrections).mean(axis=0)
+        expected: Weights = (rates + PRIOR_RATE) * np.exp(corrections).mean(axis=0)
         return expected
 
     def _calibrate(self, examples: Examples) -> None:

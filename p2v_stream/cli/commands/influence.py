@@ -21,7 +21,7 @@ def influence(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Forecast citations in the next 12 months, with an 80% interval."""
+    """Forecast citations in the next 12 months, each with an interval."""
     if backtest and (ids or k):
         raise P2VError("--backtest scores the whole library, and takes no id and no -k.")
     library = P2V(state)

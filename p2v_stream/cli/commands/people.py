@@ -5,14 +5,12 @@ from typing import Annotated
 
 import typer
 
-from p2v_stream.answers import people
-from p2v_stream.answers.desk import Desk
+from p2v_stream.answers.people import Person
 from p2v_stream.cli.options import Json, State
 from p2v_stream.cli.terminal import plain, print_json, print_records
+from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import P2VError
 from p2v_stream.formats.lists import read_ids
-from p2v_stream.settings import Settings
-from p2v_stream.state.folder import StateFolder
 
 
 def disambiguate(
@@ -31,8 +29,8 @@ def disambiguate(
     names = [*([name] if name else []), *(read_ids(names_from) if names_from else [])]
     if known and len(names) != 1:
         raise P2VError(f"--known goes with one name, and {len(names)} were given.")
-    desk = Desk(StateFolder(state).load(Settings()).engine)
-    answers = [people.disambiguate(desk, asked, known or ()) for asked in names]
+    library = P2V(state)
+    answers = [library.disambiguate(asked, known or ()) for asked in names]
     for asked, found in zip(names, answers, strict=True):
         if json:
             print_json({"name": asked, "people": found})
@@ -42,7 +40,7 @@ def disambiguate(
         print_records([_row(person) for person in found])
 
 
-def _row(person: people.Person) -> dict[str, object]:
+def _row(person: Person) -> dict[str, object]:
     return {
         "papers": len(person["papers"]),
         "name": person["name"],

@@ -1,0 +1,83 @@
+"""What hyperdoc2vec learns from citing sentences."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score, f1_score
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+
+from benchmarks.libraries import as_deltas
+from p2v_stream.answers.desk import Desk
+from p2v_stream.answers.recommend import FOR_SENTENCES, sentence_evidence
+from p2v_stream.events.text import tokenise
+from p2v_stream.formats.jsonl import read_lines
+from p2v_stream.library.arrays import best, unit
+from p2v_stream.model import feeding
+from p2v_stream.model.engine import Engine
+from p2v_stream.settings import Settings
+
+# Brackets with a year in them, and the names before them, would give the answer away.
+MARKER = re.compile(
+    r"(?:[A-Z][\w'-]+,? (?:and |& |et\.? al\.?,? ?)?)*[(\[][^()\[\]]*\d{4}[^()\[\]]*[)\]]"
+)
+
+
+def _read(folder: Path) -> tuple[list[dict], list[dict]]:
+    papers, said = (
+        [json.loads(line) for _, line in read_lines(folder / f"{name}.jsonl.gz")]
+        for name in ("papers", "contexts")
+    )
+    return papers, [cite | {"context": MARKER.sub(" ", cite["context"])} for cite in said]
+
+
+def _trained(events: list[dict], **settings: float) -> Desk:
+    engine = Engine(Settings(threads=1, **settings))
+    feeding.stream(engine, as_deltas([json.dumps(event).encode() for event in events]))
+    feeding.settle(engine)
+    return Desk(engine)
+
+
+def recall(folder: Path) -> dict[str, object]:
+    """Recall@10 for the last year's sentences, in a library of the titles and sentences before."""
+    papers, said = _read(folder)
+    last = max(paper.get("published", "") for paper in papers)[:4]
+    past = {p["id"]: p | {"abstract": None} for p in papers if p.get("published", last) < last}
+    said = [cite for cite in said if cite["cited"] in past]
+    desk = _trained([*past.values(), *(cite for cite in said if cite["citing"] in past)])
+    asked = [c for c in said if c["citing"] not in past and desk.known_words(c["context"])]
+    methods = {"BM25": {"lexical": 1}, "hyperdoc2vec": {"hyperdoc2vec": 1}, "blend": FOR_SENTENCES}
+    hits = []
+    for cite in asked[:: len(asked) // 1000 + 1]:
+        rows, features = sentence_evidence(desk, cite["context"], 10)
+        scores = (sum(w * features[name] for name, w in one.items()) for one in methods.values())
+        hits.append([desk.row_of(cite["cited"]) in rows[best(score, 10)] for score in scores])
+    return {"sentences": len(hits), **dict(zip(methods, np.mean(hits, axis=0), strict=True))}
+
+
+def intents(folder: Path) -> list[dict[str, object]]:
+    """Five-fold logistic regression, with each citing paper's sentences in one fold."""
+    papers, said = _read(folder)
+    desk, texts = _trained(papers + said), [cite["context"] for cite in said]
+    labels, groups = ([cite[key] for cite in said] for key in ("intent", "citing"))
+    nothing = np.zeros(desk.engine.settings.dimension, np.float32)
+    means = [desk.engine.mix.mean_input(w) if w else nothing for w in map(desk.known_words, texts)]
+    classifier = LogisticRegression(C=10, max_iter=1000)
+    methods = {
+        "word vectors": (classifier, unit(np.array(means))),
+        "TF-IDF": (make_pipeline(TfidfVectorizer(analyzer=tokenise), classifier), texts),
+        "commonest intent": (classifier, np.zeros((len(texts), 1))),
+    }
+    return [
+        {
+            "method": name,
+            "accuracy": accuracy_score(labels, guesses),
+            "macro-F1": f1_score(labels, guesses, average="macro"),
+        }
+        for name, (model, inputs) in methods.items()
+        for guesses in [cross_val_predict(model, inputs, labels, groups=groups, cv=GroupKFold(5))]
+    ]

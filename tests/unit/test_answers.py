@@ -1,0 +1,156 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from p2v_stream import P2V, P2VError
+from p2v_stream.answers.desk import Desk
+from p2v_stream.answers.indexes import nearest
+from p2v_stream.settings import Settings
+from p2v_stream.state.folder import StateFolder
+from p2v_stream.state.journal import Batch
+from tests.helpers import PAPERS, TOPIC, UNSEEN, ask, deltas, p2v, write_jsonl
+
+SEED = PAPERS[200]
+
+
+def ids(results):
+    return [result["id"] for result in results]
+
+
+@pytest.fixture(scope="module")
+def library(trained):
+    return P2V(trained)
+
+
+@pytest.mark.parametrize("by", ["blend", "cosine", "links", "text"])
+def test_each_method_finds_papers_of_the_same_topic_and_says_why(library, by):
+    results = library.similar(SEED["id"], 5, by=by)
+    assert [TOPIC[name] for name in ids(results)] == [SEED["venue"]] * 5
+    assert SEED["id"] not in ids(results) and all(result["why"] for result in results)
+
+
+def test_the_reasons_are_true(library):
+    citers = [set(paper["references"]) for paper in PAPERS if SEED["id"] in paper["references"]]
+    for result in library.similar(SEED["id"], 20):
+        together = sum(result["id"] in references for references in citers)
+        assert (f"cited with it {together}×" in result["why"]) == (together > 0)
+        assert ("cited by it" in result["why"]) == (result["id"] in SEED["references"])
+
+
+def test_several_seeds_give_one_ranking(library, trained):
+    other = next(paper for paper in PAPERS[200:] if paper["venue"] != SEED["venue"])
+    [answer] = ask("similar", SEED["id"], other["id"], "--together", "-k", 40, "--state", trained)
+    assert {TOPIC[name] for name in ids(answer["results"])} >= {SEED["venue"], other["venue"]}
+    assert answer["results"] == library.similar([SEED["id"], other["id"]], 40)
+
+
+def test_years_filter_the_results(library):
+    word = SEED["title"].split()[0]
+    found = library.similar(SEED["id"], since=2020, until=2021) + library.search(
+        word, since=2020, until=2021
+    )
+    assert len(found) == 20
+    assert {library.paper(name)["published"][:4] for name in ids(found)} == {"2020", "2021"}
+
+
+def test_a_title_finds_its_paper_and_an_unknown_id_gets_near_titles(tmp_path):
+    library = P2V(tmp_path)
+    titles = ["Strings on a torus", "Strings and more strings on a torus", 'AND "or" NEAR(x*']
+    library.train([{"id": number, "title": title} for number, title in enumerate(titles)])
+    assert ids(library.search("strings on a TORUS")) == ["0", "1"]
+    assert ids(library.search(titles[2])) == ["2"]
+    with pytest.raises(P2VError, match=r"(?s)No paper has.*Strings on a torus"):
+        library.similar("torus")
+
+
+@pytest.mark.parametrize("question", ["search", "recommend", "experts"])
+def test_a_query_with_no_known_words_says_so(library, question):
+    with pytest.raises(P2VError, match="none of the words"):
+        getattr(library, question)("xylophones")
+
+
+def test_a_draft_gets_its_references_and_not_those_that_it_has(library):
+    found = []
+    for paper in (paper for paper in UNSEEN if len(paper["references"]) > 5):
+        given, wanted = paper["references"][:2], paper["references"][2:]
+        results = ids(library.recommend(paper | {"references": given}, 20))
+        assert not {*given} & {*results}
+        found += [name in results for name in wanted]
+    assert np.mean(found) > 0.25  # chance gives 0.03
+
+
+def test_recommend_keeps_its_answers_in_line_with_the_queries(trained, tmp_path):
+    queries = [{"title": SEED["title"]}, {"context": "xylophones"}, [], {"context": SEED["title"]}]
+    answers = ask(
+        "recommend", write_jsonl(tmp_path / "q.jsonl", queries), "-k", 3, "--state", trained
+    )
+    assert [len(answer["results"]) for answer in answers] == [3, 0, 0, 3]
+    hopeless = write_jsonl(tmp_path / "q.jsonl", queries[1:2])
+    assert "none of the words" in p2v("recommend", hopeless, "--state", trained, ok=False).stderr
+
+
+def test_citing_sentences_teach_how_a_paper_is_cited(tmp_path):
+    nicknames = dict(zip(["zeppelin", "walrus", "marzipan", "oboe"], PAPERS[10:14], strict=True))
+    said = [
+        {"citing": citing["id"], "cited": paper["id"], "context": f"We use the {word} method."}
+        for word, paper in nicknames.items()
+        for citing in PAPERS[100:110]
+    ]
+    library = P2V(tmp_path, effort=0.2, threads=1)
+    library.train(PAPERS[:200] + said)
+    engine = StateFolder(tmp_path).load(Settings()).engine
+    rows = [engine.library.ids.find(paper["id"]) for paper in nicknames.values()]
+    for place, (word, paper) in enumerate(nicknames.items()):
+        assert library.recommend(f"With the {word} method")[0]["id"] == paper["id"]
+        alone = engine.papers.u.vectors[rows] @ engine.mix.mean_input(
+            Desk(engine).known_words(word)
+        )
+        assert alone.argmax() == place
+
+
+def test_authors_have_papers_peers_and_topics(library, trained):
+    author, group = SEED["authors"][0], int(SEED["authors"][0].split()[1]) // 40
+    theirs = {paper["id"] for paper in PAPERS if author in paper["authors"]}
+    assert set(ids(ask("author", author.upper(), "--state", trained)[0]["results"])) == theirs
+    found = library.similar_authors(author, 5) + library.experts(SEED["title"], 5)
+    assert {int(result["name"].split()[1]) // 40 for result in found} == {group}
+    with pytest.raises(P2VError, match=r"No author.*come near"):
+        library.papers_by("Autor 17")
+
+
+def test_every_answer_follows_a_trainers_journal(trained, tmp_path):
+    folder = StateFolder(shutil.copytree(trained, tmp_path / "state"))
+    reader, author = P2V(folder.path), SEED["authors"][0]
+
+    def everything():
+        text = f"{SEED['title']} {SEED['abstract']}"
+        methods = ("blend", "cosine", "text")
+        rankings = [reader.similar(SEED["references"][0], 600, by=by) for by in methods]
+        rankings += [
+            reader.search(text, 600),
+            reader.recommend(text, 600),
+            reader.papers_by(author),
+        ]
+        return [set(ids(ranking)) for ranking in (*rankings, reader.influence())]
+
+    assert all(SEED["id"] in found for found in everything())
+    state = folder.load(Settings())
+    state.journal += 1
+    journal = folder.open_journal(state)
+    journal.append(
+        Batch(deltas=deltas([{"id": SEED["id"], "deleted": True}, SEED | {"id": "new"}]))
+    )
+    assert all("new" in found and SEED["id"] not in found for found in everything())
+
+
+def test_the_approximate_index_agrees_with_exact_search_and_follows_changes(trained, monkeypatch):
+    monkeypatch.setattr(nearest, "MOST_FOR_EXACT", 0)
+    monkeypatch.setattr(nearest, "QUERIES_WORTH_AN_INDEX", 0)
+    desk = Desk(StateFolder(trained).load(Settings()).engine)
+    desk.nearest.search(desk.nearest.vectors[0], 10)
+    desk.note(desk.engine.apply(deltas([*UNSEEN, {"id": PAPERS[0]["id"], "deleted": True}])))
+    index, queries = desk.nearest, desk.nearest.vectors[::5]
+    found = [index.search(query, 10) for query in queries]
+    recall = np.mean([np.isin(index.exact(q, 10), f) for q, f in zip(queries, found, strict=True)])
+    assert index._faiss and recall > 0.95 and 0 not in np.concatenate(found)

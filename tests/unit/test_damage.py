@@ -1,0 +1,142 @@
+"""State folders that are damaged, or hold what they should not."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from crc32c import crc32c
+
+from p2v_stream import P2V, P2VError
+from p2v_stream.model.tables import NotFinite
+from p2v_stream.settings import Settings
+from p2v_stream.state.checkpoint import Manifest, Position
+from p2v_stream.state.folder import StateFolder
+from p2v_stream.state.journal import Batch
+from tests.helpers import PAPERS, ask, contents, deltas, library_of, p2v
+
+
+@pytest.fixture(scope="module")
+def two_runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("two-runs")
+    for papers in (PAPERS[:30], PAPERS[30:50]):
+        P2V(folder, effort=0.05).train(papers)
+    return folder
+
+
+@pytest.fixture
+def folder(two_runs, tmp_path):
+    return StateFolder(shutil.copytree(two_runs, tmp_path / "state"))
+
+
+def newest(folder):
+    return [*folder.numbered("checkpoint").values()][-1]
+
+
+def held(folder):
+    return contents(folder.load(Settings()).engine.library)
+
+
+def files_of(path):
+    return {file: file.read_bytes() for file in path.rglob("*") if file.is_file()}
+
+
+def test_damage_to_any_file_falls_back_and_loses_nothing(folder, caplog):
+    for file, whole in files_of(newest(folder)).items():
+        for damaged in (whole[:-1] or b"x", None):
+            file.write_bytes(damaged) if damaged is not None else file.unlink()
+            caplog.clear()
+            assert held(folder) == contents(library_of(PAPERS[:50]))
+            assert f"{file.name} is damaged" in caplog.text
+        file.write_bytes(whole)
+
+
+def test_a_changed_manifest_is_found_and_the_next_save_keeps_the_sound_checkpoint(folder, caplog):
+    manifest, sound = newest(folder) / "manifest.json", min(folder.numbered("checkpoint"))
+    manifest.write_text(manifest.read_text().replace('"next_offset": 0', '"next_offset": 9'))
+    P2V(folder.path).train(PAPERS[50])
+    assert "its checksum is wrong" in caplog.text
+    assert sound in folder.numbered("checkpoint") and not manifest.exists()
+    assert held(folder) == contents(library_of(PAPERS[:51]))
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("references.items.npy", lambda array: array + 10**6),
+        ("citers.items.npy", lambda array: -array - 1),
+        ("tokens.items.npy", lambda array: np.abs(array) + 10**6),
+        ("tokens.lengths.npy", lambda array: array + 1),
+        ("paper-authors.items.npy", lambda array: array.astype(np.int64)),
+        ("paper-inputs.npy", lambda array: array[:-1]),
+        ("word-outputs.npy", lambda array: array * np.nan),
+    ],
+)
+def test_what_native_code_is_handed_is_checked_even_under_a_right_checksum(
+    folder, caplog, name, spoil
+):
+    file, listed = newest(folder) / name, newest(folder) / "manifest.json"
+    np.save(file, spoil(np.load(file)))
+    manifest = Manifest.model_validate_json(listed.read_text())
+    manifest.checksums[name] = crc32c(file.read_bytes())
+    manifest.checksum = manifest.own_checksum()
+    listed.write_text(manifest.model_dump_json())
+    assert held(folder) == contents(library_of(PAPERS[:50]))
+    assert "is damaged" in caplog.text and "checksum" not in caplog.text
+
+
+def test_a_journal_is_read_up_to_its_damage_and_never_across_a_gap(folder, caplog):
+    state = folder.load(Settings())
+    for first in (0, 3):
+        state.journal += 1
+        journal = folder.open_journal(state)
+        for offset in range(first, first + 3):
+            after = Position(topic_id="t", next_offset=offset + 1)
+            journal.append(
+                Batch(deltas=deltas([PAPERS[50 + offset]]), start=offset, position=after)
+            )
+    path = folder.numbered("journal")[state.journal - 1]
+    path.write_bytes(path.read_bytes().replace(b'"synthetic-51"', b'"synthetic-99"', 1))
+    loaded = folder.load(Settings())
+    assert (loaded.engine.library.ids.n_papers, loaded.position.next_offset) == (51, 1)
+    assert "wrong checksum" in caplog.text and "does not follow on" in caplog.text
+
+
+def test_a_value_that_is_not_finite_never_reaches_a_checkpoint(folder):
+    state, before = folder.load(Settings()), files_of(folder.path)
+    state.engine.words.u.vectors[3, 3] = np.inf
+    with pytest.raises(NotFinite):
+        folder.save(state)
+    assert files_of(folder.path) == before
+
+
+def test_a_folder_from_a_newer_version_is_refused_untouched(folder):
+    (newest(folder) / "manifest.json").write_text(json.dumps({"format": 99}))
+    before = files_of(folder.path)
+    with pytest.raises(P2VError, match=r"format 99.*Upgrade"):
+        P2V(folder.path).train(PAPERS[50])
+    assert files_of(folder.path) == before
+
+
+def test_a_deleted_papers_text_is_gone_after_two_more_checkpoints(folder):
+    library, secret = P2V(folder.path), "zeppelin"
+    paper = {"id": "a", "title": f"{secret} " * 4, "authors": [f"A. {secret}"], "venue": secret}
+    said = {"citing": "a", "cited": PAPERS[0]["id"], "context": f"The {secret}."}
+    library.train([paper, said, {"citing": PAPERS[0]["id"], "cited": "a"}])
+    assert library.search(secret)[0]["id"] == "a"
+    library.train({"id": "a", "deleted": True})
+    assert library.search(PAPERS[0]["title"])
+    library.train(PAPERS[50])
+    assert not [file for file, content in files_of(folder.path).items() if b"eppeli" in content]
+
+
+def test_what_train_set_aside_is_listed_and_can_be_read_again(folder, tmp_path, monkeypatch):
+    (file := tmp_path / "papers.jsonl").write_bytes(b'{"id": 1}\n{"id": "\xe9"}\n{"id": "long"}\n')
+    with monkeypatch.context() as patch:
+        patch.setattr("p2v_stream.events.schema.MAX_ID_LENGTH", 3)
+        P2V(folder.path).train(file)
+    bad, long = ask("rejected", "--state", folder.path)
+    assert bad["place"] == f"{file}:2" and "longer than 3" in long["reason"]
+    assert ask("rejected", "--resend", "--state", folder.path) == [long]
+    assert P2V(folder.path).paper("long")
+    assert p2v("rejected", "--state", folder.path).stdout.count("\n") == 1
