@@ -7,6 +7,8 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 PACKAGE = Path("p2v_stream")
+checked = os.environ.get("P2V_CHECKED_BUILD") == "1"
+optimised = ["-O1", "-g"] if checked else ["-O3", "-g0"]
 
 extensions = [
     Extension(
@@ -15,11 +17,10 @@ extensions = [
         include_dirs=[str(PACKAGE / "model/kernel")],
         depends=[str(header) for header in source.parent.glob("*.h")],
         # No -march: the kernel chooses its instructions at run time.
-        extra_compile_args=["-O3", "-g0", "-fno-math-errno", "-ffp-contract=fast"],
+        extra_compile_args=[*optimised, "-fno-math-errno", "-ffp-contract=fast"],
     )
     for source in sorted(PACKAGE.rglob("*.pyx"))
 ]
-checked = os.environ.get("P2V_CHECKED_BUILD") == "1"
 directives = {
     "language_level": 3,
     "boundscheck": checked,

@@ -15,8 +15,8 @@ from p2v_stream.settings import Settings
 from p2v_stream.state.folder import State, StateFolder
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "p2v-stream/benchmarks"
-LATER_PAPERS = 60_000
-MOST_PAIRS = 500_000_000  # enough to move every row; these libraries are timed, not scored
+LATER_PAPERS = 41_000
+MOST_PAIRS = 300_000_000  # enough to move every row; these libraries are timed, not scored
 
 
 def generated(n_papers: int) -> tuple[StateFolder, list[bytes]]:

@@ -51,7 +51,10 @@ logging.getLogger("kafka").addHandler(_complaint)
 
 def failure(settings: Settings, error: Exception) -> str:
     cause = _complaint.cause if isinstance(error, KafkaTimeoutError) else None
-    return f"Kafka at {settings.kafka} failed: {error}{f' ({cause})' if cause else ''}."
+    said = f"Kafka at {settings.kafka} failed: {error}{f' ({cause})' if cause else ''}."
+    if "disconnected" in said:  # all that a refusal shows, if the broker hangs up at once
+        said += " Authentication may have failed: check kafka_protocol and the credentials."
+    return said
 
 
 @contextmanager

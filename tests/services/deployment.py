@@ -18,8 +18,11 @@ from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
 
 from p2v_stream import P2V, VectorClient
+from p2v_stream.formats.reading import Reading
+from p2v_stream.model.feeding import quietly
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import StateFolder
+from p2v_stream.streaming.publish import publish
 from tests.helpers import P2V_COMMAND, contents, library_of, p2v, write_jsonl
 
 STACK = Path(__file__).parents[2] / "deploy/local/stack"
@@ -134,6 +137,11 @@ class Deployment:
         return closing(KafkaAdminClient(bootstrap_servers=self.kafka))
 
     def publish(self, records):
+        """In this process, which is quicker than `p2v publish`. With none, it creates the topics."""
+        file = write_jsonl(self.folder / "events.jsonl", records)
+        publish(Reading(file), Settings(kafka=self.kafka, namespace=self.namespace), quietly)
+
+    def publish_by_command(self, records):
         p2v("publish", write_jsonl(self.folder / "events.jsonl", records), env=self.env)
 
     def produce(self, topic, messages, **options):

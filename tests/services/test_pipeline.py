@@ -16,7 +16,7 @@ def assert_library_is(deployment, events):
 
 def test_papers_go_through_two_workers_and_the_trainer_into_redis(deployment):
     workers, trainer = [deployment.start("ingest") for _ in range(2)], deployment.trainer()
-    deployment.publish(PAPERS)
+    deployment.publish_by_command(PAPERS)
     deployment.wait_for_snapshot(len(PAPERS))
     eventually(lambda: trainer.metric("p2v_library_size", of="papers") == len(PAPERS))
     eventually(lambda: trainer.metric("p2v_pairs_owed") == 0)

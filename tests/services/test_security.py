@@ -123,7 +123,7 @@ def test_the_pipeline_runs_over_tls_with_passwords_that_show_nowhere(
     base, login = deployment.env | {"P2V_REDIS": url}, {"username": "p2v", "password": PASSWORD}
 
     deployment.env = base | kafka_variables(servers, pems, "SSL", cert_file=pems / "own.pem")
-    deployment.publish(PAPERS[:20])
+    deployment.publish_by_command(PAPERS[:20])
     deployment.env = base | kafka_variables(servers, pems, "SASL_SSL", **login)
     worker = deployment.start("ingest")
     deployment.env |= {"P2V_KAFKA_MECHANISM": "SCRAM-SHA-512"}

@@ -12,7 +12,7 @@ from p2v_stream.streaming.store import VECTOR_TYPE, Command, Store
 
 ADDED_PER_STEP = 8  # each holds Redis for about half a millisecond
 SKETCH_BITS = 256
-MOVED_BITS = 8  # a cosine of about 0.995
+MOVED_BITS = 3  # a cosine of about 0.999
 FEWEST_MOVES_FOR_REBUILD = 1000
 
 
