@@ -2,18 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(shell find p2v_stream -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint schemas benchmarks
+.PHONY: demo test lint sanitize schemas benchmarks
 
 demo: .venv/installed
 	$(BIN)/p2v demo $(FILE)
 
 test: .venv/dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: .venv/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+sanitize: .venv/dev
+	tests/sanitize
 
 schemas: .venv/installed
 	$(BIN)/python schemas/generate.py

@@ -137,7 +137,7 @@ class Deployment:
         return closing(KafkaAdminClient(bootstrap_servers=self.kafka))
 
     def publish(self, records):
-        """In this process, which is quicker than `p2v publish`. With none, it creates the topics."""
+        """In this process, which is quicker than the command. With none, it creates the topics."""
         file = write_jsonl(self.folder / "events.jsonl", records)
         publish(Reading(file), Settings(kafka=self.kafka, namespace=self.namespace), quietly)
 
