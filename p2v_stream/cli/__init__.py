@@ -1,15 +1,13 @@
 """The `p2v` command. Results go to standard output, and all else to standard error."""
 
 import gc
-import logging
 import pkgutil
-import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
-from p2v_stream.cli import commands
-from p2v_stream.cli.terminal import LogHandler
+from p2v_stream.cli import commands, logs
 from p2v_stream.errors import P2VError
 
 app = typer.Typer(
@@ -24,14 +22,20 @@ for found in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
         app.command(rich_help_panel=module.PANEL)(command)
 
 
+@app.callback()
+def _start_the_log(
+    log_format: Annotated[
+        logs.LogFormat, typer.Option(help="Of the log on standard error", envvar="P2V_LOG_FORMAT")
+    ] = logs.LogFormat.TEXT,
+) -> None:
+    logs.start(log_format)
+
+
 def main() -> None:
     gc.set_threshold(100_000)  # events make many small objects, and no cycles
-    log = logging.getLogger("p2v_stream")
-    log.addHandler(LogHandler())
-    log.setLevel(logging.INFO)
     try:
         app()
     except P2VError as error:
-        sys.exit(f"Error: {error}")
+        logs.fail(str(error))
     except OSError as error:
-        sys.exit(f"Error: {error.strerror or error}{f': {error.filename}' * bool(error.filename)}")
+        logs.fail(f"{error.strerror or error}{f': {error.filename}' * bool(error.filename)}")

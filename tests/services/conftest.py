@@ -1,12 +1,38 @@
+from contextlib import closing, contextmanager
+
+import docker
 import pytest
 
 from tests.services.deployment import Deployment, NoServers, local_stack, without_servers
 
 
+def docker_answers():
+    try:
+        with closing(docker.from_env(timeout=5)) as client:
+            return client.ping()
+    except (docker.errors.DockerException, OSError):
+        return False
+
+
+@contextmanager
+def containers():
+    from testcontainers.community.kafka import KafkaContainer
+    from testcontainers.community.redis import RedisContainer
+
+    kafka = KafkaContainer("confluentinc/cp-kafka:7.6.0").with_kraft()
+    kafka.with_env("KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR", "1")
+    kafka.with_env("KAFKA_TRANSACTION_STATE_LOG_MIN_ISR", "1")
+    with kafka, RedisContainer("redis:8.8.0") as redis:
+        address = f"{redis.get_container_host_ip()}:{redis.get_exposed_port(redis.port)}"
+        yield {"P2V_KAFKA": kafka.get_bootstrap_server(), "P2V_REDIS": f"redis://{address}"}
+
+
 @pytest.fixture(scope="session")
 def servers(tmp_path_factory):
+    """Containers where a Docker engine answers, and the local stack otherwise."""
+    source = containers() if docker_answers() else local_stack(tmp_path_factory.mktemp("stack"))
     try:
-        with local_stack(tmp_path_factory.mktemp("stack")) as variables:
+        with source as variables:
             yield variables
     except NoServers as reason:
         without_servers(reason)

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from p2v_stream.cli.inputs import Columns, Files, Format, column_map
+from p2v_stream.cli.logs import date_lines
 from p2v_stream.cli.options import KAFKA, METRICS, State, with_settings
 from p2v_stream.cli.terminal import progress_bars
 from p2v_stream.formats.reading import Reading
@@ -60,8 +61,7 @@ def trainer(state: State, settings: Settings, accept_loss: AcceptLoss = False) -
 
 def _as_service() -> Event:
     """Dates the log's lines, and returns the event that SIGTERM and Ctrl-C set."""
-    for handler in logging.getLogger("p2v_stream").handlers:
-        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    date_lines()
     stop = Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())

@@ -1,0 +1,16 @@
+FROM python:3.11.13-slim-bookworm AS base
+
+FROM base AS build
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/p2v \
+    && /opt/p2v/bin/pip install --no-cache-dir '.[web]' \
+    && /opt/p2v/bin/pip uninstall --yes pip setuptools
+
+FROM base
+RUN useradd --uid 10001 --user-group --no-create-home p2v && install -d -o p2v -g p2v /var/lib/p2v
+COPY --from=build /opt/p2v /opt/p2v
+ENV PATH=/opt/p2v/bin:$PATH P2V_STATE=/var/lib/p2v P2V_METRICS_HOST=0.0.0.0 P2V_HOST=0.0.0.0
+USER 10001
+ENTRYPOINT ["p2v"]

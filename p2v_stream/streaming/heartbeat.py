@@ -1,0 +1,112 @@
+"""What the trainer leaves in Redis for `p2v status`, from a thread that outlives a hung loop."""
+
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+from statistics import fmean
+from threading import Thread
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from p2v_stream.errors import P2VError
+from p2v_stream.settings import Settings
+from p2v_stream.streaming.pacing import Every
+from p2v_stream.streaming.store import RedisFailure, Store
+from p2v_stream.streaming.vitals import Vitals, age
+
+PAUSE_SECONDS = 2
+KEPT_SECONDS = 7 * 24 * 3600  # what is left of this gives its age, whatever the hosts' clocks say
+RECENT_SECONDS = 300
+MINUTES_OF_QUALITY = 24 * 60
+
+
+@dataclass
+class Facts:
+    """What the trainer's loop has measured. None stands for nothing yet."""
+
+    library: dict[str, int] = field(default_factory=dict)
+    pairs_owed: int | None = None
+    messages: int = 0
+    rejected: int = 0
+    rare_norm: float | None = None
+    rare_norm_limit: float | None = None
+    quality: float | None = None
+    saved_at: float | None = None
+    save_seconds: float = 0
+    published_at: float | None = None
+    publish_seconds: float | None = None
+
+
+class Heartbeat(BaseModel):
+    version: Literal[1] = 1
+    phase: str
+    silence_seconds: float | None
+    dependencies: dict[str, bool]
+    lag: int
+    library: dict[str, int]
+    pairs_owed: int | None
+    recent_messages: int
+    recent_rejected: int
+    rare_norm: float | None
+    rare_norm_limit: float | None
+    quality: float | None
+    usual_quality: float | None
+    checkpoint_age_seconds: float | None
+    checkpoint_cycle_seconds: float  # the interval, and what the last one took
+    unsaved_seconds: float
+    snapshot_age_seconds: float | None
+
+
+def start_heartbeat(settings: Settings, vitals: Vitals, facts: Facts) -> None:
+    arguments = Store(settings), settings, vitals, facts
+    Thread(target=_beat, args=arguments, name="heartbeat", daemon=True).start()
+
+
+def read_heartbeat(store: Store) -> tuple[Heartbeat, float] | None:
+    """The last one, and its age in seconds."""
+    written, left = store.send([("GET", _key(store)), ("PTTL", _key(store))])
+    if written is None:
+        return None
+    try:
+        return Heartbeat.model_validate_json(written), KEPT_SECONDS - left / 1000
+    except ValidationError:
+        raise P2VError(f"{_key(store)} is from another release. Use the trainer's p2v.") from None
+
+
+def _key(store: Store) -> str:
+    return f"{store.keys.namespace}:heartbeat"
+
+
+def _beat(store: Store, settings: Settings, vitals: Vitals, facts: Facts) -> None:
+    totals = deque([(0, 0)], maxlen=RECENT_SECONDS // PAUSE_SECONDS + 1)
+    qualities: deque[float] = deque(maxlen=MINUTES_OF_QUALITY)
+    each_minute = Every(60)
+    while True:
+        time.sleep(PAUSE_SECONDS)
+        if vitals.phase == "standby":
+            continue
+        totals.append((facts.messages, facts.rejected))
+        if facts.quality is not None and each_minute.is_due():
+            qualities.append(facts.quality)
+        heartbeat = Heartbeat(
+            phase=vitals.phase,
+            silence_seconds=vitals.silence(),
+            dependencies=vitals.dependencies(),
+            lag=vitals.lag,
+            library=facts.library,
+            pairs_owed=facts.pairs_owed,
+            recent_messages=totals[-1][0] - totals[0][0],
+            recent_rejected=totals[-1][1] - totals[0][1],
+            rare_norm=facts.rare_norm,
+            rare_norm_limit=facts.rare_norm_limit,
+            quality=facts.quality,
+            usual_quality=fmean(qualities) if qualities else None,
+            checkpoint_age_seconds=age(facts.saved_at),
+            checkpoint_cycle_seconds=settings.checkpoint_seconds + facts.save_seconds,
+            unsaved_seconds=age(vitals.unsaved_since) or 0,
+            snapshot_age_seconds=age(facts.published_at),
+        )
+        with suppress(RedisFailure):  # the mirror reports it
+            store.send([("SET", _key(store), heartbeat.model_dump_json(), "EX", KEPT_SECONDS)])

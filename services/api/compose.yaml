@@ -1,0 +1,10 @@
+services:
+  api:
+    extends: {file: ../../deploy/image/compose.yaml, service: p2v}
+    command: [serve]
+    env_file: [settings.env]
+    volumes: ["state:/var/lib/p2v"]
+    ports: ["127.0.0.1:8000:8000"]
+
+volumes:
+  state:
