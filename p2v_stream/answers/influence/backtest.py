@@ -26,12 +26,12 @@ def backtest(engine: Engine) -> list[dict[str, Any]]:
     history = History(engine)
     day = history.last_day_by(check_history(history, years=3) - YEAR)
     rows = np.random.default_rng(0).permutation(history.published_by(day))[:MOST_PAPERS]
-    features, rates = Standing(history, day).describe(history.papers(rows, day))
+    papers = Standing(history, day).describe(history.papers(rows, day))
     examples = examples_before(history, day)
-    blind = replace(examples, features=examples.features[:, :-2])
+    blind = replace(examples, papers=examples.papers.without_vectors())
     guesses = {
-        "forecast": Regression.fit(examples, day, 0).predict(features, rates),
-        "without the vector": Regression.fit(blind, day, 0).predict(features[:, :-2], rates),
+        "forecast": Regression.fit(examples, day, 0).predict(papers),
+        "without the vector": Regression.fit(blind, day, 0).predict(papers.without_vectors()),
         "last year's count": history.counts(day - YEAR, day)[rows, None],
         "four-layer network": _thesis_network(history, day, rows)[:, None],
     }

@@ -1,6 +1,7 @@
 """What was known about a paper on one day. Nothing dated after that day is used."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,18 @@ from p2v_stream.library.arrays import Rows, Vectors, Weights
 from p2v_stream.library.dates import UNDATED, YEAR
 
 WINDOWS = (30, 91, 182, YEAR, 2 * YEAR, 4 * YEAR)
-YOUNG = 2 * YEAR
+YOUNG, QUICK = 2 * YEAR, 120
 MOST_FOR_TOPICS = 20_000
 Columns = dict[str, Weights]
+
+
+class Described(NamedTuple):
+    features: Vectors  # shape (n_papers, n_features); the last two come from the first vector
+    rates: Weights  # citations a year, at present
+    ages: Rows  # in days
+
+    def without_vectors(self) -> "Described":
+        return self._replace(features=self.features[:, :-2])
 
 
 class Standing:
@@ -31,14 +41,15 @@ class Standing:
         self._first_cited = np.full(n_rows, day, np.int32)
         np.minimum.at(self._first_cited, cited, days)
         self._age = np.where(is_out, day - history.days, 0)
-        self._recent = summed(np.exp((days - day) / YEAR))
+        fading = np.exp((days - day) / YEAR)
+        self._recent = summed(fading)
         heat = np.log1p(_rate(self._recent, self._age)) * is_out
         lately = history.counts(day - YEAR // 2, day)
         self._own: Columns = {f"last {n} days": history.counts(day - n, day) for n in WINDOWS}
         self._own["ever"] = history.counts(UNDATED, day)
-        self._own["by hot papers"] = summed(np.exp((days - day) / YEAR) * heat[citing])
+        self._own["by hot papers"] = summed(fading * heat[citing])
         lengths = history.references.lengths()
-        self._own["by short lists"] = summed(np.exp((days - day) / YEAR) * 10 / lengths[citing])
+        self._own["by short lists"] = summed(fading * 10 / lengths[citing])
 
         # A young paper's surplus is how much more it is cited than its age would suggest.
         young = np.flatnonzero(is_out & (self._age < YOUNG)).astype(np.int32)
@@ -47,6 +58,16 @@ class Standing:
         surplus, trust = heat[young] - usual[months], np.minimum(self._age[young] / 200 + 0.1, 1)
         self._surplus, self._trust = np.zeros((2, n_rows))
         self._surplus[young], self._trust[young] = trust * surplus, trust
+        # Whether a paper is gaining, whether those cited with it are, and how its citers do.
+        quick = _rate(summed(np.exp((days - day) / QUICK)), self._age, QUICK)
+        trend = np.log((quick + 3) / (_rate(self._recent, self._age) + 3))
+        others = (np.bincount(citing, trend[cited], n_rows)[citing] - trend[cited]) / lengths[
+            citing
+        ]
+        around = (
+            summed(fading * of) / (self._recent + 1) for of in (others, self._surplus[citing])
+        )
+        self._trends = [trend, *around]
         self._own_credits: Columns = {
             "papers": is_out.astype(np.float32),
             "heat": heat,
@@ -75,11 +96,7 @@ class Standing:
             history.papers(young[latest], day).vectors, surplus[latest], trust[latest]
         )
 
-    def describe(self, papers: Papers) -> tuple[Vectors, Weights]:
-        """Features with shape (n_papers, n_features), and each paper's present rate a year.
-
-        The last two features come from the first vector.
-        """
+    def describe(self, papers: Papers) -> Described:
         is_same = _at(self._tenancies, papers.rows) == papers.tenancies
         papers = replace(papers, rows=np.where(is_same, papers.rows, len(self._tenancies)))
         rows = papers.rows
@@ -88,9 +105,10 @@ class Standing:
         rate = _rate(_at(self._recent, rows), age)
         columns = [np.log(rate + 0.1), np.log1p(rate), np.log1p(age / 30), np.exp(-age / 90)]
         columns += [np.log1p(_at(counts, rows)) for counts in self._own.values()]
+        columns += [_at(trend, rows) for trend in self._trends]
         columns += self._of_references(papers) + self._of_authors(papers)
         columns += [papers.vectors @ self._topics, papers.vectors.any(axis=1)]
-        return np.array(columns, np.float32).T, rate
+        return Described(np.array(columns, np.float32).T, rate, age)
 
     def _of_references(self, papers: Papers) -> list[Weights]:
         lists = papers.references
@@ -131,9 +149,9 @@ class Standing:
         ]
 
 
-def _rate(recent: Weights, age: Rows) -> Weights:
-    """Citations a year, from a sum that fades over a year and from the time that it had."""
-    rate: Weights = recent / (1 - np.exp(-(age + 30) / YEAR))
+def _rate(recent: Weights, age: Rows, fading: int = YEAR) -> Weights:
+    """Citations a year, from a sum that fades over so many days and from the time that it had."""
+    rate: Weights = recent * (YEAR / fading) / (1 - np.exp(-(age + 30) / fading))
     return rate
 
 

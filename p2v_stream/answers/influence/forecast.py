@@ -44,7 +44,7 @@ class Forecaster:
         """Shape (n_rows, 3): the expected count, and the interval's two ends."""
         parts = np.array_split(rows, len(rows) // CHUNK + 1)
         described = (self._standing.describe(history.papers(some)) for some in parts)
-        return np.concatenate([self._regression.predict(*inputs) for inputs in described])
+        return np.concatenate([self._regression.predict(papers) for papers in described])
 
 
 def forecasts(desk: "Desk", papers: Iterable[str | int] | None) -> list[Forecast]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel
 
-from p2v_stream.answers.influence.features import Standing
+from p2v_stream.answers.influence.features import Described, Standing
 from p2v_stream.answers.influence.history import History
 from p2v_stream.errors import P2VError
 from p2v_stream.library.arrays import Vectors, Weights
@@ -27,8 +27,7 @@ class TooLittleHistory(P2VError):
 
 @dataclass(frozen=True)
 class Examples:
-    features: Vectors
-    rates: Weights
+    papers: Described
     outcomes: Weights
     weights: Weights
 
@@ -61,13 +60,22 @@ def examples_before(history: History, present: int) -> Examples:
         )
         chances = np.minimum(interest * MOST_EXAMPLES / len(days) / interest.sum(), 1)
         chosen = random.random(len(rows)) < chances
-        features, rates = Standing(history, day).describe(history.papers(rows[chosen], day))
+        papers = Standing(history, day).describe(history.papers(rows[chosen], day))
         recency = 2 ** ((day - latest) / HALF_LIFE)
-        parts.append((features, rates, outcomes[rows[chosen]], recency / chances[chosen] ** 0.5))
-    examples = Examples(*map(np.concatenate, zip(*parts, strict=True)))
+        parts.append((*papers, outcomes[rows[chosen]], recency / chances[chosen] ** 0.5))
+    *described, outcomes, weights = map(np.concatenate, zip(*parts, strict=True))
+    examples = Examples(Described(*described), outcomes, weights)
     if not examples.outcomes.any():
         raise TooLittleHistory("No dated paper of the library cites one that is a year older.")
     return examples
+
+
+def _steadiness(papers: Described) -> Weights:
+    """How far a forecast leans on the present rate alone. No example is as old as the oldest
+    papers are now, and few are as much cited, so the networks are least sure of those.
+    """
+    shares: Weights = 0.6 * (1 - np.exp(-papers.ages / 1000)) * papers.rates / (papers.rates + 5)
+    return shares
 
 
 class Network(BaseModel):
@@ -85,6 +93,7 @@ class Regression(BaseModel):
     means: list[float]
     deviations: list[float]
     networks: list[Network]
+    upkeep: float  # next year's citations over the present rate, across the library
     levels: list[float] = []  # forecasts, and the quantiles of what followed them
     lows: list[float] = []
     highs: list[float] = []
@@ -94,16 +103,25 @@ class Regression(BaseModel):
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPRegressor
 
-        means, deviations = examples.features.mean(axis=0), examples.features.std(axis=0)
+        means, deviations = (
+            examples.papers.features.mean(axis=0),
+            examples.papers.features.std(axis=0),
+        )
         fitted = cls(
             present=present,
             citations=citations,
             means=means.tolist(),
             deviations=np.where(deviations > 1e-3, deviations, 1e9).tolist(),
             networks=[],
+            upkeep=examples.weights
+            @ examples.outcomes
+            / max(examples.weights @ examples.papers.rates, 1),
         )
         # A Poisson fit to outcome / base, weighted by base, has the base as its offset.
-        base, inputs = examples.rates + PRIOR_RATE, fitted._standard(examples.features)
+        base, inputs = (
+            examples.papers.rates + PRIOR_RATE,
+            fitted._standard(examples.papers.features),
+        )
         weights, size = examples.weights * base, min(512, len(base))
         for seed in range(NETWORKS):
             network = MLPRegressor(
@@ -129,9 +147,9 @@ class Regression(BaseModel):
         fitted._calibrate(examples)
         return fitted
 
-    def predict(self, features: Vectors, rates: Weights) -> Weights:
+    def predict(self, papers: Described) -> Weights:
         """Shape (n_papers, 3): the expected count, and the interval's two ends."""
-        expected = self._expected(features, rates)
+        expected = self._expected(papers)
         beyond = np.maximum(expected / self.levels[-1], 1)
         low, high = (
             np.interp(expected, self.levels, ends) * beyond for ends in (self.lows, self.highs)
@@ -142,8 +160,8 @@ class Regression(BaseModel):
     def _standard(self, features: Vectors) -> Vectors:
         return ((features - self.means) / self.deviations).astype(np.float32)
 
-    def _expected(self, features: Vectors, rates: Weights) -> Weights:
-        inputs, corrections = self._standard(features), []
+    def _expected(self, papers: Described) -> Weights:
+        inputs, corrections = self._standard(papers.features), []
         for network in self.networks:
             values: Weights = inputs
             for layer, (weights, biases) in enumerate(
@@ -151,11 +169,15 @@ class Regression(BaseModel):
             ):
                 values = (np.maximum(values, 0) if layer else values) @ weights + biases
             corrections.append(np.minimum(values[:, 0], LARGEST_CORRECTION))
-        expected: Weights = (rates + PRIOR_RATE) * np.exp(corrections).mean(axis=0)
+        corrected, steady = (
+            (papers.rates + PRIOR_RATE) * np.exp(corrections).mean(axis=0),
+            _steadiness(papers),
+        )
+        expected: Weights = (1 - steady) * corrected + steady * self.upkeep * papers.rates
         return expected
 
     def _calibrate(self, examples: Examples) -> None:
-        expected = self._expected(examples.features, examples.rates)
+        expected = self._expected(examples.papers)
         bins = np.floor(2 * np.log2(np.clip(expected, 0.05, np.sort(expected)[-50:][0] + 0.05)))
         for members in (bins == number for number in np.unique(bins)):
             low, high = np.quantile(examples.outcomes[members], [LOW, HIGH])
