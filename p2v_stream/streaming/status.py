@@ -1,10 +1,17 @@
 """A deployment's health, from Kafka and Redis alone. Its limits are those of the alerts."""
 
+import time
 from collections.abc import Iterator
 from contextlib import closing
+from typing import Any
 
-from kafka import TopicPartition
+from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import OffsetSpec
+from kafka.errors import (
+    CoordinatorLoadInProgressError,
+    CoordinatorNotAvailableError,
+    NotCoordinatorError,
+)
 from pydantic import BaseModel
 
 from p2v_stream.errors import P2VError
@@ -132,11 +139,23 @@ def _ingest(settings: Settings) -> tuple[int, int]:
             for topic in admin.describe_topics(inputs)
             for partition in topic["partitions"]
         ]
-        members = admin.describe_groups([group])[group]["members"]
+        n_workers, committed = _group(admin, group)
         done = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.EARLIEST))
-        done |= admin.list_group_offsets(group)[group]
+        done |= committed
         ends = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST))
-    return len(members), sum(max(ends[at].offset - done[at].offset, 0) for at in partitions)
+    return n_workers, sum(max(ends[at].offset - done[at].offset, 0) for at in partitions)
+
+
+def _group(admin: KafkaAdminClient, name: str, tries: int = 10) -> tuple[int, dict[Any, Any]]:
+    """A new cluster sets up its coordinator of groups when it is first asked for one."""
+    try:
+        members = admin.describe_groups([name])[name]["members"]
+        return len(members), admin.list_group_offsets(name)[name]
+    except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError, NotCoordinatorError):
+        if not tries:
+            raise
+        time.sleep(0.5)
+        return _group(admin, name, tries - 1)
 
 
 def _check(name: str, ok: bool, detail: str) -> Check:
