@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(shell find p2v_stream -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint sanitize schemas benchmarks
+.PHONY: demo test lint sanitize schemas dashboard benchmarks
 
 demo: .venv/installed
 	$(BIN)/p2v demo $(FILE)
@@ -21,6 +21,9 @@ sanitize: .venv/dev
 
 schemas: .venv/installed
 	$(BIN)/python schemas/generate.py
+
+dashboard: .venv/installed
+	$(BIN)/python deploy/grafana/generate.py
 
 benchmarks: .venv/benchmarks
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -138,6 +138,10 @@ class _Worker:
 
 def _poll(reader: KafkaConsumer) -> dict[Any, list[Any]]:
     """A partition that was never read starts at 0, so what is gone from it is noticed."""
+    # kafka-python 3.0 forgets a join that new metadata began, if a poll times out within it.
+    # The worker would then stay outside its group for ever.
+    if reader._coordinator.rejoining:
+        reader._coordinator.request_rejoin()
     try:
         return dict(reader.poll(timeout_ms=200))
     except NoOffsetForPartitionError as error:

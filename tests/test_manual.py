@@ -1,0 +1,88 @@
+"""The manual's examples, run on a small library that has the ids and words that they use.
+
+A command that needs a server, or runs until it is stopped, is only parsed here.
+"""
+
+import gzip
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from p2v_stream import P2V
+from p2v_stream.cli import app
+from tests.helpers import PAPERS, write_jsonl
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+NEED_SERVERS = {"harvest", "ingest", "publish", "serve", "status", "trainer"}
+KNOWN = {
+    "aliases": ["10.1/abc", "hep-th/9711200", "hep-th/0304271"],
+    "title": "Strings on a torus: holography, black hole entropy and noncommutative geometry " * 3,
+    "authors": ["Edward Witten", "J. Maldacena", "Author 17"],
+}
+LIBRARY = [*PAPERS[:299], PAPERS[299] | KNOWN]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```(?:{language})\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+def commands(page):
+    lines = re.findall(r"^(?:\$ )?p2v (.*?)(?: &)?$", "".join(blocks(page, "sh|console")), re.M)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual")
+    P2V(folder / "library", effort=0.02).train(LIBRARY)
+    work = {"id": "https://openalex.org/W123", "display_name": "A work", "referenced_works": []}
+    for name, record in {"papers": LIBRARY[-1], "works": work}.items():
+        (folder / f"{name}.jsonl.gz").write_bytes(gzip.compress(json.dumps(record).encode()))
+    write_jsonl(folder / "draft.jsonl", [{"title": "Black holes"}])
+    (folder / "zotero.bib").write_text("@article{a, title = {A study}, doi = {10.1/bib}}")
+    (folder / "scopus.csv").write_text("Title,DOI\nA table,10.1/csv\n")
+    (folder / "sheet.csv").write_text("ID,Name,Cites\nsheet-1,A sheet,10.1/abc\n")
+    (folder / "labels.tsv").write_text("".join(f"{p['id']}\t{p['venue']}\n" for p in LIBRARY))
+    return folder
+
+
+@pytest.fixture
+def among_examples(examples, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(examples, tmp_path / "examples"))
+    monkeypatch.setenv("P2V_STATE", "library")
+
+
+@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+def test_the_commands_run(page, among_examples):
+    for words in commands(page):
+        if words[0] in NEED_SERVERS:
+            command = typer.main.get_command(app)
+            while words and words[0] in getattr(command, "commands", ()):
+                command = command.commands[words.pop(0)]
+            command.make_context("p2v", words)
+        else:
+            done = CliRunner().invoke(app, words, catch_exceptions=False)
+            assert done.exit_code == 0, (words, done.output)
+
+
+def test_the_python_runs(among_examples):
+    [example] = [code for page in PAGES for code in blocks(page, "python") if "P2V(" in code]
+    exec(example, found := {})
+    assert found["vectors"].shape == (1, 100)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
