@@ -59,7 +59,7 @@ def among_examples(examples, tmp_path, monkeypatch):
     monkeypatch.setenv("P2V_STATE", "library")
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
 def test_the_commands_run(page, among_examples):
     for words in commands(page):
         if words[0] in NEED_SERVERS:

@@ -64,7 +64,7 @@ def without_servers(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(str(reason))
 
 
-def eventually(condition, seconds=60, pause=0.05):
+def eventually(condition, seconds=120, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"

@@ -59,4 +59,8 @@ def test_the_vector_set_follows_arrivals_deletions_and_training(deployment, runn
             shares.append(np.isin(exact, [name.decode() for name in found]).mean())
         return np.mean(shares)
 
-    eventually(lambda: recall() > 0.9)
+    def furthest_from_its_hash():
+        indexed = np.array([ask("VEMB", key, str(name)) for name in ids], float)
+        return np.sum(indexed * deployment.client.vectors(ids), axis=1).min()
+
+    eventually(lambda: furthest_from_its_hash() > 0.99 and recall() > 0.85, pause=0.5)

@@ -50,7 +50,7 @@ def test_from_the_keyboard_one_searches_and_opens_a_paper_and_its_author(page, s
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text(best["title"])
     expect(page.locator(".tags").first).to_contain_text("cosine")
-    expect(page.get_by_text(re.compile(r"80% interval: \d+ to \d+"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Likely range: \d+ to \d+"))).to_be_visible()
     assert sum(map(int, page.locator(".years td").all_inner_texts())) == best["citations"] > 0
 
     page.keyboard.press("Tab")

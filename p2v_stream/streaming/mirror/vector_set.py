@@ -89,8 +89,8 @@ class VectorSet:
         vectors = self._engine.published(rows).astype(VECTOR_TYPE)
         self._sketches.grow(len(self._ids))
         self._sketches.values[rows] = self._sketch(vectors)
-        self._store.send(
-            ("VADD", key, "FP32", vector.tobytes(), self._ids.names[row])
+        self._store.send(  # rounding to bytes would reorder papers that lie close
+            ("VADD", key, "FP32", vector.tobytes(), self._ids.names[row], "NOQUANT")
             for key in keys
             for row, vector in zip(rows.tolist(), vectors, strict=True)
         )

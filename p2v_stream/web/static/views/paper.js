@@ -80,6 +80,6 @@ function outlook({ predicted, low, high, after }) {
   return [
     el("p", {}, el("strong", {}, roughly(predicted)), " in the next 12 months"),
     scale,
-    note(`80% interval: ${number(low)} to ${number(high)}. From ${after}.`),
+    note(`Likely range: ${number(low)} to ${number(high)}. From ${after}.`),
   ];
 }

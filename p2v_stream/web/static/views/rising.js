@@ -10,7 +10,7 @@ export function rising() {
       { class: "trend" },
       `${number(before)} in the last 12 months → `,
       el("b", {}, `${roughly(predicted)} in the next`),
-      ` (80% interval: ${number(low)} to ${number(high)})`,
+      ` (likely ${number(low)} to ${number(high)})`,
     );
   const list = ask("rising", { k: 30 }).then(({ results }) =>
     paperList(results, "No recent paper is forecast to be cited more than it was.", trend),
