@@ -54,13 +54,15 @@ def _as_text(value: object) -> str:
 
 def _id(value: object) -> str:
     text = _as_text(value)
+    if len(text) <= MAX_ID_LENGTH:
+        text = canonical_id(text)  # first, as it undoes a URL's escapes
     if not text or text.isspace():
         raise ValueError("must not be empty")
     if len(text) > MAX_ID_LENGTH:
         raise ValueError(f"is longer than {MAX_ID_LENGTH} characters")
     if "\0" in text:
         raise ValueError("must not hold a NUL character")
-    return canonical_id(text)
+    return text
 
 
 def _ids(values: object) -> list[str]:

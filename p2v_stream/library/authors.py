@@ -16,7 +16,7 @@ def author_key(author: dict[str, str]) -> str:
 class Authors:
     def __init__(self) -> None:
         self._adopt(Roster())
-        self.names: list[str] = []  # as first written, or empty
+        self.names: list[str] = []  # as first written, or as last for an author with an id
         self.of_paper, self.papers = Ragged(), Ragged()
         self._bereft: set[int] = set()  # those who have lost a paper in this batch
 
@@ -30,6 +30,10 @@ class Authors:
             self.papers.append_to_each(rows, paper)
             self.of_paper[paper] = rows
             self._bereft.update(before)
+
+    def identity(self, row: int) -> tuple[str, str, int]:
+        """Changes when the row is renamed or used again."""
+        return self.keys[row], self.names[row], int(self._roster.tenancies[row])
 
     def sweep(self) -> list[str]:
         """Forgets the authors who have no paper left, and returns their keys."""
@@ -47,7 +51,8 @@ class Authors:
         if (row := self.row_of.get(key)) is None:
             row = self._roster.add(key)
             self.names += [""] * (len(self.keys) - len(self.names))
-        self.names[row] = self.names[row] or author.get("name", "")
+        if "id" in author or not self.names[row]:
+            self.names[row] = author.get("name") or self.names[row]
         return row
 
     def _adopt(self, roster: Roster) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.library.arrays import Growing, Rows, as_rows
+from p2v_stream.library.arrays import Rows, as_rows
 from p2v_stream.library.files import Files, array_file, json_file, read_array, read_json
 from p2v_stream.library.roster import Roster
 
@@ -26,7 +26,6 @@ class Ids:
         self.aliases: dict[int, tuple[str, ...]] = {}
         # All that is left of a deleted paper that nothing links to: its id, then its aliases.
         self.graves: dict[str, tuple[str, ...]] = {}
-        self.tenancies = Growing(np.uint8)  # changes whenever a row goes to another id
         self.n_papers = 0
 
     def __len__(self) -> int:
@@ -71,10 +70,11 @@ class Ids:
             self._roster.release(row)
 
     def take_reused(self) -> Rows:
-        reused = as_rows(self._roster.take_reused())
-        self.tenancies.grow(len(self))
-        self.tenancies.values[reused] += 1
-        return reused
+        return as_rows(self._roster.take_reused())
+
+    @property
+    def tenancies(self) -> NDArray[np.uint8]:
+        return self._roster.tenancies
 
     def mark(self, row: int, status: Status) -> None:
         self.n_papers += (status == Status.PAPER) - (self.status[row] == Status.PAPER)
@@ -110,7 +110,6 @@ class Ids:
     def restore(self, folder: Path) -> None:
         self._adopt(Roster(read_json(folder / "ids.json")))
         self.status = bytearray(read_array(folder / "status.npy", len(self)).tobytes())
-        self.tenancies.grow(len(self))
         self.n_papers = self.status.count(Status.PAPER)
         for row, names in read_json(folder / "aliases.json").items():
             self.add_aliases(int(row), tuple(names))

@@ -49,6 +49,7 @@ class Library:
         self.authors = Authors()
         self.dates = Dates()
         self.text_marks = Growing(np.uint32)  # checksums by which an index finds what is new
+        self.texts_lost = 0  # deleted or replaced, since it was loaded
         self.rejected = 0
         self.offsets: dict[str, int] = {}  # the highest applied, by "topic id:partition"
         self._arrived: dict[int, None] = {}
@@ -62,7 +63,8 @@ class Library:
                 case Citation() as citation:
                     citing, cited = self._claim([citation.citing, citation.cited])
                     self.graph.link(citing, [cited])
-                    if sentence := (citation.context or "").strip():
+                    sentence = (citation.context or "").strip()
+                    if sentence and self.ids.status[citing] != Status.DELETED:
                         self.sentences.add(citing, cited, sentence, delta.tokens.get("context", []))
                 case PaperDeletion() as deletion:
                     self._delete(*self._claim([deletion.id]))
@@ -101,7 +103,9 @@ class Library:
         self.authors.write(row, record.get("authors", []))
         self.dates.write(row, record.get("published"))
         text = f"{record.get('title', '')}\0{record.get('abstract', '')}"
-        self.text_marks.values[row] = zlib.crc32(text.encode()) if len(text) > 1 else 0
+        mark = zlib.crc32(text.encode()) if len(text) > 1 else 0
+        self.texts_lost += int(self.text_marks.values[row]) not in (0, mark)
+        self.text_marks.values[row] = mark
 
     def _add_paper(self, paper: Paper, tokens: dict[str, list[str]]) -> None:
         [row] = self._claim([paper.id])
@@ -109,6 +113,9 @@ class Library:
         given = paper.model_dump(include=FIELDS, exclude_none=True)
         # A record under an alias is a merged paper's, so the survivor's fields win.
         own = self.ids.names[row] == paper.id
+        if not own and self.ids.status[row] == Status.DELETED:
+            self.graph.loosened.add(row)
+            return
         updates = {k: v for k, v in given.items() if (held.get(k) != v if own else k not in held)}
         self._admit(row)
         if updates:
@@ -195,9 +202,9 @@ class Library:
         return changes
 
     def record(self, row: int) -> dict[str, Any]:
-        """A paper as the event that would bring it."""
+        """A paper as an event, without its references to deleted papers."""
         names = self.ids.names
-        references = self.graph.live.references[row] + self.graph.dormant.references[row]
+        references = self.graph.live.references[row]
         return {
             "id": names[row],
             **self.catalogue[row],

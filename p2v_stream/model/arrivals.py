@@ -27,7 +27,9 @@ class Arrivals:
         """A paper that comes over a year late has been placed with hindsight, and keeps none."""
         days, citers = library.dates.days.values, library.graph.live.citers
         known_until = np.maximum(days[rows], library.dates.span()[1])
-        np.maximum.at(known_until, citers.owners(rows), days[citers.items(rows)])
+        cited_on = days[citers.items(rows)]
+        cited_on[cited_on == UNDATED] = np.iinfo(np.int32).max  # such a citer may be from any day
+        np.maximum.at(known_until, citers.owners(rows), cited_on)
         in_time = (days[rows] != UNDATED) & (known_until - days[rows] <= YEAR)
         self.known_until.values[rows] = np.where(in_time, known_until, UNDATED)
         self.bytes.values[rows] = np.clip(np.rint(vectors * self.scale), -127, 127)

@@ -13,7 +13,7 @@ from p2v_stream.library.library import Changes
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.tables import NotFinite
 from p2v_stream.settings import SPACE, Settings
-from p2v_stream.state import cache
+from p2v_stream.state import stems
 from p2v_stream.state.checkpoint import (
     Damaged,
     Manifest,
@@ -45,8 +45,8 @@ class StateFolder:
     """Any number of processes may load it. Only the one that holds the lock may write."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.cache = path / cache.FOLDER
+        self.path, self._texts_purged = path, 0
+        self.cache = path / "cache"  # what readers derive; all of it is safe to delete
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -117,7 +117,8 @@ class StateFolder:
         """
         state.journal, state.journal_bytes = (number := self._next_number(state)), 0
         folder, files = self.path / f"checkpoint-{number:06}", state.engine.snapshot()
-        text_marks = state.engine.library.text_marks.values.copy()
+        library = state.engine.library
+        text_marks, texts_lost = library.text_marks.values.copy(), library.texts_lost
         manifest = Manifest(
             settings=state.engine.settings.chosen(), position=state.position, epoch=state.epoch
         )
@@ -128,7 +129,8 @@ class StateFolder:
             write_checkpoint(folder, manifest, files)
             before, state.sound, state.newest = state.sound, number, number
             self._prune(before, number)
-            cache.purge(self.cache, text_marks)
+            stems.purge(self.cache, text_marks, must=texts_lost not in (0, self._texts_purged))
+            self._texts_purged = texts_lost
             return folder
 
         return write

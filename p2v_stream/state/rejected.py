@@ -28,6 +28,10 @@ class RejectedFile:
 
     def __enter__(self) -> Self:
         self._file = self.path.open("a", encoding="ascii")
+        with self.path.open("rb") as written:
+            written.seek(max(self._file.tell() - 1, 0))
+            if written.read() not in (b"", b"\n"):  # a crash cut the last line short
+                self._file.write("\n")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -40,7 +44,7 @@ class RejectedFile:
     def __iter__(self) -> Iterator[SetAside]:
         with suppress(FileNotFoundError), self.path.open(encoding="ascii") as lines:
             for line in lines:
-                with suppress(json.JSONDecodeError):  # a line that a crash cut short
+                with suppress(json.JSONDecodeError):  # a line that was cut short
                     record = json.loads(line)
                     original = record["line"].encode(errors="surrogateescape")
                     yield SetAside(record["place"], record["reason"], original)

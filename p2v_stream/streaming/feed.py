@@ -40,6 +40,7 @@ class Feed:
             )
         self._partition = TopicPartition(self._topic, 0)
         self._reader: KafkaConsumer | None = None
+        self._resumed: set[object] | None = None  # the sources that were met since a loss
 
     def poll(self, wait_ms: int) -> Batch | None:
         self._watch.check(self._topic)
@@ -59,6 +60,11 @@ class Feed:
         if not (messages := polled.get(self._partition)):
             return None
         deltas, start = list(map(self._parse, messages)), self._position.next_offset
+        is_same = self._position.topic_id in (None, self._topic_id)
+        if self._accept_loss and (messages[0].offset != start or not is_same):
+            log.warning("Going on from offset %d, past what is lost", messages[0].offset)
+            self._resumed = set()
+        self._bridge(deltas)
         self._position = Position(
             topic_id=self._topic_id,
             next_offset=messages[-1].offset + 1,
@@ -81,6 +87,14 @@ class Feed:
         is_same = self._position.topic_id == self._topic_id
         reader.seek(self._partition, self._position.next_offset if is_same else 0)
         return reader
+
+    def _bridge(self, deltas: list[Delta]) -> None:
+        """After a loss, each source's first delta must not wait for one that will never come."""
+        for origin in (delta.origin for delta in deltas):
+            source = origin and (origin.topic_id, origin.partition)
+            if origin and self._resumed is not None and source not in self._resumed:
+                self._resumed.add(source)
+                origin.after = -1
 
     def _sources_with(self, deltas: list[Delta]) -> dict[str, str]:
         """A worker that was down while its topic was re-created cannot know. The library can."""

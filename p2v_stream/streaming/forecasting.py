@@ -26,20 +26,21 @@ class Forecasting:
         self._worker: Thread | None = None
         self._budget = Budget(least_pause=2)
         self.stale = True
+        self.refused = False  # for want of history
 
     def of(self, rows: Rows) -> Weights:
         """Shape (n_rows, 3), or (n_rows, 0) while there is no forecast."""
-        if self._forecaster and len(rows):
-            return self._forecaster.predict(History(self._engine), rows).round(3)
+        if (forecaster := self._forecaster) and len(rows):
+            return forecaster.predict(History(self._engine), rows).round(3)
         return np.zeros((len(rows), 0), np.float32)
 
     def tend(self, quiet: bool) -> bool:
-        """True when there are new forecasts to publish."""
+        """True when a refit has just ended."""
         if self._worker:
             if self._worker.is_alive():
                 return False
             self._worker = None
-            return self._forecaster is not None
+            return True
         if self.stale and self._budget.allows(QUIET_SHARE if quiet else SHARE):
             history, self.stale = History(self._engine, frozen=True), False
             self._worker = Thread(target=self._refit, args=[history], daemon=True)
@@ -51,4 +52,6 @@ class Forecasting:
             try:
                 self._forecaster = Forecaster(history, self._cache)
             except TooLittleHistory as error:
-                log.debug("No forecast yet: %s", error)
+                log.debug("No forecast: %s", error)
+                self._forecaster = None
+            self.refused = self._forecaster is None

@@ -90,7 +90,7 @@ class _Worker:
                 for messages in polled.values():
                     for before, message in zip([None, *messages], messages, strict=False):
                         self._forward(sender, message, before.offset if before else -1)
-                sender.confirm()
+                sender.confirm()  # so the first delta of the next poll has none to wait for
                 self._vitals.beat = time.time()
                 if each_second.is_due():
                     reader.commit_async()  # if this is lost, the trainer skips the repeats

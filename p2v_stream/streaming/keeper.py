@@ -13,7 +13,7 @@ from p2v_stream.streaming.vitals import Vitals
 # A journal's text is held in memory until a checkpoint, and a restart has to replay it.
 LONGEST_JOURNAL = 48 << 20
 JOURNAL_BYTES_PER_PAPER = 32
-RETRY_SECONDS = 5
+RETRY_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +25,7 @@ class Keeper:
         self._folder, self._state, self._metrics, self._vitals = folder, state, metrics, vitals
         self._writer = ThreadPoolExecutor(1, "save")
         self._journal: Journal | None = None
+        self._unsaved_bytes = 0  # of the journals before it that no checkpoint holds yet
         self._saving: Future[Path] | None = None
         self._began = self._not_before = 0.0
         self._changed_since: float | None = None  # the start of the save that was begun last
@@ -40,7 +41,7 @@ class Keeper:
 
     def record(self, batch: Batch) -> bool:
         """False if the batch could not be journaled, and so must wait."""
-        if not self._journal or (self._must_save and self._journal.size > self._longest()):
+        if not self._journal or self._unsaved_bytes + self._journal.size > 2 * self._longest():
             return False
         try:
             self._journal.append(batch)
@@ -77,6 +78,7 @@ class Keeper:
         self._began, before, self._journal = time.time(), self._journal, None
         try:
             if before:
+                self._unsaved_bytes += before.size
                 before.close()
             write = self._folder.begin_save(self._state)
             self._journal = self._folder.open_journal(self._state)
@@ -94,7 +96,7 @@ class Keeper:
         else:
             if not self._vitals.disk_ok:
                 log.info("%s can be written again", self._folder.path)
-            self._must_save, self._vitals.disk_ok = False, True
+            self._must_save, self._vitals.disk_ok, self._unsaved_bytes = False, True, 0
             self._vitals.unsaved_since = self._changed_since
             self._metrics.saved(time.time() - self._began)
 

@@ -100,7 +100,7 @@ def ids_of(client: KafkaAdminClient, names: list[str]) -> dict[str, str]:
 def largest_messages(client: KafkaAdminClient, names: list[str]) -> dict[str, int]:
     """A topic that someone else created may take less than ours do."""
     asked = [ConfigResource("TOPIC", name, ["max.message.bytes"]) for name in names]
-    configs = client.describe_configs(asked, config_filter="all")["topic"]
+    configs = client.describe_configs(asked, config_filter="all").get("topic", {})
     limits = {name: configs.get(name, {}).get("max.message.bytes", {}) for name in names}
     return {
         name: min(int(limit.get("value", MAX_MESSAGE_BYTES)), MAX_MESSAGE_BYTES)
@@ -163,8 +163,11 @@ class Sender:
         self._unconfirmed, self._bytes = [], 0
 
     def close(self) -> None:
-        with suppress(KafkaTimeoutError):
+        """Drops what is unconfirmed."""
+        try:
             self._producer.close(timeout=0)
+        except KafkaTimeoutError:  # kafka-python raises this before it has stopped its thread
+            self._producer._sender.force_close()
 
 
 def client_options(settings: Settings) -> dict[str, Any]:

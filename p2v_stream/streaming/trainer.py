@@ -1,5 +1,6 @@
 """The one writer of a library: it applies deltas, publishes vectors, trains and saves."""
 
+import gc
 import logging
 import sys
 import time
@@ -24,6 +25,7 @@ from p2v_stream.streaming.watch import Watch
 
 SLICE = 80_000  # pairs a thread: a few milliseconds, which is all that an arrival waits
 SNAPSHOTS_SHARE, INDEX_SHARE = 0.15, 0.04  # of the time, while there is other work
+CHECKS_SHARE = 0.3  # while a Redis that hangs makes each one slow
 QUIET_SECONDS = 1
 MOST_ROLLBACKS = 3  # at one place in the stream
 
@@ -55,6 +57,8 @@ def run_trainer(path: Path, settings: Settings, stop: Event, accept_loss: bool =
                 log.error("A vector is not finite. Going back to the last checkpoint.")
                 metrics.rolled_back()
                 vitals.phase = "starting"
+            del state
+            gc.collect()  # there may not be room for two libraries
 
 
 def _wait_for_lock(folder: StateFolder, stack: ExitStack, vitals: Vitals, stop: Event) -> bool:
@@ -83,7 +87,7 @@ class Trainer:
         self._keeper = Keeper(folder, state, metrics, vitals)
         self._forecasting = Forecasting(state.engine, folder.cache)
         self._mirror = Mirror(state, self._forecasting)
-        self._checking, self._measuring = Every(2), Every(1)
+        self._checking, self._measuring = Budget(least_pause=2), Every(1)
         self._snapshots, self._indexing = Budget(), Budget()
         self._waiting: Batch | None = None  # read, but not yet journaled
         self._changed_since: float | None = None  # the start of the last snapshot
@@ -147,8 +151,9 @@ class Trainer:
         self._vitals.unpublished_since = self._vitals.unpublished_since or self._changed_since
 
     def _tend_mirror(self, quiet: bool) -> None:
-        if self._checking.is_due():
-            self._mirror.check()
+        if self._checking.allows(CHECKS_SHARE):
+            with self._checking.spending():
+                self._mirror.check()
         if self._mirror.busy:
             with self._snapshots.spending():
                 is_whole = self._mirror.step()

@@ -57,11 +57,11 @@ class Watch:
             try:
                 with closing(topics.admin(self._settings)) as admin:
                     if not self.topic_ids:
-                        ids = topics.ensure_topics(admin, self._settings)
-                        self.largest_messages = topics.largest_messages(admin, list(ids))
-                        self.topic_ids = ids
+                        self.topic_ids = topics.ensure_topics(admin, self._settings)
                     while not self._closed.is_set():
-                        self._compare(topics.ids_of(admin, list(self.topic_ids)))
+                        names = list(self.topic_ids)
+                        self.largest_messages = topics.largest_messages(admin, names)
+                        self._compare(topics.ids_of(admin, names))
                         self._closed.wait(PAUSE_SECONDS)
             except (KafkaError, OSError) as error:
                 if not self._warned:

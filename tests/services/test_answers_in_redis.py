@@ -34,6 +34,8 @@ def test_forecasts_and_authors_are_published_and_a_new_paper_has_its_forecast(de
     deployment.publish([{"id": UNSEEN[0]["id"], "deleted": True}])
     eventually(lambda: not held("author", "newcomer 1"))
 
+    deployment.publish([{"id": paper["id"], "published": "2024"} for paper in PAPERS])
+    eventually(lambda: b"influence" not in held("paper", name))
     running.stop()
     keys, vectors = library.vectors("authors")
     published = [np.frombuffer(held("author", key)[b"vector"], "<f4") for key in keys]
@@ -64,3 +66,5 @@ def test_the_vector_set_follows_arrivals_deletions_and_training(deployment, runn
         return np.sum(indexed * deployment.client.vectors(ids), axis=1).min()
 
     eventually(lambda: furthest_from_its_hash() > 0.99 and recall() > 0.85, pause=0.5)
+    deployment.redis.unlink(key)
+    eventually(lambda: ask("VCARD", key) == len(ids))

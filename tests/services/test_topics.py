@@ -6,7 +6,7 @@ from kafka import TopicPartition
 from kafka.admin import ConfigResource
 
 from p2v_stream import P2V
-from tests.helpers import PAPERS, p2v
+from tests.helpers import PAPERS, delta_at, p2v
 from tests.services.deployment import eventually
 
 
@@ -36,6 +36,16 @@ def test_events_and_deltas_that_retention_removed_stop_the_services(deployment):
     deployment.trainer().fails_with("no longer holds offset 0", "--accept-loss")
     deployment.trainer("--accept-loss")
     deployment.publish(PAPERS[:5])
+    deployment.wait_for_snapshot(5)
+
+
+def test_an_accepted_loss_takes_no_delta_that_is_still_there(deployment):
+    deployment.publish([])
+    chain = [delta_at(n, paper, after=n - 1).to_json() for n, paper in enumerate(PAPERS[:9])]
+    deployment.produce("deltas", chain[:4])
+    expire(deployment, "deltas")
+    deployment.produce("deltas", chain[4:])
+    deployment.trainer("--accept-loss").says("from offset 4, past what is lost")
     deployment.wait_for_snapshot(5)
 
 

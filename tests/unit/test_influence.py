@@ -44,6 +44,14 @@ def test_counts_go_by_date_and_a_late_paper_has_no_vector():
     assert in_order[:, -1].any() and not backwards[:, -2:].any()
 
 
+def test_a_paper_that_was_cited_before_its_citers_had_dates_has_no_vector():
+    links = [{"citing": "undated", "cited": PAPERS[250]["id"]}]
+    has_vector = features_on(engine_of(links + PAPERS[:300]), last_day("2020"), PAPERS[249:252])[
+        :, -1
+    ]
+    assert has_vector.tolist() == [1, 0, 1]
+
+
 def test_a_retrain_drops_the_first_vectors_of_the_old_space():
     engine = engine_of(PAPERS[:300])
     engine.restart(engine.settings)
@@ -73,7 +81,7 @@ def test_forecasts_have_intervals_and_follow_the_citations_so_far(trained):
         forecasts[9],
         forecasts[2],
     ]
-    assert json.loads(next(trained.glob("cache/influence-*")).read_text())["networks"]
+    assert json.loads(next(trained.glob("cache/influence-*")).read_text())["regression"]["networks"]
 
 
 def test_freak_records_do_not_move_the_other_forecasts(trained, tmp_path):

@@ -27,13 +27,13 @@ class DictionaryLibrary:
         if "citing" in event:
             link = self.own(event["citing"]), self.own(event["cited"])
             (self.links.discard if "deleted" in event else self.links.add)(link)
-            if event.get("context"):
+            if event.get("context") and link[0] not in self.deleted:
                 self.sentences.add((*link, event["context"]))
         elif "merged_into" in event:
             self.merge(self.own(event["id"]), self.own(event["merged_into"]))
         elif "deleted" in event:
             self.delete(self.own(event["id"]))
-        else:
+        elif event["id"] not in self.merged or self.own(event["id"]) not in self.deleted:
             name = self.own(event["id"])
             held = self.papers.get(name, {})
             given = {key: event[key] for key in (*TEXTS, "authors") if event.get(key) is not None}

@@ -1,18 +1,15 @@
-"""Search in titles and abstracts, on SQLite's FTS5. Unlike the vocabulary, it has every word."""
+"""Search in titles and abstracts. Unlike the vocabulary, it has every word."""
 
 import sqlite3
 import weakref
 from pathlib import Path
 
-import numpy as np
-
 from p2v_stream.errors import P2VError
 from p2v_stream.events.text import tokenise
 from p2v_stream.library.library import Library
-from p2v_stream.state.cache import FULL_TEXT, begin_update
+from p2v_stream.state import stems
 
 MOST_TERMS = 64
-TITLE_WEIGHT = 4
 
 
 class FullText:
@@ -20,7 +17,8 @@ class FullText:
 
     def __init__(self, library: Library, cache: Path | None) -> None:
         self._library = library
-        self._path = cache / FULL_TEXT if cache else ":memory:"
+        self._path = cache / stems.FILE if cache else ":memory:"
+        self._version: int | None = None
         self._connect()
 
     def refresh(self, _: object) -> None:
@@ -28,17 +26,12 @@ class FullText:
 
     def search(self, text: str, k: int, titles_only: bool = False) -> list[tuple[int, float]]:
         """Rows with their BM25, best first."""
-        if not (stems := list(dict.fromkeys(tokenise(text)))[:MOST_TERMS]):
+        if not (terms := list(dict.fromkeys(tokenise(text)))[:MOST_TERMS]):
             return []
-        terms = " OR ".join(f'"{stem}"' for stem in stems)  # a stem has only letters and digits
         marks = self._library.text_marks.values
         try:
             self._catch_up()
-            found = self._db.execute(
-                "SELECT rowid, -bm25(stems, ?, 1) AS score FROM stems WHERE stems MATCH ?"
-                " AND rowid < ? ORDER BY score DESC LIMIT ?",
-                (TITLE_WEIGHT, f"title: ({terms})" if titles_only else terms, len(marks), k),
-            ).fetchall()
+            found = stems.match(self._db, terms, titles_only, len(marks), k)
         except sqlite3.DatabaseError as error:
             raise P2VError(f"{self._path} failed: {error}. It is safe to delete.") from None
         return [(row, score) for row, score in found if marks[row]]
@@ -57,24 +50,10 @@ class FullText:
             self._close()
             Path(self._path).parent.mkdir(exist_ok=True)
             self._connect()
-        version = self._db.execute("PRAGMA data_version").fetchone()  # others' writes raise it
-        if version == self._version:
-            return
-        current = self._library.text_marks.values
-        with self._db:
-            marks = begin_update(self._db, len(current))
-            if rows := np.flatnonzero(marks[: len(current)] != current).tolist():
-                replaced, marks[rows] = np.count_nonzero(marks[rows]), current[rows]
-                self._db.executemany(
-                    "REPLACE INTO stems (rowid, title, abstract) VALUES (?, ?, ?)",
-                    map(self._stems_of, rows),
-                )
-                self._db.execute(
-                    "UPDATE indexed SET marks = ?, replaced = replaced + ?",
-                    [marks.tobytes(), int(replaced)],
-                )
-        self._version = version
+        if (version := stems.version(self._db)) != self._version:
+            stems.fill(self._db, self._library.text_marks.values, self._stems_of)
+            self._version = version
 
-    def _stems_of(self, row: int) -> tuple[object, ...]:
+    def _stems_of(self, row: int) -> list[str]:
         record = self._library.catalogue[row]
-        return row, *(" ".join(tokenise(record.get(name, ""))) for name in ("title", "abstract"))
+        return [" ".join(tokenise(record.get(name, ""))) for name in ("title", "abstract")]

@@ -46,7 +46,10 @@ class Nearest:
     def search(self, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
         """The k nearest papers, best first. A search among `allowed` rows is always exact."""
         self._queries += 1
-        is_worth_it = len(self.vectors) > MOST_FOR_EXACT and self._queries > QUERIES_WORTH_AN_INDEX
+        is_worth_it = (
+            self._engine.library.ids.n_papers > MOST_FOR_EXACT
+            and self._queries > QUERIES_WORTH_AN_INDEX
+        )
         if allowed is not None or not is_worth_it:
             return self.exact(query, k, allowed)
         self._faiss = self._faiss or self._build()

@@ -30,12 +30,12 @@ def backtest(engine: Engine) -> list[dict[str, Any]]:
     examples = examples_before(history, day)
     blind = replace(examples, papers=examples.papers.without_vectors())
     guesses = {
-        "forecast": Regression.fit(examples, day, 0).predict(papers),
-        "without the vector": Regression.fit(blind, day, 0).predict(papers.without_vectors()),
+        "forecast": Regression.fit(examples).predict(papers),
+        "without the vector": Regression.fit(blind).predict(papers.without_vectors()),
         "last year's count": history.counts(day - YEAR, day)[rows, None],
         "four-layer network": _thesis_network(history, day, rows)[:, None],
     }
-    truth, is_new = history.outcome(day)[rows], history.days[rows] > day - YEAR
+    truth, is_new = history.outcome(day, history.span[1])[rows], history.days[rows] > day - YEAR
     return [
         {"method": method, "after": iso(day)} | _scores(guess, truth, is_new)
         for method, guess in guesses.items()
@@ -55,7 +55,7 @@ def _thesis_network(history: History, day: int, rows: Rows) -> Weights:
     layers = MLPRegressor(hidden_layer_sizes=(64, 32), alpha=10, max_iter=100, random_state=0)
     network = make_pipeline(StandardScaler(), layers)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        network.fit(inputs(new, before), history.counts(before, min(before + YEAR + 1, day))[new])
+        network.fit(inputs(new, before), history.outcome(before, day)[new])
     guesses: Weights = np.maximum(network.predict(inputs(rows, day)), 0)
     return guesses
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from p2v_stream.answers.influence.features import Standing
 from p2v_stream.answers.influence.history import History
@@ -64,23 +64,37 @@ def forecasts(desk: "Desk", papers: Iterable[str | int] | None) -> list[Forecast
     ]
 
 
+class _Saved(BaseModel):
+    """A regression, with the library's state when it was fitted."""
+
+    space: str
+    present: int
+    citations: int
+    regression: Regression
+
+
 def _saved(cache: Path | None, history: History) -> Regression | None:
     """The saved regression, unless time or the library has moved on since it was fitted."""
     with suppress(OSError, ValidationError):
-        saved = cache and Regression.model_validate_json((cache / FILE).read_bytes())
-        if saved and 0 <= history.span[1] - saved.present < REFIT_DAYS:
+        saved = cache and _Saved.model_validate_json((cache / FILE).read_bytes())
+        if (
+            saved
+            and saved.space == history.space
+            and 0 <= history.span[1] - saved.present < REFIT_DAYS
+        ):
             change = abs(len(history.citations[0]) - saved.citations)
-            return saved if change <= REFIT_CHANGE * saved.citations else None
+            return saved.regression if change <= REFIT_CHANGE * saved.citations else None
     return None
 
 
 def _refitted(cache: Path | None, history: History) -> Regression:
-    present = history.span[1]
-    fitted = Regression.fit(examples_before(history, present), present, len(history.citations[0]))
+    present, citations = history.span[1], len(history.citations[0])
+    fitted = Regression.fit(examples_before(history, present))
+    saved = _Saved(space=history.space, present=present, citations=citations, regression=fitted)
     if cache:
         with suppress(OSError):  # on a full disk the forecast is still good
             cache.mkdir(exist_ok=True)
             partial = cache / f"{uuid.uuid4().hex}.partial"
-            partial.write_text(fitted.model_dump_json())
+            partial.write_text(saved.model_dump_json())
             partial.replace(cache / FILE)
     return fitted

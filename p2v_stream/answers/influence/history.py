@@ -32,11 +32,11 @@ class History:
 
     def __init__(self, engine: Engine, frozen: bool = False) -> None:
         library, self._arrivals = engine.library, engine.arrivals
-        self._dates, self._ids = library.dates, library.ids
+        self._dates, self._ids, self.space = library.dates, library.ids, engine.space
         self.days, self._known_until = library.dates.days.values, self._arrivals.known_until.values
         self.references, self.authors = library.graph.live.references, library.authors.of_paper
         self._bytes, self.n_authors = self._arrivals.bytes.values, len(library.authors.keys)
-        self.tenancies = library.ids.tenancies.values
+        self.tenancies = library.ids.tenancies
         if frozen:
             self.tenancies = self.tenancies.copy()
             self.days, self._known_until = self.days.copy(), self._known_until.copy()
@@ -67,8 +67,9 @@ class History:
         cited = self.citations[1][self.between(after, until)]
         return np.bincount(cited, minlength=len(self.days)).astype(np.float32)
 
-    def outcome(self, day: int) -> Weights:
-        return self.counts(day, day + HORIZON)
+    def outcome(self, day: int, present: int) -> Weights:
+        """The citations of the year after `day`, as far as they were known at `present`."""
+        return self.counts(day, min(day + HORIZON, present))
 
     def published_by(self, day: int) -> Rows:
         return as_rows(np.flatnonzero(self.is_out(day)))
@@ -85,6 +86,8 @@ class History:
         """With a `day`, a first vector that could know of anything later is left out."""
         known_until = self._known_until[rows]
         usable = (known_until != UNDATED) & (True if day is None else known_until <= day)
-        vectors = self._bytes[rows] * (usable / self._arrivals.scale).astype(np.float32)[:, None]
+        first = self._bytes[rows]
+        usable &= self._arrivals.known_until.values[rows] == known_until  # or it was written over
+        vectors = first * (usable / self._arrivals.scale).astype(np.float32)[:, None]
         lists = self.references.take(rows), self.authors.take(rows)
         return Papers(rows, self.tenancies[rows], self.days[rows], *lists, vectors)

@@ -52,7 +52,7 @@ def examples_before(history: History, present: int) -> Examples:
     for day in days:
         rows, outcomes = (
             history.published_by(day),
-            history.counts(day, min(day + YEAR + 1, present)),
+            history.outcome(day, present),
         )
         # Young and much-cited papers are few, and matter most.
         interest = (
@@ -88,8 +88,6 @@ class Regression(BaseModel):
     capped by the examples. Plain numbers are all that is kept of scikit-learn's models.
     """
 
-    present: int
-    citations: int  # in the library when it was fitted
     means: list[float]
     deviations: list[float]
     networks: list[Network]
@@ -99,7 +97,7 @@ class Regression(BaseModel):
     highs: list[float] = []
 
     @classmethod
-    def fit(cls, examples: Examples, present: int, citations: int) -> "Regression":
+    def fit(cls, examples: Examples) -> "Regression":
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPRegressor
 
@@ -108,8 +106,6 @@ class Regression(BaseModel):
             examples.papers.features.std(axis=0),
         )
         fitted = cls(
-            present=present,
-            citations=citations,
             means=means.tolist(),
             deviations=np.where(deviations > 1e-3, deviations, 1e9).tolist(),
             networks=[],

@@ -78,14 +78,14 @@ class Anchors:
 
     def __init__(self, engine: Engine, chance: np.random.Generator) -> None:
         self.rows = some_papers(engine, chance)
-        self._tenancies = engine.library.ids.tenancies.values[self.rows]
+        self._tenancies = engine.library.ids.tenancies[self.rows]
         self._vectors = engine.published(self.rows)
 
     def drift(self, engine: Engine) -> Readings:
         """The cosine distances that those which are still there have moved."""
         ids = engine.library.ids
         kept = np.isin(self.rows, affordable(engine, self.rows))
-        kept &= ids.tenancies.values[self.rows] == self._tenancies
+        kept &= ids.tenancies[self.rows] == self._tenancies
         step = engine.published(self.rows[kept]) - self._vectors[kept]
         return _quantiles(_dots(step, step) / 2)
 

@@ -56,11 +56,15 @@ class Entries:
             key = self._keys.paper(self._library.ids.names[row])
             yield "HSET", key, *self._fields(vector, version), *sum(forecast, ())
 
+    def without_forecasts(self, rows: Rows) -> Iterator[Command]:
+        names = self._library.ids.names
+        return (("HDEL", self._keys.paper(names[row]), *FORECAST_FIELDS) for row in rows.tolist())
+
     def authors(self, rows: Rows, version: int) -> Iterator[Command]:
         authors = self._library.authors
         vectors = self._engine.authors(rows)
         keys = [authors.keys[row] for row in rows.tolist()]
-        marks = np.array([hash(key) % 2**23 for key in keys], np.float32)  # rows change hands
+        marks = np.array([hash(authors.identity(row)) % 2**23 for row in rows.tolist()], np.float32)
         changed = self._authors.update(rows, np.column_stack([vectors, marks]))
         for at in np.flatnonzero(changed).tolist():
             if key := keys[at]:

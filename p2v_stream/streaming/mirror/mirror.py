@@ -38,7 +38,7 @@ class Mirror:
         self._store, self._forecasting = Store(state.engine.settings), forecasting
         self._keys, self._vector_set = self._store.keys, VectorSet(self._store, state.engine)
         self._entries = self._new_entries()
-        self._version = 0
+        self._version, self._may_have_forecasts = 0, True
         self._snapshot_version: bytes | None = None  # as written last
         self._last_write: bytes | None = None
         self._steps: Iterator[None] | None = None
@@ -73,11 +73,15 @@ class Mirror:
             if not (self.connected and as_left and all(found)):
                 self._version = max(self._version, int(version or 0))
                 self._snapshot_version, self._last_write = version, last_write
+                self._may_have_forecasts = True
+                self._vector_set.abandon_building()
                 self._write([])  # fails where Redis is full, or read-only
                 log.info("Publishing all %d papers to Redis", ids.n_papers)
                 self._vector_set.restart(same_space=space == self._engine.space.encode())
                 self._entries, self._is_whole = self._new_entries(), False
                 self._steps, self.connected = self._republish(), True
+            elif self._is_whole:
+                self._vector_set.check()
 
     def publish(self, changes: Changes) -> None:
         """New papers, deletions and aliases."""
@@ -111,8 +115,12 @@ class Mirror:
 
     def _snapshot(self) -> Iterator[None]:
         ids = self._library.ids
+        withdrawing = self._forecasting.refused and self._may_have_forecasts
+        self._may_have_forecasts = not self._forecasting.refused
         for rows in _in_steps(len(ids)):
             papers = ids.having(Status.PAPER, rows)
+            if withdrawing:
+                self._write(self._entries.without_forecasts(papers))
             self._write(self._entries.papers(papers, self._next_version(), are_new=False))
             yield
         for rows in _in_steps(len(self._library.authors.keys)):

@@ -1,5 +1,6 @@
 """A Redis vector set that follows the hashes, so that any client can ask VSIM."""
 
+import logging
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -8,12 +9,14 @@ from numpy.typing import NDArray
 from p2v_stream.library.arrays import Growing, Rows, Vectors, as_rows
 from p2v_stream.library.ids import Status
 from p2v_stream.model.engine import Engine
-from p2v_stream.streaming.store import VECTOR_TYPE, Command, Store
+from p2v_stream.streaming.store import VECTOR_TYPE, Command, RedisFailure, Store
 
 ADDED_PER_STEP = 8  # each holds Redis for about half a millisecond
 SKETCH_BITS = 256
 MOVED_BITS = 3  # a cosine of about 0.999
 FEWEST_MOVES_FOR_REBUILD = 1000
+
+log = logging.getLogger(__name__)
 
 
 class VectorSet:
@@ -32,7 +35,7 @@ class VectorSet:
         self._moves = 0
         self._built: int | None = None  # rows done, while a set is being built
         self._building = self._keys.index
-        self._in_use = False
+        self._is_wanted, self._in_use = engine.settings.vector_set, False
 
     @property
     def busy(self) -> bool:
@@ -40,7 +43,7 @@ class VectorSet:
 
     def restart(self, same_space: bool) -> None:
         """For a Redis whose set may hold anything. One of this space serves meanwhile."""
-        self._in_use = self._engine.settings.vector_set and self._store.has_command("vadd")
+        self._in_use = self._is_wanted and self._store.has_command("vadd")
         if not (same_space and self._in_use):
             self._store.send([("UNLINK", self._keys.index)])
         self._begin_building()
@@ -59,7 +62,26 @@ class VectorSet:
     def removal(self, name: str) -> Iterator[Command]:
         return (("VREM", key, name) for key in self._sets() if self._in_use)
 
+    def check(self) -> None:
+        is_settled = self._in_use and not self.busy
+        if is_settled and self._store.send([("VCARD", self._keys.index)]) != [self._ids.n_papers]:
+            self._begin_building()
+
+    def abandon_building(self) -> None:
+        self._store.send([("UNLINK", self._keys.next_index)])
+
     def step(self) -> None:
+        """Where Redis has no room for the set, the hashes come first."""
+        try:
+            self._step()
+        except RedisFailure as error:
+            if "maxmemory" not in str(error):
+                raise
+            log.warning("Redis is full, so %s is dropped until a restart.", self._keys.index)
+            self._is_wanted = self._in_use = False
+            self._store.send(("UNLINK", key) for key in self._sets())
+
+    def _step(self) -> None:
         if self._new:
             self._add(_take(self._new), self._sets())
         elif self._built is not None:
