@@ -178,7 +178,10 @@ class Mix:
 
     def _decay(self, share_of_pairs: Weights) -> Weights:
         """Spreads one pass's decay over a row's expected touches, taken as at least 1."""
-        return 2 * self.recipe.decay / np.maximum(self.recipe.one_pass * share_of_pairs, 1)
+        rates: Weights = (
+            2 * self.recipe.decay / np.maximum(self.recipe.one_pass * share_of_pairs, 1)
+        )
+        return rates
 
     def _set_decay(self, rows: Rows, words: Rows) -> None:
         def as_negative(counts: Counts, noise: Distribution) -> Weights:

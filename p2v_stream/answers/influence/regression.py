@@ -111,7 +111,7 @@ class Regression(BaseModel):
             networks=[],
             upkeep=examples.weights
             @ examples.outcomes
-            / max(examples.weights @ examples.papers.rates, 1),
+            / (examples.weights @ examples.papers.rates + 1e-9),
         )
         # A Poisson fit to outcome / base, weighted by base, has the base as its offset.
         base, inputs = (
