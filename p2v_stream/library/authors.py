@@ -16,13 +16,16 @@ def author_key(author: dict[str, str]) -> str:
 class Authors:
     def __init__(self) -> None:
         self._adopt(Roster())
-        self.names: list[str] = []  # as first written, or as last for an author with an id
+        self.names: list[str] = []  # as first written or as corrected, or empty
         self.of_paper, self.papers = Ragged(), Ragged()
         self._bereft: set[int] = set()  # those who have lost a paper in this batch
 
     def write(self, paper: int, authors: list[dict[str, str]]) -> None:
-        rows = list(dict.fromkeys(self._claim(author) for author in authors if author_key(author)))
         before = self.of_paper[paper]
+        corrected = set(before)
+        rows = list(
+            dict.fromkeys(self._claim(one, corrected) for one in authors if author_key(one))
+        )
         if rows != before:
             self.papers.grow(len(self.keys))
             for row in before:
@@ -46,12 +49,12 @@ class Authors:
         self._roster.take_reused()
         return keys
 
-    def _claim(self, author: dict[str, str]) -> int:
+    def _claim(self, author: dict[str, str], corrected: set[int]) -> int:
         key = author_key(author)
         if (row := self.row_of.get(key)) is None:
             row = self._roster.add(key)
             self.names += [""] * (len(self.keys) - len(self.names))
-        if "id" in author or not self.names[row]:
+        if row in corrected or not self.names[row]:
             self.names[row] = author.get("name") or self.names[row]
         return row
 

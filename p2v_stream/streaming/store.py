@@ -88,6 +88,13 @@ class Store:
         with self._connected() as client:  # a cluster's pipeline refuses RENAME
             client.rename(key, to) if client.exists(key) else client.unlink(to)
 
+    def key_on_each_node(self) -> list[str]:
+        with self._connected() as client:
+            keys = [f"{self.keys.namespace}:node:{number}" for number in range(1000)]
+            if client is self._server:
+                return []
+            return list({client.get_node_from_key(key).name: key for key in keys}.values())
+
     def has_command(self, name: str) -> bool:
         with self._connected():
             return bool(self._server.command_list(pattern=name))

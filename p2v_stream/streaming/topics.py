@@ -9,7 +9,12 @@ from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka.admin import ConfigResource
-from kafka.errors import KafkaError, KafkaTimeoutError, TopicAlreadyExistsError
+from kafka.errors import (
+    KafkaError,
+    KafkaTimeoutError,
+    RequestTimedOutError,
+    TopicAlreadyExistsError,
+)
 
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
@@ -41,7 +46,7 @@ class _LastComplaint(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         arguments = record.args if isinstance(record.args, tuple) else ()
         for error in (one for one in arguments if isinstance(one, Exception)):
-            if not isinstance(error, KafkaTimeoutError):
+            if not isinstance(error, KafkaTimeoutError | RequestTimedOutError):
                 self.cause = error
 
 
@@ -52,8 +57,8 @@ logging.getLogger("kafka").addHandler(_complaint)
 def failure(settings: Settings, error: Exception) -> str:
     cause = _complaint.cause if isinstance(error, KafkaTimeoutError) else None
     said = f"Kafka at {settings.kafka} failed: {error}{f' ({cause})' if cause else ''}."
-    if "disconnected" in said:  # all that a refusal shows, if the broker hangs up at once
-        said += " Authentication may have failed: check kafka_protocol and the credentials."
+    if isinstance(error, KafkaTimeoutError) and settings.kafka_protocol != "PLAINTEXT":
+        said += " Failed authentication looks like this too: check the credentials."
     return said
 
 

@@ -105,13 +105,12 @@ class Regression(BaseModel):
             examples.papers.features.mean(axis=0),
             examples.papers.features.std(axis=0),
         )
+        cited = examples.weights @ examples.outcomes
         fitted = cls(
             means=means.tolist(),
             deviations=np.where(deviations > 1e-3, deviations, 1e9).tolist(),
             networks=[],
-            upkeep=examples.weights
-            @ examples.outcomes
-            / (examples.weights @ examples.papers.rates + 1e-9),
+            upkeep=cited / (examples.weights @ examples.papers.rates + 1e-9),
         )
         # A Poisson fit to outcome / base, weighted by base, has the base as its offset.
         base, inputs = (
@@ -135,7 +134,7 @@ class Regression(BaseModel):
                 )
             # The last steps of the descent leave the total a little off.
             total = weights @ network.predict(inputs)
-            network.intercepts_[-1] += np.log(examples.weights @ examples.outcomes / total)
+            network.intercepts_[-1] += np.log(cited / total)
             layers = [
                 [array.tolist() for array in part] for part in (network.coefs_, network.intercepts_)
             ]

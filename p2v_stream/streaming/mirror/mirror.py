@@ -41,6 +41,7 @@ class Mirror:
         self._version, self._may_have_forecasts = 0, True
         self._snapshot_version: bytes | None = None  # as written last
         self._last_write: bytes | None = None
+        self._node_marks: list[str] = []
         self._steps: Iterator[None] | None = None
         self._has_epoch = self._warned = self._is_whole = self.connected = False
 
@@ -60,13 +61,14 @@ class Mirror:
         """Sends everything again unless Redis holds what was written last."""
         keys, ids = self._keys, self._library.ids
         with self._outages():
-            # A cluster can lose one node, and a full Redis can evict, so some papers are tried too.
+            # A cluster can lose one node, and a full Redis can evict some papers.
             rows = as_rows(random.sample(range(len(ids)), min(len(ids), KEYS_SPOT_CHECKED)))
             tried = ids.having(Status.PAPER, rows).tolist() if self._is_whole else []
             epoch, last_write, (version, space), *found = self._store.send(
                 [("GET", keys.epoch), ("GET", keys.last_write)]
                 + [("HMGET", keys.snapshot, "version", "space")]
                 + [("EXISTS", keys.paper(ids.names[row])) for row in tried]
+                + [("EXISTS", key) for key in self._node_marks]
             )
             self._keep_epoch(int(epoch or 0))
             as_left = (version, last_write) == (self._snapshot_version, self._last_write)
@@ -75,7 +77,9 @@ class Mirror:
                 self._snapshot_version, self._last_write = version, last_write
                 self._may_have_forecasts = True
                 self._vector_set.abandon_building()
-                self._write([])  # fails where Redis is full, or read-only
+                self._node_marks = self._store.key_on_each_node()
+                # This fails where Redis is full, or read-only.
+                self._write(("SET", key, 1) for key in self._node_marks)
                 log.info("Publishing all %d papers to Redis", ids.n_papers)
                 self._vector_set.restart(same_space=space == self._engine.space.encode())
                 self._entries, self._is_whole = self._new_entries(), False
