@@ -91,7 +91,9 @@ def latencies(
     One of the events `beside` is sent with each paper.
     """
     name, ids = deployment.namespace, [json.loads(line)["id"] for line in lines]
-    with closing(KafkaProducer(bootstrap_servers=deployment.kafka)) as producer:
+    with closing(
+        KafkaProducer(bootstrap_servers=deployment.kafka, linger_ms=10, metrics_enabled=False)
+    ) as producer:
         producer.partitions_for(f"{name}.papers")
         seconds: list[float] = []
         waiting, sent, started = [], 0, time.perf_counter()
@@ -104,7 +106,7 @@ def latencies(
                     )
                 waiting.append(sent)
                 sent += 1
-            asked, pipeline = waiting[:200], deployment.redis.pipeline(transaction=False)
+            asked, pipeline = waiting[:100], deployment.redis.pipeline(transaction=False)
             for number in asked:
                 pipeline.hget(f"{name}:paper:{ids[number]}", "vector")
             found = {n for n, vector in zip(asked, pipeline.execute(), strict=True) if vector}
@@ -113,7 +115,7 @@ def latencies(
                 raise TimeoutError(f"{ids[waiting[0]]} got no vector")
             seconds += [now - number / rate for number in found]
             waiting = [number for number in waiting if number not in found]
-            time.sleep(0.004)
+            time.sleep(0.01)  # this driver shares the cores with what it measures
     return seconds
 
 

@@ -2,10 +2,12 @@
 
 import logging
 from pathlib import Path
+from subprocess import CalledProcessError
 from threading import Thread
 
 import numpy as np
 
+from p2v_stream.answers.influence.fit_apart import fit_apart
 from p2v_stream.answers.influence.forecast import Forecaster
 from p2v_stream.answers.influence.history import History
 from p2v_stream.answers.influence.regression import TooLittleHistory
@@ -27,6 +29,10 @@ class Forecasting:
         self._budget = Budget(least_pause=2)
         self.stale = True
         self.refused = False  # for want of history
+
+    @property
+    def ready(self) -> bool:
+        return self._forecaster is not None
 
     def of(self, rows: Rows) -> Weights:
         """Shape (n_rows, 3), or (n_rows, 0) while there is no forecast."""
@@ -50,8 +56,12 @@ class Forecasting:
     def _refit(self, history: History) -> None:
         with self._budget.spending():
             try:
-                self._forecaster = Forecaster(history, self._cache)
+                self._forecaster = Forecaster(history, self._cache, fit_apart)
             except TooLittleHistory as error:
                 log.debug("No forecast: %s", error)
                 self._forecaster = None
+            except (CalledProcessError, OSError) as error:
+                log.warning("The forecast was not refitted, and will be tried again: %s", error)
+                self.stale = True
+                return
             self.refused = self._forecaster is None

@@ -23,10 +23,10 @@ from p2v_stream.streaming.pacing import Budget, Every
 from p2v_stream.streaming.vitals import Vitals
 from p2v_stream.streaming.watch import Watch
 
-SLICE = 80_000  # pairs a thread: a few milliseconds, which is all that an arrival waits
-SNAPSHOTS_SHARE, INDEX_SHARE = 0.15, 0.04  # of the time, while there is other work
+SLICE = 40_000  # pairs a thread: a few milliseconds, which is all that an arrival waits
+SNAPSHOTS_SHARE, INDEX_SHARE = 0.1, 0.03  # of the time, while there is other work
 CHECKS_SHARE = 0.3  # while a Redis that hangs makes each one slow
-QUIET_SECONDS = 1
+CALM_SECONDS, QUIET_SECONDS = 0.2, 1  # with no arrival, and with no training either
 MOST_ROLLBACKS = 3  # at one place in the stream
 
 log = logging.getLogger(__name__)
@@ -88,10 +88,10 @@ class Trainer:
         self._forecasting = Forecasting(state.engine, folder.cache)
         self._mirror = Mirror(state, self._forecasting)
         self._checking, self._measuring = Budget(least_pause=2), Every(1)
-        self._snapshots, self._indexing = Budget(), Budget()
+        self._snapshots, self._steps, self._indexing = Budget(), Budget(), Budget()
         self._waiting: Batch | None = None  # read, but not yet journaled
         self._changed_since: float | None = None  # the start of the last snapshot
-        self._last_work = 0.0
+        self._last_work = self._last_arrival = 0.0
 
     def run(self, stop: Event) -> None:
         n_papers, offset = self._engine.library.ids.n_papers, self._state.position.next_offset
@@ -111,8 +111,8 @@ class Trainer:
         self._keeper.tend()
         can_train = self._engine.schedule.owed and not self._keeper.saving
         quiet = time.time() - self._last_work > QUIET_SECONDS
-        has_work = can_train or self._mirror.busy or (quiet and self._mirror.indexing)
-        self._take_arrivals(wait_ms=0 if has_work else 100)
+        has_work = can_train or (quiet and (self._mirror.busy or self._mirror.indexing))
+        self._take_arrivals(wait_ms=0 if has_work else 5 if self._mirror.busy else 100)
         if can_train:
             before = self._engine.pairs_trained.copy()
             self._engine.train(SLICE * self._engine.settings.threads)
@@ -139,7 +139,7 @@ class Trainer:
         self._state.position = batch.position or self._state.position
         self._mirror.publish(changes)
         self._metrics.applied(batch.deltas, published=self._mirror.connected)
-        self._forecasting.stale = True
+        self._forecasting.stale, self._last_arrival = True, time.time()
         return self._note_work()
 
     def _note_work(self) -> None:
@@ -154,14 +154,17 @@ class Trainer:
         if self._checking.allows(CHECKS_SHARE):
             with self._checking.spending():
                 self._mirror.check()
+        self._mirror.publish_forecasts()
+        calm = time.time() - self._last_arrival > CALM_SECONDS
         if self._mirror.busy:
-            with self._snapshots.spending():
-                is_whole = self._mirror.step()
-            if is_whole:
-                self._vitals.unpublished_since = self._changed_since
-                self._metrics.published(self._engine, self._snapshots.spent)
+            if self._steps.allows(1 if calm else SNAPSHOTS_SHARE):
+                with self._steps.spending(), self._snapshots.spending():
+                    is_whole = self._mirror.step()
+                if is_whole:
+                    self._vitals.unpublished_since = self._changed_since
+                    self._metrics.published(self._engine, self._snapshots.spent)
         elif self._changed_since and self._snapshots.allows(
-            *((0.5, 0) if quiet else (SNAPSHOTS_SHARE, self._engine.settings.snapshot_seconds))
+            0.5, 0 if quiet else self._engine.settings.snapshot_seconds
         ):
             self._mirror.begin_snapshot()
             self._changed_since = None

@@ -1,7 +1,7 @@
 """Each paper's citations in the 12 months after the library's present."""
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
@@ -11,7 +11,12 @@ from pydantic import BaseModel, ValidationError
 
 from p2v_stream.answers.influence.features import Standing
 from p2v_stream.answers.influence.history import History
-from p2v_stream.answers.influence.regression import Regression, check_history, examples_before
+from p2v_stream.answers.influence.regression import (
+    Examples,
+    Regression,
+    check_history,
+    examples_before,
+)
 from p2v_stream.library.arrays import Rows, Weights, as_rows
 from p2v_stream.library.dates import iso
 
@@ -21,6 +26,8 @@ if TYPE_CHECKING:
 FILE = "influence-1.json"  # the number is the version of its layout and its features
 REFIT_DAYS, REFIT_CHANGE = 30, 0.05
 CHUNK = 1 << 15
+
+Fit = Callable[[Examples], Regression]
 
 
 class Forecast(TypedDict):
@@ -35,9 +42,9 @@ class Forecast(TypedDict):
 class Forecaster:
     """Slow to make, and then quick to ask, also about papers that have arrived since."""
 
-    def __init__(self, history: History, cache: Path | None) -> None:
+    def __init__(self, history: History, cache: Path | None, fit: Fit = Regression.fit) -> None:
         self.present = check_history(history)
-        self._regression = _saved(cache, history) or _refitted(cache, history)
+        self._regression = _saved(cache, history) or _refitted(cache, history, fit)
         self._standing = Standing(history, self.present)
 
     def predict(self, history: History, rows: Rows) -> Weights:
@@ -87,9 +94,9 @@ def _saved(cache: Path | None, history: History) -> Regression | None:
     return None
 
 
-def _refitted(cache: Path | None, history: History) -> Regression:
+def _refitted(cache: Path | None, history: History, fit: Fit) -> Regression:
     present, citations = history.span[1], len(history.citations[0])
-    fitted = Regression.fit(examples_before(history, present))
+    fitted = fit(examples_before(history, present))
     saved = _Saved(space=history.space, present=present, citations=citations, regression=fitted)
     if cache:
         with suppress(OSError):  # on a full disk the forecast is still good

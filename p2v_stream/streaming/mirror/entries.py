@@ -46,15 +46,18 @@ class Entries:
         width = engine.settings.dimension + len(FORECAST_FIELDS)
         self._papers, self._authors = Fingerprints(width), Fingerprints(width)
 
-    def papers(self, rows: Rows, version: int, are_new: bool) -> Iterator[Command]:
-        vectors, forecasts = self._engine.published(rows), self._forecasting.of(rows)
+    def papers(
+        self, rows: Rows, version: int, are_new: bool, forecast: bool = True
+    ) -> Iterator[Command]:
+        vectors = self._engine.published(rows)
+        forecasts = self._forecasting.of(rows) if forecast else np.zeros((len(rows), 0))
         changed = self._papers.update(rows, np.hstack([vectors, forecasts])) | are_new
         rows, vectors, forecasts = rows[changed], vectors[changed], forecasts[changed]
         self._vector_set.note(rows, vectors, are_new)
         for row, vector, numbers in zip(rows.tolist(), vectors, forecasts.tolist(), strict=True):
-            forecast = zip(FORECAST_FIELDS, (f"{n:g}" for n in numbers), strict=False)
+            named = zip(FORECAST_FIELDS, (f"{n:g}" for n in numbers), strict=False)
             key = self._keys.paper(self._library.ids.names[row])
-            yield "HSET", key, *self._fields(vector, version), *sum(forecast, ())
+            yield "HSET", key, *self._fields(vector, version), *sum(named, ())
 
     def without_forecasts(self, rows: Rows) -> Iterator[Command]:
         names = self._library.ids.names

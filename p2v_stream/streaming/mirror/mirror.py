@@ -18,10 +18,12 @@ from p2v_stream.state.folder import State
 from p2v_stream.streaming.forecasting import Forecasting
 from p2v_stream.streaming.mirror.entries import Entries
 from p2v_stream.streaming.mirror.vector_set import VectorSet
+from p2v_stream.streaming.pacing import Every
 from p2v_stream.streaming.store import Command, RedisFailure, Store
 
 KEYS_PER_STEP = 128
 KEYS_SPOT_CHECKED = 16
+FORECASTS_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +43,8 @@ class Mirror:
         self._version, self._may_have_forecasts = 0, True
         self._snapshot_version: bytes | None = None  # as written last
         self._last_write: bytes | None = None
+        self._unforecast: list[int] = []
+        self._last_arrival, self._late_forecasts = 0.0, Every(FORECASTS_SECONDS)
         self._node_marks: list[str] = []
         self._steps: Iterator[None] | None = None
         self._has_epoch = self._warned = self._is_whole = self.connected = False
@@ -89,16 +93,28 @@ class Mirror:
 
     def publish(self, changes: Changes) -> None:
         """New papers, deletions and aliases."""
-        entries = self._entries
-        if self.connected and (len(changes.arrived) or changes.renamed or changes.authors_gone):
+        entries, arrived, now = self._entries, changes.arrived, time.monotonic()
+        alone, self._last_arrival = now - self._last_arrival > FORECASTS_SECONDS, now
+        if self.connected and not alone:
+            self._unforecast += arrived.tolist()
+        if self.connected and (len(arrived) or changes.renamed or changes.authors_gone):
             with self._outages():
                 self._write(
                     chain(
-                        entries.papers(changes.arrived, self._next_version(), are_new=True),
+                        entries.papers(arrived, self._next_version(), True, forecast=alone),
                         entries.names(changes.renamed),
                         entries.unless_authors(changes.authors_gone),
                     )
                 )
+
+    def publish_forecasts(self) -> None:
+        """Papers that come thick and fast get their vectors first, and their forecasts together."""
+        if self._unforecast and self._late_forecasts.is_due():
+            rows = self._library.ids.having(Status.PAPER, as_rows(self._unforecast))
+            self._unforecast = []
+            if self.connected and self._forecasting.ready:
+                with self._outages():
+                    self._write(self._entries.papers(rows, self._next_version(), are_new=False))
 
     def begin_snapshot(self) -> None:
         if self.connected and not self.busy:
