@@ -34,6 +34,7 @@ def main() -> None:
         "command": ("real", "whole_command", options.dated),
         "services": ("services", "latency_and_intake"),
         "scale": ("scale", "batch_cost"),
+        "memory": ("scale", "memory"),
         "growth": ("scale", "growth"),
         "similar": ("neighbours", "similar_at_scale"),
         "restart": ("endurance", "restart"),

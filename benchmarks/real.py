@@ -65,11 +65,11 @@ def time_to_quality(file: Path) -> list[dict[str, object]]:
             f"p2v --batch --effort {effort}": partial(
                 copy.train, Settings(threads=1, effort=effort), quietly
             )
-            for effort in (0.05, 0.1, 0.25, 0.5, 1, 2, 4)
+            for effort in (0.05, 0.25, 1)
         },
         "gensim Doc2Vec": _doc2vec(library, task),
         "gensim DeepWalk": _deepwalk(task),
-        **{f"pycleora, {n} iterations": _cleora(task, n) for n in (4, 8, 16, 40)},
+        **{f"pycleora, {n} iterations": _cleora(task, n) for n in (4, 8, 40)},
     }
     results = []
     for name, train in methods.items():

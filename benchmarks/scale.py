@@ -31,10 +31,8 @@ def batch_cost() -> list[dict[str, object]]:
     rebuild of its samplers, and the small one is reloaded so that it stays small.
     """
     (small, small_later), (large, large_later) = generated(SMALL), generated(LARGE)
-    settings, before = Settings(threads=1), _resident()
-    started = time.perf_counter()
+    settings = Settings(threads=1)
     engines = {LARGE: large.load(settings).engine}
-    loading = time.perf_counter() - started
     seconds: dict[int, list[tuple[float, float]]] = {SMALL: [], LARGE: []}
     for number in range(40):
         if number % 4 == 0:
@@ -48,7 +46,6 @@ def batch_cost() -> list[dict[str, object]]:
                 engine.train(SLICE)
             seconds[size].append((published - started, time.perf_counter() - started))
 
-    del engines[SMALL]
     to_vectors, whole = np.mean(seconds[LARGE], axis=0) / np.mean(seconds[SMALL], axis=0)
     return [
         *(
@@ -57,11 +54,19 @@ def batch_cost() -> list[dict[str, object]]:
             for first, second in [np.mean(seconds[size], axis=0)]
         ),
         {"ratio to vectors": to_vectors, "ratio with training": whole},
-        {
-            "resident bytes a paper": (_resident() - before) // engines[LARGE].library.ids.n_papers,
-            "seconds to load": loading,
-        },
     ]
+
+
+def memory() -> dict[str, object]:
+    """What a process gains by loading the large library, taking ten batches and training."""
+    folder, later = generated(LARGE)
+    before = _resident()
+    engine = folder.load(Settings(threads=1)).engine
+    for start in range(0, 10 * BATCH, BATCH):
+        engine.apply(as_deltas(later[start : start + BATCH]))
+        engine.train(SLICE)
+    engine.remix()
+    return {"resident bytes a paper": (_resident() - before) // engine.library.ids.n_papers}
 
 
 def growth() -> list[dict[str, object]]:

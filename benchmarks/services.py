@@ -16,8 +16,8 @@ from kafka import KafkaProducer
 from benchmarks.libraries import generated
 from tests.services.deployment import Deployment, Service, eventually, local_stack
 
-LIBRARY = 30_000
-SECONDS = 40
+LIBRARY, BURST = 30_000, 15_000
+SECONDS = 30
 # The same two hops through Kafka, with no work done on the way.
 RELAY = """
 import sys, kafka, redis
@@ -36,7 +36,7 @@ def latency_and_intake() -> list[dict[str, object]]:
     with tempfile.TemporaryDirectory() as scratch, local_stack(Path(scratch)) as servers:
         bare = _bare_relay(servers)
         results: list[dict[str, object]] = [{"bare relay at": 250, **_percentiles(bare)}]
-        for rate in (250, 500):
+        for rate in (50, 250):
             with _running(servers) as (deployment, trainer, later):
                 before = trainer.metric("p2v_pairs_trained_total")
                 seconds = latencies(deployment, later[: rate * SECONDS], rate)
@@ -51,7 +51,7 @@ def latency_and_intake() -> list[dict[str, object]]:
                     }
                 )
         with _running(servers) as (deployment, trainer, later):
-            results.append(_burst(deployment, trainer, later[:LIBRARY]))
+            results.append(_burst(deployment, trainer, later[:BURST]))
     return results
 
 
@@ -75,8 +75,8 @@ def _bare_relay(servers: dict[str, str]) -> list[float]:
         command = [sys.executable, "-c", RELAY, servers["P2V_KAFKA"], servers["P2V_REDIS"]]
         relays = [subprocess.Popen([*command, *hop]) for hop in hops]
         try:
-            latencies(deployment, later[:5000], 500)  # also warms the broker's compiler
-            return latencies(deployment, later[5000:10_000], 250)
+            latencies(deployment, later[:3000], 300)  # also warms the broker's compiler
+            return latencies(deployment, later[3000:7000], 250)
         finally:
             for relay in relays:
                 relay.kill()
