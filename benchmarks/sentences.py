@@ -43,9 +43,11 @@ def _trained(events: list[dict], **settings: float) -> Desk:
 
 
 def recall(folder: Path) -> dict[str, object]:
-    """Recall@10 for the last year's sentences, in a library of the titles and sentences before."""
+    """Recall@10 for the latest sentences, in a library of the earlier years' titles and sentences."""
     papers, said = _read(folder)
-    last = max(paper.get("published", "") for paper in papers)[:4]
+    year_of = {paper["id"]: paper["published"][:4] for paper in papers if "published" in paper}
+    years = sorted(year_of[cite["citing"]] for cite in said if cite["citing"] in year_of)
+    last = years[len(years) * 4 // 5]
     past = {p["id"]: p | {"abstract": None} for p in papers if p.get("published", last) < last}
     said = [cite for cite in said if cite["cited"] in past]
     desk = _trained([*past.values(), *(cite for cite in said if cite["citing"] in past)])

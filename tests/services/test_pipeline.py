@@ -23,7 +23,8 @@ def test_papers_go_through_two_workers_and_the_trainer_into_redis(deployment):
 
     assert sum(worker.metric("p2v_ingest_events_total") for worker in workers) >= len(PAPERS)
     assert trainer.metric("p2v_vector_latency_seconds_count") >= len(PAPERS)
-    assert trainer.metric("p2v_vector_norm", rows="papers", table="input", quantile="0.5") > 1
+    norms = {"rows": "papers", "table": "input", "quantile": "0.5"}
+    eventually(lambda: trainer.metric("p2v_vector_norm", **norms) > 1)
     pairs = trainer.metric("p2v_pairs_trained_total")
     for service in [*workers, trainer]:
         service.stop()
