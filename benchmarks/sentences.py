@@ -43,7 +43,7 @@ def _trained(events: list[dict], **settings: float) -> Desk:
 
 
 def recall(folder: Path) -> dict[str, object]:
-    """Recall@10 for the latest sentences, in a library of the earlier years' titles and sentences."""
+    """Recall@10 for the latest sentences, given the earlier years' titles and sentences."""
     papers, said = _read(folder)
     year_of = {paper["id"]: paper["published"][:4] for paper in papers if "published" in paper}
     years = sorted(year_of[cite["citing"]] for cite in said if cite["citing"] in year_of)

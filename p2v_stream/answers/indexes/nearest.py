@@ -13,7 +13,7 @@ Mask = NDArray[np.bool_]
 
 MOST_FOR_EXACT = 100_000
 QUERIES_WORTH_AN_INDEX = 100  # a single command should not wait for one to be built
-WANTED_RECALL = 0.975
+WANTED_RECALL = 0.98
 CHUNK = 1 << 16
 
 
@@ -85,5 +85,5 @@ class Nearest:
             found = [np.isin(right, self._approximate(index, q, 11)).mean() for q, right in trials]
             if np.mean(found) >= WANTED_RECALL:
                 break
-            index.nprobe += index.nprobe // 4
+            index.nprobe *= 2
         return index
