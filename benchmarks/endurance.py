@@ -12,10 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.libraries import generated
+from benchmarks.libraries import generated, records_in
 from benchmarks.services import latencies
 from p2v_stream import P2V
-from p2v_stream.formats.jsonl import read_lines
 from p2v_stream.formats.synthetic import synthetic_papers
 from tests.services.campaign import Campaign
 from tests.services.deployment import Deployment, Stack, eventually, local_stack
@@ -40,7 +39,7 @@ def _deployed() -> Iterator[tuple[Stack, Deployment]]:
 
 def faults(file: Path, seed: int) -> dict[str, object]:
     """Raises unless the library and Redis's keys end as after a clean run."""
-    papers = [json.loads(line) for _, line in read_lines(file)]
+    papers = records_in(file)
     with _deployed() as (stack, deployment):
         struck = Campaign(deployment, stack, seed).run(papers, FAULTS)
         stats = P2V(deployment.state).stats()

@@ -5,6 +5,8 @@ import os
 from itertools import islice
 from pathlib import Path
 
+from xopen import xopen
+
 from p2v_stream.events.delta import Delta, to_delta
 from p2v_stream.events.schema import to_event
 from p2v_stream.formats.synthetic import synthetic_papers
@@ -36,3 +38,8 @@ def generated(n_papers: int) -> tuple[StateFolder, list[bytes]]:
 
 def as_deltas(lines: list[bytes]) -> list[Delta]:
     return [to_delta(to_event(json.loads(line))) for line in lines]
+
+
+def records_in(file: Path) -> list[dict]:
+    with xopen(file, "rb") as lines:
+        return [json.loads(line) for line in lines]

@@ -11,11 +11,10 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.libraries import as_deltas
+from benchmarks.libraries import as_deltas, records_in
 from p2v_stream.answers.desk import Desk
 from p2v_stream.answers.recommend import FOR_SENTENCES, sentence_evidence
 from p2v_stream.events.text import tokenise
-from p2v_stream.formats.jsonl import read_lines
 from p2v_stream.library.arrays import best, unit
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
@@ -28,10 +27,7 @@ MARKER = re.compile(
 
 
 def _read(folder: Path) -> tuple[list[dict], list[dict]]:
-    papers, said = (
-        [json.loads(line) for _, line in read_lines(folder / f"{name}.jsonl.gz")]
-        for name in ("papers", "contexts")
-    )
+    papers, said = (records_in(folder / f"{name}.jsonl.gz") for name in ("papers", "contexts"))
     return papers, [cite | {"context": MARKER.sub(" ", cite["context"])} for cite in said]
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from p2v_stream.answers.desk import Desk, NoKnownWords, Result
 from p2v_stream.answers.indexes.tally import Tally
 from p2v_stream.answers.related import LinkEvidence
-from p2v_stream.events.schema import UNNAMED, Paper
+from p2v_stream.events.drafts import UNNAMED
+from p2v_stream.events.schema import Paper
 from p2v_stream.library.arrays import Rows, Weights, as_rows, best, unit
 from p2v_stream.library.ids import Status
 from p2v_stream.model.inference import Drafts

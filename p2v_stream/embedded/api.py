@@ -18,7 +18,8 @@ from p2v_stream.answers.vectors import Kind, Named, vectors_of
 from p2v_stream.embedded.training import Report, train_and_save
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection
-from p2v_stream.events.schema import Paper, as_papers, to_query
+from p2v_stream.events.drafts import as_papers, to_query
+from p2v_stream.events.schema import Paper
 from p2v_stream.formats.reading import Input, Reading
 from p2v_stream.library.arrays import Vectors, as_rows
 from p2v_stream.model.feeding import Progress, quietly

@@ -7,8 +7,8 @@ from typing import TypedDict
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Delta, Rejection, to_delta
 from p2v_stream.events.schema import InvalidEvent, parse_event
-from p2v_stream.formats.jsonl import DamagedFile
 from p2v_stream.formats.reading import Reading
+from p2v_stream.formats.source import DamagedFile
 from p2v_stream.model import feeding
 from p2v_stream.model.feeding import Progress
 from p2v_stream.settings import Settings

@@ -19,6 +19,7 @@ HIDDEN_LINKS = 0.1
 LATER_PAPERS = 0.15
 K = 10
 FEWEST_QUERIES, MOST_QUERIES = 20, 2000
+MOST_CANDIDATES = 20_000
 
 
 class NotPossible(Exception):
@@ -66,7 +67,10 @@ def later_cocitation(library: Library, seed: int) -> Task:
     early = np.char.add(dates, np.where(np.char.str_len(dates) < len(cut), "~", "")) < cut
     earlier, links = rows[early], links_of(library)
     cited = links[rows[~early]][:, earlier]
-    together = cited.T @ cited
+    # The pairs of all papers would not fit in memory, so only some may become queries.
+    often = np.random.default_rng(seed).permutation(np.flatnonzero(cited.getnnz(axis=0) >= 2))
+    may_ask = np.bincount(often[:MOST_CANDIDATES], minlength=len(earlier))
+    together = sparse.diags(may_ask, dtype=cited.dtype) @ cited.T @ cited
     truth = sparse.csr_matrix(together - sparse.diags(together.diagonal()) >= 2)
     queries = _queries(truth, 5, seed, "too few papers that later ones cite together")
     is_earlier, is_visible = np.zeros(len(library.ids)), np.ones(len(library.ids))

@@ -28,7 +28,8 @@ def fold_name(name: str) -> str:
         bare = _ACCENT.sub("", unicodedata.normalize("NFKD", name).casefold())
         pieces = [_PART.findall(piece) for piece in unicodedata.normalize("NFC", bare).split(",")]
         parts = [part for piece in reversed(pieces) for part in piece]
-    return " ".join([part for part in parts if part not in _SUFFIXES] or parts)
+    kept = [part for part in parts if part not in _SUFFIXES]
+    return " ".join(kept if len(kept) > 1 else parts)  # "Smith JR" has initials, and no suffix
 
 
 class Name(NamedTuple):

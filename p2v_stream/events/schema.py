@@ -2,8 +2,6 @@
 
 import datetime
 import re
-from collections import defaultdict
-from collections.abc import Iterable
 from itertools import takewhile
 from typing import Annotated, Any, Literal
 
@@ -24,7 +22,6 @@ from p2v_stream.events.ids import canonical_id
 MAX_EVENT_BYTES = 8 << 20
 MAX_ID_LENGTH = 512
 LONGEST_LISTS = {"references": 100_000, "authors": 50_000, "aliases": 1000}
-UNNAMED = "(draft)"
 
 _DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[T ]\d\d?:.*)?)?)?", re.ASCII)
 
@@ -194,21 +191,12 @@ def to_event(record: object) -> Event:
     for name, limit in LONGEST_LISTS.items():
         if isinstance(items := record.get(name), list | tuple) and len(items) > limit:
             raise InvalidEvent(f"{name}: {len(items):,} is past the limit of {limit:,}", "size")
+    if float in map(type, record.values()):  # pandas writes a missing value as NaN
+        record = {name: value for name, value in record.items() if value == value}
     try:
         return kind_of(record).model_validate(record)
     except ValidationError as error:
         raise InvalidEvent(explain(error)) from None
-
-
-def to_query(record: object) -> Paper | str:
-    """A citing sentence, or a draft, which needs no id."""
-    if not isinstance(record, dict):
-        raise InvalidEvent(f"a query is a JSON object, not {type(record).__name__}")
-    if isinstance(record.get("context"), str):
-        return str(record["context"])
-    if not isinstance(draft := to_event(record | {"id": record.get("id") or UNNAMED}), Paper):
-        raise InvalidEvent('a query is a draft paper, or {"context": "a sentence"}')
-    return draft
 
 
 def parse_event(message: bytes) -> Event:
@@ -227,17 +215,3 @@ def parse_json(message: bytes) -> object:
 def key_of(event: Event) -> str:
     """The id whose events must stay in order."""
     return event.citing if isinstance(event, Citation | CitationDeletion) else event.id
-
-
-def as_papers(events: Iterable[Event]) -> list[Paper]:
-    """The papers among the events, with their corrections and their separate citations."""
-    papers: dict[str, Paper] = {}
-    references: defaultdict[str, list[str]] = defaultdict(list)
-    for event in events:
-        if isinstance(event, Citation):
-            references[event.citing].append(event.cited)
-        elif isinstance(event, Paper):
-            references[event.id] += event.references
-            given = {name: value for name, value in event if value is not None}
-            papers[event.id] = papers.get(event.id, event).model_copy(update=given)
-    return [paper.model_copy(update={"references": references[id]}) for id, paper in papers.items()]

@@ -21,6 +21,7 @@ _STOP_WORDS = frozenset(
 )
 # Attributes need their `=`, so the inequality in "a<b and c>d" is not taken for a tag.
 _TAG = re.compile(r"""</?([a-zA-Z][\w:-]{0,30})(?:\s+[\w:-]+=(?:"[^"<]*"|'[^'<]*'))*\s*/?>""")
+_ENDLESS_ENTITY = re.compile(r"&#\d{10,};?")  # `int` refuses thousands of digits
 _INSIDE_WORDS = frozenset({"b", "bold", "em", "i", "italic", "sc", "strong", "sub", "sup"})
 _TEX_ACCENT = re.compile(r"""\{?\\["'`^~=.]\{?([a-z])\}{0,2}""")
 _ORNAMENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+|\p{Cf}")
@@ -36,9 +37,17 @@ def tokenise(text: str) -> list[str]:
     >>> tokenise("The <i>Schrödinger</i> equations of 2 strings")
     ['schroding', 'equat', 'string']
     """
-    pieces = html.unescape(_TAG.sub(_tag_gap, text[:LONGEST_TEXT])).lower().split()
+    pieces = unescape(_TAG.sub(_tag_gap, text[:LONGEST_TEXT])).lower().split()
     # Most pieces have been seen before, so the work for each stays inside C.
     return list(chain.from_iterable(map(_remembered.__getitem__, pieces)))
+
+
+def unescape(text: str) -> str:
+    """
+    >>> unescape("caf&#233; &amp; t&#" + "9" * 5000 + ";ea")
+    'café & tea'
+    """
+    return html.unescape(_ENDLESS_ENTITY.sub("", text))
 
 
 def _tag_gap(tag: re.Match[str]) -> str:

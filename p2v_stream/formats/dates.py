@@ -8,6 +8,7 @@ from p2v_stream.events.schema import InvalidEvent
 
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
 _WHOLE_YEAR = re.compile(r"([12])[,. '\xa0\u202f]?(\d{3})(?:[.,]0+)?")
+_ROUGH_YEAR = re.compile(r"\W*[12]\d{3}(?:\W+[12]\d{3})?\W*")
 _TIME = r"(?:[T ,].*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.年] ?(\d\d?)月?(?:[-/.月] ?(\d\d?)日?\.?{_TIME})?")
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_TIME}")
@@ -16,10 +17,6 @@ _NAMED_MONTH_AND_YEAR = re.compile(r"([A-Za-z]{3})-(\d\d)")  # how Excel shows 2
 _COMPACT = re.compile(r"([12]\d{3})([01]\d)([0-3]\d)")
 _SERIAL = re.compile(r"(\d{5})(?:[.,]\d+)?")
 _SERIAL_ZERO = datetime.date(1899, 12, 30)
-
-
-class AmbiguousDate(InvalidEvent):
-    """Its day and month could be either way round."""
 
 
 def year_in(text: str) -> str | None:
@@ -50,15 +47,15 @@ def date_of(text: str, year: str | None = None, day_first: bool | None = None) -
     ('2019-09-06', '2019-09', '2019-09-06', None)
     """
     if day_first is None and is_ambiguous(text):
-        raise AmbiguousDate(f"{text} may have its day or its month first")
+        raise InvalidEvent(f"{text} may have its day or its month first")
     with suppress(ValueError, OverflowError):
         parts = _numeric(text, day_first) or _worded(text, year)
         datetime.date(*[*parts, 1, 1][:3])
         return "-".join([f"{parts[0]:04}", *(f"{part:02}" for part in parts[1:])])
-    if year or not re.search(r"\d", text):
+    if year or not re.search("[1-9]", text):
         return year
-    if re.search(r"[^\W\d]", text) and (named := year_in(text)):
-        return named  # as in "Spring 2019"
+    if (re.search(r"[^\W\d]", text) or _ROUGH_YEAR.fullmatch(text)) and (named := year_in(text)):
+        return named  # as in "Spring 2019", "[2019?]" and "2019-2020"
     raise InvalidEvent(f"{text[:40]!r} is not a date")
 
 

@@ -3,18 +3,22 @@
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import ijson
 
 from p2v_stream.events.schema import MAX_EVENT_BYTES, InvalidEvent
-from p2v_stream.formats.format import NOT_UTF8, TOO_LONG
+from p2v_stream.formats.found import NOT_UTF8, TOO_LONG
 from p2v_stream.formats.source import HEAD_CHARACTERS, DamagedFile, Source
 
 IDENTIFYING = frozenset({"id", "citing", "context"})  # an object with one of these is no page
+DEEPEST = 200  # as for a line of JSON
+TOO_DEEP = f"nested past the limit of {DEEPEST} levels"
 
 Listed = tuple[str, object]  # the path of a page's array, if any, and a record
 
+_NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _SYNTAX_ERRORS = (ijson.JSONError, UnicodeError, RecursionError, ArithmeticError)
 
 
@@ -25,7 +29,7 @@ class Document:
         self._pages = sorted(pages)
         self._envelopes = {page.rpartition(".")[0] for page in self._pages}
         self._tokens: Iterator[tuple[str, Any]] = iter(())
-        self._size = 0  # roughly, of the record that is being built
+        self._size, self._fault = 0, ""  # of the record that is being built
 
     def starts_with_page(self, head: str) -> bool:
         with suppress(*_SYNTAX_ERRORS):
@@ -66,14 +70,14 @@ class Document:
             ) from None
 
     def _records(self, token: str, value: object, page: str) -> Iterator[Listed]:
-        self._size = 0
+        self._size, self._fault = 0, ""
         if token == "start_array":
             for token, value in iter(self._tokens.__next__, ("end_array", None)):
                 yield from self._records(token, value, page)
         elif token != "start_map":
             yield page, self._value(token, value)
         elif (record := (yield from self._object(""))) is not None:
-            yield page, record if self._size <= MAX_EVENT_BYTES else InvalidEvent(TOO_LONG)
+            yield page, InvalidEvent(self._fault) if self._fault else record
 
     def _object(self, path: str) -> Generator[Listed, None, dict[str, object] | None]:
         """Yields the records of a page. Any other object is returned."""
@@ -91,24 +95,23 @@ class Document:
                 is_page |= members[key] is None
             else:
                 member = self._value(token, value)
-                if self._size <= MAX_EVENT_BYTES:
+                if not self._fault:
                     members[key] = member
         return None if is_page else members
 
-    def _value(self, token: str, value: object) -> object:
-        """Past the limit, the rest of a record is read and not kept."""
-        self._size += len(value) if isinstance(value, str) else 2
-        if token == "start_map":
-            members = {}
-            for _, key in iter(self._tokens.__next__, ("end_map", None)):
-                member = self._value(*next(self._tokens))
-                if self._size <= MAX_EVENT_BYTES:
-                    members[key] = member
-            return members
-        if token == "start_array":
-            items = (self._value(*t) for t in iter(self._tokens.__next__, ("end_array", None)))
-            return [item for item in items if self._size <= MAX_EVENT_BYTES]
-        return float(value) if isinstance(value, Decimal) else value
+    def _value(self, *first: Any) -> object:
+        """Past a limit, the rest of a record is read and not kept."""
+        builder, depth = ijson.ObjectBuilder(), 0
+        for token, value in chain([first], self._tokens):
+            self._size += len(value) if isinstance(value, str) else 2
+            depth += _NESTING.get(token, 0)
+            if self._size > MAX_EVENT_BYTES or depth > DEEPEST:
+                self._fault = self._fault or (TOO_DEEP if depth > DEEPEST else TOO_LONG)
+            if not self._fault:
+                builder.event(token, float(value) if isinstance(value, Decimal) else value)
+            if not depth:
+                break
+        return None if self._fault else builder.value
 
 
 def _chunks(source: Source) -> Iterator[bytes]:

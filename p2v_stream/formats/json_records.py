@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from p2v_stream.events.schema import MAX_EVENT_BYTES, InvalidEvent, parse_json
 from p2v_stream.formats.fields import is_ours
-from p2v_stream.formats.format import Fields, Found, JsonFormat, converted, formats, unreadable
+from p2v_stream.formats.format import JsonFormat, formats
+from p2v_stream.formats.found import Fields, Found, converted, unreadable
 from p2v_stream.formats.json_document import IDENTIFYING, Document, Listed
-from p2v_stream.formats.jsonl import lines_of
 from p2v_stream.formats.source import HEAD_CHARACTERS, Source
 
 # Inside one JSON document, a comma or a closing bracket would follow such a line.
@@ -80,11 +80,11 @@ def _lines(source: Source, document: Document) -> Iterable[tuple[str, bytes]] | 
         record = parse_json(first.encode(errors="surrogateescape"))
         is_small = len(first) < MAX_EVENT_BYTES // 4  # so later pages will fit the limit too
         if isinstance(record, dict) and (is_small or not IDENTIFYING.isdisjoint(record)):
-            return lines_of(source)
+            return _every_line(source)
     if document.starts_with_page(head):
         return None
     if _ARRAY_OF_LINES.match(head):
-        bare = ((place, line.strip(b", \t")) for place, line in lines_of(source))
+        bare = ((place, line.strip(b", \t")) for place, line in _every_line(source))
         return (
             (place, line[:-1] if line.endswith(b"}]") else line)
             for place, line in bare
@@ -92,10 +92,16 @@ def _lines(source: Source, document: Document) -> Iterable[tuple[str, bytes]] | 
         )
     too_long = first.startswith("{") and len(first) > MAX_EVENT_BYTES
     if too_long or not _DOCUMENT.match(head) or _LINE_BY_ITSELF.search(_ended(head)):
-        return lines_of(source)
+        return _every_line(source)
     return None
 
 
 def _ended(head: str) -> str:
     """A head that may stop short of its file's end must not look as if it ended there."""
     return head + "," if len(head) > HEAD_CHARACTERS and head.count("\n") > 1 else head
+
+
+def _every_line(source: Source) -> Iterator[tuple[str, bytes]]:
+    for line in source.lines():
+        if not line.isspace():
+            yield source.place, line.rstrip("\n").encode(errors="surrogateescape")

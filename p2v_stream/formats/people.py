@@ -6,7 +6,9 @@ _INITIALS = r"(?:\p{Lu}\.[ -]*)+"
 _ONLY_INITIALS = regex.compile(rf"{_INITIALS}\p{{Lu}}?|\p{{Lu}}{{1,3}}")
 _SURNAME_FIRST = regex.compile(rf"(?P<surname>[^.]+\p{{Ll}}) (?P<initials>{_INITIALS})")
 _SUFFIX = regex.compile(r"(?:Jr|Sr)\.?|II|III|IV")
+_UNDOTTED = regex.compile(r"(?<=\p{Ll} )(?!I[IV]+\b)(\p{Lu}{1,3})(?: (Jr|Sr))?(?=[,;]|\.?$)(\.?)")
 _SCOPUS_ID = regex.compile(r" \(\d{6,}\)")
+_NO_VOWEL = regex.compile(r"(?!NG)[^AEIOUY]+")
 _AND = regex.compile(r",? (?:and|&) ")
 _ET_AL = regex.compile(r",? (?=et al\.?$)")
 _STRONG = regex.compile(r"[;|\n]")
@@ -32,7 +34,7 @@ def names_in(cell: str) -> list[str]:
     >>> names_in("Alpha Beta, Gamma Delta"), names_in("Beta, Alpha C.")
     (['Alpha Beta', 'Gamma Delta'], ['Alpha C. Beta'])
     """
-    listed, *et_al = _ET_AL.split(cell)
+    listed, *et_al = _ET_AL.split(_dotted(cell))
     if _STRONG.search(listed):
         names = [name.strip().removeprefix("and ") for name in _STRONG.split(listed)]
     else:
@@ -40,12 +42,20 @@ def names_in(cell: str) -> list[str]:
     return [given_first(name) for name in names if name.strip(" ,")] + et_al
 
 
+def _dotted(cell: str) -> str:
+    """PubMed's "Beta AC, Delta G." gets its dots. "Wei LI" does not, as that may be a surname."""
+    runs = _UNDOTTED.findall(cell)
+    if not any(end or len(run) == 1 or _NO_VOWEL.fullmatch(run) for run, _, end in runs):
+        return cell
+    return _UNDOTTED.sub(lambda run: ".".join([*run[1], f", {run[2]}" if run[2] else ""]), cell)
+
+
 def _between_commas(run: str) -> list[str]:
     """A comma may part two people, or one person's surname and given names."""
     parts: list[str] = []
     for part in _parts(run):
         if parts and _SUFFIX.fullmatch(part):
-            parts[-1] += f" {part}"
+            parts[-1] += f", {part}"
         else:
             parts.append(part)
     pairs = list(zip(parts[::2], parts[1::2], strict=False))
@@ -55,9 +65,9 @@ def _between_commas(run: str) -> list[str]:
 
 
 def _is_one_person(surname: str, given: str) -> bool:
-    if _ONLY_INITIALS.fullmatch(given):
+    if _ONLY_INITIALS.fullmatch(_parts(given)[0]):
         return True
-    return not _SURNAME_FIRST.fullmatch(surname) and (
+    return not _SURNAME_FIRST.fullmatch(_parts(surname)[0]) and (
         " " not in surname or " " not in given or surname[0].islower()
     )
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from p2v_stream.events.delta import Rejection
-from p2v_stream.events.schema import InvalidEvent, Paper, to_query
-from p2v_stream.formats.format import Found
+from p2v_stream.events.drafts import to_query
+from p2v_stream.events.schema import Paper
 from p2v_stream.formats.recognition import Files
 
 
@@ -15,14 +15,5 @@ def read_queries(
     """One for each record, so that answers line up with them."""
     reader = Files(format, columns)
     for file in files:
-        yield from (_query(found) for found in reader.read(file) if not found.extra)
+        yield from (found.validated(to_query) for found in reader.read(file) if not found.extra)
     reader.check()
-
-
-def _query(found: Found) -> Paper | str | Rejection:
-    try:
-        if isinstance(found.value, InvalidEvent):
-            raise found.value
-        return to_query(found.value)
-    except InvalidEvent as error:
-        return Rejection(reason=str(error), place=found.place)

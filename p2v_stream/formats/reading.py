@@ -9,8 +9,9 @@ from typing import Any
 
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection
-from p2v_stream.events.schema import Event, InvalidEvent, to_event
-from p2v_stream.formats.format import Found, JsonFormat, converted
+from p2v_stream.events.schema import Event, to_event
+from p2v_stream.formats.format import JsonFormat
+from p2v_stream.formats.found import Found, converted
 from p2v_stream.formats.recognition import Files
 from p2v_stream.formats.source import STANDARD_INPUT
 
@@ -62,15 +63,11 @@ class Reading:
         return [Found(place, record, b"")]
 
     def _validated(self, found: Found) -> Entry:
-        try:
-            if isinstance(found.value, InvalidEvent):
-                raise found.value
-            event = to_event(found.value)
-        except InvalidEvent as error:
+        if isinstance(event := found.validated(to_event), Rejection):
             self.rejected += 1
-            self._first_rejection = self._first_rejection or f"{found.place}: {error}"
+            self._first_rejection = self._first_rejection or f"{event.place}: {event.reason}"
             if self.rejected <= REJECTIONS_SHOWN:
-                log.warning("Set aside %s: %s", found.place, error)
-            return Entry(Rejection(reason=str(error), place=found.place), found.line)
-        self.events += 1
+                log.warning("Set aside %s: %s", event.place, event.reason)
+        else:
+            self.events += 1
         return Entry(event, found.line)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from p2v_stream.errors import P2VError
-from p2v_stream.formats.format import NOT_UTF8, FileFormat, Found, JsonFormat, formats
+from p2v_stream.formats.format import FileFormat, JsonFormat, formats
+from p2v_stream.formats.found import NOT_UTF8, Found
 from p2v_stream.formats.json_records import read_json
 from p2v_stream.formats.source import STANDARD_INPUT, DamagedFile, Source, files_in, opened
 from p2v_stream.formats.tables.header import checked_columns

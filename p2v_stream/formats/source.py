@@ -1,6 +1,7 @@
 """An input file, unpacked, whose first lines can be looked at before it is read."""
 
 import io
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ LONGEST_PIECE = MAX_EVENT_BYTES + 2
 HEAD_CHARACTERS = 1 << 16
 HEAD_LINES = 3
 
-_NOT_DATA = (".", "readme", "license", "licence", "manifest")
+_NOT_DATA = re.compile(r"\.|readme|(?:licen[cs]e|manifest)(?:[.-]|$)|.*\.md$", re.IGNORECASE)
 _PACKED = (".gz", ".bz2", ".xz", ".zst")
 
 
@@ -113,7 +114,7 @@ def files_in(folder: Path) -> Iterator[Path]:
     ):
         return
     for path in sorted(folder.iterdir()):
-        if path.name.lower().startswith(_NOT_DATA) or path.suffix.lower() == ".md":
+        if _NOT_DATA.match(path.name):
             continue
         if path.is_file():
             yield path

@@ -67,7 +67,7 @@ class Follower:
                 works.flush()
                 self.deliver(Path(works.name))
                 log.info("Delivered %s works.", f"{fetched:,}")
-        if fetched or not failure:
+        if fetched or not failure or self._has_restarted:  # a stale cursor must not come back
             bookmark.save(self.progress)
         if failure:
             raise failure

@@ -2,7 +2,8 @@
 
 from pydantic import BaseModel, Field
 
-from p2v_stream.events.schema import UNNAMED, Id, Paper
+from p2v_stream.events.drafts import UNNAMED
+from p2v_stream.events.schema import Id, Paper
 
 
 class Draft(Paper):

@@ -124,6 +124,27 @@ def test_a_record_past_the_limit_in_a_document_is_set_aside(tmp_path, monkeypatc
     assert big.startswith("f: record 1: longer than") and small == EVENTS[0]
 
 
+def test_a_record_nested_too_deep_in_a_document_is_set_aside(tmp_path):
+    deep = '{"id": "a", "x": ' + "[" * 5000 + "]" * 5000 + "}"
+    bad, good = read(tmp_path / "f", f"[{deep}, {json.dumps(work(1))}]")
+    assert bad == "f: record 1: nested past the limit of 200 levels" and good == EVENTS[0]
+
+
+@pytest.mark.parametrize(
+    ("record", "event"),
+    [
+        ({"id": "W1", "publication_year": 2019}, {"id": "W1", "published": "2019"}),
+        (
+            {"id": "0704.0001", "authors_parsed": [["Beta", "A.", ""]]},
+            {"id": "0704.0001", "authors": [{"name": "A. Beta"}]},
+        ),
+        ({"id": "a", "abstract": float("nan"), "references": float("nan")}, {"id": "a"}),
+    ],
+)
+def test_records_with_few_fields(tmp_path, record, event):
+    assert read(tmp_path / "f", json.dumps(record)) == [event]
+
+
 def test_a_broken_file_does_not_stop_the_next_and_all_that_was_read_is_saved(tmp_path):
     (tmp_path / "cut.json").write_text(LAYOUTS["array"][:-100])
     library = P2V(tmp_path / "state", effort=0.01, threads=1)
@@ -135,10 +156,10 @@ def test_a_broken_file_does_not_stop_the_next_and_all_that_was_read_is_saved(tmp
 def test_a_folder_is_read_in_order_without_what_is_not_papers(tmp_path, caplog):
     (tmp_path / "b").mkdir()
     (tmp_path / "b/part.gz").write_bytes(gzip.compress(LINES.encode()))
-    (tmp_path / "a.csv").write_text("id,title\nfirst,One\n")
+    (tmp_path / "Licensed.csv").write_text("id,title\nfirst,One\n")
     (tmp_path / ".hidden.csv").write_text("id,title\nhidden,One\n")
     (tmp_path / "README").write_text("Cite us:\n@misc{us, title={Us}}\n")
-    (tmp_path / "notes").write_text("These are the papers of a field.\n")
+    (tmp_path / "notes").write_text("These are the papers of a field.\nAbstract\nNone yet\n")
     (tmp_path / "labels.tsv").write_text("1\t3\n2\t3\n")
     library = P2V(tmp_path / "state", effort=0.01, threads=1)
     for _ in range(2):  # the second time, the folder holds a library

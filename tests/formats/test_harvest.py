@@ -158,6 +158,15 @@ def test_a_cursor_that_is_no_longer_taken_starts_the_round_again(server, tmp_pat
     assert harvest.ids == ALL[:200] + ALL
 
 
+def test_an_outage_while_a_round_starts_again_does_not_bring_its_cursor_back(server, tmp_path):
+    server.faults = {3: (400, {"error": "Invalid cursor"}, {}), 4: SPENT}
+    harvest = Harvest(server, tmp_path)
+    with pytest.raises(P2VError):
+        harvest.catch_up()
+    harvest.catch_up()
+    assert harvest.ids == ALL[:200] + ALL
+
+
 def test_a_cut_list_is_fetched_whole_or_else_left_out(server, tmp_path):
     server.works[:] = [work(n, authorships=authorships(101 + n)) for n in range(3)]
     server.faults, server.merged = {2: (404, {}, {})}, {"W1": "W2"}

@@ -39,7 +39,7 @@ TY  - JOUR
 TI  - Cut short
 
 \ufeffTY - JOUR
-TI - Two
+TI – Two
 PY - 2018
 DA - MAR 24
 UR - https://doi.org/10.1/b
@@ -60,6 +60,11 @@ def test_bibtex(tmp_path):
         "f:16: not a whole BibTeX entry; check its braces and commas",
         {"id": "1803.00001", "title": "Two", "published": "2018-03"},
     ]
+
+
+def test_bibtex_keeps_the_text_inside_macros_and_zoteros_tags(tmp_path):
+    title = r"\textsf{One} {\textless}i{\textgreater}in{\textless}/i{\textgreater} \mbox{R\&D}"
+    assert read(tmp_path / "f", f"@book{{k, title={{{title}}}}}")[0]["title"] == "One in R&D"
 
 
 def test_bibtex_keys_can_be_the_ids(tmp_path):

@@ -54,9 +54,9 @@ def test_a_table_as_a_spreadsheet_saves_it_reads_as_a_clean_one(tmp_path, table)
         ("2019-09-06", "06.09.2019|6 Sep 2019|September 6, 2019|6-Sep-19|43714|20190906|2019/9/6"),
         ("2019-09-06", "2019-09-06T10:00:00Z|2019年9月6日|Friday, 6th September 2019"),
         ("2019-09", "Sep-19|September 2019|09/2019|2019-09-00|2019 Sep"),
-        ("2019", "2019.0|2,019|Spring 2019|2019-00-00"),
+        ("2019", "2019.0|2,019|Spring 2019|2019-00-00|[2019]|2019?|2019-2020"),
         ("1965-09-06", "6-Sep-65|06.09.65"),
-        (None, "n.d.|in press"),
+        (None, "n.d.|in press|0|0000-00-00"),
     ],
 )
 def test_dates_keep_their_precision(tmp_path, date, spellings):
@@ -81,6 +81,9 @@ def test_an_ambiguous_date_is_named_and_can_be_settled(tmp_path):
         ("Beta, A. and Delta, G.", "A. Beta|G. Delta"),
         ("Beta A., Delta G.H.", "A. Beta|G.H. Delta"),
         ("Alpha Beta, Gamma Delta, and Eta Zeta", "Alpha Beta|Gamma Delta|Eta Zeta"),
+        ("van Beta A, de Delta GH Jr, Zeta EA.", "A. van Beta|G.H. de Delta Jr|E.A. Zeta"),
+        ("Beta, A., Jr., Delta, G., III", "A. Beta Jr.|G. Delta III"),
+        ("Alpha LI, Gamma Delta III", "Alpha LI|Gamma Delta III"),
         ("['Beta, Alpha', 'Gamma Delta']", "Alpha Beta|Gamma Delta"),
     ],
 )
@@ -102,6 +105,10 @@ def test_authors(tmp_path, text, names):
         ("[1706.03760, 1706.03762]", ["1706.03760", "1706.03762"]),
         ("10.1/(sici)1:3.0.co;2-b; 10.1/a", ["10.1/(sici)1:3.0.co;2-b", "10.1/a"]),
         ("7.0", ["7"]),
+        ("W1, W2; W3", ["W1", "W2", "W3"]),
+        ("1,001; 7,0", ["1001", "7"]),
+        ("Beta, 2019; Delta, 2020", None),
+        ("Beta A (2019) A study of strings", None),
     ],
 )
 def test_references(tmp_path, text, ids):
@@ -125,8 +132,10 @@ def test_references(tmp_path, text, ids):
     ids=["Scopus", "Web of Science tabs", "Web of Science sheet", "Zotero"],
 )
 def test_exports_of_databases(tmp_path, table):
+    accessions = [number for number in ("2-s2.0-1", "WOS:1") if number in table]
     assert read(tmp_path / "f", table) == [
-        {
+        ({"aliases": accessions} if accessions else {})
+        | {
             "id": "10.1/a",
             "title": "One",
             "authors": named("Alpha Beta"),
@@ -149,6 +158,37 @@ def test_a_bad_row_spoils_only_itself(tmp_path):
         "f:8: not UTF-8 text; save the file again as UTF-8",
         {"id": "7", "title": "Last"},
     ]
+
+
+@pytest.mark.parametrize(
+    ("table", "event"),
+    [
+        ("id,title,Source,Cited\n1,One,Scopus,4", {"id": "1", "title": "One"}),
+        ("id,title,Cites\n1,One,4", {"id": "1", "title": "One"}),
+        ("PMID,DOI\n7,10.1/a", {"id": "10.1/a", "aliases": ["7"]}),
+        ("id,PMID\n1,7", {"id": "1"}),
+        ("id,title\n1,#N/A", {"id": "1"}),
+        ("id,title\n1,None", {"id": "1", "title": "None"}),
+        ("arxiv,references\n704.001,1706.0376", {"id": "0704.0010", "references": ["1706.03760"]}),
+        ("arxiv,deleted\n0704.0010,WAHR", {"id": "0704.0010", "deleted": True}),
+        ("from,to,deleted\n1,2,1.0", {"citing": "1", "cited": "2", "deleted": True}),
+        ("from,to,deleted\n1,2,maybe", "f:2: 'maybe' is neither true nor false"),
+    ],
+)
+def test_columns_that_could_be_misread(tmp_path, table, event):
+    assert read(tmp_path / "f", table) == [event]
+
+
+def test_an_arxiv_id_that_became_a_number_is_not_taken_for_another(tmp_path):
+    [reason] = read(tmp_path / "f", "id,title\n1706.0376,One")
+    assert "lost zeros" in reason
+    assert read(tmp_path / "f", columns={"arxiv": "id"}) == [{"id": "1706.03760", "title": "One"}]
+
+
+def test_links_with_one_unknown_end_are_not_read_as_empty_papers(tmp_path):
+    with pytest.raises(P2VError, match="--column citing=COLUMN"):
+        read(tmp_path / "f", "paper_id,cited_id\n1,2")
+    assert read(tmp_path / "f", columns={"citing": "paper_id"}) == [{"citing": "1", "cited": "2"}]
 
 
 def test_a_tsv_may_hold_bare_quotes_and_empty_cells(tmp_path):
@@ -179,6 +219,8 @@ def test_a_column_that_is_not_there_is_named(tmp_path):
         ("f", "# a graph\n% of links\n1 2 0.5\n\n1  3 {}\n"),
         ("f", "cited citing\n2 1\n3 1"),
         ("f.csv", "1,2\n1, 3"),
+        ("f.csv", "id1,id2\n1 ,2\n1,3"),
+        ("f", '"1" "2"\n"1" "3" {"weight": 1, "seen": 2}'),
         ("f.cites", "2\t1\n3\t1"),
     ],
 )
@@ -202,6 +244,19 @@ def test_parquet_with_typed_columns(tmp_path):
     pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "f")
     assert read(tmp_path / "f") == EVENTS
     assert read(tmp_path / "packed", gzip.compress((tmp_path / "f").read_bytes())) == EVENTS
+
+
+def test_parquet_with_values_that_python_cannot_hold(tmp_path):
+    columns = {
+        "id": ["1", "2", "3"],
+        "date": pyarrow.array([1, 0, 0], pyarrow.timestamp("ns", "UTC")),
+        "year": pyarrow.array([0, 2**30, 0], pyarrow.date32()),
+        "authors": [None, None, [{"family": "Beta"}]],
+    }
+    pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "f")
+    first, second, third = read(tmp_path / "f")
+    assert first["published"] == second["published"] == "1970-01-01"
+    assert third.endswith("has no 'name', only ['family']")
 
 
 def test_parquet_without_its_extra_says_what_to_install(tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ from tests.helpers import PAPERS, TOPIC, ask, library_of, p2v
 
 def test_evaluate_scores_each_task_beside_baselines(trained, tmp_path):
     labels = tmp_path / "labels.csv"
-    labels.write_text("id,topic\n" + "".join(f"{name},{topic}\n" for name, topic in TOPIC.items()))
+    labels.write_text("id;topic\n" + "".join(f"{name};{topic}\n" for name, topic in TOPIC.items()))
     scores = {s["task"]: s for s in ask("evaluate", "--state", trained, "--labels", labels)}
     assert list(scores) == ["link_prediction", "later_cocitation", "classification", "clustering"]
     assert all(set(score["baselines"]) == {"shared_links", "tfidf"} for score in scores.values())
@@ -42,8 +42,8 @@ def test_a_library_with_nothing_to_score_says_so(tmp_path):
 def test_tune_improves_on_bad_settings_and_train_reads_its_file(tmp_path):
     state, out = tmp_path / "state", tmp_path / "tuned.toml"
     P2V(state, model="n2v", decay=8, effort=0.2).train(PAPERS)
-    out.write_text('namespace = "kept"')
+    out.write_text('namespace = "kept"\nwindow = 9')
     p2v("tune", "--state", state, "--out", out, "--trials", 7, "--threads", 1)
     written = tomllib.loads(out.read_text())
-    assert written["decay"] < 8 and written["namespace"] == "kept"
+    assert written["decay"] < 8 and written["namespace"] == "kept" and "window" not in written
     p2v("train", "--batch", "--config", out, "--state", state)

@@ -8,14 +8,15 @@ import typer
 
 from p2v_stream.cli.options import Json, State, with_settings
 from p2v_stream.cli.terminal import print_json, print_table, progress_bars
+from p2v_stream.errors import P2VError
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.formats.lists import read_labels
 from p2v_stream.model.engine import Engine
-from p2v_stream.settings import Settings, checked, read_settings, write_settings
+from p2v_stream.settings import TRAINING, Settings, checked, read_settings, write_settings
 from p2v_stream.state.folder import StateFolder
 
 LabelsFile = Annotated[
-    Path | None, typer.Option(help="An id and a label on each line: tab-separated, or .csv")
+    Path | None, typer.Option(help="An id and a label on each line, as in TSV or CSV")
 ]
 
 log = logging.getLogger(__name__)
@@ -56,9 +57,12 @@ def tune(
     """Search for better weights, and write them to a settings file."""
     from p2v_stream.evaluation.tuning import tune
 
+    if not out.parent.is_dir():
+        raise P2VError(f"There is no folder {out.parent} to write {out.name} in.")
     engine = StateFolder(state).load(settings).engine
-    kept = read_settings(out) if out.exists() else {}
-    checked(kept)  # only a settings file is ever written over
+    written = read_settings(out) if out.exists() else {}
+    checked(written)  # only a settings file is ever written over
+    kept = {name: value for name, value in written.items() if name not in TRAINING}
     with progress_bars() as progress:
         tuned = tune(engine, _labelled_rows(engine, labels), trials, progress)
     write_settings(out, kept | engine.settings.chosen() | tuned.choice)

@@ -2,15 +2,14 @@
 
 import hashlib
 import os
-import signal
 from contextlib import closing
 from pathlib import Path
-from threading import Event
 from typing import Annotated, Literal
 
 import typer
 
 from p2v_stream.cli.options import KAFKA, with_settings
+from p2v_stream.cli.service import as_service
 from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import P2VError
 from p2v_stream.formats.reading import Reading
@@ -62,9 +61,7 @@ def harvest(
     name = f"harvest-{hashlib.sha256(followed.encode()).hexdigest()[:12]}.json"
     progress = progress or (library or Path()) / name
     pages = PAGES_FOR_TRAINING if library else PAGES_FOR_KAFKA
-    stop = Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+    stop = as_service()
     with closing(OpenAlex(url, os.environ.get("OPENALEX_API_KEY", "").strip(), stop)) as api:
         follower = Follower(api, filter, progress, deliver, pages, stop, by_update)
         if once:

@@ -14,7 +14,7 @@ from p2v_stream.cli.terminal import print_answer, print_json, print_table
 from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection
-from p2v_stream.formats.lists import read_ids
+from p2v_stream.formats.lists import read_list
 from p2v_stream.formats.queries import read_queries
 
 Since = Annotated[int | None, typer.Option(help="The first year to keep")]
@@ -41,7 +41,7 @@ def similar(
     library = P2V(state)
     if word:
         return print_answer(library.similar_words(word, k), json)
-    asked = [*(ids or []), *(read_ids(ids_from) if ids_from else [])]
+    asked = [*(ids or []), *(read_list(ids_from) if ids_from else [])]
     groups = [asked] if together else [[name] for name in asked]
     rankings = [library.similar([*seeds], k, by=by, since=since, until=until) for seeds in groups]
     for seeds, results in zip(groups, rankings, strict=True):

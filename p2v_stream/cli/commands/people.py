@@ -10,7 +10,7 @@ from p2v_stream.cli.options import Json, State
 from p2v_stream.cli.terminal import plain, print_json, print_records
 from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import P2VError
-from p2v_stream.formats.lists import read_ids
+from p2v_stream.formats.lists import read_list
 
 
 def disambiguate(
@@ -26,7 +26,7 @@ def disambiguate(
     """Split the papers that bear a name into people."""
     if not (name or names_from):
         raise P2VError("Give an author's name, or --names-from FILE.")
-    names = [*([name] if name else []), *(read_ids(names_from) if names_from else [])]
+    names = [*([name] if name else []), *(read_list(names_from) if names_from else [])]
     if known and len(names) != 1:
         raise P2VError(f"--known goes with one name, and {len(names)} were given.")
     library = P2V(state)

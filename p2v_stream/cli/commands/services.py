@@ -1,15 +1,13 @@
 """Commands that talk to Kafka. They import it late, which keeps the others quick to start."""
 
 import logging
-import signal
-from threading import Event
 from typing import Annotated
 
 import typer
 
 from p2v_stream.cli.inputs import Columns, Files, Format, column_map
-from p2v_stream.cli.logs import date_lines
 from p2v_stream.cli.options import KAFKA, METRICS, State, with_settings
+from p2v_stream.cli.service import as_service
 from p2v_stream.cli.terminal import progress_bars
 from p2v_stream.formats.reading import Reading
 from p2v_stream.settings import TRAINING, Settings
@@ -39,7 +37,7 @@ def ingest(settings: Settings, accept_loss: AcceptLoss = False) -> None:
     """Turn events into deltas, until stopped. Run as many as you need."""
     from p2v_stream.streaming.ingest import run_ingest
 
-    run_ingest(settings, _as_service(), accept_loss)
+    run_ingest(settings, as_service(), accept_loss)
 
 
 @with_settings(
@@ -56,16 +54,7 @@ def trainer(state: State, settings: Settings, accept_loss: AcceptLoss = False) -
     """Train on the deltas and keep Redis current, until stopped."""
     from p2v_stream.streaming.trainer import run_trainer
 
-    run_trainer(state, settings, _as_service(), accept_loss)
-
-
-def _as_service() -> Event:
-    """Dates the log's lines, and returns the event that SIGTERM and Ctrl-C set."""
-    date_lines()
-    stop = Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
-    return stop
+    run_trainer(state, settings, as_service(), accept_loss)
 
 
 PANEL, COMMANDS = "Services", (publish, ingest, trainer)

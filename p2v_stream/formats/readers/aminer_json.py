@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
-from p2v_stream.formats.fields import author, doi_in, is_ours, one_line, paper, uninverted
-from p2v_stream.formats.format import Fields, JsonFormat
+from p2v_stream.formats.fields import author, is_ours, paper
+from p2v_stream.formats.format import JsonFormat
+from p2v_stream.formats.found import Fields
+from p2v_stream.formats.prose import one_line, uninverted
+from p2v_stream.formats.public_ids import doi_in
 
 
 def _recognises(record: Fields) -> bool:

@@ -5,9 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import year_in
-from p2v_stream.formats.fields import author, one_line, paper
-from p2v_stream.formats.format import Fields, FileFormat, Found, read_blocks
+from p2v_stream.formats.fields import author, paper
+from p2v_stream.formats.format import FileFormat
+from p2v_stream.formats.found import Fields, Found
+from p2v_stream.formats.prose import one_line
 from p2v_stream.formats.source import Source
 
 _TITLE = re.compile(r"^[ \t]*#\*", re.MULTILINE)

@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
 
-from p2v_stream.formats.fields import author, doi_in, is_ours, one_line, paper
-from p2v_stream.formats.format import Fields, JsonFormat
+from p2v_stream.formats.fields import author, is_ours, paper
+from p2v_stream.formats.format import JsonFormat
+from p2v_stream.formats.found import Fields
 from p2v_stream.formats.people import names_in
+from p2v_stream.formats.prose import one_line
+from p2v_stream.formats.public_ids import arxiv_id, doi_in
 
 
 def _recognises(record: Fields) -> bool:
-    return isinstance(record.get("authors"), str) and not is_ours(record)  # no event's is a string
+    """No event's authors are a string."""
+    is_theirs = "authors" not in record and arxiv_id(str(record.get("id")))
+    return bool(is_theirs or isinstance(record.get("authors"), str)) and not is_ours(record)
 
 
 def _convert(record: Fields) -> Iterator[Fields]:

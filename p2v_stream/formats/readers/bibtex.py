@@ -4,17 +4,22 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import regex
 
 from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import date_of, year_in
-from p2v_stream.formats.fields import arxiv_id, doi_in, identified, linked_id, without_markup
-from p2v_stream.formats.format import Fields, FileFormat, Found, read_blocks
+from p2v_stream.formats.fields import identified
+from p2v_stream.formats.format import FileFormat
+from p2v_stream.formats.found import Fields, Found
 from p2v_stream.formats.people import given_first
+from p2v_stream.formats.prose import without_markup
+from p2v_stream.formats.public_ids import arxiv_id, doi_in, linked_id
 from p2v_stream.formats.source import Source
+from p2v_stream.formats.tex import without_tex
 
 _START = re.compile(r"^[ \t]*@[A-Za-z]+[ \t]*[{(]", re.MULTILINE)
 _COMMENT = re.compile(r"^[ \t]*%[^{}\n]*(?:\{[^{}\n]*\}[^{}\n]*)*$", re.MULTILINE)
@@ -22,8 +27,6 @@ _COMMENT = re.compile(r"^[ \t]*%[^{}\n]*(?:\{[^{}\n]*\}[^{}\n]*)*$", re.MULTILIN
 _PART = regex.compile(
     r'(\{(?:\\.|[^{}]|(?1))*+\})|("(?:\\.|[^"{]|(?1))*+")|([^\s#]+)', regex.DOTALL
 )
-_TEX = re.compile(r"[\\{}~]|--|``|''")
-_BARE_SIGN = re.compile(r"(?<!\\)([%&#])")
 _VENUES = ("journal", "journaltitle", "booktitle", "school", "institution")
 
 logging.getLogger("bibtexparser").addHandler(logging.NullHandler())  # `_convert` reports for it
@@ -89,16 +92,8 @@ def _date(fields: dict[str, str]) -> str | None:
 
 
 def _plain(text: str) -> str:
-    if _TEX.search(text := without_markup(text)):
-        text = _decoder().latex_to_text(_BARE_SIGN.sub(r"\\\1", text))
-    return " ".join(text.split())
-
-
-@cache
-def _decoder() -> Any:
-    from pylatexenc.latex2text import LatexNodes2Text
-
-    return LatexNodes2Text(math_mode="verbatim")
+    """Markup goes last, as Zotero writes its tags in TeX."""
+    return without_markup(without_tex(text))
 
 
 FORMAT = FileFormat(

@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import author, doi_in, paper, without_markup
-from p2v_stream.formats.format import Fields, JsonFormat
+from p2v_stream.formats.fields import author, paper
+from p2v_stream.formats.format import JsonFormat
+from p2v_stream.formats.found import Fields
+from p2v_stream.formats.prose import without_markup
+from p2v_stream.formats.public_ids import doi_in
 
 _DATES = ("issued", "published", "published-online", "published-print", "posted")
 _HEADING = re.compile(r"^\s*<jats:title>\s*(?:abstract|summary)\W*</jats:title>", re.IGNORECASE)

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from p2v_stream.events.schema import MAX_EVENT_BYTES
-from p2v_stream.formats.format import NOT_UTF8, FileFormat, Found, unreadable
+from p2v_stream.formats.format import FileFormat
+from p2v_stream.formats.found import NOT_UTF8, Found, unreadable
 from p2v_stream.formats.source import DamagedFile, Source
 from p2v_stream.formats.tables.header import Header
 from p2v_stream.formats.tables.rows import Row, read_rows
 
+SUFFIXES = (".csv", ".tsv", ".tab")
 DELIMITERS = ",\t;|"
 ROWS_ABOVE_HEADER = 50
 
@@ -80,10 +82,10 @@ def _read(source: Source) -> Iterator[Found]:
     return read_rows(source, header, rows())
 
 
-FORMAT = FileFormat(
-    "csv",
-    (".csv", ".tsv", ".tab"),
-    lambda source: _find_header(source)[0].is_usable,
-    _read,
-    vagueness=2,
-)
+def _recognises(source: Source) -> bool:
+    """In prose, a line that says only "Abstract" is no header."""
+    header, _, above = _find_header(source)
+    return header.is_usable and (len(header.names) > 1 or not above or source.suffix in SUFFIXES)
+
+
+FORMAT = FileFormat("csv", SUFFIXES, _recognises, _read, vagueness=2)

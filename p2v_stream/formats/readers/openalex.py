@@ -5,13 +5,20 @@ from collections.abc import Iterator
 
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import author, doi_in, is_ours, paper, uninverted, without_markup
-from p2v_stream.formats.format import Fields, JsonFormat
+from p2v_stream.formats.fields import author, is_ours, paper
+from p2v_stream.formats.format import JsonFormat
+from p2v_stream.formats.found import Fields
+from p2v_stream.formats.prose import uninverted, without_markup
+from p2v_stream.formats.public_ids import doi_in
 
 AUTHORS_LISTED = 100  # a page of works has no more for each
 UNKNOWN_AUTHOR = "A9999999999"
 
-_MARKS = frozenset({"authorships", "abstract_inverted_index", "referenced_works", "display_name"})
+_MARKS = frozenset(
+    {"authorships", "abstract_inverted_index", "referenced_works", "display_name"}
+    | {"publication_year", "publication_date", "primary_location"}
+)
+_WORK = re.compile(r"W\d+")
 
 
 def is_cut_short(work: Fields) -> bool:
@@ -26,11 +33,12 @@ def is_cut_short(work: Fields) -> bool:
 
 def _recognises(record: Fields) -> bool:
     is_event = is_ours(record) or not {"authors", "references", "venue"}.isdisjoint(record)
-    return not is_event and str(record.get("id")).startswith("https://openalex.org/")
+    id = str(record.get("id"))
+    return not is_event and bool(_WORK.fullmatch(id) or id.startswith("https://openalex.org/"))
 
 
 def _convert(work: Fields) -> Iterator[Fields]:
-    if not re.fullmatch(r"W\d+", id := canonical_id(str(work.get("id")))):
+    if not _WORK.fullmatch(id := canonical_id(str(work.get("id")))):
         raise InvalidEvent(f"{id[:80]} is not the id of an OpenAlex work")
     source = (work.get("primary_location") or {}).get("source") or work.get("host_venue") or {}
     authorships = [] if is_cut_short(work) else work.get("authorships") or []

@@ -5,9 +5,11 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
+from typing import Any
 
 from p2v_stream.formats.arrow import arrow
-from p2v_stream.formats.format import FileFormat, Found
+from p2v_stream.formats.format import FileFormat
+from p2v_stream.formats.found import Found
 from p2v_stream.formats.source import DamagedFile, Source
 from p2v_stream.formats.tables.header import Header
 from p2v_stream.formats.tables.rows import read_rows
@@ -28,7 +30,7 @@ def _read(source: Source) -> Iterator[Found]:
             header = Header.of(names, source.columns)
             used = list({names[place] for place in header.places.values()})
             batches = table.iter_batches(ROWS_AT_ONCE, columns=used, use_threads=False)
-            records = (record for batch in batches for record in batch.to_pylist())
+            records = (record for batch in batches for record in _records(batch))
             rows = (
                 (f"{source.name}: row {number}", header.pick(list(map(record.get, names))))
                 for number, record in enumerate(records, 1)
@@ -36,6 +38,14 @@ def _read(source: Source) -> Iterator[Found]:
             yield from read_rows(source, header, rows)
         except (pyarrow.ArrowException, OSError) as error:
             raise DamagedFile(f"{source.name} is not whole Parquet: {error}") from None
+
+
+def _records(batch: Any) -> Any:
+    """Dates go as text, since Python's cannot hold nanoseconds or every year."""
+    for place, field in enumerate(batch.schema):
+        if arrow().types.is_temporal(field.type):
+            batch = batch.set_column(place, field.name, batch.column(place).cast("string"))
+    return batch.to_pylist()
 
 
 FORMAT = FileFormat(

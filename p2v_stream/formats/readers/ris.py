@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import date_of, year_in
-from p2v_stream.formats.fields import doi_in, identified, linked_id, without_markup
-from p2v_stream.formats.format import Fields, FileFormat, Found, read_blocks
+from p2v_stream.formats.fields import identified
+from p2v_stream.formats.format import FileFormat
+from p2v_stream.formats.found import Fields, Found
 from p2v_stream.formats.people import given_first
+from p2v_stream.formats.prose import without_markup
+from p2v_stream.formats.public_ids import doi_in, linked_id
 from p2v_stream.formats.source import Source
 
-_TAG = re.compile(r"^[ \t]*([A-Z][A-Z0-9])(?:[ \t\xa0]{1,2}-)(?:[ \t\xa0]|$)", re.MULTILINE)
-_START = re.compile(r"^[ \t]*TY[ \t\xa0]{1,2}-", re.MULTILINE)
+_TAG = re.compile(r"^[ \t]*([A-Z][A-Z0-9])[ \t\xa0]{1,2}[-–](?:[ \t\xa0]|$)", re.MULTILINE)
+_START = re.compile(r"^[ \t]*TY[ \t\xa0]{1,2}[-–]", re.MULTILINE)
 _TITLES, _ABSTRACTS, _DATES = ("TI", "T1", "CT", "BT"), ("AB", "N2"), ("DA", "PY", "Y1")
 _VENUES = ("T2", "JF", "JO", "JA", "J2")
 _LISTS = ["AU", "A1", "UR"]

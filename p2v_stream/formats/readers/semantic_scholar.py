@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import arxiv_id, author, doi_in, one_line, paper
-from p2v_stream.formats.format import Fields, JsonFormat
+from p2v_stream.formats.fields import author, paper
+from p2v_stream.formats.format import JsonFormat
+from p2v_stream.formats.found import Fields
+from p2v_stream.formats.prose import one_line
+from p2v_stream.formats.public_ids import arxiv_id, doi_in
 
 AUTHORS_LISTED = 500  # a list of just this length may have been cut
 

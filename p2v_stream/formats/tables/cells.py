@@ -1,21 +1,23 @@
 """What a cell means, after a spreadsheet has had it."""
 
 import ast
-import datetime
 import json
 import re
 from contextlib import suppress
 from typing import Any
 
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import arxiv_id, dois_in
 from p2v_stream.formats.people import given_first, names_in
+from p2v_stream.formats.public_ids import arxiv_id, dois_in
 
 _EMPTY = frozenset(
     {"na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n", "-", "–", "\u2014"}
     | {"#name?", "#ref!", "#value!", "#div/0!", "#num!"}
     | {"[no abstract available]", "[no author name available]", "[no title available]"}
 )
+_TRUE = frozenset({"true", "t", "yes", "y", "1", "x", "wahr", "vrai", "verdadero"})
+_FALSE = frozenset({"false", "f", "no", "n", "0", "", "falsch", "faux", "falso"})
+_ARXIV_AS_NUMBER = re.compile(r"((?:0?[7-9]|[1-4]\d)(?:0[1-9]|1[0-2]))[.,](?!0+$)(\d{1,5})")
 _FORMULA = re.compile(r"""'*\s*[-=+@"]""")  # after a quote, a spreadsheet would find the formula
 _LETTER = re.compile(r"[^\W\d]")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
@@ -38,16 +40,9 @@ def as_text_cell(text: str, *, is_prose: bool) -> str:
 
 
 def text_in(cell: object) -> str:
-    if isinstance(cell, datetime.date):
-        return cell.isoformat()[:10]
-    text = (
-        cell.decode(errors="surrogateescape")
-        if isinstance(cell, bytes)
-        else ""
-        if cell is None
-        else str(cell)
-    )
-    text = text.strip().strip("\u200b\ufeff")
+    if isinstance(cell, bytes):
+        cell = cell.decode(errors="surrogateescape")
+    text = ("" if cell is None else str(cell)).strip().strip("\u200b\ufeff")
     if text.startswith("'") and (_FORMULA.match(text) or not _LETTER.search(text)):
         return text[1:]
     return match[1] if (match := _TEXT_FORMULA.fullmatch(text)) else text
@@ -56,6 +51,17 @@ def text_in(cell: object) -> str:
 def value_in(cell: object) -> str:
     """The text, unless it is one of the ways of writing that there is none."""
     return "" if (text := text_in(cell)).lower() in _EMPTY else text
+
+
+def title_in(cell: object) -> str:
+    """A paper may be called "None" or "Null", but not "NULL" or "#N/A"."""
+    return text if (text := text_in(cell)).isalpha() and text.istitle() else value_in(cell)
+
+
+def truth_in(cell: object) -> bool:
+    if (text := id_in(cell).lower()) not in _TRUE | _FALSE:
+        raise InvalidEvent(f"{text[:40]!r} is neither true nor false")
+    return text in _TRUE
 
 
 def id_in(cell: object) -> str:
@@ -70,21 +76,23 @@ def id_in(cell: object) -> str:
         return match[1] + decimals
     if _GROUPED.fullmatch(text):
         return re.sub(r"\D", "", text)
+    if "." in text and _with_its_zeros(text) != text:
+        raise InvalidEvent(
+            f"the id {text} looks like an arXiv id that lost zeros as a number; keep its column "
+            "as text, or give --column arxiv=COLUMN"
+        )
     return match[1] if (match := _WHOLE_FLOAT.fullmatch(text)) else text
 
 
 def arxiv_id_in(cell: object) -> str | None:
-    """As a number, an arXiv id loses the zeros at both ends.
-
+    """
     >>> arxiv_id_in("704.001"), arxiv_id_in("1706.0376")
     ('0704.0010', '1706.03760')
     """
-    if match := re.fullmatch(r"(\d{3,4})[.,](\d{1,5})", text := value_in(cell)):
-        text = f"{match[1]:0>4}.{match[2].ljust(5 if int(match[1]) > 1500 else 4, '0')}"
-    return arxiv_id(text)
+    return arxiv_id(_with_its_zeros(value_in(cell)))
 
 
-def ids_in(cell: object) -> list[str]:
+def ids_in(cell: object, may_be_arxiv: bool = False) -> list[str]:
     """Of references that are written out in full, only the DOIs can be used.
 
     >>> ids_in("W1; W2"), ids_in("['a b', 7.0]"), ids_in("Beta A, 2019, J PHYS, DOI 10.1/x; Zeta")
@@ -93,25 +101,48 @@ def ids_in(cell: object) -> list[str]:
     if (items := _listed(cell)) is None:
         text = value_in(cell)
         items = [item.strip() for item in _BETWEEN_IDS.split(text.strip("[]"))]
-        if len(items) == 1 and not _WHOLE_FLOAT.fullmatch(text):
-            items = _loosely_parted(items[0])
-        if any(", " in item or (" " in item and dois_in(item)) for item in items):
+        items = [part for item in items for part in _loosely_parted(item, len(items) == 1)]
+        if any(map(_is_prose, items)):
             return dois_in(text)
-    return list(filter(None, map(id_in, items)))
+    items = [_member(item, "id") if isinstance(item, dict) else item for item in items]
+    return list(filter(None, ((may_be_arxiv and arxiv_id_in(i)) or id_in(i) for i in items)))
 
 
 def authors_in(cell: object) -> list[Any]:
     if (items := _listed(cell)) is None:
         return names_in(value_in(cell))
+    for item in items:
+        if isinstance(item, dict) and "id" not in item:
+            _member(item, "name")
     return [item if isinstance(item, dict) else given_first(str(item)) for item in items if item]
 
 
-def _loosely_parted(text: str) -> list[str]:
+def _member(item: dict[str, object], name: str) -> object:
+    if name not in item:
+        raise InvalidEvent(f"an item of a list has no {name!r}, only {str(list(item))[:80]}")
+    return item[name]
+
+
+def _with_its_zeros(text: str) -> str:
+    """As a number, an arXiv id loses the zeros at both ends."""
+    if match := _ARXIV_AS_NUMBER.fullmatch(text):
+        return f"{match[1]:0>4}.{match[2].ljust(5 if int(match[1]) > 1500 else 4, '0')}"
+    return text
+
+
+def _is_prose(item: str) -> bool:
+    return ", " in item or item.count(" ") > 2 or (" " in item and bool(dois_in(item)))
+
+
+def _loosely_parted(text: str, is_alone: bool) -> list[str]:
     """By commas, or by spaces, where that leaves nothing but ids."""
+    if _WHOLE_FLOAT.fullmatch(text) or (not is_alone and _GROUPED.fullmatch(text)):
+        return [text]
     commas = _BETWEEN_DOIS.split(text) if dois_in(text) else text.split(",")
     parts = [part.strip() for part in commas]
     if len(parts) > 1:
-        return [text] if any(" " in part for part in parts) else parts
+        are_ids = all(" " not in p and (is_alone or re.search(r"\d", p)) for p in parts)
+        return parts if are_ids else [text]
     words = [word.strip("'") for word in text.split()]
     return words if all(re.search(r"\d", word) for word in words) else [text]
 

@@ -22,7 +22,7 @@ NAMES = {
     "year": "year publicationyear pubyear yearpublished py",
     "venue": "venue journal sourcetitle publicationtitle journaltitle journalbook booktitle "
     "primarylocationsourcedisplayname conference so",
-    "references": "references referencedworks citedreferences referenceids refs cites cr",
+    "references": "references referencedworks citedreferences referenceids refs cr",
     "aliases": "aliases",
     "citing": "citing citingid citingdoi citingpaper citingpaperid source sourceid src from "
     "fromid fromnodeid",
@@ -42,6 +42,7 @@ class Header:
     names: list[str]
     places: dict[str, int]  # by field
     missing: list[str]  # columns that the user named, and that are not here
+    lost_end: str | None  # "citing" or "cited", if it seems to list links and lacks that
 
     @classmethod
     def of(cls, cells: Sequence[str], columns: Mapping[str, str]) -> "Header":
@@ -59,14 +60,20 @@ class Header:
             if name in free
         }
         places = usual | chosen
-        if "citing" in places and "cited" in places:
+        # Among papers, "Source" is where they were found.
+        if "title" in places and usual.get("citing", -1) == free.get("source"):
+            places = {f: at for f, at in places.items() if f != "citing" or f in chosen}
+        ends = [end for end in ("citing", "cited") if end not in places]
+        is_half = len(ends) == 1 and places.keys() <= {"id", "doi", *_OF_LINKS}
+        lost_end = ends[0] if is_half and len(places) > 1 and not chosen else None
+        if not ends:
             places = {field: places[field] for field in _OF_LINKS if field in places}
-        else:  # Scopus has a "Source" column
+        else:
             places = {field: at for field, at in places.items() if field not in ("citing", "cited")}
         absent = [field for field in wanted if field not in chosen]
         if "citing" in places or "title" in places:  # the rest may be meant for another table
             absent = [field for field in absent if (field in _OF_LINKS) == ("citing" in places)]
-        return cls(names, places, [wanted[field] for field in absent])
+        return cls(names, places, [wanted[field] for field in absent], lost_end)
 
     @property
     def lists_links(self) -> bool:

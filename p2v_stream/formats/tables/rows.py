@@ -10,15 +10,18 @@ from typing import Any
 
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.dates import date_of, is_ambiguous, shows_day_first, year_in
-from p2v_stream.formats.fields import doi_in, identified, linked_id, one_line
-from p2v_stream.formats.format import Fields, Found, converted
+from p2v_stream.formats.fields import identified
+from p2v_stream.formats.found import Fields, Found, converted
+from p2v_stream.formats.prose import one_line
+from p2v_stream.formats.public_ids import doi_in, linked_id
 from p2v_stream.formats.source import DamagedFile, Source
 from p2v_stream.formats.tables.cells import (
     arxiv_id_in,
     authors_in,
     id_in,
     ids_in,
-    text_in,
+    title_in,
+    truth_in,
     value_in,
 )
 from p2v_stream.formats.tables.header import DATE_ORDERS, Header
@@ -41,8 +44,7 @@ def read_rows(source: Source, header: Header, rows: Iterator[Row | Found]) -> It
 
 
 def _check(source: Source, header: Header) -> None:
-    has = f"Its columns are: {', '.join(filter(None, header.names))[:300]}"
-    has = has.encode(errors="backslashreplace").decode()
+    has = f"Its columns are: {_listed(header.names)}"
     if header.missing:
         raise DamagedFile(f"{source.name} has no column {header.missing[0]!r}. {has}")
     if not header.is_usable:
@@ -50,9 +52,20 @@ def _check(source: Source, header: Header) -> None:
             f"{source.name} has no column for an id, a DOI or a title, nor two for citing and "
             f"cited. Name them with --column FIELD=COLUMN. {has}"
         )
-    unused = len(list(filter(None, header.names))) > len(header.places)
-    if unused and header.places.keys().isdisjoint({"title", "citing", "context"}):
+    if end := header.lost_end:
+        raise DamagedFile(
+            f"{source.name} seems to list citations, but has no column for the {end} paper. "
+            f"Name it with --column {end}=COLUMN, or the papers' with --column id=COLUMN. {has}"
+        )
+    unused = [name for at, name in enumerate(header.names) if at not in header.places.values()]
+    if any(unused) and header.places.keys().isdisjoint({"title", "citing", "context"}):
         log.warning("%s has no title column; --column title=COLUMN names one. %s", source.name, has)
+    elif any(unused):
+        log.info("Columns of %s that are not read: %s", source.name, _listed(unused))
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(filter(None, names))[:300].encode(errors="backslashreplace").decode()
 
 
 def _with_date_order(
@@ -86,37 +99,41 @@ def _date_cell(cells: Fields) -> str:
     return value_in(cells.get("published")) or value_in(cells.get("year"))
 
 
-def _is_deleted(cells: Fields) -> bool:
-    return value_in(cells.get("deleted")).lower() in ("true", "yes", "1")
-
-
 def _link(cells: Fields) -> Iterator[Fields]:
     link = {end: id_in(cells.get(end)) for end in ("citing", "cited")}
-    rest = {"context": one_line(value_in(cells.get("context"))), "deleted": _is_deleted(cells)}
+    deleted = truth_in(cells.get("deleted"))
+    rest = {"context": one_line(value_in(cells.get("context"))), "deleted": deleted}
     yield link | {name: value for name, value in rest.items() if value}
 
 
 def _paper(cells: Fields, day_first: bool | None) -> Iterator[Fields]:
-    id, title = id_in(cells.get("id")), one_line(text_in(cells.get("title")))
-    doi = doi_in(value_in(cells.get("doi")))
+    ids, title = _ids(cells), one_line(title_in(cells.get("title")))
+    id = next(iter(ids), None)
     if survivor := id_in(cells.get("merged_into")):
-        yield {"id": id or doi, "merged_into": survivor}
-    elif _is_deleted(cells):
-        yield {"id": id or doi, "deleted": True}
-    elif (context := value_in(cells.get("context"))) and not (id or doi or title):
+        yield {"id": id, "merged_into": survivor}
+    elif truth_in(cells.get("deleted")):
+        yield {"id": id, "deleted": True}
+    elif (context := value_in(cells.get("context"))) and not (id or title):
         yield {"context": context}
     else:
-        public = [doi, arxiv_id_in(cells.get("arxiv"))]
-        fallback = linked_id(value_in(cells.get("url"))) or id_in(cells.get("accession"))
         yield identified(
-            [id, *(public if any(public) else [fallback]), *ids_in(cells.get("aliases"))],
+            [*ids, *ids_in(cells.get("aliases"))],
             authors_in(cells.get("authors")),
             title=title,
             abstract=one_line(value_in(cells.get("abstract"))),
             published=_date(cells, day_first),
             venue=one_line(value_in(cells.get("venue"))),
-            references=ids_in(cells.get("references")),
+            references=ids_in(cells.get("references"), may_be_arxiv="arxiv" in cells),
         )
+
+
+def _ids(cells: Fields) -> list[str]:
+    """The paper's own first. A PMID beside another id is left out: both may be plain numbers."""
+    own, accession = id_in(cells.get("id")), id_in(cells.get("accession"))
+    public = [doi_in(value_in(cells.get("doi"))), arxiv_id_in(cells.get("arxiv"))]
+    linked = None if any(public) else linked_id(value_in(cells.get("url")))
+    is_unsafe = accession == "0" or (own and accession.isdecimal())
+    return list(filter(None, [own, *public, linked, None if is_unsafe else accession]))
 
 
 def _date(cells: Fields, day_first: bool | None) -> str | None:

@@ -1,0 +1,33 @@
+"""Papers that are asked about, and do not join the library."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from p2v_stream.events.schema import Citation, Event, InvalidEvent, Paper, to_event
+
+UNNAMED = "(draft)"
+
+
+def to_query(record: object) -> Paper | str:
+    """A citing sentence, or a draft, which needs no id."""
+    if not isinstance(record, dict):
+        raise InvalidEvent(f"a query is a JSON object, not {type(record).__name__}")
+    if isinstance(record.get("context"), str):
+        return str(record["context"])
+    if not isinstance(draft := to_event(record | {"id": record.get("id") or UNNAMED}), Paper):
+        raise InvalidEvent('a query is a draft paper, or {"context": "a sentence"}')
+    return draft
+
+
+def as_papers(events: Iterable[Event]) -> list[Paper]:
+    """The papers among the events, with their corrections and their separate citations."""
+    papers: dict[str, Paper] = {}
+    references: defaultdict[str, list[str]] = defaultdict(list)
+    for event in events:
+        if isinstance(event, Citation):
+            references[event.citing].append(event.cited)
+        elif isinstance(event, Paper):
+            references[event.id] += event.references
+            given = {name: value for name, value in event if value is not None}
+            papers[event.id] = papers.get(event.id, event).model_copy(update=given)
+    return [paper.model_copy(update={"references": references[id]}) for id, paper in papers.items()]

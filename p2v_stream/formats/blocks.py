@@ -1,0 +1,38 @@
+"""Formats whose records are runs of lines."""
+
+from collections.abc import Callable, Iterator
+
+from p2v_stream.events.schema import MAX_EVENT_BYTES
+from p2v_stream.formats.found import NOT_UTF8, TOO_LONG, Convert, Found, converted, unreadable
+from p2v_stream.formats.source import DamagedFile, Source
+
+
+def read_blocks(
+    source: Source, starts: Callable[[str], object], convert: Convert
+) -> Iterator[Found]:
+    """`convert` is given each record's text."""
+    for place, lines in _blocks(source, starts):
+        if len(text := "".join(lines)) > MAX_EVENT_BYTES:
+            yield unreadable(place, TOO_LONG, text)
+        else:
+            yield from converted(place, convert, text)
+
+
+def _blocks(source: Source, starts: Callable[[str], object]) -> Iterator[tuple[str, list[str]]]:
+    """The lines from each start to the next, with their place. Each is cut just past the limit."""
+    place, size = "", 0
+    block: list[str] = []
+    for line in source.lines():
+        line = line.removeprefix("\ufeff")  # files that were joined keep their marks
+        if starts(line):
+            if block:
+                yield place, block
+            place, block, size = source.place, [], 0
+        if place and size <= MAX_EVENT_BYTES:
+            block.append(line)
+            size += len(line)
+    if block:
+        yield place, block
+    elif source.head.strip():
+        cause = f"is {NOT_UTF8}" if source.is_binary else "holds no record of its format"
+        raise DamagedFile(f"{source.name} {cause}")

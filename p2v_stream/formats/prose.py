@@ -1,0 +1,38 @@
+"""Titles and abstracts as plain text."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+from p2v_stream.events.text import unescape
+
+_ATTRIBUTES = r"""(?:\s+[\w:-]+=(?:"[^"<]*"|'[^'<]*'))*\s*/?>"""
+_BLOCK_TAG = re.compile(
+    rf"</?(?:jats:)?(?:p|sec|title|br|list|list-item|div|h\d){_ATTRIBUTES}", re.I
+)
+_INLINE_TAG = re.compile(
+    rf"</?(?:[a-z]+:[\w-]+|[biu]|em|strong|su[bp]|inf|scp?|tt|span|italic|bold){_ATTRIBUTES}", re.I
+)
+
+
+def one_line(text: str | None) -> str:
+    return unicodedata.normalize("NFC", " ".join((text or "").split()))
+
+
+def without_markup(text: str | None) -> str:
+    """
+    >>> without_markup("<jats:p>CO<sub>2</sub> &amp; x<y</jats:p><jats:p>More</jats:p>")
+    'CO2 & x<y More'
+    """
+    return one_line(unescape(_INLINE_TAG.sub("", _BLOCK_TAG.sub(" ", text or ""))))
+
+
+def uninverted(index: Mapping[str, Sequence[int]] | None) -> str:
+    """
+    >>> uninverted({"be": [1, 3], "to": [0, 2]})
+    'to be to be'
+    """
+    placed = sorted(
+        (int(place), word) for word, places in (index or {}).items() for place in places
+    )
+    return " ".join(word for _, word in placed)
