@@ -1,6 +1,5 @@
 """An author's papers, authors like one, and experts on a topic."""
 
-import difflib
 from typing import TypedDict
 
 import numpy as np
@@ -8,10 +7,11 @@ import numpy as np
 from p2v_stream.answers.desk import Desk, NoKnownWords, NotFound, Result
 from p2v_stream.answers.indexes.tally import Tally
 from p2v_stream.errors import P2VError
-from p2v_stream.events.names import fold_name
+from p2v_stream.events.names import Name, fold_name
 from p2v_stream.library.arrays import Rows, Weights, as_rows, best
 
 PAPERS_ON_A_TOPIC = 200
+MOST_COMPARED, PAPERS_NEAR = 100_000, 3000
 
 
 class AuthorResult(TypedDict):
@@ -26,18 +26,15 @@ def author_row(desk: Desk, author: str) -> int:
     authors, folded = desk.library.authors, fold_name(author)
     if (row := authors.row_of.get(author)) is not None and authors.papers.length(row):
         return row
-    names: dict[int, str] = {row: fold_name(authors.names[row]) for row in _active(desk).tolist()}
-    rows = [row for row, name in names.items() if name == folded and folded]
+    roll = desk.current_roll()
+    alike = roll.holding(author) or roll.block(Name.of(author))
+    rows = [row for row in alike if fold_name(authors.names[row]) == folded]
     if len(rows) == 1:
         return rows[0]
     if rows:
         keys = ", ".join(repr(authors.keys[row]) for row in rows[:10])
         raise P2VError(f"{len(rows)} authors are named {author!r}. Give one's id: {keys}.")
-    surname = folded.rpartition(" ")[2]
-    alike = {name: authors.names[row] for row, name in names.items() if surname[:3] in name}
-    near = [repr(alike[name]) for name in difflib.get_close_matches(folded, alike)]
-    hint = f" These come near: {', '.join(near)}." if near else ""
-    raise NotFound(f"No author has the id or name {author!r}.{hint}")
+    raise NotFound(f"No author has the id or name {author!r}.{roll.hint(authors, author)}")
 
 
 def papers_by(desk: Desk, author: str, k: int | None) -> list[Result]:
@@ -48,11 +45,16 @@ def papers_by(desk: Desk, author: str, k: int | None) -> list[Result]:
 
 
 def similar_authors(desk: Desk, author: str, k: int) -> list[AuthorResult]:
-    row, rows = author_row(desk, author), _active(desk)
-    rows = rows[rows != row]
-    return _results(
-        desk, rows, desk.engine.authors(rows) @ desk.engine.authors(as_rows([row]))[0], k
-    )
+    """In a large library, among those who wrote the papers nearest to the author."""
+    authors, row = desk.library.authors, author_row(desk, author)
+    [vector] = desk.engine.authors(as_rows([row]))
+    if len(authors.row_of) > MOST_COMPARED:
+        papers = desk.nearest.exact(vector, PAPERS_NEAR + authors.papers.length(row) + k)
+        rows = np.unique(authors.of_paper.items(papers))
+    else:
+        rows = as_rows(np.flatnonzero(authors.papers.lengths()))
+    others = as_rows(rows[rows != row])
+    return _results(desk, others, desk.engine.authors(others) @ vector, k)
 
 
 def experts(desk: Desk, topic: str, k: int) -> list[AuthorResult]:
@@ -64,10 +66,6 @@ def experts(desk: Desk, topic: str, k: int) -> list[AuthorResult]:
     credit = (match / match.max()) ** 2 * np.log(2 + desk.library.graph.live.citers.lengths(papers))
     tally = Tally(bylines, papers, credit / np.sqrt(np.maximum(bylines.lengths(papers), 1)))
     return _results(desk, tally.rows, tally.sums(tally.rows), k)
-
-
-def _active(desk: Desk) -> Rows:
-    return as_rows(np.flatnonzero(desk.library.authors.papers.lengths()))
 
 
 def _results(desk: Desk, rows: Rows, scores: Weights, k: int) -> list[AuthorResult]:

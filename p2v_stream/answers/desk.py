@@ -10,6 +10,7 @@ import numpy as np
 from p2v_stream.answers.indexes.attention import Attention
 from p2v_stream.answers.indexes.full_text import FullText
 from p2v_stream.answers.indexes.nearest import Nearest
+from p2v_stream.answers.indexes.roll import Roll
 from p2v_stream.answers.influence.forecast import Forecaster
 from p2v_stream.answers.influence.history import History
 from p2v_stream.errors import P2VError
@@ -39,7 +40,7 @@ class Desk:
 
     def __init__(self, engine: Engine, cache: Path | None = None) -> None:
         self.engine, self.library, self._cache = engine, engine.library, cache
-        self._changed = 0
+        self.roll, self._changed = Roll(), 0
 
     def note(self, changes: Changes) -> None:
         cited = self.library.sentences.ends.values[changes.sentences, 1]
@@ -96,14 +97,20 @@ class Desk:
 
         return CitedAs(self.library, self.library.corpus.tokens)
 
-    def row_of(self, paper: str | int) -> int:
+    def current_roll(self) -> Roll:
+        self.roll.follow(self.library.authors.names)
+        return self.roll
+
+    def row_of(self, paper: str | int, hinting: bool = True) -> int:
+        """To hint at near titles, it may have to build the full-text index."""
         ids = self.library.ids
         row = ids.find(name := canonical_id(str(paper)))
         if name in ids.graves or (row is not None and ids.status[row] == Status.DELETED):
             raise NotFound(f"The paper {paper!r} was deleted.")
         if row is None:
-            near = [row for row, _ in self.full_text.search(str(paper), 3, titles_only=True)]
-            hints = [f"\n  {ids.names[at]}  {self.library.catalogue[at]['title']!r}" for at in near]
+            near = self.full_text.search(str(paper), 3, titles_only=True) if hinting else []
+            records = self.library.catalogue
+            hints = [f"\n  {ids.names[at]}  {records[at]['title']!r}" for at, _ in near]
             lead = " These titles come near:" if hints else ""
             raise NotFound(f"No paper has the id {paper!r}.{lead}{''.join(hints)}")
         if ids.status[row] != Status.PAPER:

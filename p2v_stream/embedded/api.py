@@ -12,7 +12,7 @@ from p2v_stream.answers import authors, recommend, related, search
 from p2v_stream.answers.authors import AuthorResult
 from p2v_stream.answers.desk import Desk, Result
 from p2v_stream.answers.influence.forecast import Forecast, forecasts
-from p2v_stream.answers.people import Person, disambiguate
+from p2v_stream.answers.people.disambiguation import Person, disambiguate
 from p2v_stream.answers.related import Method, Years
 from p2v_stream.answers.vectors import Kind, Named, vectors_of
 from p2v_stream.embedded.training import Report, train_and_save

@@ -109,10 +109,12 @@ cdef class Ragged:
         """The lists of `rows`, or of every row, end to end."""
         if rows is None:
             rows = np.arange(self.n_rows)
-        packed = np.empty(self.lengths(rows).sum(), np.int32)
-        cdef const int64_t[::1] chosen = np.asarray(rows, np.int64)
+        cdef const int64_t[::1] chosen = np.ascontiguousarray(rows, np.int64)
+        cdef int64_t i, at = 0, count = 0
+        for i in range(chosen.shape[0]):
+            count += self._span(chosen[i]).length
+        packed = np.empty(count, np.int32)
         cdef int32_t[::1] out = packed
-        cdef int64_t i, at = 0
         cdef Span span
         with nogil:
             for i in range(chosen.shape[0]):
@@ -146,7 +148,7 @@ cdef class Ragged:
         return result
 
     def freeze(self):
-        """A read-only view of the lists as they are now, which shares the arena.
+        """A view of the lists as they are now, which shares the arena and so must only be read.
 
         Nothing that it can see is written again: a list moves before it changes in place.
         """

@@ -39,10 +39,13 @@ class Ids:
         row = self.find(name)
         return row if row is not None and self.status[row] == Status.PAPER else None
 
-    def is_paper(self, name: str) -> bool:
-        """Whether this is a paper's own id."""
+    def find_own(self, name: str) -> int | None:
+        """The paper whose own id this is, and not an alias."""
         row = self.find_paper(name)
-        return row is not None and self.names[row] == name
+        return row if row is not None and self.names[row] == name else None
+
+    def is_paper(self, name: str) -> bool:
+        return self.find_own(name) is not None
 
     def claim(self, names: list[str]) -> list[int]:
         """The ids' rows, which are added for those that are new."""
@@ -112,6 +115,8 @@ class Ids:
         self.status = bytearray(read_array(folder / "status.npy", len(self)).tobytes())
         self.n_papers = self.status.count(Status.PAPER)
         for row, names in read_json(folder / "aliases.json").items():
+            if not 0 <= int(row) < len(self):
+                raise ValueError(f"an alias leads to row {row} of {len(self)}")
             self.add_aliases(int(row), tuple(names))
         self.graves = {
             name: tuple(grave) for name, grave in read_json(folder / "graves.json").items()

@@ -6,10 +6,8 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, int64_t
 
 from p2v_stream.library._ragged cimport Ragged, Span
+from p2v_stream.model.kernel.runs cimport LINE_FLOATS
 from p2v_stream.model.samplers.chance cimport prefetch
-
-cdef enum:
-    LINE_FLOATS = 16
 
 
 def neighbours_mean(sides, const int32_t[::1] rows, table, centre=None):
@@ -27,15 +25,18 @@ def neighbours_mean(sides, const int32_t[::1] rows, table, centre=None):
     cdef const float[::1] start = origin
     cdef Ragged lists
     cdef Span span
+    degrees = np.zeros(rows.shape[0], np.float32)
+    cdef float[::1] counted = degrees
     for lists in sides:
+        for i in range(rows.shape[0]):
+            counted[i] += lists._span(rows[i]).length  # which checks the row
         with nogil:
             for i in range(rows.shape[0]):
                 span = lists.spans[rows[i]]
                 if span.length:
                     _add(&out[i, 0], lists.arena + span.start, span.length,
                          &vectors[0, 0], width, &start[0], as_directions)
-    degrees = np.maximum(sum([lists.lengths(np.asarray(rows)) for lists in sides]), 1).astype(np.float32)
-    return sums[:, : table.dimension] / degrees[:, None]
+    return sums[:, : table.dimension] / np.maximum(degrees, 1)[:, None]
 
 
 cdef void _add(

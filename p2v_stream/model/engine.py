@@ -28,6 +28,7 @@ from p2v_stream.settings import Settings
 NEIGHBOURS_SHARE = 0.6  # of a published vector
 PAIRS_PER_THREAD = 20_000  # fewer are not worth a thread's waking
 FEWEST_SETTLED_PAPERS = 100
+ROWS_SUMMED = 1 << 16  # a longer sum in float32 would round its last rows away
 
 
 class Engine:
@@ -144,11 +145,13 @@ class Engine:
         return finite(vectors)
 
     def _recentre(self) -> None:
-        is_paper = self.library.ids.mask(Status.PAPER)
-        total = np.einsum("i,ij", is_paper.astype(np.float32), self.papers.v.vectors)
-        self._centre = finite(total) / np.float32(
-            is_paper.sum() + 1
-        )  # a lone paper keeps a direction
+        is_paper, vectors = self.library.ids.mask(Status.PAPER), self.papers.v.vectors
+        total = np.zeros(self.settings.dimension)
+        for start in range(0, len(is_paper), ROWS_SUMMED):
+            some = slice(start, start + ROWS_SUMMED)
+            total += np.einsum("i,ij", is_paper[some].astype(np.float32), vectors[some])
+        count = is_paper.sum() + 1  # so that a lone paper keeps a direction
+        self._centre = finite((total / count).astype(np.float32))
         self._centred_at = self._pairs_in_space
 
     def _grow(self) -> None:

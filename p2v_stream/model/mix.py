@@ -8,6 +8,7 @@ from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.arrays import Counts, Growing, Rows, Vectors, Weights, as_rows
 from p2v_stream.library.graph import Links
 from p2v_stream.library.library import Changes, Library
+from p2v_stream.model.kernel._kernel import N_NEGATIVES
 from p2v_stream.model.recipe import Shape, recipe_for
 from p2v_stream.model.samplers._distribution import Distribution
 from p2v_stream.model.samplers._sentences import CitingSentences
@@ -18,7 +19,6 @@ from p2v_stream.model.samplers._words import PaperWords, WordContexts
 from p2v_stream.model.tables import Embedding, Table
 from p2v_stream.settings import Settings
 
-NEGATIVES = 5
 NOISE_POWER = 0.75
 FREQUENT = 1e-3  # words with more than this share of the text are subsampled
 STALE = 0.03  # the share of the library that may change before a rebuild
@@ -185,7 +185,7 @@ class Mix:
 
     def _set_decay(self, rows: Rows, words: Rows) -> None:
         def as_negative(counts: Counts, noise: Distribution) -> Weights:
-            return NEGATIVES * counts**NOISE_POWER / max(noise.total, 1)
+            return N_NEGATIVES * counts**NOISE_POWER / max(noise.total, 1)
 
         recipe, degrees = self.recipe, self._links.degrees(rows)
         self._papers.v.decay[rows] = self.input_decay(degrees, self._corpus.tokens.lengths(rows))

@@ -39,6 +39,7 @@ class State:
     newest: int = 0  # the newest in the folder when this was loaded or saved
     journal: int = 0
     journal_bytes: int = 0  # how far that journal has been applied
+    home: object = None  # tells its folder from another that has taken the same path
 
 
 class StateFolder:
@@ -70,12 +71,13 @@ class StateFolder:
 
     def has_outgrown(self, state: State) -> bool:
         """Whether loading again would give newer vectors: those come only with a checkpoint."""
-        return max(self.numbered("checkpoint"), default=0) != state.newest
+        newest = max(self.numbered("checkpoint"), default=0)
+        return newest != state.newest or state.home != self._identity()
 
     def load(self, settings: Settings) -> State:
         """The saved library, under its own settings where these leave them unset."""
         while checkpoints := self.numbered("checkpoint"):
-            damage = []
+            damage, home = [], self._identity()
             for number in reversed(checkpoints):
                 try:
                     state = self._load(number, settings)
@@ -84,7 +86,7 @@ class StateFolder:
                     continue
                 if damage:
                     log.warning("%s Replaying from %s.", damage[0], checkpoints[number].name)
-                state.newest = max(checkpoints)
+                state.newest, state.home = max(checkpoints), home
                 for _ in self.replay(state):
                     pass
                 if number in self.numbered("checkpoint"):  # or its journals may have been pruned
@@ -99,7 +101,8 @@ class StateFolder:
 
     def replay(self, state: State) -> Iterator[Changes]:
         """Applies what the journals have gained, at a cost in proportion to that."""
-        for number, path in self.numbered("journal").items():
+        journals = self.numbered("journal") if state.home == self._identity() else {}
+        for number, path in journals.items():
             if number > state.journal:
                 state.journal, state.journal_bytes = number, 0
             if number == state.journal:
@@ -116,6 +119,7 @@ class StateFolder:
         training must wait for that. Then pass its result to `Library.shelve`.
         """
         state.journal, state.journal_bytes = (number := self._next_number(state)), 0
+        state.home = self._identity()
         folder, files = self.path / f"checkpoint-{number:06}", state.engine.snapshot()
         library = state.engine.library
         text_marks, texts_lost = library.text_marks.values.copy(), library.texts_lost
@@ -154,6 +158,13 @@ class StateFolder:
             partial.rename(self.path / f"journal-{number:06}")
         finally:
             partial.unlink(missing_ok=True)
+
+    def _identity(self) -> object:
+        """The lock's file is made with the library, and never written."""
+        with suppress(FileNotFoundError):
+            made = (self.path / "lock").stat()
+            return made.st_ino, made.st_mtime_ns
+        return None
 
     def _next_number(self, state: State) -> int:
         return max(state.journal, *self.numbered("checkpoint"), *self.numbered("journal"), 0) + 1

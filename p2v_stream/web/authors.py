@@ -7,8 +7,7 @@ import numpy as np
 
 from p2v_stream.answers.authors import AuthorResult, author_row, similar_authors
 from p2v_stream.answers.desk import Desk
-from p2v_stream.answers.people import disambiguate
-from p2v_stream.events.names import fold_name
+from p2v_stream.answers.people.disambiguation import disambiguate
 from p2v_stream.library.arrays import Rows, as_rows, best
 from p2v_stream.web.models import AuthorRanking, People, Person, Profile, RankedAuthor, Summary
 from p2v_stream.web.papers import author_at, summary
@@ -42,25 +41,14 @@ def ranked(results: Iterable[AuthorResult]) -> list[RankedAuthor]:
     return [RankedAuthor(**r | {"name": r["name"] or r["id"]}) for r in results]
 
 
-def holding(names: list[str], name: str) -> Rows:
-    """The places of the names that hold every part of this one. It needs no desk."""
-    parts = set(fold_name(name).split())
-    return as_rows([at for at, one in enumerate(names) if parts and parts <= _parts_of(one)])
-
-
-def most_published(desk: Desk, rows: Rows, k: int) -> AuthorRanking:
+def named(desk: Desk, name: str, k: int) -> AuthorRanking:
+    rows = as_rows(desk.current_roll().holding(name))
     return AuthorRanking(results=_scored(desk, rows, desk.library.authors.papers.lengths(rows), k))
 
 
 def _most_cited(desk: Desk, papers: Rows, k: int) -> list[Summary]:
     citations = desk.library.graph.live.citers.lengths(papers).astype(float)
     return [summary(desk, paper) for paper in papers[best(citations, k)].tolist()]
-
-
-def _parts_of(name: str) -> set[str]:
-    """With the initials, so that "E. Name" finds a full given name."""
-    parts = fold_name(name).split()
-    return {*parts, *(part[0] for part in parts[:-1])}
 
 
 def _scored(desk: Desk, rows: Rows, counts: np.ndarray, k: int) -> list[RankedAuthor]:

@@ -78,7 +78,8 @@ class Follower:
             await anyio.sleep(RETRY_SECONDS if name in self.problems else POLL_SECONDS)
 
     async def _load(self) -> None:
-        old = self.reader
+        if (old := self.reader) and not self._folder.exists():
+            raise P2VError(f"{self._folder.path} holds no library any more.")
         if self._folder.exists() and (not old or self._folder.has_outgrown(old.state)):
             state = await aside(lambda: self._folder.load(Settings(threads=1)))
             reader = Reader(state, self._cache_folder())

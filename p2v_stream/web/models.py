@@ -108,6 +108,7 @@ class Profile(Author):
 
 class Person(BaseModel):
     name: str = Field(description="The fullest spelling")
+    id: str | None = Field(description="The author id, where a record gives one")
     papers: list[str] = Field(description="Oldest first")
     years: list[int] = Field(description="The first and the last, or empty")
     coauthors: list[str]

@@ -3,31 +3,20 @@
 import datetime
 from collections import Counter
 
-import numpy as np
-
-from p2v_stream.answers.desk import Desk, NotFound, Result
-from p2v_stream.answers.influence.history import History
+from p2v_stream.answers.desk import Desk, Result
+from p2v_stream.answers.influence.rising import rising_papers
 from p2v_stream.answers.related import Years
 from p2v_stream.answers.search import search
 from p2v_stream.events.ids import canonical_id
-from p2v_stream.library.arrays import as_rows, best
-from p2v_stream.library.dates import UNDATED, YEAR, iso
+from p2v_stream.library.arrays import as_rows
+from p2v_stream.library.dates import UNDATED, iso
 from p2v_stream.web.models import Author, Details, Ranked, Ranking, Riser, Risers, Summary
 
 AUTHORS_IN_A_LIST = 5
-YOUNG, MOST_YOUNG = 3 * YEAR, 20_000
-
-
-def row_of(desk: Desk, paper: str) -> int:
-    """Unlike the desk's, it does not search for near titles, which may need an index built."""
-    ids, name = desk.library.ids, canonical_id(paper)
-    if ids.find(name) is None and name not in ids.graves:
-        raise NotFound(f"No paper has the id {paper!r}.")
-    return desk.row_of(paper)
 
 
 def known(desk: Desk, papers: list[str]) -> list[str | int]:
-    return [desk.library.ids.names[row_of(desk, paper)] for paper in papers]
+    return [desk.library.ids.names[desk.row_of(paper, hinting=False)] for paper in papers]
 
 
 def author_at(desk: Desk, row: int) -> Author:
@@ -66,10 +55,10 @@ def found(desk: Desk, text: str, k: int, years: Years) -> Ranking:
 
 
 def details(desk: Desk, paper: str) -> Details:
-    library, row = desk.library, row_of(desk, paper)
+    library, row = desk.library, desk.row_of(paper, hinting=False)
     record, days = library.record(row), library.dates.days.values[library.graph.live.citers[row]]
     years = Counter(datetime.date.fromordinal(day).year for day in days[days != UNDATED].tolist())
-    present = desk.attention.present
+    present = library.dates.span()[1]
     return Details(
         **dict(summary(desk, row, most_authors=None)),
         abstract=record.get("abstract"),
@@ -82,26 +71,5 @@ def details(desk: Desk, paper: str) -> Details:
 
 
 def rising(desk: Desk, k: int) -> Risers:
-    """Young papers, by how far the forecast for their next 12 months exceeds their last 12."""
-    history, present = History(desk.engine), desk.forecaster.present
-    days, citers = history.days, desk.library.graph.live.citers
-    is_young = (days > present - YOUNG) & (days <= present + YEAR)
-    rows = best(np.where(is_young, days, -np.inf), MOST_YOUNG)
-    cited_on = days[citers.items(rows)]
-    is_recent = (cited_on > present - YEAR) & (cited_on <= present)
-    last_year = np.bincount(citers.owners(rows), is_recent, len(rows))
-    predicted, low, high = desk.forecaster.predict(history, rows).T
-    gain = predicted - last_year
-    return Risers(
-        results=[
-            Riser(
-                **dict(summary(desk, int(rows[at]))),
-                predicted=round(float(predicted[at]), 3),
-                low=int(low[at]),
-                high=int(high[at]),
-                after=iso(present),
-                last_year=int(last_year[at]),
-            )
-            for at in best(np.where(gain > 0, gain, -np.inf), k)
-        ]
-    )
+    found = rising_papers(desk, k)
+    return Risers(results=[Riser(**dict(summary(desk, desk.row_of(r["id"]))) | r) for r in found])

@@ -1,5 +1,6 @@
 """Every failure as a status, a code and a sentence."""
 
+import logging
 from collections.abc import Mapping
 
 from fastapi import Request
@@ -10,6 +11,8 @@ from starlette.exceptions import HTTPException
 from p2v_stream.answers.desk import NoKnownWords, NotFound
 from p2v_stream.answers.influence.regression import TooLittleHistory
 from p2v_stream.errors import P2VError
+from p2v_stream.model.tables import NotFinite
+from p2v_stream.state.checkpoint import Damaged
 from p2v_stream.web.follower import NotReady
 
 _OURS: dict[type[P2VError], tuple[int, str]] = {
@@ -21,6 +24,8 @@ _OURS: dict[type[P2VError], tuple[int, str]] = {
 }
 _CODES = {401: "unauthorized", 404: "no_such_route", 405: "no_such_route", 413: "too_large"}
 
+log = logging.getLogger(__name__)
+
 
 def problem(
     status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
@@ -30,6 +35,8 @@ def problem(
 
 async def explain(_: Request, error: Exception) -> JSONResponse:
     match error:
+        case Damaged() | NotFinite():  # no fault of the client's, who must not see our paths
+            log.error("%s", error)
         case P2VError():
             status, code = next(_OURS[kind] for kind in _OURS if isinstance(error, kind))
             return problem(status, code, str(error), {"Retry-After": "1"} if status == 503 else {})

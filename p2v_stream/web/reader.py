@@ -1,6 +1,7 @@
 """One loaded library, shared between requests."""
 
 import copy
+import uuid
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from anyio.to_thread import run_sync
 
 from p2v_stream.answers.desk import Desk
 from p2v_stream.answers.indexes.full_text import FullText
+from p2v_stream.answers.indexes.roll import Roll
 from p2v_stream.answers.influence.forecast import Forecaster
 from p2v_stream.answers.influence.history import History
 from p2v_stream.library.library import Changes, Library
@@ -31,9 +33,9 @@ class Reader:
 
     def __init__(self, state: State, cache: Path) -> None:
         self.state, self._desk = state, Desk(state.engine, cache)
-        self.batches = 0  # applied since it was loaded
+        self.name, self.batches = uuid.uuid4().hex, 0  # applied since it was loaded
         self._turn = anyio.CapacityLimiter(1)
-        self._indexing, self._fitting = anyio.Lock(), anyio.Lock()
+        self._indexing, self._naming, self._fitting = anyio.Lock(), anyio.Lock(), anyio.Lock()
         self._unindexed = len(state.engine.library.ids)
 
     async def ask(self, question: Callable[[Desk], Answer]) -> Answer:
@@ -45,7 +47,7 @@ class Reader:
         self._unindexed += int((changes.tokens > 0).sum())
         self.batches += 1
 
-    async def search(self, question: Callable[[Desk], Answer]) -> Answer:
+    async def ask_of_text(self, question: Callable[[Desk], Answer]) -> Answer:
         """Asks a question that needs the full-text index."""
         async with self._indexing:
             if self._unindexed > MOST_INDEXED_AT_THE_DESK:
@@ -53,17 +55,31 @@ class Reader:
                 await aside(partial(index.search, "paper", 1))  # fills the file that both read
         return await self.ask(question)
 
-    async def forecast(self, question: Callable[[Desk], Answer]) -> Answer:
+    async def ask_of_names(self, question: Callable[[Desk], Answer]) -> Answer:
+        """Asks a question that needs the roll of authors."""
+        async with self._naming:
+            if not self._desk.roll.names:
+                roll, names = Roll(), await self.ask(lambda desk: desk.library.authors.names.copy())
+                await aside(partial(roll.follow, names))
+                self._desk.roll = roll
+        return await self.ask(question)
+
+    async def ask_of_future(self, question: Callable[[Desk], Answer]) -> Answer:
         """Asks a question that needs `desk.forecaster`, which a desk drops as it grows stale."""
         async with self._fitting:
-            fitted = vars(self._desk).get("forecaster")
+            fitted = held = vars(self._desk).get("forecaster")
             if fitted is None:
                 history = await self.ask(lambda desk: History(desk.engine, frozen=True))
                 fitted = await aside(partial(Forecaster, history, self._desk.cache))
 
             def equipped(desk: Desk) -> Answer:
+                was_dropped = held and "forecaster" not in vars(desk)  # it serves this once more
                 desk.forecaster = fitted
-                return question(desk)
+                try:
+                    return question(desk)
+                finally:
+                    if was_dropped:
+                        del desk.forecaster
 
             return await self.ask(equipped)
 

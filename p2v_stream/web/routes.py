@@ -10,6 +10,7 @@ from p2v_stream.answers.desk import Desk, NoKnownWords
 from p2v_stream.answers.influence.forecast import forecasts
 from p2v_stream.answers.recommend import recommend as references_for
 from p2v_stream.answers.related import Method, Years, related
+from p2v_stream.events.drafts import to_query
 from p2v_stream.events.schema import MAX_ID_LENGTH
 from p2v_stream.model.inference import Drafts
 from p2v_stream.web import authors, models, papers
@@ -35,7 +36,7 @@ Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_LENGTH)]
 Ids = Annotated[list[Id], Query(max_length=MOST_IDS, description="Repeat it for several")]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=LONGEST_QUERY)]
 Count = Annotated[int, Query(ge=1, le=MOST_RESULTS, description="How many results")]
-Library = Annotated[Reader, Depends(_reader)]
+Current = Annotated[Reader, Depends(_reader)]
 Span = Annotated[Years, Depends(_years)]
 
 _problem: dict[str, Any] = {"model": models.Problem}
@@ -47,51 +48,51 @@ router = APIRouter(
 
 
 @router.get("/stats", tags=["Library"])
-async def stats(library: Library) -> models.Stats:
+async def stats(reader: Current) -> models.Stats:
     """What the library holds."""
-    return models.Stats(**await library.ask(lambda desk: desk.engine.stats()))
+    return models.Stats(**await reader.ask(lambda desk: desk.engine.stats()))
 
 
-@router.get("/map", tags=["Library"], response_model=models.MapView)
-async def map(request: Request, _: Library, after: Id | None = None) -> Response:
+@router.get("/map", tags=["Library"], response_model=models.MapView, name="map")
+async def map_view(request: Request, _: Current, after: Id | None = None) -> Response:
     """Papers on a plane. The first call waits for the layout."""
     view: models.MapView = await request.app.state.atlas.view(after)
     return Response(await aside(view.model_dump_json), media_type="application/json")
 
 
 @router.get("/paper", tags=["Papers"])
-async def paper(library: Library, id: Id) -> models.Details:
+async def paper(reader: Current, id: Id) -> models.Details:
     """The paper with this id or alias."""
-    return await library.ask(lambda desk: papers.details(desk, id))
+    return await reader.ask(lambda desk: papers.details(desk, id))
 
 
 @router.get("/search", tags=["Papers"])
-async def search(library: Library, q: Text, years: Span, k: Count = 10) -> models.Ranking:
+async def search(reader: Current, q: Text, years: Span, k: Count = 10) -> models.Ranking:
     """Papers by the words of their titles and abstracts, or one by its id."""
-    return await library.search(lambda desk: papers.found(desk, q, k, years))
+    return await reader.ask_of_text(lambda desk: papers.found(desk, q, k, years))
 
 
 @router.get("/similar", tags=["Papers"])
 async def similar(
-    library: Library, id: Ids, years: Span, k: Count = 10, by: Method = "blend"
+    reader: Current, id: Ids, years: Span, k: Count = 10, by: Method = "blend"
 ) -> models.Ranking:
     """Papers related to one paper, or to several together, and why."""
-    return await library.ask(
+    return await reader.ask(
         lambda desk: papers.ranking(desk, related(desk, papers.known(desk, id), k, by, years))
     )
 
 
 @router.post("/recommend", tags=["Drafts"])
 async def recommend(
-    library: Library, draft: models.DraftOrSentence, k: Count = 10
+    reader: Current, draft: models.DraftOrSentence, k: Count = 10
 ) -> models.Ranking:
     """What a draft, or one sentence, should cite."""
-    query = draft if draft.context is None else draft.context
-    return await library.ask(lambda desk: papers.ranking(desk, references_for(desk, query, k)))
+    query = to_query(draft.model_dump())
+    return await reader.ask(lambda desk: papers.ranking(desk, references_for(desk, query, k)))
 
 
 @router.post("/infer", tags=["Drafts"])
-async def infer(library: Library, draft: models.Draft) -> models.Vector:
+async def infer(reader: Current, draft: models.Draft) -> models.Vector:
     """The vector that a paper would get. The library does not change."""
 
     def vector(desk: Desk) -> models.Vector:
@@ -100,44 +101,42 @@ async def infer(library: Library, draft: models.Draft) -> models.Vector:
             raise NoKnownWords("The library knows none of the draft's words or references.")
         return models.Vector(vector=desk.engine.infer(drafts)[0].tolist(), space=desk.engine.space)
 
-    return await library.ask(vector)
+    return await reader.ask(vector)
 
 
 @router.get("/influence", tags=["Forecasts"])
-async def influence(library: Library, id: Ids) -> models.Forecasts:
+async def influence(reader: Current, id: Ids) -> models.Forecasts:
     """Citations in the next 12 months, with an interval."""
-    results = await library.forecast(lambda desk: forecasts(desk, papers.known(desk, id)))
+    results = await reader.ask_of_future(lambda desk: forecasts(desk, papers.known(desk, id)))
     return models.Forecasts.model_validate({"results": results})
 
 
 @router.get("/rising", tags=["Forecasts"])
-async def rising(library: Library, k: Count = 10) -> models.Risers:
+async def rising(reader: Current, k: Count = 10) -> models.Risers:
     """Papers of the last three years whose forecast most exceeds their last 12 months."""
-    return await library.forecast(lambda desk: papers.rising(desk, k))
+    return await reader.ask_of_future(lambda desk: papers.rising(desk, k))
 
 
 @router.get("/author", tags=["Authors"])
-async def author(library: Library, id: Id, k: Count = 10) -> models.Profile:
+async def author(reader: Current, id: Id, k: Count = 10) -> models.Profile:
     """The author with this id, or with a name that no other has."""
-    return await library.ask(lambda desk: authors.profile(desk, id, k))
+    return await reader.ask_of_names(lambda desk: authors.profile(desk, id, k))
 
 
 @router.get("/authors", tags=["Authors"], summary="Authors")
-async def authors_named(library: Library, name: Text, k: Count = 10) -> models.AuthorRanking:
+async def authors_named(reader: Current, name: Text, k: Count = 10) -> models.AuthorRanking:
     """Authors whose names hold every part of this one, by their number of papers."""
-    names = await library.ask(lambda desk: desk.library.authors.names.copy())
-    rows = await aside(lambda: authors.holding(names, name))
-    return await library.ask(lambda desk: authors.most_published(desk, rows, k))
+    return await reader.ask_of_names(lambda desk: authors.named(desk, name, k))
 
 
 @router.get("/disambiguate", tags=["Authors"])
-async def disambiguate(library: Library, name: Text) -> models.People:
+async def disambiguate(reader: Current, name: Text) -> models.People:
     """The people who may have this name in any spelling, with the papers of each."""
-    return await library.ask(lambda desk: authors.people(desk, name))
+    return await reader.ask_of_names(lambda desk: authors.people(desk, name))
 
 
 @router.get("/experts", tags=["Authors"])
-async def experts(library: Library, q: Text, k: Count = 10) -> models.AuthorRanking:
+async def experts(reader: Current, q: Text, k: Count = 10) -> models.AuthorRanking:
     """Authors who have written on a topic, and been cited for it."""
-    results = await library.search(lambda desk: experts_on(desk, q, k))
+    results = await reader.ask_of_text(lambda desk: experts_on(desk, q, k))
     return models.AuthorRanking(results=authors.ranked(results))

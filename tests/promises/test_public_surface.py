@@ -13,7 +13,7 @@ import p2v_stream
 from p2v_stream.answers.authors import AuthorResult
 from p2v_stream.answers.desk import Result
 from p2v_stream.answers.influence.forecast import Forecast
-from p2v_stream.answers.people import Person
+from p2v_stream.answers.people.disambiguation import Person
 from p2v_stream.cli import app
 from p2v_stream.embedded.training import Report
 from p2v_stream.settings import Settings

@@ -119,6 +119,13 @@ def test_authors_have_papers_peers_and_topics(library, trained):
         library.papers_by("Autor 17")
 
 
+def test_similar_authors_are_found_through_near_papers_in_a_large_library(library, monkeypatch):
+    exact = library.similar_authors(SEED["authors"][0], 5)
+    monkeypatch.setattr("p2v_stream.answers.authors.MOST_COMPARED", 10)
+    monkeypatch.setattr("p2v_stream.answers.authors.PAPERS_NEAR", 60)
+    assert ids(library.similar_authors(SEED["authors"][0], 5)) == ids(exact)
+
+
 def test_every_answer_follows_a_trainers_journal(trained, tmp_path):
     folder = StateFolder(shutil.copytree(trained, tmp_path / "state"))
     reader, author = P2V(folder.path), SEED["authors"][0]

@@ -68,6 +68,7 @@ def test_a_changed_manifest_is_found_and_the_next_save_keeps_the_sound_checkpoin
         ("tokens.items.npy", lambda array: np.abs(array) + 10**6),
         ("tokens.lengths.npy", lambda array: array + 1),
         ("paper-authors.items.npy", lambda array: array.astype(np.int64)),
+        ("aliases.json", '{"-7": ["a"]}'),
         ("paper-inputs.npy", lambda array: array[:-1]),
         ("word-outputs.npy", lambda array: array * np.nan),
     ],
@@ -76,7 +77,10 @@ def test_what_native_code_is_handed_is_checked_even_under_a_right_checksum(
     folder, caplog, name, spoil
 ):
     file, listed = newest(folder) / name, newest(folder) / "manifest.json"
-    np.save(file, spoil(np.load(file)))
+    if isinstance(spoil, str):
+        file.write_text(spoil)
+    else:
+        np.save(file, spoil(np.load(file)))
     manifest = Manifest.model_validate_json(listed.read_text())
     manifest.checksums[name] = crc32c(file.read_bytes())
     manifest.checksum = manifest.own_checksum()

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from p2v_stream import P2V
 from p2v_stream.answers.desk import Desk, NotFound
-from p2v_stream.answers.people import disambiguate, grouping
+from p2v_stream.answers.indexes.roll import Roll
+from p2v_stream.answers.people import grouping
+from p2v_stream.answers.people.disambiguation import disambiguate
 from p2v_stream.answers.people.evidence import Profiles
-from p2v_stream.answers.people.roll import Roll
 from p2v_stream.errors import P2VError
 from p2v_stream.events.names import Name, fold_name
 from p2v_stream.model.engine import Engine

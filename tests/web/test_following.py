@@ -1,6 +1,7 @@
 """A server follows its folder, and slow work holds up only those who asked for it."""
 
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from threading import Event
@@ -8,6 +9,7 @@ from threading import Event
 import pytest
 
 from p2v_stream import P2V
+from p2v_stream.state import stems
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.web import follower, reader
 from p2v_stream.web.map import atlas, sheet
@@ -114,6 +116,33 @@ def test_a_damaged_folder_leaves_the_old_answers_up(own_state, monkeypatch, capl
         P2V(own_state, threads=1, effort=0.01).train([UNSEEN[0]])
         eventually(lambda: api.knows(UNSEEN[0]["id"]))
         eventually(lambda: "p2v_http_following 1.0" in api.get("/metrics").text)
+
+
+def test_another_library_at_the_same_path_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.setattr(follower, "RETRY_SECONDS", 0.05)
+    for name, papers in ("state", PAPERS[:5]), ("other", UNSEEN[:3]):
+        P2V(tmp_path / name, threads=1, effort=0.01).train(papers)
+    with api_of(tmp_path / "state") as api:
+        assert api.knows(PAPERS[0]["id"])
+        shutil.rmtree(tmp_path / "state")
+        eventually(lambda: "p2v_http_following 0.0" in api.get("/metrics").text)
+        (tmp_path / "other").rename(tmp_path / "state")
+        eventually(lambda: api.knows(UNSEEN[0]["id"]))
+        assert api.ask("stats")["papers"] == 3
+
+
+def test_the_cache_may_be_deleted_and_its_damage_is_not_the_clients_fault(own_state, caplog):
+    with api_of(own_state) as api:
+        api.ask("stats")
+        api.ask("rising")
+        shutil.rmtree(own_state / "cache")
+        assert api.ask("map")["points"]
+        shutil.rmtree(own_state / "cache")
+        assert api.ids("search", q="chromosome")
+        (own_state / "cache" / stems.FILE).rename(own_state / "away")
+        (own_state / "cache" / stems.FILE).write_text("no database " * 100)
+        assert str(own_state) not in api.ask("search", q="gene", status=500)["detail"]
+        assert "safe to delete" in caplog.text
 
 
 def test_a_read_only_folder_is_left_as_it_is(own_state, monkeypatch):

@@ -55,6 +55,20 @@ def test_arrivals_join_their_topic_and_nothing_moves(own_state, writer):
         assert places(api.ask("map", after="unknown")) == kept | new
 
 
+def test_a_topic_goes_with_its_papers(own_state, writer, monkeypatch):
+    def named():
+        return {word for t in api.ask("map")["topics"] for word in t["name"].lower().split()}
+
+    monkeypatch.setattr(sheet, "MOST_PAPERS", 200)
+    venue = TOPIC[IDS[0]]
+    words = set(TOPICS[venue.split()[1]].split())
+    with api_of(own_state) as api:
+        assert named() & words
+        monkeypatch.setattr(sheet, "REDRAWN_AT_GROWTH", 10)
+        writer.write(*({"id": name, "deleted": True} for name in IDS if TOPIC[name] == venue))
+        eventually(lambda: named() and not named() & words, seconds=30)
+
+
 def test_the_cached_map_holds_no_text_and_is_drawn_again_if_damaged(own_state, monkeypatch):
     monkeypatch.setattr(sheet, "MOST_PAPERS", 100)
 

@@ -4,10 +4,10 @@ import sqlite3
 import weakref
 from pathlib import Path
 
-from p2v_stream.errors import P2VError
 from p2v_stream.events.text import tokenise
 from p2v_stream.library.library import Library
 from p2v_stream.state import stems
+from p2v_stream.state.checkpoint import Damaged
 
 MOST_TERMS = 64
 
@@ -33,10 +33,12 @@ class FullText:
             self._catch_up()
             found = stems.match(self._db, terms, titles_only, len(marks), k)
         except sqlite3.DatabaseError as error:
-            raise P2VError(f"{self._path} failed: {error}. It is safe to delete.") from None
+            raise Damaged(Path(self._path), f"{error}. It is safe to delete") from None
         return [(row, score) for row, score in found if marks[row]]
 
     def _connect(self) -> None:
+        if isinstance(self._path, Path):
+            self._path.parent.mkdir(exist_ok=True)
         self._db = sqlite3.connect(self._path, timeout=600, check_same_thread=False)
         self._close = weakref.finalize(self, self._db.close)
         self._file, self._version = self._identity(), None
@@ -48,7 +50,6 @@ class FullText:
     def _catch_up(self) -> None:
         if self._identity() != self._file:  # it was deleted
             self._close()
-            Path(self._path).parent.mkdir(exist_ok=True)
             self._connect()
         if (version := stems.version(self._db)) != self._version:
             stems.fill(self._db, self._library.text_marks.values, self._stems_of)

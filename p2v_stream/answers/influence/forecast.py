@@ -1,13 +1,11 @@
 """Each paper's citations in the 12 months after the library's present."""
 
-import uuid
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from p2v_stream.answers.influence.features import Standing
 from p2v_stream.answers.influence.history import History
@@ -19,6 +17,7 @@ from p2v_stream.answers.influence.regression import (
 )
 from p2v_stream.library.arrays import Rows, Weights, as_rows
 from p2v_stream.library.dates import iso
+from p2v_stream.state.cache import keep, recall
 
 if TYPE_CHECKING:
     from p2v_stream.answers.desk import Desk
@@ -82,26 +81,17 @@ class _Saved(BaseModel):
 
 def _saved(cache: Path | None, history: History) -> Regression | None:
     """The saved regression, unless time or the library has moved on since it was fitted."""
-    with suppress(OSError, ValidationError):
-        saved = cache and _Saved.model_validate_json((cache / FILE).read_bytes())
-        if (
-            saved
-            and saved.space == history.space
-            and 0 <= history.span[1] - saved.present < REFIT_DAYS
-        ):
-            change = abs(len(history.citations[0]) - saved.citations)
-            return saved.regression if change <= REFIT_CHANGE * saved.citations else None
-    return None
+    saved = recall(cache, FILE, _Saved)
+    if not saved or saved.space != history.space:
+        return None
+    is_recent = 0 <= history.span[1] - saved.present < REFIT_DAYS
+    change = abs(len(history.citations[0]) - saved.citations)
+    return saved.regression if is_recent and change <= REFIT_CHANGE * saved.citations else None
 
 
 def _refitted(cache: Path | None, history: History, fit: Fit) -> Regression:
     present, citations = history.span[1], len(history.citations[0])
     fitted = fit(examples_before(history, present))
     saved = _Saved(space=history.space, present=present, citations=citations, regression=fitted)
-    if cache:
-        with suppress(OSError):  # on a full disk the forecast is still good
-            cache.mkdir(exist_ok=True)
-            partial = cache / f"{uuid.uuid4().hex}.partial"
-            partial.write_text(saved.model_dump_json())
-            partial.replace(cache / FILE)
+    keep(cache, FILE, saved)
     return fitted

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
-from p2v_stream.answers.people.roll import Roll
+from p2v_stream.answers.indexes.roll import Roll
 from p2v_stream.answers.people.signatures import Signature
 from p2v_stream.events.names import fold_name
 from p2v_stream.library._ragged import Ragged

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from p2v_stream.answers.desk import NotFound
-from p2v_stream.answers.people.roll import Roll
+from p2v_stream.answers.indexes.roll import Roll
 from p2v_stream.events.names import Name, fold_name
 from p2v_stream.library.library import Library
 
@@ -46,8 +46,7 @@ def signatures_of(library: Library, roll: Roll, written: str) -> list[Signature]
         for signature in signed
     ]
     if not found:
-        near = ", ".join(map(repr, roll.near(authors, written[:200])))
-        hint = f" These come near: {near}." if near else ""
+        hint = roll.hint(authors, written)
         raise NotFound(f"No author has the name {written[:200]!r}.{hint}")
     return found
 

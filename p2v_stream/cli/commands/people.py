@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from p2v_stream.answers.people import Person
+from p2v_stream.answers.people.disambiguation import Person
 from p2v_stream.cli.options import Json, State
 from p2v_stream.cli.terminal import plain, print_json, print_records
 from p2v_stream.embedded.api import P2V

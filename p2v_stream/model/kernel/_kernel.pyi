@@ -4,6 +4,7 @@ from p2v_stream.model.samplers._distribution import Distribution
 from p2v_stream.model.samplers._source import Source
 from p2v_stream.model.tables import Table
 
+N_NEGATIVES: int
 PATHS: list[str]
 
 class Kernel:

@@ -33,6 +33,7 @@ cdef enum:
     ROWS_PER_SHARED_RUN = 32
     PATIENCE = 16  # fills in a row that may give no pairs
 
+N_NEGATIVES = <int>NEGATIVES
 PATHS = [name for name in ("avx512", "avx2", "portable") if find_path(name.encode())]
 
 

@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 enum { MAX_RUNS = 256, LONGEST_RUN = 32, LARGEST_GROUP = 8, NEGATIVES = 5, LOOK_AHEAD = 32 };
+enum { LINE_FLOATS = 16 }; /* in a cache line, to which rows are padded */
 
 /* The arrays end in slack, so that prefetching may read past the last run. */
 typedef struct {

@@ -7,6 +7,7 @@ cdef extern from "runs.h" nogil:
         LONGEST_RUN
         LARGEST_GROUP
         NEGATIVES
+        LINE_FLOATS
 
     ctypedef struct Runs:
         int32_t n_runs

@@ -4,7 +4,7 @@
 
 #include "runs.h"
 
-enum { LINE_FLOATS = 16, USUAL_DIMENSION = 100 };
+enum { USUAL_DIMENSION = 100 };
 #define LARGEST_SCORE 20.f /* see reference.py */
 
 /* Rows start on a cache line, and are padded with zeros to the next. */

@@ -7,14 +7,16 @@ import numpy as np
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from p2v_stream.library._ragged cimport Ragged, Span
-from p2v_stream.model.kernel.runs cimport LONGEST_RUN, Runs
+from p2v_stream.model.kernel.runs cimport LONGEST_RUN, MAX_RUNS, Runs
 from p2v_stream.model.samplers._source cimport Source, close_run
 from p2v_stream.model.samplers.chance cimport below, prefetch, random_bits
 
 cdef enum:
     N_LENGTHS = 4096
     MOST_WALKS = 4
-    MAX_WALKERS = 1024  # MAX_RUNS * MOST_WALKS
+    MAX_WALKERS = 1024
+
+assert <int>MAX_WALKERS >= <int>MAX_RUNS * <int>MOST_WALKS
 
 cdef struct Graph:
     const Span* spans[2]  # references, then citers

@@ -9,7 +9,9 @@ from p2v_stream.model.samplers.chance cimport below, fraction, prefetch, random_
 
 cdef enum:
     DRAWS = 6  # about four survive subsampling
-    MAX_DRAWS = 1536  # MAX_RUNS * DRAWS
+    MAX_DRAWS = 1536
+
+assert <int>MAX_DRAWS >= <int>MAX_RUNS * <int>DRAWS
 
 
 cdef class _Text(Source):

@@ -5,7 +5,8 @@ import numpy as np
 from p2v_stream.library.arrays import Rows, Vectors, Weights, as_rows
 from p2v_stream.library.ids import Status
 from p2v_stream.model.engine import Engine
-from p2v_stream.model.mix import NEGATIVES, text_weight
+from p2v_stream.model.kernel._kernel import N_NEGATIVES
+from p2v_stream.model.mix import text_weight
 from p2v_stream.model.tables import finite
 from p2v_stream.streaming.metrics.registry import Readings
 
@@ -69,7 +70,7 @@ def losses(engine: Engine, chance: np.random.Generator) -> Readings:
             v, u = finite(strand.inputs.padded[pairs[:, 0]]), strand.outputs.padded
             positive = np.logaddexp(0, -_dots(v, finite(u[pairs[:, 1]]))).mean()
             negative = np.logaddexp(0, v @ finite(u[negatives]).T).mean()
-            readings[strand.name,] = float(positive + NEGATIVES * negative)
+            readings[strand.name,] = float(positive + N_NEGATIVES * negative)
     return readings
 
 

@@ -3,16 +3,17 @@
 import asyncio
 import logging
 import uuid
+from collections import Counter
 from functools import partial
 
 import numpy as np
 
 from p2v_stream.answers.desk import Desk
 from p2v_stream.library.arrays import as_rows
-from p2v_stream.library.ids import Ids
+from p2v_stream.state.cache import keep, recall
 from p2v_stream.web.follower import Follower
 from p2v_stream.web.map.layout import beside
-from p2v_stream.web.map.sheet import Sheet, Spot, Stage, draw, sample
+from p2v_stream.web.map.sheet import FILE, Sheet, Spot, Stage, draw, sample
 from p2v_stream.web.models import MapView, Point, Topic
 from p2v_stream.web.reader import Reader, aside
 
@@ -46,7 +47,9 @@ class Atlas:
     async def _newest(self) -> "Edition":
         held, reader = self._edition, self._follower.loaded()
         now = await reader.ask(lambda desk: Stage.of(desk.engine))
-        if not self._drawing and (not held or held.sheet.stage.is_far_from(now)):
+        if not self._drawing and (
+            not held or held.is_misnamed or held.sheet.stage.is_far_from(now)
+        ):
             self._drawing = asyncio.create_task(_draw(reader, held.sheet if held else None))
         if self._drawing and (self._drawing.done() or not held):
             drawing, self._drawing = self._drawing, None
@@ -58,7 +61,7 @@ class Atlas:
 async def _draw(reader: Reader, before: Sheet | None) -> "Edition":
     cache, stage = await reader.ask(lambda desk: (desk.cache, Stage.of(desk.engine)))
     library = reader.state.engine.library
-    sheet = before or await aside(partial(Sheet.saved, cache))
+    sheet = before or await aside(partial(recall, cache, FILE, Sheet))
     if not sheet or sheet.stage.is_far_from(stage):
 
         def sampled(desk: Desk) -> partial[Sheet]:
@@ -67,14 +70,15 @@ async def _draw(reader: Reader, before: Sheet | None) -> "Edition":
             return partial(draw, Stage.of(desk.engine), names, vectors, sheet)
 
         sheet = await aside(await reader.ask(sampled))
-        await aside(partial(sheet.save, cache))
+        await aside(partial(keep, cache, FILE, sheet))
         log.info(f"Drew a map of {len(sheet.spots):,} papers.")
 
     def text_of(name: str) -> str:
-        record = {} if (row := _row_of(library.ids, name)) is None else library.catalogue[row]
+        record = {} if (row := library.ids.find_own(name)) is None else library.catalogue[row]
         return str(record.get("title") or record.get("abstract", "")[:200])
 
-    return Edition(sheet, await aside(lambda: sheet.topics(list(map(text_of, sheet.spots)))))
+    left = await reader.ask(lambda _: sheet.within(library.ids))
+    return Edition(left, await aside(lambda: left.topics(list(map(text_of, left.spots)))))
 
 
 class Edition:
@@ -84,10 +88,11 @@ class Edition:
         self.sheet, self._topics = sheet, topics
         self._spots, self._name = dict(sheet.spots), uuid.uuid4().hex[:8]
         self._changes: list[str] = []
-        self._seen = (0, 0)  # a checkpoint, and the batches after it
+        self._seen = ("", 0)  # a reader's name, and its batches
+        self.is_misnamed = False  # once a topic has lost half of the papers that named it
 
     def update(self, reader: Reader, follower: Follower, desk: Desk) -> None:
-        ids, now = desk.library.ids, (reader.state.newest, reader.batches)
+        ids, now = desk.library.ids, (reader.name, reader.batches)
         if now == self._seen:
             return
         wanted = list(follower.arrivals)
@@ -95,11 +100,15 @@ class Edition:
             self._spots, self._name = dict(self.sheet.spots), uuid.uuid4().hex[:8]
         if is_crowded or now[0] != self._seen[0]:
             wanted += sample(ids)
-        gone = [name for name in self._spots if _row_of(ids, name) is None]
+        gone = [name for name in self._spots if not ids.is_paper(name)]
         for name in gone:
             del self._spots[name]
+        if gone:
+            had = Counter(spot[2:] for spot in self.sheet.spots.values())
+            lost = Counter(s[2:] for n, s in self.sheet.spots.items() if n not in self._spots)
+            self.is_misnamed = any(2 * n > max(had[topic], 2) for topic, n in lost.items())
         new = [n for n in dict.fromkeys(wanted) if n not in self._spots]
-        placed = self._place(desk, [name for name in new if _row_of(ids, name) is not None])
+        placed = self._place(desk, list(filter(ids.is_paper, new)))
         self._spots |= placed
         self._changes = [] if is_crowded else [*self._changes, *gone, *placed]
         self._seen = now
@@ -109,7 +118,7 @@ class Edition:
         ids, (name, _, count) = desk.library.ids, (cursor or "").partition(".")
         is_whole = name != self._name or not count.isdecimal()
         names = self._spots if is_whole else dict.fromkeys(self._changes[int(count) :])
-        found = {n: _row_of(ids, n) if n in self._spots else None for n in names}
+        found = {n: ids.find_own(n) if n in self._spots else None for n in names}
         rows = {name: row for name, row in found.items() if row is not None}
         citations = desk.library.graph.live.citers.lengths(as_rows(list(rows.values()))).tolist()
         view = MapView.model_construct(
@@ -137,9 +146,3 @@ class Edition:
             name: spots[host]._replace(x=x, y=y)
             for name, (x, y), host in zip(names, places.round(3).tolist(), hosts, strict=True)
         }
-
-
-def _row_of(ids: Ids, name: str) -> int | None:
-    """A paper that was merged into another has left the map."""
-    row = ids.find_paper(name)
-    return row if row is not None and ids.names[row] == name else None

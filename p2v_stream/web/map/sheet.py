@@ -1,13 +1,10 @@
 """One drawing of a library, which is slow to make and so is kept in the cache."""
 
-import uuid
 import zlib
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from p2v_stream.library.arrays import Vectors, as_rows, best
 from p2v_stream.library.ids import Ids, Status
@@ -56,17 +53,10 @@ class Sheet(BaseModel):
     stage: Stage
     spots: dict[str, Spot]
 
-    @classmethod
-    def saved(cls, cache: Path | None) -> "Sheet | None":
-        with suppress(OSError, ValidationError):
-            return cls.model_validate_json((cache / FILE).read_bytes()) if cache else None
-        return None
-
-    def save(self, cache: Path | None) -> None:
-        if cache:
-            partial = cache / f"{uuid.uuid4().hex}.partial"
-            partial.write_text(self.model_dump_json(), "utf-8")
-            partial.replace(cache / FILE)
+    def within(self, ids: Ids) -> "Sheet":
+        """Without the papers that have gone."""
+        spots = {name: spot for name, spot in self.spots.items() if ids.is_paper(name)}
+        return self.model_copy(update={"spots": spots})
 
     def topics(self, titles: list[str]) -> list[Topic]:
         """Named from the titles, which are in the order of `spots`."""

@@ -2,7 +2,9 @@
 
 import re
 import statistics
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 
 import numpy as np
@@ -10,6 +12,8 @@ import numpy as np
 from p2v_stream.events.text import tokenise
 from p2v_stream.library.arrays import Rows, Vectors, as_rows, best
 from p2v_stream.web.map.layout import Places
+
+Stems = tuple[str, ...]
 
 FEWEST_PAPERS, MOST_BROAD, MOST_NARROW = 25, 20, 150
 PULL_OF_THE_PLANE = 0.6  # keeps a cluster in one piece, while the vectors shape its border
@@ -42,15 +46,17 @@ def names_of(titles: list[str], *groupings: Rows) -> list[dict[int, str]]:
     ...          as_rows([0, 0, 1, 1]))
     [{0: 'Black Holes', 1: 'Prime Numbers'}]
     """
-    from scipy import sparse
+    from sklearn.feature_extraction.text import CountVectorizer
 
     phrases = _Phrases()
-    held = [(row, at) for row, title in enumerate(titles) for at in {*phrases.read(title)}]
-    if not held:
+    counter = CountVectorizer(analyzer=phrases.read, binary=True)
+    try:
+        holds = counter.fit_transform(titles)
+    except ValueError:  # no title has a word
         return [{} for _ in groupings]
-    holds = sparse.csr_matrix((np.ones(len(held)), np.transpose(held)), (len(titles), len(phrases)))
+    stems = sorted(counter.vocabulary_)
     overall = np.asarray(holds.mean(axis=0)).ravel()
-    bonus = np.array([PHRASE_BONUS if len(stems) > 1 else 1 for stems in phrases.stems])
+    bonus = np.array([PHRASE_BONUS if len(phrase) > 1 else 1 for phrase in stems])
 
     def name(grouping: Rows) -> dict[int, str]:
         chosen: dict[int, int] = {}
@@ -65,11 +71,11 @@ def names_of(titles: list[str], *groupings: Rows) -> list[dict[int, str]]:
             if fresh:
                 top = fresh[0]
                 whole = [at for at in fresh if within(top, at) and 2 * counts[at] > counts[top]]
-                chosen[group] = max(whole, key=lambda at: len(phrases.stems[at]))
-        return {group: phrases.written(at) for group, at in chosen.items()}
+                chosen[group] = max(whole, key=lambda at: len(stems[at]))
+        return {group: phrases.written(stems[at]) for group, at in chosen.items()}
 
     def within(part: int, whole: int) -> bool:
-        return set(phrases.stems[part]) <= set(phrases.stems[whole])
+        return set(stems[part]) <= set(stems[whole])
 
     return list(map(name, groupings))
 
@@ -78,36 +84,19 @@ class _Phrases:
     """Runs of one to three words, known by their stems and shown as most often written."""
 
     def __init__(self) -> None:
-        self.stems: list[tuple[str, ...]] = []
-        self._place_of: dict[tuple[str, ...], int] = {}
-        self._spellings: list[list[str]] = []
-        self._stems_of: dict[str, tuple[str, ...]] = {}
+        self._spellings: defaultdict[Stems, list[str]] = defaultdict(list)
+        self._stem = cache(lambda word: tuple(tokenise(word)))
 
-    def __len__(self) -> int:
-        return len(self.stems)
-
-    def read(self, title: str) -> Iterator[int]:
+    def read(self, title: str) -> Iterator[Stems]:
         for is_run, run in groupby(_PIECE.findall(title), lambda word: bool(self._stem(word))):
             words = list(run) if is_run else []
             for start in range(len(words)):
-                stems: tuple[str, ...] = ()
+                stems: Stems = ()
                 for end in range(start + 1, min(start + 3, len(words)) + 1):
                     stems += self._stem(words[end - 1])
-                    yield self._note(stems, " ".join(words[start:end]))
+                    self._spellings[stems].append(" ".join(words[start:end]))
+                    yield stems
 
-    def written(self, place: int) -> str:
-        words = statistics.mode(self._spellings[place]).split()
+    def written(self, stems: Stems) -> str:
+        words = statistics.mode(self._spellings[stems]).split()
         return " ".join(word.capitalize() if word.islower() else word for word in words)
-
-    def _stem(self, word: str) -> tuple[str, ...]:
-        if word not in self._stems_of:
-            self._stems_of[word] = tuple(tokenise(word))
-        return self._stems_of[word]
-
-    def _note(self, stems: tuple[str, ...], spelling: str) -> int:
-        place = self._place_of.setdefault(stems, len(self.stems))
-        if place == len(self.stems):
-            self.stems.append(stems)
-            self._spellings.append([])
-        self._spellings[place].append(spelling)
-        return place

@@ -3,7 +3,6 @@
 import difflib
 import math
 from collections import Counter, defaultdict
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,6 +18,7 @@ class Roll:
         self.names: list[Name] = []  # by author row
         self._written: list[str] = []
         self._rows_in: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+        self._rows_with: defaultdict[str, list[int]] = defaultdict(list)  # by a word of the name
         self._surnames: Counter[str] = Counter()
         self._first_names: Counter[str] = Counter()  # an initial counts all that begin with it
 
@@ -28,21 +28,29 @@ class Roll:
             return
         for row, (before, now) in enumerate(zip(self._written, written, strict=False)):
             if before != now:
-                self._count(row, -1)
+                self._count(row, before, -1)
                 self.names[row] = Name.of(now)
-                self._count(row, 1)
+                self._count(row, now, 1)
         for row in range(len(self.names), len(written)):
             self.names.append(Name.of(written[row]))
-            self._count(row, 1)
+            self._count(row, written[row], 1)
         self._written = written.copy()
 
-    def _count(self, row: int, step: int) -> None:
+    def _count(self, row: int, written: str, step: int) -> None:
+        for word in _words_of(written):
+            (list.append if step > 0 else list.remove)(self._rows_with[word], row)
         name = self.names[row]
         if name.surname:
             self._rows_in[name.block] ^= {row}
             self._surnames[name.surname] += step
             for start in {"", name.initial, *name.given[:1]}:
                 self._first_names[start] += step
+
+    def holding(self, written: str) -> list[int]:
+        """The rows whose names hold every part of this one, which needs more than initials."""
+        parts = set(fold_name(written).split())
+        fewest = min((self._rows_with.get(w, []) for w in _words_of(written)), key=len, default=[])
+        return sorted(row for row in fewest if parts <= _parts_of(self._written[row]))
 
     def block(self, name: Name) -> list[int]:
         return sorted(self._rows_in.get(name.block, ()))
@@ -62,11 +70,17 @@ class Roll:
         by_name = [authors.keys[row] == fold_name(authors.names[row]) for row in rows.tolist()]
         return np.where(by_name, counts, 0.0)
 
-    def near(self, authors: Authors, written: str) -> list[str]:
+    def hint(self, authors: Authors, written: str) -> str:
+        near = ", ".join(map(repr, self._near(authors, written[:200])))
+        return f" These come near: {near}." if near else ""
+
+    def _near(self, authors: Authors, written: str) -> list[str]:
         """Names like this one, looked for among like surnames, with either word as the surname."""
         folded = fold_name(written)
         words = {Name.of(written).surname, folded.partition(" ")[0], folded}
-        surnames = {s for word in words for s in difflib.get_close_matches(word, self._surnames)}
+        initials = tuple(word[:1] for word in words)
+        likely = [surname for surname in self._surnames if surname.startswith(initials)]
+        surnames = {s for word in words for s in difflib.get_close_matches(word, likely)}
         alike = {
             _in_any_order(authors.names[row]): authors.names[row]
             for (_, surname), rows in self._rows_in.items()
@@ -82,11 +96,11 @@ def _in_any_order(written: str) -> str:
     return " ".join(sorted(fold_name(written).split()))
 
 
-_rolls: WeakKeyDictionary[Authors, Roll] = WeakKeyDictionary()
+def _parts_of(written: str) -> set[str]:
+    """With the initials, so that "E. Name" finds a full given name."""
+    parts = fold_name(written).split()
+    return {*parts, *(part[0] for part in parts[:-1])}
 
 
-def roll_of(authors: Authors) -> Roll:
-    """Up to date, and kept for as long as the library is."""
-    roll = _rolls.setdefault(authors, Roll())
-    roll.follow(authors.names)
-    return roll
+def _words_of(written: str) -> set[str]:
+    return {part for part in fold_name(written).split() if len(part) > 1 or not part.isascii()}
