@@ -21,9 +21,9 @@ def deltas(records):
     return [to_delta(to_event(record)) for record in records]
 
 
-def delta_at(offset, record, after=-1):
+def delta_at(offset, record, after=-1, epoch=-1):
     place = {"topic": "papers", "topic_id": "t", "partition": 0, "offset": offset}
-    return to_delta(to_event(record), Origin(**place, after=after, time=0))
+    return to_delta(to_event(record), Origin(**place, after=after, epoch=epoch, time=0))
 
 
 def library_of(records, min_count=1):

@@ -1,14 +1,9 @@
-"""The manual's examples, run on a small library that has the ids and words that they use.
-
-A command that needs a server, or runs until it is stopped, is only parsed here.
-"""
+"""The manual's examples. Those that need servers are parsed here, and run in `services`."""
 
 import gzip
 import json
 import re
-import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 import typer
@@ -16,26 +11,10 @@ from typer.testing import CliRunner
 
 from p2v_stream import P2V
 from p2v_stream.cli import app
-from tests.helpers import PAPERS, write_jsonl
+from tests.helpers import write_jsonl
+from tests.manual import LIBRARY, PAGES, blocks, commands
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 NEED_SERVERS = {"harvest", "ingest", "publish", "serve", "status", "trainer"}
-KNOWN = {
-    "aliases": ["10.1/abc", "hep-th/9711200", "hep-th/0304271"],
-    "title": "Strings on a torus: holography, black hole entropy and noncommutative geometry " * 3,
-    "authors": ["Edward Witten", "J. Maldacena", "Author 17"],
-}
-LIBRARY = [*PAPERS[:299], PAPERS[299] | KNOWN]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```(?:{language})\n(.*?)^```", page.read_text(), re.S | re.M)
-
-
-def commands(page):
-    lines = re.findall(r"^(?:\$ )?p2v (.*?)(?: &)?$", "".join(blocks(page, "sh|console")), re.M)
-    return [shlex.split(line, comments=True) for line in lines]
 
 
 @pytest.fixture(scope="module")

@@ -34,6 +34,7 @@ class Origin(BaseModel):
     topic_id: str
     partition: int
     offset: int
+    epoch: int = Field(-1, description="Of the partition's leader that took it, where known")
     after: int = Field(-1, description="An earlier offset that must have been applied first")
     time: float = Field(description="The message's timestamp, in seconds since 1970")
 

@@ -52,6 +52,7 @@ class Library:
         self.texts_lost = 0  # deleted or replaced, since it was loaded
         self.rejected = 0
         self.offsets: dict[str, int] = {}  # the highest applied, by "topic id:partition"
+        self._epochs: dict[str, int] = {}  # of the leaders that gave those offsets
         self._arrived: dict[int, None] = {}
         self._renamed: set[str] = set()
 
@@ -79,14 +80,20 @@ class Library:
     def _is_unseen(self, delta: Delta) -> bool:
         """A worker that restarts sends old deltas again, which must not undo newer ones. A delta
         that has overtaken one whose sending failed is passed over too, as both will come again.
+        An old offset from a newer leader is new: Kafka has lost the end of its log.
         """
         if delta.origin is None:
             return True
         origin = delta.origin
         source = f"{origin.topic_id}:{origin.partition}"
-        if not origin.after <= self.offsets.get(source, -1) < origin.offset:
+        offset, epoch = self.offsets.get(source, -1), self._epochs.get(source, -1)
+        is_known = min(epoch, origin.epoch) >= 0
+        is_new = (
+            origin.epoch > epoch if is_known and origin.epoch != epoch else origin.offset > offset
+        )
+        if not is_new or origin.after > offset:
             return False
-        self.offsets[source] = origin.offset
+        self.offsets[source], self._epochs[source] = origin.offset, origin.epoch
         return True
 
     def _claim(self, names: list[str]) -> list[int]:
@@ -223,7 +230,11 @@ class Library:
         }
 
     def snapshot(self) -> Files:
-        facts = {"offsets": self.offsets.copy(), "rejected": self.rejected}
+        facts = {
+            "offsets": self.offsets.copy(),
+            "epochs": self._epochs.copy(),
+            "rejected": self.rejected,
+        }
         files = {"library.json": json_file(facts)}
         files["text-marks.npy"] = array_file(self.text_marks.values.copy())
         parts = self.ids, self.graph, self.corpus, self.sentences, self.authors, self.dates
@@ -234,6 +245,7 @@ class Library:
     def restore(self, folder: Path) -> None:
         facts = read_json(folder / "library.json")
         self.offsets, self.rejected = facts["offsets"], facts["rejected"]
+        self._epochs = facts.get("epochs", {})
         self.ids.restore(folder)
         n_rows = len(self.ids)
         self.text_marks.assign(read_array(folder / "text-marks.npy", n_rows))

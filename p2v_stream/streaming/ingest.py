@@ -51,8 +51,9 @@ def run_ingest(settings: Settings, stop: Event, accept_loss: bool = False) -> No
 def _lost(partitions: Any) -> P2VError:
     places = ", ".join(f"{at.topic} partition {at.partition}" for at in sorted(partitions))
     return P2VError(
-        f"Events that were never read are gone from {places}: retention has removed them, or the "
-        "topic was re-created. Start once with --accept-loss, and publish them again."
+        f"Events that were never read are gone from {places}: retention has removed them, the "
+        "topic was re-created, or no worker ran for so long that Kafka forgot their place."
+        " Start once with --accept-loss, and publish any missing events again."
     )
 
 
@@ -105,6 +106,7 @@ class _Worker:
             topic_id=self._watch.topic_ids[message.topic],
             partition=message.partition,
             offset=message.offset,
+            epoch=message.leader_epoch,
             after=after,
             time=message.timestamp / 1000,
         )

@@ -28,7 +28,7 @@ class Keeper:
         self._unsaved_bytes = 0  # of the journals before it that no checkpoint holds yet
         self._saving: Future[Path] | None = None
         self._began = self._not_before = 0.0
-        self._changed_since: float | None = None  # the start of the save that was begun last
+        self._changed_since: float | None = None  # the first change after the last save began
         self._must_save = True  # a journal may only follow a checkpoint that this trainer began
 
     @property

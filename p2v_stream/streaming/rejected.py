@@ -1,4 +1,4 @@
-"""The rejected topic. A consumer group marks how far it has been sent again."""
+"""The rejected topic. What is sent again is deleted, as Kafka would forget a group's place."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -11,12 +11,11 @@ from p2v_stream.streaming import topics
 
 
 def read_rejected(settings: Settings, resend: bool) -> Iterator[SetAside]:
-    """What has not been sent again yet, each once, although a restarted worker repeats some."""
+    """Each once, although a restarted worker repeats some."""
     names = topics.Topics.of(settings)
     with topics.kafka_errors(settings), ExitStack() as stack:
         topics.create_topics(settings)
-        group = f"{settings.namespace}.resend"
-        reader = topics.consumer(settings, group_id=group, auto_offset_reset="earliest")
+        reader = topics.consumer(settings, auto_offset_reset="earliest")
         stack.callback(reader.close)
         sender = stack.enter_context(closing(topics.Sender(settings))) if resend else None
         numbers = reader.partitions_for_topic(names.rejected)
@@ -40,6 +39,4 @@ def read_rejected(settings: Settings, resend: bool) -> Iterator[SetAside]:
             reader.end_offsets(list(ends))  # raises if Kafka has gone, where a poll would not
         if sender:
             sender.confirm()
-            for at, end in ends.items():
-                reader.seek(at, end)
-            reader.commit(timeout_ms=10_000)
+            stack.enter_context(closing(topics.admin(settings))).delete_records(ends)

@@ -1,5 +1,6 @@
 """Redis and its keys. Keys that one command uses together share a tag, so a cluster serves too."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,12 +14,19 @@ from p2v_stream.settings import Settings
 
 VECTOR_TYPE = "<f4"
 TIMEOUTS: dict[str, Any] = {"socket_timeout": 5, "socket_connect_timeout": 2}
+_DECODING = re.compile(r"(?<=[?&])decode_responses=[^&]*")  # vectors are not text
 
 Command = tuple[Any, ...]
 
 
 class RedisFailure(P2VError):
-    pass
+    @property
+    def is_full(self) -> bool:
+        return "maxmemory" in str(self)
+
+    @property
+    def lacks_command(self) -> bool:
+        return bool(re.search("unknown command|command doesn't exist|no permissions", str(self)))
 
 
 @dataclass(frozen=True)
@@ -42,9 +50,8 @@ class Keys:
     def epoch(self) -> str:
         return f"{self.namespace}:epoch"
 
-    @property
-    def last_write(self) -> str:
-        return f"{self.namespace}:last-write"
+    def mark(self, number: int) -> str:
+        return f"{self.namespace}:mark:{number}"
 
     @property
     def index(self) -> str:
@@ -59,9 +66,16 @@ class Store:
     """One server or a cluster, whichever answers at the URL."""
 
     def __init__(self, settings: Settings) -> None:
-        self.keys, self._url = Keys(settings.namespace), settings.redis.get_secret_value()
+        self.keys = Keys(settings.namespace)
+        self._url = _DECODING.sub("", settings.redis.get_secret_value())
         try:
-            self._server = Redis.from_url(self._url, **TIMEOUTS)
+            self._server: Any = Redis.from_url(self._url, **TIMEOUTS)
+            self._server.connection_pool.make_connection()  # tries the options, and opens nothing
+        except TypeError as error:
+            unknown = str(error).rpartition("argument")[2]
+            raise P2VError(
+                f"Bad settings: redis: this kind of URL has no option{unknown}."
+            ) from None
         except ValueError:  # its message can quote the password
             raise P2VError(
                 "Bad settings: redis: expected redis://, rediss:// or unix:// and an address, "
@@ -88,22 +102,19 @@ class Store:
         with self._connected() as client:  # a cluster's pipeline refuses RENAME
             client.rename(key, to) if client.exists(key) else client.unlink(to)
 
-    def key_on_each_node(self) -> list[str]:
+    def mark_for_each_node(self) -> list[str]:
         with self._connected() as client:
-            keys = [f"{self.keys.namespace}:node:{number}" for number in range(1000)]
             if client is self._server:
-                return []
+                return [self.keys.mark(0)]
+            keys = map(self.keys.mark, range(1000))
             return list({client.get_node_from_key(key).name: key for key in keys}.values())
-
-    def has_command(self, name: str) -> bool:
-        with self._connected():
-            return bool(self._server.command_list(pattern=name))
 
     @contextmanager
     def _connected(self) -> Iterator[Any]:
         try:
             if self._client is None:
-                is_cluster = self._server.info("cluster").get("cluster_enabled")
+                hello = self._server.execute_command("HELLO")  # unlike INFO, anyone may ask
+                is_cluster = b"cluster" in (hello.values() if isinstance(hello, dict) else hello)
                 cluster = RedisCluster.from_url(self._url, **TIMEOUTS) if is_cluster else None
                 self._client = cluster or self._server
             yield self._client

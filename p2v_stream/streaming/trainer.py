@@ -25,6 +25,7 @@ from p2v_stream.streaming.watch import Watch
 
 SLICE = 40_000  # pairs a thread: a few milliseconds, which is all that an arrival waits
 SNAPSHOTS_SHARE, INDEX_SHARE = 0.1, 0.03  # of the time, while there is other work
+CALM_SHARE = 0.5  # for snapshots, while there is none
 CHECKS_SHARE = 0.3  # while a Redis that hangs makes each one slow
 CALM_SECONDS, QUIET_SECONDS = 0.2, 1  # with no arrival, and with no training either
 MOST_ROLLBACKS = 3  # at one place in the stream
@@ -90,8 +91,8 @@ class Trainer:
         self._checking, self._measuring = Budget(least_pause=2), Every(1)
         self._snapshots, self._steps, self._indexing = Budget(), Budget(), Budget()
         self._waiting: Batch | None = None  # read, but not yet journaled
-        self._changed_since: float | None = None  # the start of the last snapshot
-        self._last_work = self._last_arrival = 0.0
+        self._changed_since: float | None = None  # the first change after the last snapshot began
+        self._last_work = 0.0
 
     def run(self, stop: Event) -> None:
         n_papers, offset = self._engine.library.ids.n_papers, self._state.position.next_offset
@@ -139,7 +140,7 @@ class Trainer:
         self._state.position = batch.position or self._state.position
         self._mirror.publish(changes)
         self._metrics.applied(batch.deltas, published=self._mirror.connected)
-        self._forecasting.stale, self._last_arrival = True, time.time()
+        self._forecasting.stale = True
         return self._note_work()
 
     def _note_work(self) -> None:
@@ -155,7 +156,7 @@ class Trainer:
             with self._checking.spending():
                 self._mirror.check()
         self._mirror.publish_forecasts()
-        calm = time.time() - self._last_arrival > CALM_SECONDS
+        calm = self._mirror.seconds_since_arrival > CALM_SECONDS
         if self._mirror.busy:
             if self._steps.allows(1 if calm else SNAPSHOTS_SHARE):
                 with self._steps.spending(), self._snapshots.spending():
@@ -164,7 +165,7 @@ class Trainer:
                     self._vitals.unpublished_since = self._changed_since
                     self._metrics.published(self._engine, self._snapshots.spent)
         elif self._changed_since and self._snapshots.allows(
-            0.5, 0 if quiet else self._engine.settings.snapshot_seconds
+            CALM_SHARE, 0 if quiet else self._engine.settings.snapshot_seconds
         ):
             self._mirror.begin_snapshot()
             self._changed_since = None

@@ -49,6 +49,9 @@ class OpenAlexServer(HTTPServer):
                 return 429, {"error": "Plan upgrade required"}, {}
             if name in ("from_publication_date", "from_updated_date"):
                 works = [work for work in works if work.get(name[5:], "") >= value]
+            elif name == "topics.id":
+                topic = {"id": f"https://openalex.org/{value}"}
+                works = [work for work in works if topic in work.get("topics", [])]
             elif name != "type":
                 return 400, {"error": "Invalid filter", "message": f"Unknown field: {name}"}, {}
         start = 0 if query["cursor"] == "*" else int(base64.b64decode(query["cursor"]))

@@ -1,9 +1,19 @@
-from contextlib import closing, contextmanager
+import shutil
+import subprocess
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import docker
 import pytest
+from redis import ConnectionError, Redis
 
-from tests.services.deployment import Deployment, NoServers, local_stack, without_servers
+from tests.services.deployment import (
+    REDIS_PROGRAMS,
+    Deployment,
+    NoServers,
+    eventually,
+    local_stack,
+    without_servers,
+)
 
 
 def docker_answers():
@@ -43,3 +53,24 @@ def deployment(servers, tmp_path):
     with Deployment(servers, tmp_path) as running:
         yield running
     print(running.logs())
+
+
+@pytest.fixture
+def start_redis(servers, tmp_path):
+    program = shutil.which("redis-server", path=REDIS_PROGRAMS) or "redis-server"
+    with ExitStack() as stack:
+
+        def start(url, *options):
+            command = [program, "--bind", "127.0.0.1", "--save", "", *map(str, options)]
+            server = stack.enter_context(subprocess.Popen(command, cwd=tmp_path))
+            stack.callback(server.kill)
+            client = Redis.from_url(url)
+
+            def answers():
+                with suppress(ConnectionError):
+                    return client.ping()
+
+            eventually(answers, 20)
+            return client
+
+        yield start

@@ -5,10 +5,11 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import time
 import uuid
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -26,6 +27,8 @@ from p2v_stream.streaming.publish import publish
 from tests.helpers import P2V_COMMAND, contents, library_of, p2v, write_jsonl
 
 STACK = Path(__file__).parents[2] / "deploy/local/stack"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "p2v-stream"
+REDIS_PROGRAMS = CACHE / "redis-8/bin"  # where the stack installs them
 
 
 class NoServers(Exception):
@@ -144,9 +147,10 @@ class Deployment:
     def publish_by_command(self, records):
         p2v("publish", write_jsonl(self.folder / "events.jsonl", records), env=self.env)
 
-    def produce(self, topic, messages, **options):
+    def produce(self, topic, messages, codec=None, **options):
         """As any other client would: with no keys."""
-        with closing(KafkaProducer(bootstrap_servers=self.kafka, linger_ms=20)) as producer:
+        settings = {"bootstrap_servers": self.kafka, "linger_ms": 20, "compression_type": codec}
+        with closing(KafkaProducer(**settings)) as producer:
             for message in messages:
                 value = json.dumps(message).encode() if isinstance(message, dict) else message
                 producer.send(f"{self.namespace}.{topic}", value, **options)
@@ -184,3 +188,9 @@ class Deployment:
         library = P2V(self.state)
         eventually(lambda: any(self.state.glob("checkpoint-*[0-9]")))
         eventually(lambda: counts.items() <= library.stats().items())
+
+
+def free_ports(count):
+    with ExitStack() as held:
+        sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in sockets]

@@ -1,31 +1,23 @@
-"""TLS, passwords and Redis Cluster, against real servers."""
+"""TLS and passwords, against real servers."""
 
 import json
-import os
-import shutil
-import socket
 import subprocess
-from contextlib import ExitStack, suppress
-from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 import trustme
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
-from redis import ConnectionError, Redis
 
-from p2v_stream import P2V, VectorClient
+from p2v_stream import VectorClient
 from tests.helpers import PAPERS, p2v, write_jsonl
-from tests.services.deployment import NoServers, eventually, local_stack, without_servers
+from tests.services.deployment import (
+    NoServers,
+    free_ports,
+    local_stack,
+    without_servers,
+)
 
 PASSWORD = "open/sesame#7"
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "p2v-stream"
-
-
-def free_ports(count):
-    with ExitStack() as held:
-        sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [listener.getsockname()[1] for listener in sockets]
 
 
 @pytest.fixture(scope="module")
@@ -70,27 +62,6 @@ def servers(tmp_path_factory, pems):
             yield stack
     except NoServers as reason:
         without_servers(reason)
-
-
-@pytest.fixture
-def start_redis(servers, tmp_path):
-    program = shutil.which("redis-server", path=CACHE / "redis-8/bin") or "redis-server"
-    with ExitStack() as stack:
-
-        def start(url, *options):
-            command = [program, "--bind", "127.0.0.1", "--save", "", *map(str, options)]
-            server = stack.enter_context(subprocess.Popen(command, cwd=tmp_path))
-            stack.callback(server.kill)
-            client = Redis.from_url(url)
-
-            def answers():
-                with suppress(ConnectionError):
-                    return client.ping()
-
-            eventually(answers, 20)
-            return client
-
-        yield start
 
 
 def kafka_variables(servers, pems, protocol, **more):
@@ -159,28 +130,3 @@ def test_a_refusal_by_kafka_names_its_cause(servers, pems, deployment, wrong, ca
     file = write_jsonl(deployment.folder / "papers.jsonl", PAPERS[:1])
     said = p2v("publish", file, env=deployment.env | login | wrong, ok=False).stderr
     assert cause in said and "sesame" not in said
-
-
-def test_a_redis_cluster_is_filled_and_a_node_that_is_emptied_is_mended(deployment, start_redis):
-    ports, nodes = free_ports(4), []
-    for port, bus, slots in zip(ports, ports[2:], [(0, 8191), (8192, 16383)], strict=False):
-        options = "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-config-file", port
-        nodes.append(start_redis(f"redis://127.0.0.1:{port}", "--port", port, *options))
-        nodes[-1].execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
-    nodes[0].execute_command("CLUSTER", "MEET", "127.0.0.1", ports[1], ports[3])
-    eventually(lambda: all(node.cluster("info")["cluster_state"] == "ok" for node in nodes))
-
-    P2V(deployment.state, effort=0.05).train(PAPERS[:100])
-    deployment.env["P2V_REDIS"] = url = f"redis://127.0.0.1:{ports[0]}"
-    deployment.client = client = VectorClient(url, deployment.namespace)
-    deployment.start("ingest")
-    deployment.trainer()
-    deployment.publish([{"id": PAPERS[0]["id"], "merged_into": PAPERS[1]["id"]}, PAPERS[100]])
-    ids = [paper["id"] for paper in PAPERS[:101]]
-    for node in nodes:
-        eventually(lambda: all(vector is not None for vector in client.vectors(ids)))
-        deployment.wait_for_snapshot(100)
-        assert node.dbsize() > 20
-        node.flushall()
-    eventually(lambda: all(vector is not None for vector in client.vectors(ids)))
-    assert "Redis failed" not in deployment.logs()

@@ -67,15 +67,17 @@ def test_a_topic_that_was_re_created_stops_the_services(deployment):
     deployment.trainer().fails_with("not the topic that this library was reading")
 
 
-def test_a_new_partition_is_picked_up(deployment):
+def test_a_new_partition_is_picked_up_and_any_compression_is_read(deployment):
     deployment.start("ingest").says("Reading")
     deployment.trainer()
     deployment.publish(PAPERS[:1])
     deployment.wait_for_snapshot(1)
     with deployment.admin() as admin:
         admin.create_partitions({f"{deployment.namespace}.papers": 9})
-    deployment.produce("papers", PAPERS[1:3], partition=8)
-    deployment.wait_for_snapshot(3)
+    for paper, codec in zip(PAPERS[1:], ["gzip", "snappy", "lz4", "zstd"], strict=False):
+        deployment.produce("papers", [paper | {"venue": "packs well " * 99}], codec, partition=8)
+    deployment.wait_for_snapshot(5)
+    assert json.loads(deployment.consume("deltas")[-1].value)["origin"]["epoch"] >= 0
 
 
 def test_what_was_set_aside_is_listed_and_can_be_sent_again(deployment):

@@ -8,6 +8,9 @@ from p2v_stream.events.text import tokenise
 from p2v_stream.library import corpus
 from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.library import Library
+from p2v_stream.model.engine import Engine
+from p2v_stream.settings import Settings
+from p2v_stream.state.folder import State, StateFolder
 from tests.helpers import PAPERS, contents, delta_at, deltas, library_of
 
 TEXTS = ("title", "abstract")
@@ -213,3 +216,14 @@ def test_ragged_lists_act_as_lists_and_frozen_views_stay_put(steps):
         assert [view[row] for row in range(4)] == expected
         assert view.total == sum(map(len, expected))
         assert np.array_equal(view.items(), [item for items in expected for item in items])
+
+
+def test_offsets_that_a_newer_leader_gives_out_again_are_new(tmp_path):
+    lost = [delta_at(n, {"id": f"old-{n}"}, n - 1, epoch=1) for n in range(4)]
+    again = [delta_at(n, {"id": "old-0", "deleted": True}, n - 1, epoch=2) for n in (2, 3)]
+    state = State(Engine(Settings()))
+    state.engine.apply(lost)
+    StateFolder(tmp_path).save(state)
+    library = StateFolder(tmp_path).load(Settings()).engine.library
+    library.apply([*lost[:2], again[0], *lost, delta_at(3, {"id": "new"}, 2, epoch=2), again[1]])
+    assert contents(library)[0].keys() == {"old-1", "old-2", "old-3", "new"}

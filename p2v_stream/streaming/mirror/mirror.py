@@ -3,9 +3,8 @@
 import logging
 import random
 import time
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 
 import numpy as np
@@ -17,6 +16,7 @@ from p2v_stream.library.library import Changes
 from p2v_stream.state.folder import State
 from p2v_stream.streaming.forecasting import Forecasting
 from p2v_stream.streaming.mirror.entries import Entries
+from p2v_stream.streaming.mirror.marks import Marks
 from p2v_stream.streaming.mirror.vector_set import VectorSet
 from p2v_stream.streaming.pacing import Every
 from p2v_stream.streaming.store import Command, RedisFailure, Store
@@ -42,10 +42,9 @@ class Mirror:
         self._entries = self._new_entries()
         self._version, self._may_have_forecasts = 0, True
         self._snapshot_version: bytes | None = None  # as written last
-        self._last_write: bytes | None = None
+        self._marks = Marks(self._store)
         self._unforecast: list[int] = []
         self._last_arrival, self._late_forecasts = 0.0, Every(FORECASTS_SECONDS)
-        self._node_marks: list[str] = []
         self._steps: Iterator[None] | None = None
         self._has_epoch = self._warned = self._is_whole = self.connected = False
 
@@ -61,29 +60,28 @@ class Mirror:
     def healthy(self) -> bool:
         return self.connected and not self._warned
 
+    @property
+    def seconds_since_arrival(self) -> float:
+        return time.monotonic() - self._last_arrival
+
     def check(self) -> None:
         """Sends everything again unless Redis holds what was written last."""
         keys, ids = self._keys, self._library.ids
         with self._outages():
-            # A cluster can lose one node, and a full Redis can evict some papers.
+            # A full Redis can evict some papers.
             rows = as_rows(random.sample(range(len(ids)), min(len(ids), KEYS_SPOT_CHECKED)))
             tried = ids.having(Status.PAPER, rows).tolist() if self._is_whole else []
-            epoch, last_write, (version, space), *found = self._store.send(
-                [("GET", keys.epoch), ("GET", keys.last_write)]
-                + [("HMGET", keys.snapshot, "version", "space")]
+            epoch, (version, space), *found = self._store.send(
+                [("GET", keys.epoch), ("HMGET", keys.snapshot, "version", "space")]
                 + [("EXISTS", keys.paper(ids.names[row])) for row in tried]
-                + [("EXISTS", key) for key in self._node_marks]
             )
             self._keep_epoch(int(epoch or 0))
-            as_left = (version, last_write) == (self._snapshot_version, self._last_write)
+            as_left = version == self._snapshot_version and self._marks.are_as_left()
             if not (self.connected and as_left and all(found)):
                 self._version = max(self._version, int(version or 0))
-                self._snapshot_version, self._last_write = version, last_write
-                self._may_have_forecasts = True
+                self._snapshot_version, self._may_have_forecasts = version, True
                 self._vector_set.abandon_building()
-                self._node_marks = self._store.key_on_each_node()
-                # This fails where Redis is full, or read-only.
-                self._write(("SET", key, 1) for key in self._node_marks)
+                self._marks.reset()
                 log.info("Publishing all %d papers to Redis", ids.n_papers)
                 self._vector_set.restart(same_space=space == self._engine.space.encode())
                 self._entries, self._is_whole = self._new_entries(), False
@@ -93,13 +91,13 @@ class Mirror:
 
     def publish(self, changes: Changes) -> None:
         """New papers, deletions and aliases."""
-        entries, arrived, now = self._entries, changes.arrived, time.monotonic()
-        alone, self._last_arrival = now - self._last_arrival > FORECASTS_SECONDS, now
+        entries, arrived = self._entries, changes.arrived
+        alone, self._last_arrival = self.seconds_since_arrival > FORECASTS_SECONDS, time.monotonic()
         if self.connected and not alone:
             self._unforecast += arrived.tolist()
         if self.connected and (len(arrived) or changes.renamed or changes.authors_gone):
             with self._outages():
-                self._write(
+                self._marks.write(
                     chain(
                         entries.papers(arrived, self._next_version(), True, forecast=alone),
                         entries.names(changes.renamed),
@@ -114,7 +112,9 @@ class Mirror:
             self._unforecast = []
             if self.connected and self._forecasting.ready:
                 with self._outages():
-                    self._write(self._entries.papers(rows, self._next_version(), are_new=False))
+                    self._marks.write(
+                        self._entries.papers(rows, self._next_version(), are_new=False)
+                    )
 
     def begin_snapshot(self) -> None:
         if self.connected and not self.busy:
@@ -140,11 +140,11 @@ class Mirror:
         for rows in _in_steps(len(ids)):
             papers = ids.having(Status.PAPER, rows)
             if withdrawing:
-                self._write(self._entries.without_forecasts(papers))
-            self._write(self._entries.papers(papers, self._next_version(), are_new=False))
+                self._marks.write(self._entries.without_forecasts(papers))
+            self._marks.write(self._entries.papers(papers, self._next_version(), are_new=False))
             yield
         for rows in _in_steps(len(self._library.authors.keys)):
-            self._write(self._entries.authors(rows, self._next_version()))
+            self._marks.write(self._entries.authors(rows, self._next_version()))
             yield
         facts = {
             "version": (version := self._next_version()),
@@ -154,8 +154,8 @@ class Mirror:
             "space": self._engine.space,
             "provisional": int(self._engine.provisional),
         }
-        self._write([])  # so that a snapshot is never announced in a Redis that has lost it
-        self._write([("HSET", self._keys.snapshot, *sum(facts.items(), ()))])
+        self._marks.write([])  # so that a snapshot is never announced in a Redis that has lost it
+        self._marks.write([("HSET", self._keys.snapshot, *sum(facts.items(), ()))])
         self._snapshot_version = str(version).encode()
 
     def _republish(self) -> Iterator[None]:
@@ -172,17 +172,9 @@ class Mirror:
             (held(keys.author("")), entries.unless_authors),
         ):
             while some := list(islice(names, 4 * KEYS_PER_STEP)):
-                self._write(mend(some))
+                self._marks.write(mend(some))
                 yield
         yield from self._snapshot()
-
-    def _write(self, commands: Iterable[Command]) -> None:
-        """Each write leaves a mark, so a Redis that has gone back to an older save is noticed."""
-        expected, self._last_write = self._last_write, uuid.uuid4().hex.encode()
-        key = self._keys.last_write
-        replies = self._store.send([("GET", key), *commands, ("SET", key, self._last_write)])
-        if replies[0] != expected:
-            raise RedisFailure("Redis has lost writes, or another trainer has made some.")
 
     def _new_entries(self) -> Entries:
         return Entries(self._keys, self._engine, self._forecasting, self._vector_set)
@@ -209,6 +201,9 @@ class Mirror:
             if not self._warned:
                 log.warning("%s Training goes on, and all is sent once Redis is back.", error)
             self._steps, self._warned, self.connected = None, True, False
+            if error.is_full:
+                with suppress(RedisFailure):
+                    self._vector_set.give_way()
 
 
 def _in_steps(n_rows: int) -> Iterator[Rows]:

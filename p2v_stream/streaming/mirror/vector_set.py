@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +44,7 @@ class VectorSet:
 
     def restart(self, same_space: bool) -> None:
         """For a Redis whose set may hold anything. One of this space serves meanwhile."""
-        self._in_use = self._is_wanted and self._store.has_command("vadd")
+        self._in_use = self._is_wanted and self._is_possible()
         if not (same_space and self._in_use):
             self._store.send([("UNLINK", self._keys.index)])
         self._begin_building()
@@ -70,18 +71,13 @@ class VectorSet:
     def abandon_building(self) -> None:
         self._store.send([("UNLINK", self._keys.next_index)])
 
-    def step(self) -> None:
-        """Where Redis has no room for the set, the hashes come first."""
-        try:
-            self._step()
-        except RedisFailure as error:
-            if "maxmemory" not in str(error):
-                raise
+    def give_way(self) -> None:
+        """Where Redis is full, the hashes come first."""
+        if any(self._store.send(("UNLINK", key) for key in self._sets())):
             log.warning("Redis is full, so %s is dropped until a restart.", self._keys.index)
             self._is_wanted = self._in_use = False
-            self._store.send(("UNLINK", key) for key in self._sets())
 
-    def _step(self) -> None:
+    def step(self) -> None:
         if self._new:
             self._add(_take(self._new), self._sets())
         elif self._built is not None:
@@ -90,7 +86,19 @@ class VectorSet:
             self._begin_building()
         else:
             self._moves += len(rows := _take(self._moved))
-            self._add(rows, self._sets())
+            self._add(rows, self._sets(), again=True)
+
+    def _is_possible(self) -> bool:
+        """Redis may be too old, or may not let this user run these commands."""
+        key = self._keys.next_index
+        try:
+            self._store.send([("VADD", key, "VALUES", 1, 1, ""), ("VREM", key, ""), ("VCARD", key)])
+        except RedisFailure as error:
+            if not error.lacks_command:
+                raise
+            log.info("No vector set is kept. %s", error)
+            return False
+        return True
 
     def _begin_building(self) -> None:
         index, beside = self._keys.index, self._keys.next_index
@@ -106,16 +114,19 @@ class VectorSet:
                 self._store.rename(self._building, self._keys.index)
             self._building, self._built = self._keys.index, None
 
-    def _add(self, rows: Rows, keys: Iterable[str]) -> None:
+    def _add(self, rows: Rows, keys: Iterable[str], again: bool = False) -> None:
         rows = self._ids.having(Status.PAPER, rows)
         vectors = self._engine.published(rows).astype(VECTOR_TYPE)
         self._sketches.grow(len(self._ids))
         self._sketches.values[rows] = self._sketch(vectors)
-        self._store.send(  # rounding to bytes would reorder papers that lie close
-            ("VADD", key, "FP32", vector.tobytes(), self._ids.names[row], "NOQUANT")
-            for key in keys
-            for row, vector in zip(rows.tolist(), vectors, strict=True)
-        )
+        commands: list[Command] = []
+        for key, (row, vector) in product(keys, zip(rows.tolist(), vectors, strict=True)):
+            name = self._ids.names[row]
+            if again:  # Redis 8.8 does not pass an update in place on to its replicas
+                commands.append(("VREM", key, name))
+            # Rounding to bytes would reorder papers that lie close.
+            commands.append(("VADD", key, "FP32", vector.tobytes(), name, "NOQUANT"))
+        self._store.send(commands)
 
     def _sets(self) -> set[str]:
         return {self._keys.index, self._building}

@@ -1,0 +1,137 @@
+"""Redis as operators set it up: clusters, replicas, ACLs and a limit on memory."""
+
+import pytest
+
+from p2v_stream import P2V, P2VError, VectorClient
+from p2v_stream.model.engine import Engine
+from p2v_stream.settings import Settings
+from p2v_stream.state.folder import State
+from p2v_stream.streaming.forecasting import Forecasting
+from p2v_stream.streaming.mirror.mirror import Mirror
+from tests.helpers import PAPERS, deltas
+from tests.services.deployment import eventually, free_ports
+
+INDEX, IDS = "p2v:{index}:papers", [paper["id"] for paper in PAPERS]
+
+
+class Mirrored:
+    """The trainer's side of Redis, turned by hand."""
+
+    def __init__(self, url, folder):
+        self.engine = Engine(Settings(redis=url, threads=1))
+        self.mirror = Mirror(State(self.engine), Forecasting(self.engine, folder))
+
+    def apply(self, events):
+        self.mirror.publish(self.engine.apply(deltas(events)))
+
+    def settle(self):
+        self.mirror.check()
+        self.mirror.begin_snapshot()
+        while self.mirror.busy:
+            self.mirror.step()
+        while self.mirror.indexing:
+            self.mirror.index()
+        return self.mirror.healthy
+
+
+@pytest.fixture
+def redis(start_redis):
+    [port] = free_ports(1)
+    client = start_redis(url := f"redis://127.0.0.1:{port}", "--port", port)
+    client.url, client.port = url, port
+    return client
+
+
+@pytest.fixture
+def with_vector_sets(redis):
+    if not redis.command_list(pattern="vadd"):
+        pytest.skip("this Redis has no vector sets")
+
+
+@pytest.fixture
+def cluster(start_redis):
+    ports, nodes = free_ports(4), []
+    for port, bus, slots in zip(ports, ports[2:], [(0, 8191), (8192, 16383)], strict=False):
+        options = "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-config-file", port
+        options += "--enable-debug-command", "local", "--dbfilename", f"{port}.rdb"
+        nodes.append(start_redis(url := f"redis://127.0.0.1:{port}", "--port", port, *options))
+        nodes[-1].execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
+        nodes[-1].url = url
+    nodes[0].execute_command("CLUSTER", "MEET", "127.0.0.1", ports[1], ports[3])
+    eventually(lambda: all(node.cluster("info")["cluster_state"] == "ok" for node in nodes))
+    return nodes
+
+
+def test_a_redis_cluster_is_filled_and_a_node_that_is_emptied_is_mended(deployment, cluster):
+    P2V(deployment.state, effort=0.05).train(PAPERS[:100])
+    deployment.env["P2V_REDIS"] = url = cluster[0].url
+    deployment.client = client = VectorClient(url, deployment.namespace)
+    deployment.start("ingest")
+    deployment.trainer()
+    deployment.publish([{"id": PAPERS[0]["id"], "merged_into": PAPERS[1]["id"]}, PAPERS[100]])
+    ids = [paper["id"] for paper in PAPERS[:101]]
+    for node in cluster:
+        eventually(lambda: all(vector is not None for vector in client.vectors(ids)))
+        deployment.wait_for_snapshot(100)
+        assert node.dbsize() > 20
+        node.flushall()
+    eventually(lambda: all(vector is not None for vector in client.vectors(ids)))
+    assert "Redis failed" not in deployment.logs()
+
+
+def test_any_node_that_goes_back_to_an_older_save_is_mended(cluster, tmp_path):
+    trainer, client = Mirrored(cluster[0].url, tmp_path), VectorClient(cluster[0].url)
+    trainer.apply(PAPERS[:100])
+    for node, gone in zip(cluster, (IDS[:20], IDS[20:40]), strict=True):
+        assert trainer.settle()
+        node.save()
+        trainer.apply({"id": name, "deleted": True} for name in gone)
+        node.execute_command("DEBUG", "RELOAD", "NOSAVE")
+        assert any(vector is not None for vector in client.vectors(gone))
+        assert trainer.settle() and all(vector is None for vector in client.vectors(gone))
+
+
+@pytest.mark.parametrize("options", ["decode_responses=True", "protocol=2&decode_responses=1"])
+def test_users_with_few_rights_and_a_url_meant_for_text(redis, tmp_path, options):
+    def url(user, *rights):
+        redis.execute_command("ACL SETUSER", user, "on", ">a", "~p2v:*", "+@connection", *rights)
+        return f"redis://{user}:a@127.0.0.1:{redis.port}?{options}"
+
+    trainer = Mirrored(url("trainer", "+@read", "+@write"), tmp_path)
+    trainer.apply(PAPERS[:10])
+    assert trainer.settle()
+    assert VectorClient(url("reader", "+@read")).vector(IDS[0]).shape == (100,)
+
+
+def test_an_option_that_the_url_cannot_take_is_named():
+    with pytest.raises(P2VError, match="no option 'ssl'"):
+        VectorClient("redis://127.0.0.1:1?ssl=true")
+
+
+def test_the_vector_set_gives_way_to_the_hashes(redis, with_vector_sets, tmp_path):
+    trainer = Mirrored(redis.url, tmp_path)
+    trainer.apply(PAPERS[:500])
+    assert trainer.settle() and redis.exists(INDEX)
+    redis.config_set("maxmemory", redis.info("memory")["used_memory"])
+    trainer.apply(PAPERS[500:])
+    eventually(trainer.settle, seconds=20)
+    assert len(redis.keys("p2v:paper:*")) == len(PAPERS) and not redis.exists(INDEX)
+
+
+def test_a_replica_gets_the_vectors_that_move(redis, with_vector_sets, start_redis, tmp_path):
+    redis.config_set("repl-diskless-sync-delay", 0)
+    [port] = free_ports(1)
+    options = "--port", port, "--replicaof", "127.0.0.1", redis.port
+    replica = start_redis(f"redis://127.0.0.1:{port}", *options)
+    eventually(lambda: replica.info("replication")["master_link_status"] == "up")
+
+    def held(server):
+        return [server.execute_command("VEMB", INDEX, name) for name in IDS[:20]]
+
+    trainer = Mirrored(redis.url, tmp_path)
+    trainer.apply(PAPERS[:20])
+    assert trainer.settle()
+    before = held(redis)
+    trainer.engine.train(100_000)
+    assert trainer.settle() and held(redis) != before
+    eventually(lambda: held(replica) == held(redis), seconds=20)
