@@ -85,5 +85,5 @@ class Nearest:
             found = [np.isin(right, self._approximate(index, q, 11)).mean() for q, right in trials]
             if np.mean(found) >= WANTED_RECALL:
                 break
-            index.nprobe *= 2
+            index.nprobe += index.nprobe // 4
         return index
