@@ -2,7 +2,6 @@
 
 import calendar
 import datetime
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -32,12 +31,12 @@ def iso(day: int) -> str:
 class Dates:
     def __init__(self) -> None:
         self.days = Growing(np.int32)
-        self._papers_on: Counter[int] = Counter()
+        self._adopt()
 
     def write(self, paper: int, published: str | None) -> None:
-        self._papers_on[int(self.days.values[paper])] -= 1
-        self.days.values[paper] = day = last_day(published)
-        self._papers_on[day] += 1
+        self._count(self.days.values[paper], -1)
+        self.days.values[paper] = last_day(published)
+        self._count(self.days.values[paper], 1)
 
     def span(self) -> tuple[int, int]:
         """The first day that a real share of the papers has reached back to, and the present.
@@ -45,12 +44,9 @@ class Dates:
         A few mistyped dates cannot move the present, and nor can a stray cluster of them: the
         year up to it must hold a fair part of what the busiest year does.
         """
-        days, counts = (np.fromiter(c, int) for c in (self._papers_on, self._papers_on.values()))
-        order = np.argsort(days)
-        order = order[(days[order] != UNDATED) & (counts[order] > 0)]
-        if not len(order):
+        if not (is_used := self._counts > 0).any():
             return UNDATED, UNDATED
-        days, up_to = days[order], np.cumsum(counts[order])
+        days, up_to = self._distinct[is_used], np.cumsum(self._counts[is_used])
         before = np.concatenate([[0], up_to])
         in_year = up_to - before[np.searchsorted(days, days - YEAR, side="right")]
         enough = min(max(REAL_SHARE * up_to[-1], 3), up_to[-1])
@@ -58,9 +54,22 @@ class Dates:
         present = int(days[is_real][-1] if is_real.any() else days[0])
         return min(int(days[np.searchsorted(up_to, enough)]), present), present
 
+    def _count(self, day: np.int32, step: int) -> None:
+        """The days are kept in order, as every batch asks for the span."""
+        if day != UNDATED:
+            at = self._distinct.searchsorted(day)
+            if at == len(self._distinct) or self._distinct[at] != day:
+                self._distinct = np.insert(self._distinct, at, day)
+                self._counts = np.insert(self._counts, at, 0)
+            self._counts[at] += step
+
+    def _adopt(self) -> None:
+        dated = self.days.values[self.days.values != UNDATED]
+        self._distinct, self._counts = np.unique(dated, return_counts=True)
+
     def snapshot(self) -> Files:
         return {"days.npy": array_file(self.days.values.copy())}
 
     def restore(self, folder: Path, n_rows: int) -> None:
         self.days.assign(read_array(folder / "days.npy", n_rows))
-        self._papers_on = Counter(self.days.values.tolist())
+        self._adopt()

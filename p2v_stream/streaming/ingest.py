@@ -25,7 +25,6 @@ from p2v_stream.streaming.vitals import Vitals
 from p2v_stream.streaming.watch import Watch
 
 PATIENCE_SECONDS = 10  # for Kafka to acknowledge; after that the worker starts over
-SHORTEST_ROUND = 0.02  # seconds: a request to Kafka costs far more than a message in it
 FRAMING_BYTES = 4096  # room in a message for its key, its headers and Kafka's own
 
 log = logging.getLogger(__name__)
@@ -87,7 +86,7 @@ class _Worker:
             log.info("Reading %s and %s", names.papers, names.citations)
             self._vitals.phase = "running"
             while not stop.is_set():
-                polled, began = _poll(reader), time.monotonic()
+                polled = _poll(reader)
                 self._watch.check(names.papers, names.citations, names.deltas)
                 for messages in polled.values():
                     for before, message in zip([None, *messages], messages, strict=False):
@@ -97,7 +96,6 @@ class _Worker:
                 if each_second.is_due():
                     reader.commit_async()  # if this is lost, the trainer skips the repeats
                     self._vitals.lag = topics.lag_of(reader)
-                time.sleep(max(began + SHORTEST_ROUND - time.monotonic(), 0) if polled else 0)
             reader.commit(timeout_ms=2000)
 
     def _forward(self, sender: topics.Sender, message: Any, after: int) -> None:

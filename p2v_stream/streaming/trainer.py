@@ -24,6 +24,7 @@ from p2v_stream.streaming.vitals import Vitals
 from p2v_stream.streaming.watch import Watch
 
 SLICE = 40_000  # pairs a thread: a few milliseconds, which is all that an arrival waits
+CALM_SLICE = 4 * SLICE  # between slices Kafka is polled, which takes time even if it has nothing
 SNAPSHOTS_SHARE, INDEX_SHARE = 0.1, 0.03  # of the time, while there is other work
 CALM_SHARE = 0.5  # for snapshots, while there is none
 CHECKS_SHARE = 0.3  # while a Redis that hangs makes each one slow
@@ -116,7 +117,8 @@ class Trainer:
         self._take_arrivals(wait_ms=0 if has_work else 5 if self._mirror.busy else 100)
         if can_train:
             before = self._engine.pairs_trained.copy()
-            self._engine.train(SLICE * self._engine.settings.threads)
+            pairs = CALM_SLICE if self._is_calm() else SLICE
+            self._engine.train(pairs * self._engine.settings.threads)
             self._metrics.trained(self._engine.pairs_trained - before)
             self._keeper.note_change()
             self._note_work()
@@ -143,6 +145,9 @@ class Trainer:
         self._forecasting.stale = True
         return self._note_work()
 
+    def _is_calm(self) -> bool:
+        return self._mirror.seconds_since_arrival > CALM_SECONDS
+
     def _note_work(self) -> None:
         self._last_work = time.time()
         self._note_change()
@@ -156,9 +161,10 @@ class Trainer:
             with self._checking.spending():
                 self._mirror.check()
         self._mirror.publish_forecasts()
-        calm = self._mirror.seconds_since_arrival > CALM_SECONDS
         if self._mirror.busy:
-            if self._steps.allows(1 if calm else SNAPSHOTS_SHARE):
+            training_comes_first = self._engine.schedule.owed and self._mirror.is_whole
+            has_way = self._is_calm() and not training_comes_first
+            if self._steps.allows(1 if has_way else SNAPSHOTS_SHARE):
                 with self._steps.spending(), self._snapshots.spending():
                     is_whole = self._mirror.step()
                 if is_whole:

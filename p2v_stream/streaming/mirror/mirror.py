@@ -46,7 +46,7 @@ class Mirror:
         self._unforecast: list[int] = []
         self._last_arrival, self._late_forecasts = 0.0, Every(FORECASTS_SECONDS)
         self._steps: Iterator[None] | None = None
-        self._has_epoch = self._warned = self._is_whole = self.connected = False
+        self._has_epoch = self._warned = self.is_whole = self.connected = False
 
     @property
     def busy(self) -> bool:
@@ -70,7 +70,7 @@ class Mirror:
         with self._outages():
             # A full Redis can evict some papers.
             rows = as_rows(random.sample(range(len(ids)), min(len(ids), KEYS_SPOT_CHECKED)))
-            tried = ids.having(Status.PAPER, rows).tolist() if self._is_whole else []
+            tried = ids.having(Status.PAPER, rows).tolist() if self.is_whole else []
             epoch, (version, space), *found = self._store.send(
                 [("GET", keys.epoch), ("HMGET", keys.snapshot, "version", "space")]
                 + [("EXISTS", keys.paper(ids.names[row])) for row in tried]
@@ -84,22 +84,23 @@ class Mirror:
                 self._marks.reset()
                 log.info("Publishing all %d papers to Redis", ids.n_papers)
                 self._vector_set.restart(same_space=space == self._engine.space.encode())
-                self._entries, self._is_whole = self._new_entries(), False
+                self._entries, self.is_whole = self._new_entries(), False
                 self._steps, self.connected = self._republish(), True
-            elif self._is_whole:
+            elif self.is_whole:
                 self._vector_set.check()
 
     def publish(self, changes: Changes) -> None:
         """New papers, deletions and aliases."""
         entries, arrived = self._entries, changes.arrived
         alone, self._last_arrival = self.seconds_since_arrival > FORECASTS_SECONDS, time.monotonic()
-        if self.connected and not alone:
+        at_once = alone or len(arrived) >= KEYS_PER_STEP
+        if self.connected and not at_once:
             self._unforecast += arrived.tolist()
         if self.connected and (len(arrived) or changes.renamed or changes.authors_gone):
             with self._outages():
                 self._marks.write(
                     chain(
-                        entries.papers(arrived, self._next_version(), True, forecast=alone),
+                        entries.papers(arrived, self._next_version(), True, forecast=at_once),
                         entries.names(changes.renamed),
                         entries.unless_authors(changes.authors_gone),
                     )
@@ -124,7 +125,7 @@ class Mirror:
         """Sends a little of the snapshot, so that arrivals do not wait. True once it is whole."""
         with self._outages():
             if self._steps and next(self._steps, StopIteration):
-                self._steps, self._warned, self._is_whole = None, False, True
+                self._steps, self._warned, self.is_whole = None, False, True
                 return True
         return False
 
