@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from functools import lru_cache
 from itertools import takewhile
 from typing import Annotated, Any, Literal
 
@@ -71,9 +72,11 @@ def _ids(values: object) -> list[str]:
 
 
 def _date(value: object) -> str | None:
-    if _is_blank(value):
-        return None
-    text = _as_text(value).strip()
+    return None if _is_blank(value) else _canonical_date(_as_text(value).strip())
+
+
+@lru_cache(maxsize=1 << 12)
+def _canonical_date(text: str) -> str | None:
     match = _DATE.fullmatch(text)
     if not match:
         raise ValueError(f"{text[:40]!r} is not written as 2019, 2019-09 or 2019-09-06")

@@ -3,7 +3,7 @@
 import zlib
 from collections import OrderedDict
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -92,7 +92,8 @@ class Corpus:
             self.counts.values[words] += step * counts
             touched.append(words)
             lists.clear()
-        rows = as_rows(np.union1d(*touched))
+        gained, lost = touched
+        rows = as_rows(np.union1d(gained, lost) if len(lost) else gained)
         for row in rows[self.counts.values[rows] == 0].tolist():
             self._roster.release(row)
         return rows, as_rows(self._roster.take_reused())
@@ -102,9 +103,12 @@ class Corpus:
 
     def _code(self, words: list[str]) -> tuple[list[int], list[str]]:
         """Tokens for the words, and those words that are not in the vocabulary."""
-        unknown = sorted(set(words).difference(self.row_of))
-        placeholders = {word: _placeholder(word) for word in unknown}
-        return list(map(self.row_of.get, words, map(placeholders.get, words))), unknown  # type: ignore[arg-type]
+        tokens, unknown, at = list(map(self.row_of.get, words, repeat(-1))), set(), -1
+        for _ in range(tokens.count(-1)):  # they are few, so the rest is passed over inside C
+            at = tokens.index(-1, at + 1)
+            tokens[at] = _placeholder(words[at])
+            unknown.add(words[at])
+        return tokens, sorted(unknown)
 
     def _fields(self, paper: int) -> dict[str, list[int]]:
         tokens, cut = self.tokens[paper], self._title_lengths.values[paper]
