@@ -5,8 +5,9 @@ import datetime
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from p2v_stream.library.arrays import Growing
+from p2v_stream.library.arrays import Counts, Growing
 from p2v_stream.library.files import Files, array_file, read_array
 
 UNDATED = 0
@@ -29,6 +30,9 @@ def iso(day: int) -> str:
 
 
 class Dates:
+    _distinct: NDArray[np.int32]
+    _counts: Counts
+
     def __init__(self) -> None:
         self.days = Growing(np.int32)
         self._adopt()
