@@ -72,19 +72,22 @@ def _ids(values: object) -> list[str]:
 
 
 def _date(value: object) -> str | None:
-    return None if _is_blank(value) else _canonical_date(_as_text(value).strip())
-
-
-@lru_cache(maxsize=1 << 12)
-def _canonical_date(text: str) -> str | None:
+    if _is_blank(value):
+        return None
+    text = _as_text(value).strip()
     match = _DATE.fullmatch(text)
     if not match:
         raise ValueError(f"{text[:40]!r} is not written as 2019, 2019-09 or 2019-09-06")
+    return _canonical_date(*match.groups("0"))
+
+
+@lru_cache(maxsize=1 << 12)
+def _canonical_date(year: str, month: str, day: str) -> str | None:
     # Databases write an unknown year, month or day as zero.
-    if not (parts := list(takewhile(bool, (int(part or 0) for part in match.groups())))):
+    if not (parts := list(takewhile(bool, map(int, (year, month, day))))):
         return None
     datetime.date(*[*parts, 1, 1][:3])  # says what is wrong with 2019-02-30
-    return "-".join([match[1], *(f"{part:02}" for part in parts[1:])])
+    return "-".join([year, *(f"{part:02}" for part in parts[1:])])
 
 
 def _optional_text(value: object) -> str | None:
