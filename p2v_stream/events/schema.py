@@ -1,6 +1,7 @@
 """The events that producers send, and how a message becomes one."""
 
 import datetime
+import logging
 import re
 from functools import lru_cache
 from itertools import takewhile
@@ -13,6 +14,7 @@ from pydantic import (
     Field,
     PlainValidator,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 from pydantic_core import from_json
@@ -20,11 +22,14 @@ from pydantic_core import from_json
 from p2v_stream.errors import P2VError, explain
 from p2v_stream.events.ids import canonical_id
 
+log = logging.getLogger(__name__)
+
 MAX_EVENT_BYTES = 8 << 20
 MAX_ID_LENGTH = 512
 LONGEST_LISTS = {"references": 100_000, "authors": 50_000, "aliases": 1000}
 
 _DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[T ]\d\d?:.*)?)?)?", re.ASCII)
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 Fault = Literal["json", "size", "field"]
 
@@ -94,6 +99,21 @@ def _optional_text(value: object) -> str | None:
     return None if _is_blank(value) else _as_text(value)
 
 
+def _texts_or_warn(values: object, info: ValidationInfo) -> list[str] | None:
+    """For fields that earlier releases ignored: no value of theirs may set an event aside."""
+    if _is_blank(values):
+        return None
+    if isinstance(values, list | tuple):
+        texts = [value for value in values if not _is_blank(value)]
+        if all(isinstance(text, str) and not _HALF_CHARACTER.search(text) for text in texts):
+            return list(dict.fromkeys(text.strip() for text in texts))
+    paper = info.data.get("id", "a paper")
+    log.warning(
+        "The %s of %s are dropped, as they are not a list of strings", info.field_name, paper
+    )
+    return None
+
+
 Id = Annotated[str, PlainValidator(_id, json_schema_input_type=str | int)]
 Ids = Annotated[
     list[str], PlainValidator(_ids, json_schema_input_type=list[str | int | None] | None)
@@ -101,6 +121,9 @@ Ids = Annotated[
 Date = Annotated[str | None, PlainValidator(_date, json_schema_input_type=str | int | None)]
 Name = Annotated[
     str | None, PlainValidator(_optional_text, json_schema_input_type=str | int | None)
+]
+Texts = Annotated[
+    list[str] | None, PlainValidator(_texts_or_warn, json_schema_input_type=list[str | None] | None)
 ]
 
 
@@ -138,6 +161,7 @@ class Paper(Record):
     venue: str | None = None
     references: Ids = Field(default_factory=list, description="Added to those already known")
     aliases: Ids = Field(default_factory=list, description="Other ids of this paper")
+    keywords: Texts = Field(None, description="Trained on and searched as text")
 
     @model_validator(mode="after")
     def _drop_own_id(self) -> "Paper":

@@ -20,7 +20,7 @@ from p2v_stream.library.graph import Graph
 from p2v_stream.library.ids import Ids, Status
 from p2v_stream.library.sentences import Sentences
 
-FIELDS = {"title", "abstract", "authors", "published", "venue"}
+FIELDS = {"title", "abstract", "authors", "published", "venue", "keywords"}
 
 
 @dataclass
