@@ -56,6 +56,15 @@ class Corpus:
         """The rows of those words that are in the vocabulary."""
         return [row for row in map(self.row_of.get, words) if row is not None]
 
+    @staticmethod
+    def hashes(words: Iterable[str]) -> Rows:
+        """The words' placeholders, by which an index knows them before and after admission."""
+        return as_rows(list(map(_placeholder, words)))
+
+    def title_lengths(self, papers: Rows) -> Rows:
+        """How many of each paper's tokens, from the first, are its title's."""
+        return self._title_lengths.values[papers]
+
     def write(self, paper: int, fields: dict[str, list[str]]) -> None:
         """Replaces the paper's title or abstract, or both."""
         coded = {field: self._code(words) for field, words in fields.items()}
