@@ -3,6 +3,7 @@
 import datetime
 import logging
 import re
+from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 from typing import Annotated, Any, Literal
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 
 MAX_EVENT_BYTES = 8 << 20
 MAX_ID_LENGTH = 512
+MOST_TEXTS = 100_000
 LONGEST_LISTS = {"references": 100_000, "authors": 50_000, "aliases": 1000}
 
 _DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[T ]\d\d?:.*)?)?)?", re.ASCII)
@@ -103,15 +105,27 @@ def _texts_or_warn(values: object, info: ValidationInfo) -> list[str] | None:
     """For fields that earlier releases ignored: no value of theirs may set an event aside."""
     if _is_blank(values):
         return None
-    if isinstance(values, list | tuple):
+    if isinstance(values, list | tuple) and len(values) <= MOST_TEXTS:
         texts = [value for value in values if not _is_blank(value)]
         if all(isinstance(text, str) and not _HALF_CHARACTER.search(text) for text in texts):
             return list(dict.fromkeys(text.strip() for text in texts))
-    paper = info.data.get("id", "a paper")
-    log.warning(
-        "The %s of %s are dropped, as they are not a list of strings", info.field_name, paper
-    )
+    _warn_of_drop(info, f"a list of at most {MOST_TEXTS:,} strings")
     return None
+
+
+def _text_or_warn(value: object, info: ValidationInfo) -> str | None:
+    """As `_texts_or_warn`, for a short text or a number."""
+    with suppress(ValueError):
+        text = _optional_text(value)
+        if text is None or (len(text) <= MAX_ID_LENGTH and "\0" not in text):
+            return text
+    _warn_of_drop(info, "a short string or a whole number")
+    return None
+
+
+def _warn_of_drop(info: ValidationInfo, shape: str) -> None:
+    paper = info.data.get("id", "a paper")
+    log.warning("The field %s of %s is dropped, as it is not %s", info.field_name, paper, shape)
 
 
 Id = Annotated[str, PlainValidator(_id, json_schema_input_type=str | int)]
@@ -124,6 +138,9 @@ Name = Annotated[
 ]
 Texts = Annotated[
     list[str] | None, PlainValidator(_texts_or_warn, json_schema_input_type=list[str | None] | None)
+]
+ShortText = Annotated[
+    str | None, PlainValidator(_text_or_warn, json_schema_input_type=str | int | None)
 ]
 
 
@@ -162,6 +179,16 @@ class Paper(Record):
     references: Ids = Field(default_factory=list, description="Added to those already known")
     aliases: Ids = Field(default_factory=list, description="Other ids of this paper")
     keywords: Texts = Field(None, description="Trained on and searched as text")
+    reference_texts: Texts = Field(
+        None, description="References written out; each becomes a link once a paper matches it"
+    )
+    volume: ShortText = None
+    pages: ShortText = Field(None, description="As in 12-19, or the article's number")
+    fallback_id: ShortText = Field(
+        None,
+        description="With this, an id or alias that already names a different work is left to "
+        "that work. If `id` is, the paper takes this id instead",
+    )
 
     @model_validator(mode="after")
     def _drop_own_id(self) -> "Paper":
