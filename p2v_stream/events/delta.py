@@ -69,8 +69,9 @@ class Delta(BaseModel):
 
 def to_delta(event: Event | Rejection, origin: Origin | None = None) -> Delta:
     tokens = {}
-    for field in ("title", "abstract", "context"):
-        if (text := event.__dict__.get(field)) is not None:
+    for field in ("title", "abstract", "keywords", "context"):
+        if (given := event.__dict__.get(field)) is not None:
+            text = " ".join(given) if field == "keywords" else given
             tokens[field] = tokenise(text)
             if len(text) > LONGEST_TEXT and not isinstance(event, Rejection):
                 log.warning(

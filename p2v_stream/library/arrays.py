@@ -1,12 +1,14 @@
 """Array types, and an array that grows."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Rows = NDArray[np.int32]
+Mask = NDArray[np.bool_]
 Counts = NDArray[np.int64]
 Vectors = NDArray[np.float32]
 Weights = NDArray[np.floating[Any]]
@@ -18,6 +20,11 @@ HUGE_PAGE = 2 << 20
 
 def as_rows(rows: Any) -> Rows:
     return np.ascontiguousarray(rows, dtype=np.int32)
+
+
+def in_blocks(n_rows: int, size: int) -> Iterator[Rows]:
+    for start in range(0, n_rows, size):
+        yield np.arange(start, min(start + size, n_rows), dtype=np.int32)
 
 
 def unit(vectors: Vectors) -> Vectors:

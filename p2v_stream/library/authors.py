@@ -20,7 +20,8 @@ class Authors:
         self.of_paper, self.papers = Ragged(), Ragged()
         self._bereft: set[int] = set()  # those who have lost a paper in this batch
 
-    def write(self, paper: int, authors: list[dict[str, str]]) -> None:
+    def write(self, paper: int, authors: list[dict[str, str]]) -> bool:
+        """Returns whether the paper's list of authors has changed."""
         before = self.of_paper[paper]
         corrected = set(before)
         rows = list(
@@ -33,6 +34,7 @@ class Authors:
             self.papers.append_to_each(rows, paper)
             self.of_paper[paper] = rows
             self._bereft.update(before)
+        return rows != before
 
     def identity(self, row: int) -> tuple[str, str, int]:
         """Changes when the row is renamed or used again."""

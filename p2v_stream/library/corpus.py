@@ -40,10 +40,10 @@ class Corpus:
         self.min_count = min_count
         self._adopt(Roster())
         self.counts = Growing(np.int64)
-        self.tokens = Ragged()  # the title's, then the abstract's
+        self.tokens = Ragged()  # the title's, the abstract's, then the keywords'
         self.sentences = Ragged()
         self.changed: dict[int, int] = {}  # tokens replaced, by paper
-        self._title_lengths = Growing(np.int32)
+        self._title_lengths, self._keyword_lengths = Growing(np.int32), Growing(np.int32)
         self._waiting: OrderedDict[int, list[int]] = OrderedDict()  # a text for each sighting
         self._gained: list[list[int]] = []
         self._lost: list[list[int]] = []
@@ -51,6 +51,7 @@ class Corpus:
     def grow(self, n_rows: int) -> None:
         self.tokens.grow(n_rows)
         self._title_lengths.grow(n_rows)
+        self._keyword_lengths.grow(n_rows)
 
     def encode(self, words: list[str]) -> list[int]:
         """The rows of those words that are in the vocabulary."""
@@ -66,7 +67,7 @@ class Corpus:
         return self._title_lengths.values[papers]
 
     def write(self, paper: int, fields: dict[str, list[str]]) -> None:
-        """Replaces the paper's title or abstract, or both."""
+        """Replaces any of the paper's title, abstract and keywords."""
         coded = {field: self._code(words) for field, words in fields.items()}
         self._replace(paper, {field: tokens for field, (tokens, _) in coded.items()})
         self._admit_any(chain.from_iterable(unknown for _, unknown in coded.values()))
@@ -86,7 +87,7 @@ class Corpus:
         self._replace(paper, {field: held[field] for field in fields if field in held})
 
     def erase(self, paper: int) -> None:
-        self._replace(paper, {"title": [], "abstract": []})
+        self._replace(paper, {"title": [], "abstract": [], "keywords": []})
 
     def recount(self) -> tuple[Rows, Rows]:
         """Brings `counts` up to date, and forgets the words that no text holds any more.
@@ -120,8 +121,9 @@ class Corpus:
         return tokens, sorted(unknown)
 
     def _fields(self, paper: int) -> dict[str, list[int]]:
-        tokens, cut = self.tokens[paper], self._title_lengths.values[paper]
-        return {"title": tokens[:cut], "abstract": tokens[cut:]}
+        tokens, start = self.tokens[paper], int(self._title_lengths.values[paper])
+        end = len(tokens) - int(self._keyword_lengths.values[paper])
+        return {"title": tokens[:start], "abstract": tokens[start:end], "keywords": tokens[end:]}
 
     def _replace(self, paper: int, fields: dict[str, list[int]]) -> None:
         held = self._fields(paper)
@@ -132,7 +134,8 @@ class Corpus:
                 replaced = max(len(tokens), len(held[field]))
                 self.changed[paper] = self.changed.get(paper, 0) + replaced
                 held[field] = tokens
-        self.tokens[paper] = held["title"] + held["abstract"]
+        self.tokens[paper] = held["title"] + held["abstract"] + held["keywords"]
+        self._keyword_lengths.values[paper] = len(held["keywords"])
         self._title_lengths.values[paper] = len(held["title"])
 
     def _see(self, text: int, tokens: list[int]) -> None:
@@ -169,6 +172,7 @@ class Corpus:
             "words.json": json_file(self.words.copy()),
             "word-counts.npy": array_file(self.counts.values.copy()),
             "title-lengths.npy": array_file(self._title_lengths.values.copy()),
+            "keyword-lengths.npy": array_file(self._keyword_lengths.values.copy()),
         }
 
     def restore(self, folder: Path, n_rows: int, n_sentences: int) -> None:
@@ -177,6 +181,9 @@ class Corpus:
         self.counts.assign(read_array(folder / "word-counts.npy", n_words))
         self.tokens = read_ragged(folder, "tokens", n_rows, n_words, LOWEST_TOKEN)
         self._title_lengths.assign(read_array(folder / "title-lengths.npy", n_rows))
+        self._keyword_lengths.grow(n_rows)
+        if (path := folder / "keyword-lengths.npy").exists():  # format 1 kept no keywords
+            self._keyword_lengths.assign(read_array(path, n_rows))
         self.sentences = read_ragged(folder, "sentence-tokens", n_sentences, n_words, LOWEST_TOKEN)
         # The placeholders in the text are the counts of the words still waiting.
         for name, lists in (("sentence-tokens", self.sentences), ("tokens", self.tokens)):

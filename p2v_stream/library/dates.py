@@ -32,6 +32,7 @@ def iso(day: int) -> str:
 class Dates:
     _distinct: NDArray[np.int32]
     _counts: Counts
+    _span: tuple[int, int] | None
 
     def __init__(self) -> None:
         self.days = Growing(np.int32)
@@ -48,6 +49,10 @@ class Dates:
         A few mistyped dates cannot move the present, and nor can a stray cluster of them: the
         year up to it must hold a fair part of what the busiest year does.
         """
+        self._span = self._span or self._find_span()
+        return self._span
+
+    def _find_span(self) -> tuple[int, int]:
         if not (is_used := self._counts > 0).any():
             return UNDATED, UNDATED
         days, up_to = self._distinct[is_used], np.cumsum(self._counts[is_used])
@@ -61,6 +66,7 @@ class Dates:
     def _count(self, day: np.int32, step: int) -> None:
         """The days are kept in order, as every batch asks for the span."""
         if day != UNDATED:
+            self._span = None
             at = self._distinct.searchsorted(day)
             if at == len(self._distinct) or self._distinct[at] != day:
                 self._distinct = np.insert(self._distinct, at, day)
@@ -70,6 +76,7 @@ class Dates:
     def _adopt(self) -> None:
         dated = self.days.values[self.days.values != UNDATED]
         self._distinct, self._counts = np.unique(dated, return_counts=True)
+        self._span = None
 
     def snapshot(self) -> Files:
         return {"days.npy": array_file(self.days.values.copy())}

@@ -27,6 +27,10 @@ class Links:
     def sides(self) -> tuple[Ragged, Ragged]:
         return self.references, self.citers
 
+    def take(self, rows: Rows) -> "Links":
+        """A copy of the lists of `rows`, in rows from 0."""
+        return Links(self.references.take(rows), self.citers.take(rows))
+
     def degrees(self, rows: Rows | None = None) -> Counts:
         return self.references.lengths(rows) + self.citers.lengths(rows)
 
@@ -60,6 +64,7 @@ class Graph:
         self.live = Links()
         self.dormant = Links()
         self.changed: defaultdict[int, int] = defaultdict(int)  # live links gained or lost, by row
+        self.citing_changed: set[int] = set()  # rows that gained or lost a reference
         self.loosened: set[int] = set()  # rows that may have lost their last link
 
     def grow(self, n_rows: int) -> None:
@@ -73,12 +78,15 @@ class Graph:
         live = [] if status[citing] == deleted else [r for r in cited if status[r] != deleted]
         if len(live) < len(cited):
             self.dormant.add(citing, sorted({*cited} - {*live}))
-        self._note(citing, self.live.add(citing, live))
+        if new := self.live.add(citing, live):
+            self.citing_changed.add(citing)
+            self._note(citing, new)
 
     def unlink(self, citing: int, cited: int) -> None:
         self.loosened.update((citing, cited))
         self.dormant.remove(citing, cited)
         if self.live.remove(citing, cited):
+            self.citing_changed.add(citing)
             self._note(citing, [cited])
 
     def move_links(self, row: int, to: int, *, keep_references: bool = True) -> None:

@@ -28,6 +28,8 @@ class Changes:
     """What one batch did, for the model and for whoever mirrors the library."""
 
     arrived: Rows  # rows that became papers
+    corrected: Rows  # other papers whose text, authors or references changed
+    removed: Rows  # rows that were deleted, or merged into another
     rows: Rows  # rows whose links or text changed
     links: Counts  # for each of `rows`, how many links it gained or lost
     tokens: Counts  # for each of `rows`, how many tokens were replaced
@@ -54,6 +56,8 @@ class Library:
         self.offsets: dict[str, int] = {}  # the highest applied, by "topic id:partition"
         self._epochs: dict[str, int] = {}  # of the leaders that gave those offsets
         self._arrived: dict[int, None] = {}
+        self._corrected: set[int] = set()
+        self._removed: set[int] = set()
         self._renamed: set[str] = set()
 
     def apply(self, deltas: Iterable[Delta]) -> Changes:
@@ -107,9 +111,11 @@ class Library:
 
     def _store(self, row: int, record: dict[str, Any]) -> None:
         self.catalogue[row] = record
-        self.authors.write(row, record.get("authors", []))
+        if self.authors.write(row, record.get("authors", [])):
+            self._corrected.add(row)
         self.dates.write(row, record.get("published"))
         text = f"{record.get('title', '')}\0{record.get('abstract', '')}"
+        text = "\0".join([text, *record.get("keywords", ())])
         mark = zlib.crc32(text.encode()) if len(text) > 1 else 0
         self.texts_lost += int(self.text_marks.values[row]) not in (0, mark)
         self.text_marks.values[row] = mark
@@ -144,6 +150,7 @@ class Library:
     def _delete(self, row: int) -> None:
         self._renamed.update([self.ids.names[row], *self.ids.aliases.get(row, ())])
         self.ids.mark(row, Status.DELETED)
+        self._removed.add(row)
         self.graph.move_links(row, row, keep_references=False)
         for said in self.sentences.take_all(row).values():
             self.sentences.drop(said)
@@ -169,6 +176,7 @@ class Library:
                 self._hand_over_fields(row, survivor)
             self._hand_over_sentences(row, survivor)
             self.ids.merge(row, survivor)
+            self._removed.add(row)
             self.graph.move_links(row, survivor)
             self._renamed.update(self.ids.aliases[survivor])
 
@@ -188,8 +196,11 @@ class Library:
         links, tokens = self.graph.changed, self.corpus.changed
         words, reused_words = self.corpus.recount()
         rows = sorted(links.keys() | tokens.keys())
+        corrected = self._corrected.union(tokens, self.graph.citing_changed) - self._arrived.keys()
         changes = Changes(
             arrived=self.ids.having(Status.PAPER, as_rows(list(self._arrived))),
+            corrected=self.ids.having(Status.PAPER, as_rows(sorted(corrected))),
+            removed=as_rows(sorted(self._removed)),
             rows=as_rows(rows),
             links=np.array([links.get(row, 0) for row in rows], np.int64),
             tokens=np.array([tokens.get(row, 0) for row in rows], np.int64),
@@ -203,8 +214,8 @@ class Library:
         for row in self.graph.take_unlinked().tolist():
             if self.ids.status[row] != Status.PAPER:
                 self.ids.release(row)
-        links.clear()
-        tokens.clear()
+        for noted in (links, tokens, self.graph.citing_changed, self._corrected, self._removed):
+            noted.clear()
         self._arrived, self._renamed = {}, set()
         return changes
 

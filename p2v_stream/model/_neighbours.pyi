@@ -1,7 +1,20 @@
 from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.arrays import Rows, Vectors
+from p2v_stream.library.graph import Links
 from p2v_stream.model.tables import Table
+from p2v_stream.model.text.links import TextLinks
 
 def neighbours_mean(
     sides: tuple[Ragged, ...], rows: Rows, table: Table, centre: Vectors | None = None
 ) -> Vectors: ...
+def neighbourhood(
+    links: Links | None,
+    text: TextLinks | None,
+    rows: Rows,
+    days: Rows,
+    present: int,
+    table: Table,
+    centre: Vectors,
+    shortest: float,
+) -> Vectors: ...
+def add_to_items(lists: Ragged, rows: Rows, source: Table, target: Table) -> None: ...

@@ -1,9 +1,8 @@
 """A library with its vectors. Embedded mode and the trainer service both drive this."""
 
 import random
-import uuid
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -11,31 +10,35 @@ from typing import Any
 import numpy as np
 
 from p2v_stream.events.delta import Delta
-from p2v_stream.library.arrays import Rows, Vectors, as_rows, unit
+from p2v_stream.library.arrays import Mask, Rows, Vectors, unit
+from p2v_stream.library.dates import UNDATED
 from p2v_stream.library.files import Files, json_file, read_json
-from p2v_stream.library.graph import Links
-from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes, Library
 from p2v_stream.model._neighbours import neighbours_mean
 from p2v_stream.model.arrivals import Arrivals
-from p2v_stream.model.inference import Drafts, infer
+from p2v_stream.model.inference import Drafts
 from p2v_stream.model.kernel._kernel import Kernel
 from p2v_stream.model.mix import Mix, Strand
+from p2v_stream.model.placement import Placement
+from p2v_stream.model.propagation import Propagation
+from p2v_stream.model.recipe import propagates
 from p2v_stream.model.schedule import Schedule
+from p2v_stream.model.space import Space
 from p2v_stream.model.tables import Embedding, finite
 from p2v_stream.settings import Settings
 
-NEIGHBOURS_SHARE = 0.6  # of a published vector
 PAIRS_PER_THREAD = 20_000  # fewer are not worth a thread's waking
+PAIRS_LIKE_A_STEP = 20_000  # of propagation, in the time that they take
 FEWEST_SETTLED_PAPERS = 100
-ROWS_SUMMED = 1 << 16  # a longer sum in float32 would round its last rows away
+TOKENS_LIKE_A_LINK = 10
 
 
 class Engine:
     """One thread at a time may use an engine. It starts its own threads to train."""
 
-    _centre: Vectors
     _pairs_in_space: int
+    _size_at_start: int
+    _start: tuple[Propagation, Iterator[None], int] | None
 
     def __init__(self, settings: Settings, folder: Path | None = None) -> None:
         """An empty engine, or the one in a checkpoint's folder."""
@@ -48,35 +51,56 @@ class Engine:
             self._restore(folder)
         self._random = random.Random(f"{settings.seed} {self.pairs_trained.total()}")
         self.remix()
+        self._start_if_doubled()
 
     def apply(self, deltas: Iterable[Delta]) -> Changes:
-        """Changes the library, infers each new paper's vector, and notes the training owed."""
-        changes = self.library.apply(deltas)
-        self._grow()
-        self.papers.renew(changes.reused_rows, self.library.ids.names)
-        self.words.renew(changes.reused_words, self.library.corpus.words)
+        """Changes the library, places each new or corrected paper, and notes the training owed."""
+        changes = self._change(deltas)
         self.mix.update(changes)
         if self.mix.stale:
             self.remix()
+        placed = self.placement.place(changes, self.mix)
         if len(changes.arrived):
-            drafts = Drafts.of_rows(self.library, changes.arrived)
-            self.papers.v.vectors[changes.arrived] = self._infer(drafts)
             self.arrivals.keep(self.library, changes.arrived, self.published(changes.arrived))
         self.schedule.charge(
             self.mix.roots_of(changes), self.mix.share_of(changes), self.mix.recipe
         )
+        if self._start:
+            self._start[0].leave_out(np.concatenate([placed, changes.reused_rows]))
+        self._start_if_doubled()
         return changes
 
+    def load(self, deltas: Iterable[Delta]) -> None:
+        """Changes the library, and places nothing. `start` or `restart` must follow."""
+        changes = self._change(deltas)
+        self.placement.postpone(changes)
+        self.arrivals.known_until.values[changes.arrived] = UNDATED
+
+    def start(self) -> None:
+        """Owes every vector a fresh start and a whole offline run, in the same space."""
+        self.remix()
+        self.schedule = Schedule(replay=max(self.mix.recipe.full, 1), offline=True)
+        if propagates(self.settings):
+            propagation = Propagation(self.library, self.settings.dimension)
+            self._start = propagation, self.placement.propagate(propagation), self._size
+
     def restart(self, settings: Settings) -> None:
-        """Forgets every vector, and owes a whole offline run in a new space."""
+        """Forgets every vector, and starts in a new space."""
         self.settings = settings
         self._new_space()
         self._grow()
-        self.remix()
-        self.schedule = Schedule(replay=self.mix.recipe.full, offline=True)
+        self.start()
+
+    @property
+    def starting(self) -> bool:
+        """Whether a propagation comes before any more pairs."""
+        return self._start is not None
 
     def train(self, limit: int) -> int:
         """Pays one slice of what is owed, of at most `limit` pairs. Returns its size."""
+        if self._start:
+            self._propagate(limit // PAIRS_LIKE_A_STEP + 1, *self._start)
+            return 0
         lesson = self.schedule.take(limit, self.mix.recipe)
         n_threads = min(lesson.pairs // PAIRS_PER_THREAD + 1, self.settings.threads)
 
@@ -99,19 +123,27 @@ class Engine:
             self._recentre()
         return lesson.pairs
 
+    @property
+    def space(self) -> str:
+        """Vectors can be compared while this stays the same."""
+        return self._space.id
+
     def published(self, rows: Rows) -> Vectors:
         """The vectors that users get."""
-        return self._publish(self.papers.v.vectors[rows], self.library.graph.live, rows)
+        return self.placement.published(rows)
+
+    def blank(self, rows: Rows) -> Mask:
+        """The rows that the model knows nothing of. Their vectors are arbitrary."""
+        return self.placement.blank(rows)
 
     def authors(self, rows: Rows) -> Vectors:
         """One step along the author–paper graph, so they lie among the papers and never lag."""
         papers = (self.library.authors.papers,)
-        return finite(unit(neighbours_mean(papers, rows, self.papers.v, self._centre)))
+        return finite(unit(neighbours_mean(papers, rows, self.papers.v, self._space.centre)))
 
     def infer(self, drafts: Drafts) -> Vectors:
         """Vectors like the published ones, for papers outside the library. Changes nothing."""
-        rows = as_rows(np.arange(len(drafts.names)))
-        return self._publish(self._infer(drafts), drafts.links, rows)
+        return self.placement.infer(drafts, self.mix)
 
     @property
     def provisional(self) -> bool:
@@ -133,52 +165,63 @@ class Engine:
         """Fits the samplers to the library exactly, as loading it from a checkpoint does."""
         self.mix = Mix(self.library, self.papers, self.words, self.settings)
 
-    def _infer(self, drafts: Drafts) -> Vectors:
-        return infer(drafts, self.mix, self.papers, self.settings.seed)
+    @property
+    def _size(self) -> int:
+        library = self.library
+        terms = library.corpus.tokens.total + library.authors.of_paper.total
+        return TOKENS_LIKE_A_LINK * len(library.graph.live) + terms
 
-    def _publish(self, own: Vectors, links: Links, rows: Rows) -> Vectors:
-        """Centring drops what all papers share, and the neighbours average out a row's noise."""
-        vectors = unit(own - self._centre)
-        if self.mix.recipe.gamma:
-            around = neighbours_mean(links.sides, rows, self.papers.v, self._centre)
-            vectors = unit((1 - NEIGHBOURS_SHARE) * vectors + NEIGHBOURS_SHARE * around)
-        return finite(vectors)
+    def _start_if_doubled(self) -> None:
+        """So the starts of a growing library cost, in all, twice what its last one does."""
+        if propagates(self.settings) and not self._start and self._size > 2 * self._size_at_start:
+            self.start()
+
+    def _propagate(
+        self, n_steps: int, propagation: Propagation, steps: Iterator[None], size: int
+    ) -> None:
+        if any(next(steps, True) for _ in range(n_steps)):
+            propagation.install(self.papers, self.words, self._space)
+            self._start, self._size_at_start = None, size
+            self._recentre()
+            self._start_if_doubled()
 
     def _recentre(self) -> None:
-        is_paper, vectors = self.library.ids.mask(Status.PAPER), self.papers.v.vectors
-        total = np.zeros(self.settings.dimension)
-        for start in range(0, len(is_paper), ROWS_SUMMED):
-            some = slice(start, start + ROWS_SUMMED)
-            total += np.einsum("i,ij", is_paper[some].astype(np.float32), vectors[some])
-        count = is_paper.sum() + 1  # so that a lone paper keeps a direction
-        self._centre = finite((total / count).astype(np.float32))
+        self._space.measure(self.library.ids, self.papers.v)
         self._centred_at = self._pairs_in_space
 
+    def _change(self, deltas: Iterable[Delta]) -> Changes:
+        changes = self.library.apply(deltas)
+        self._grow()
+        self.papers.renew(changes.reused_rows, self.library.ids.names, self._space.centre)
+        self.words.renew(changes.reused_words, self.library.corpus.words)
+        return changes
+
     def _grow(self) -> None:
-        self.papers.grow(self.library.ids.names)
+        self.papers.grow(self.library.ids.names, self._space.centre)
         self.arrivals.grow(len(self.library.ids))
+        self.placement.grow()
         self.words.grow(self.library.corpus.words)
 
     def _new_space(self) -> None:
         dimension, seed = self.settings.dimension, self.settings.seed
-        self.space = uuid.uuid4().hex[:12]
+        self._space = Space(dimension)
         self.papers = Embedding("paper", dimension, seed)
         self.words = Embedding("word", dimension, seed)
+        self.placement = Placement(self.library, self.papers.v, self._space, self.settings)
         self.arrivals = Arrivals(dimension)
-        self.schedule = Schedule()
-        self._centre = np.zeros(dimension, np.float32)
-        self._pairs_in_space = self._centred_at = 0
+        self.schedule, self._start = Schedule(), None
+        self._pairs_in_space = self._centred_at = self._size_at_start = 0
 
     def snapshot(self) -> Files:
-        facts = {
-            "space": self.space,
-            "centre": self._centre.tolist(),
+        facts = self._space.facts() | {
+            "size_at_start": self._size_at_start,
             "pairs_trained": dict(self.pairs_trained),
             "pairs_in_space": self._pairs_in_space,
             "owed": self.schedule.owed,
             "grown": self.schedule.grown,
         }
         tables = self.papers.snapshot() | self.words.snapshot() | self.arrivals.snapshot()
+        tables |= self.placement.text_links.snapshot()
         return self.library.snapshot() | tables | {"model.json": json_file(facts)}
 
     def _restore(self, folder: Path) -> None:
@@ -187,9 +230,9 @@ class Engine:
         self.papers.restore(folder, len(self.library.ids))
         self.arrivals.restore(folder, len(self.library.ids))
         self.words.restore(folder, len(self.library.corpus.words))
-        self.space, self._centre = facts["space"], np.array(facts["centre"], np.float32)
-        if self._centre.shape != (self.settings.dimension,):
-            raise ValueError("the centre has another dimension")
+        self.placement.text_links.restore(folder, len(self.library.ids))
+        self._space.restore(facts, self.library.ids, self.papers.v)
+        self._size_at_start = facts.get("size_at_start", self._size)  # format 1 keeps its vectors
         self.pairs_trained.update(facts["pairs_trained"])
         self._pairs_in_space = self._centred_at = facts["pairs_in_space"]
         self.schedule = Schedule(facts["owed"], facts["grown"])

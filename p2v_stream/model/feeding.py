@@ -19,11 +19,17 @@ def quietly(stage: str, done: int, total: int | None) -> None:
 
 
 def stream(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly) -> None:
-    """Applies the deltas in batches that are small beside the library, training between them."""
+    """Applies the deltas in batches that are small beside the library, training between them.
+
+    Once the library has grown so much that all will start afresh, the rest is only loaded.
+    """
     remaining, done = iter(deltas), 0
     while batch := next_batch(remaining, _batch_size(engine)):
         before = engine.schedule.owed
         engine.apply(batch)
+        if engine.starting:
+            load(engine, remaining, progress, done + len(batch))
+            return engine.start()
         due = round(PAID_ON_ARRIVAL * (engine.schedule.owed - before))
         while due > 0:
             due -= engine.train(min(due, SLICE * engine.settings.threads))
@@ -31,11 +37,13 @@ def stream(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly
         progress("Reading", done, None)
 
 
-def load(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly) -> None:
-    """Applies the deltas to the library alone. The engine needs a `restart` after this."""
-    remaining, done = iter(deltas), 0
+def load(
+    engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly, done: int = 0
+) -> None:
+    """Applies the deltas and places no paper. The engine needs a `start` or `restart` after it."""
+    remaining = iter(deltas)
     while batch := next_batch(remaining, LARGEST_BATCH):
-        engine.library.apply(batch)
+        engine.load(batch)
         done += len(batch)
         progress("Reading", done, None)
 

@@ -11,13 +11,16 @@ from p2v_stream.library.arrays import Rows, Vectors, as_rows
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
-from p2v_stream.model._neighbours import neighbours_mean
 from p2v_stream.model.kernel._kernel import Kernel
 from p2v_stream.model.mix import Mix, text_weight
-from p2v_stream.model.tables import Embedding, Table, starting_vectors
+from p2v_stream.model.recipe import propagates
+from p2v_stream.model.tables import Table
+from p2v_stream.model.text.terms import Terms
+from p2v_stream.settings import Settings
 
 RATES = (0.04, 0.03, 0.02, 0.01)
-RUNS_AT_EACH_RATE = 24
+MOST_RUNS = 24  # at each rate
+EVIDENCE_FOR_A_RUN = 20  # tokens and links
 
 
 @dataclass(frozen=True)
@@ -27,51 +30,51 @@ class Drafts:
     names: list[str]
     links: Links
     tokens: Ragged
-
-    @classmethod
-    def of_rows(cls, library: Library, rows: Rows) -> "Drafts":
-        live = library.graph.live
-        links = Links(live.references.take(rows), live.citers.take(rows))
-        return cls(
-            [library.ids.names[row] for row in rows], links, library.corpus.tokens.take(rows)
-        )
+    terms: Terms
 
     @classmethod
     def of_papers(cls, library: Library, papers: list[Paper]) -> "Drafts":
-        """Words and references that the library does not know are left out."""
+        """References that the library does not know are left out, as such words are of `tokens`."""
         references, citers, tokens = Ragged(), Ragged(), Ragged()
         for lists in (references, citers, tokens):
             lists.grow(len(papers))
-        ids = library.ids
+        ids, words = library.ids, list(map(_words, papers))
         for row, paper in enumerate(papers):
             cited = {known for known in map(ids.find, paper.references) if known is not None}
             references[row] = sorted(r for r in cited if ids.status[r] != Status.DELETED)
-            words = tokenise(paper.title or "") + tokenise(paper.abstract or "")
-            tokens[row] = library.corpus.encode(words)
-        return cls([paper.id for paper in papers], Links(references, citers), tokens)
+            tokens[row] = library.corpus.encode(words[row])
+        names = [paper.id for paper in papers]
+        return cls(names, Links(references, citers), tokens, Terms.of_papers(papers, words))
+
+    @property
+    def rows(self) -> Rows:
+        return as_rows(np.arange(len(self.names)))
 
 
-def infer(drafts: Drafts, mix: Mix, papers: Embedding, seed: int) -> Vectors:
-    """Input vectors for the drafts. Each depends on its own draft and the library alone."""
-    rows = as_rows(np.arange(len(drafts.names)))
-    table = Table(papers.v.dimension, len(rows))
-    table.vectors[:] = starting_vectors(drafts.names, table.dimension, seed)
-    table.decay[:] = mix.input_decay(drafts.links.degrees(), drafts.tokens.lengths())
-    if mix.recipe.gamma:
-        table.vectors[:] += neighbours_mean(drafts.links.sides, rows, papers.v)
+def _words(paper: Paper) -> list[str]:
+    fields = paper.title, paper.abstract, " ".join(paper.keywords or ())
+    return [word for text in fields for word in tokenise(text or "")]
 
-    strands = mix.strands(mix.replay, (drafts.links, drafts.tokens))
-    strands = [strand for strand in strands if strand.inputs is papers.v]
-    kernels = [Kernel(table, strand.outputs, frozen=True) for strand in strands]
-    weights = {  # each draft's sources in the proportions that training would give it
-        "links": mix.recipe.gamma * drafts.links.degrees() / max(mix.replay.links.total, 1),
-        "paper_word": mix.recipe.beta
-        * text_weight(drafts.tokens.lengths())
-        / max(mix.replay.text.total, 1),
+
+def refine(start: Vectors, links: Links, tokens: Ragged, mix: Mix, settings: Settings) -> Vectors:
+    """Trains input vectors on their own links and tokens. Each depends on those alone.
+
+    From a start among like texts, more than a pass or two over a few words would only overfit.
+    """
+    table = Table(start.shape[1], len(start))
+    degrees, lengths = links.degrees(), tokens.lengths()
+    table.vectors[:], table.decay[:] = start, mix.input_decay(degrees, lengths)
+    weights = {  # each paper's sources in the proportions that training would give it
+        "links": mix.recipe.gamma * degrees / max(mix.replay.links.total, 1),
+        "paper_word": mix.recipe.beta * text_weight(lengths) / max(mix.replay.text.total, 1),
     }
     whole = np.maximum(sum(weights.values()), 1e-30)
+    worthwhile = (degrees + lengths) / EVIDENCE_FOR_A_RUN if propagates(settings) else np.inf
+    runs_each = np.minimum(worthwhile, MOST_RUNS)
+    strands = [one for one in mix.strands(mix.replay, (links, tokens)) if one.name in weights]
+    kernels = [Kernel(table, strand.outputs, frozen=True) for strand in strands]
+    n_runs = [as_rows(np.ceil(runs_each * weights[one.name] / whole)) for one in strands]
     for step, rate in enumerate(RATES):
-        for strand, kernel in zip(strands, kernels, strict=True):
-            n_runs = as_rows(np.ceil(RUNS_AT_EACH_RATE * weights[strand.name] / whole))
-            kernel.fit_each(strand.source, n_runs, strand.noise, rate, seed + step)
+        for strand, kernel, runs in zip(strands, kernels, n_runs, strict=True):
+            kernel.fit_each(strand.source, runs, strand.noise, rate, settings.seed + step)
     return table.vectors

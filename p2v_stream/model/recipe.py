@@ -33,6 +33,11 @@ class Recipe:
     one_pass: float  # the pairs over which a row loses `decay`
 
 
+def propagates(settings: Settings) -> bool:
+    """The thesis's other models keep its random start, and have no text links."""
+    return settings.model == "p2v"
+
+
 def recipe_for(shape: Shape, settings: Settings) -> Recipe:
     degree, length = 2 * shape.links / max(shape.nodes, 1), shape.tokens / max(shape.texts, 1)
 
@@ -49,6 +54,10 @@ def recipe_for(shape: Shape, settings: Settings) -> Recipe:
     rows = max(shape.nodes * ("gamma" in used), shape.texts * bool(used & {"alpha", "beta"}))
     # Each paper of a small library has less to learn from the others, and needs more pairs.
     pairs = min(5000 * rows + 25e6, 15_000 * rows)
+    if propagates(settings):
+        # Propagation does most of the work for a paper with text, and little for one without.
+        without_text = 1 - shape.texts * ("beta" in used) / max(rows, 1)
+        pairs = min(300 * rows + 8e6, 4000 * rows) * (1 + 3 * without_text)
 
     weights = {name: _either(getattr(settings, name), usual[name]) for name in used - {"delta"}}
     if "delta" in used:

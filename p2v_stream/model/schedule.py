@@ -50,7 +50,7 @@ class Schedule:
         if self.grown >= GROWTH_THAT_WARMS:
             self._replay += round(SAVED_UP * self.grown * recipe.full)
             self.grown = 0
-        self._replay = min(self._replay, recipe.full)
+        self._replay = min(self._replay, max(recipe.full, 1))
 
     def take(self, limit: int, recipe: Recipe) -> Lesson:
         """Strikes the next pairs off the debt."""

@@ -62,19 +62,19 @@ class Embedding:
         self._seed = seed
         self._files = {f"{name}-inputs.npy": self.v, f"{name}-outputs.npy": self.u}
 
-    def grow(self, names: list[str]) -> None:
-        """Adds a row for each of `names` past the last row."""
+    def grow(self, names: list[str], centre: Vectors | float = 0) -> None:
+        """Adds a row beside `centre` for each of `names` past the last row."""
         for start in range(len(self.v), len(names), 4096):
             new = names[start : start + 4096]
             self.v.grow(start + len(new))
-            self.v.vectors[start:] = starting_vectors(new, self.v.dimension, self._seed)
+            self.v.vectors[start:] = centre + starting_vectors(new, self.v.dimension, self._seed)
         self.u.grow(len(names))
 
-    def renew(self, rows: Rows, names: list[str]) -> None:
+    def renew(self, rows: Rows, names: list[str], centre: Vectors | float = 0) -> None:
         """For rows that have gone to another name."""
         if len(rows):
             new = [names[row] for row in rows.tolist()]
-            self.v.vectors[rows] = starting_vectors(new, self.v.dimension, self._seed)
+            self.v.vectors[rows] = centre + starting_vectors(new, self.v.dimension, self._seed)
             self.u.vectors[rows] = 0
 
     def snapshot(self) -> Files:

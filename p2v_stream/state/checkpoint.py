@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from p2v_stream.errors import P2VError, explain
 from p2v_stream.library.files import CHUNK_BYTES, Files
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 

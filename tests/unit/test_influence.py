@@ -16,7 +16,8 @@ from tests.helpers import PAPERS, ask, deltas, library_of, p2v
 
 def engine_of(papers):
     engine = Engine(Settings(threads=1, effort=0.05))
-    feeding.stream(engine, deltas(papers))
+    for start in range(0, len(papers), 64):  # as they would come live, with first vectors
+        engine.apply(deltas(papers[start : start + 64]))
     return engine
 
 

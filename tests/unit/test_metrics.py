@@ -44,7 +44,7 @@ def engine():
 
 
 def test_rare_papers_pass_the_limit_only_without_decay(engine):
-    undecayed = samples.norms(trained_on(PAPERS[:300], decay=0))
+    undecayed = samples.norms(trained_on(PAPERS[:300], decay=0, effort=1))
     assert samples.norms(engine)[RARE] < samples.rare_norm_limit(engine) < undecayed[RARE]
     assert undecayed[RARE] > undecayed["papers", "input", "frequent", "0.5"]
 
@@ -90,7 +90,7 @@ def test_papers_whose_references_were_trained_on_are_not_scored(engine):
 
 def test_drift_follows_training_and_ignores_rows_that_went_to_other_papers(chance):
     texts = [{"id": paper["id"], "abstract": paper["abstract"]} for paper in PAPERS[:100]]
-    engine = trained_on(texts[:50])
+    engine = trained_on(texts[:50], model="d2v")  # in which an arrival moves no other paper
     anchors = samples.Anchors(engine, chance)
     engine.apply(deltas({"id": paper["id"], "deleted": True} for paper in texts[:25]))
     engine.apply(deltas(texts[50:75]))

@@ -1,0 +1,142 @@
+"""Places papers among their neighbours: on arrival, after a correction, and as drafts."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from p2v_stream.library.arrays import Mask, Rows, Vectors, as_rows, in_blocks, unit
+from p2v_stream.library.graph import Links
+from p2v_stream.library.ids import Status
+from p2v_stream.library.library import Changes, Library
+from p2v_stream.model.inference import Drafts, refine
+from p2v_stream.model.mix import Mix
+from p2v_stream.model.propagation import Propagation
+from p2v_stream.model.recipe import propagates
+from p2v_stream.model.space import Neighbours, Space
+from p2v_stream.model.tables import Table, starting_vectors
+from p2v_stream.model.text._index import TermIndex
+from p2v_stream.model.text.links import FOR_ALL, FOR_AN_ARRIVAL, N_NEAREST, TextLinks, index_of
+from p2v_stream.model.text.terms import Terms
+from p2v_stream.settings import WEIGHTS_OF, Settings
+
+SEED_SHARE = 0.15  # beside its neighbours' direction: it tells apart papers that share them all
+ROWS_LINKED_TOGETHER = 128  # a few milliseconds of work
+
+
+class Placement:
+    def __init__(self, library: Library, table: Table, space: Space, settings: Settings) -> None:
+        self._library, self._table, self._space = library, table, space
+        self._settings, self._seed = settings, settings.seed
+        used = [name for name in WEIGHTS_OF[settings.model] if getattr(settings, name) != 0]
+        self._uses_links, self._uses_words = "gamma" in used, "beta" in used
+        self._uses_terms = self._uses_words and propagates(settings)
+        self.text_links = TextLinks()
+
+    @cached_property
+    def index(self) -> TermIndex:
+        """Built when first needed, since most questions do without it."""
+        return index_of(self._library)
+
+    def grow(self) -> None:
+        self.text_links.grow(len(self._library.ids))
+
+    def place(self, changes: Changes, mix: Mix) -> Rows:
+        """Gives the rows that need one a first vector, and returns them."""
+        library, live = self._library, self._library.graph.live
+        papers = as_rows(np.concatenate([changes.arrived, changes.corrected]))
+        if self._uses_terms:
+            self._link(as_rows(np.concatenate([changes.removed, papers])), papers)
+        if len(papers):
+            self._table.vectors[papers] = self._space.centre  # what they were must not count
+            start = self._among(self._neighbours(), papers, self._seeds(papers))
+            tokens = library.corpus.tokens.take(papers)
+            self._table.vectors[papers] = refine(
+                start, live.take(papers), tokens, mix, self._settings
+            )
+        is_new = (changes.links > 0) & (live.degrees(changes.rows) == changes.links)
+        only_cited = library.ids.having(Status.MENTIONED, changes.rows[is_new])
+        if len(only_cited) and self._uses_links:
+            seeds = self._seeds(only_cited)
+            self._table.vectors[only_cited] = self._among(self._neighbours(), only_cited, seeds)
+        return as_rows(np.concatenate([papers, only_cited]))
+
+    def postpone(self, changes: Changes) -> None:
+        """For changes that a propagation will follow."""
+        vars(self).pop("index", None)
+        self.text_links.detach(changes.removed)
+
+    def infer(self, drafts: Drafts, mix: Mix) -> Vectors:
+        rows, text = drafts.rows, TextLinks(len(drafts.names))
+        if self._uses_terms:
+            found = self.index.nearest(rows, N_NEAREST, FOR_AN_ARRIVAL, drafts.terms)
+            text.write(rows, *found, both_ways=False)
+        neighbours = self._neighbours(drafts.links, text)
+        start = self._among(neighbours, rows, self._seeds(rows, drafts))
+        own = refine(start, drafts.links, drafts.tokens, mix, self._settings)
+        return self._space.publish(own, neighbours, rows, self._table)
+
+    def published(self, rows: Rows) -> Vectors:
+        vectors = self._space.publish(
+            self._table.vectors[rows], self._neighbours(), rows, self._table
+        )
+        if (blank := self.blank(rows)).any():  # as far from each other as from any paper
+            vectors[blank] = self._random(rows[blank])
+        return vectors
+
+    def blank(self, rows: Rows) -> Mask:
+        library = self._library
+        known = self._uses_links * library.graph.live.degrees(rows)
+        known += self._uses_words * library.corpus.tokens.lengths(rows)
+        known += self._uses_terms * library.authors.of_paper.lengths(rows)
+        blank: Mask = known == 0
+        return blank
+
+    def propagate(self, propagation: Propagation) -> Iterator[None]:
+        """Links every text anew, as most were linked in a library of half the size or less."""
+        for rows in in_blocks(len(self._library.ids) * self._uses_terms, ROWS_LINKED_TOGETHER):
+            self.text_links.write(rows, *self.index.nearest(rows, N_NEAREST, FOR_ALL))
+            yield
+        yield from propagation.steps(
+            self._seeds,
+            self._neighbours,
+            lambda rows: self._space.directions(self._table.vectors[rows]),
+        )
+
+    def _link(self, changed: Rows, papers: Rows) -> None:
+        if len(changed):
+            self.index.grow(len(self._library.ids))
+            self.index.write(changed, Terms.of_rows(self._library, changed))
+            self.text_links.detach(changed)
+            self.text_links.write(papers, *self.index.nearest(papers, N_NEAREST, FOR_AN_ARRIVAL))
+
+    def _neighbours(self, links: Links | None = None, text: TextLinks | None = None) -> Neighbours:
+        """The library's own, unless a draft's are given."""
+        links = self._library.graph.live if links is None else links
+        return Neighbours(
+            links if self._uses_links else None,
+            text or self.text_links if self._uses_terms else None,
+            self._library.dates,
+        )
+
+    def _among(self, neighbours: Neighbours, rows: Rows, seeds: Vectors) -> Vectors:
+        space = self._space
+        directions = space.around(neighbours, rows, self._table) + SEED_SHARE * seeds
+        vectors: Vectors = space.centre + np.float32(space.radius) * directions
+        return vectors
+
+    def _seeds(self, rows: Rows, drafts: Drafts | None = None) -> Vectors:
+        """A projection of each row's terms or, where it has none, a direction from its id."""
+        seeds = np.zeros((len(rows), self._table.dimension), np.float32)
+        if self._uses_terms:
+            self.index.grow(len(self._library.ids))
+            terms = drafts.terms if drafts else None
+            seeds = unit(self.index.project(rows, self._table.dimension, self._seed, terms))
+        if not (has_terms := seeds.any(axis=1)).all():
+            seeds[~has_terms] = self._random(rows[~has_terms], drafts)
+        return seeds
+
+    def _random(self, rows: Rows, drafts: Drafts | None = None) -> Vectors:
+        names = drafts.names if drafts else self._library.ids.names
+        chosen = [names[row] for row in rows.tolist()]
+        return unit(starting_vectors(chosen, self._table.dimension, self._seed))

@@ -1,0 +1,87 @@
+"""The space that vectors are published in: where the papers lie, and how each is smoothed."""
+
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from p2v_stream.library.arrays import Rows, Vectors, in_blocks, unit
+from p2v_stream.library.dates import Dates
+from p2v_stream.library.graph import Links
+from p2v_stream.library.ids import Ids, Status
+from p2v_stream.model._neighbours import neighbourhood
+from p2v_stream.model.tables import Table, finite
+from p2v_stream.model.text.links import TextLinks
+
+OWN_SHARE = 0.4  # of a published vector: enough for a stored one to find its paper again
+UNPLACED = 0.25  # of the radius
+NEW_RADIUS = 1.0  # far more than a random start moves a row
+ROWS_SUMMED = 1 << 16  # a longer sum in float32 would round its last rows away
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """What some rows are linked to in a library. A kind that the model does not use is None."""
+
+    links: Links | None
+    text: TextLinks | None
+    dates: Dates
+
+
+class Space:
+    """All input vectors share a component, the centre, that says nothing of any paper. What is
+    compared is a row's direction from there, so a row that nothing is known of belongs at the
+    centre. At the origin it would point straight away from it, as all such rows would.
+    """
+
+    def __init__(self, dimension: int) -> None:
+        self.id = uuid.uuid4().hex[:12]
+        self.centre = np.zeros(dimension, np.float32)
+        self.radius = NEW_RADIUS  # the papers' usual distance from the centre
+
+    def directions(self, vectors: Vectors) -> Vectors:
+        """Of unit length, except for rows that still lie at the centre."""
+        offsets = vectors - self.centre
+        lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))[:, None]
+        directions: Vectors = offsets / np.maximum(lengths, self._shortest)
+        return directions
+
+    def around(self, neighbours: Neighbours, rows: Rows, table: Table) -> Vectors:
+        """The weighted mean direction of each row's neighbours."""
+        links, text, dates = neighbours.links, neighbours.text, neighbours.dates
+        days, present = dates.days.values, dates.span()[1]
+        return neighbourhood(links, text, rows, days, present, table, self.centre, self._shortest)
+
+    def publish(self, own: Vectors, neighbours: Neighbours, rows: Rows, table: Table) -> Vectors:
+        """The neighbours average out a row's noise, and move it as its citers do."""
+        around = self.around(neighbours, rows, table)
+        return finite(unit(OWN_SHARE * self.directions(own) + (1 - OWN_SHARE) * around))
+
+    def measure(self, ids: Ids, table: Table) -> None:
+        is_paper = ids.mask(Status.PAPER).astype(np.float32)
+        total, squares = np.zeros(table.dimension), 0.0
+        for rows in in_blocks(len(is_paper), ROWS_SUMMED):
+            some = slice(rows[0], rows[-1] + 1)
+            total += is_paper[some] @ table.vectors[some]
+            squares += float(is_paper[some] @ np.einsum("ij,ij->i", *[table.padded[some]] * 2))
+        count = is_paper.sum() + 1  # so that a lone paper keeps a direction
+        self.centre = finite((total / count).astype(np.float32))
+        variance = squares / float(count) - float(self.centre @ self.centre)
+        self.radius = max(variance, NEW_RADIUS**2) ** 0.5
+
+    @property
+    def _shortest(self) -> float:
+        return UNPLACED * self.radius
+
+    def facts(self) -> dict[str, Any]:
+        return {"space": self.id, "centre": self.centre.tolist(), "radius": self.radius}
+
+    def restore(self, facts: dict[str, Any], ids: Ids, table: Table) -> None:
+        if "radius" in facts:
+            self.radius = facts["radius"]
+        else:  # format 1
+            self.measure(ids, table)
+        self.id, self.centre = facts["space"], np.array(facts["centre"], np.float32)
+        if self.centre.shape != (table.dimension,):
+            raise ValueError("the centre has another dimension")

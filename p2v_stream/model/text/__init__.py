@@ -1,0 +1,1 @@
+"""Papers as weighted terms, and the links between those whose terms are most alike."""

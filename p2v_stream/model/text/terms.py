@@ -1,0 +1,62 @@
+"""What a paper's text and authors are compared by."""
+
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from p2v_stream.events.schema import Paper
+from p2v_stream.events.text import tokenise
+from p2v_stream.library._ragged import Ragged
+from p2v_stream.library.arrays import Rows, as_rows
+from p2v_stream.library.authors import author_key
+from p2v_stream.library.corpus import Corpus
+from p2v_stream.library.library import Library
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Each paper's words and authors, as hashes. So a word counts from its first sighting,
+    and a draft's terms need no place in the library.
+    """
+
+    words: Ragged  # negative, with the title's first
+    title_lengths: Rows
+    authors: Ragged  # never negative
+
+    @classmethod
+    def of_rows(cls, library: Library, rows: Rows) -> "Terms":
+        corpus, authors = library.corpus, library.authors
+        return cls(
+            _hashed(corpus.tokens, rows, corpus.words, corpus.hashes),
+            corpus.title_lengths(rows),
+            _hashed(authors.of_paper, rows, authors.keys, _author_hashes),
+        )
+
+    @classmethod
+    def of_papers(cls, papers: list[Paper], words: list[list[str]]) -> "Terms":
+        """`words` has each paper's tokens, with the title's first."""
+        terms = cls(Ragged(), as_rows([len(tokenise(p.title or "")) for p in papers]), Ragged())
+        terms.words.grow(len(papers))
+        terms.authors.grow(len(papers))
+        for row, paper in enumerate(papers):
+            keys = (author_key(one.model_dump(exclude_none=True)) for one in paper.authors or ())
+            terms.words[row] = Corpus.hashes(words[row]).tolist()
+            terms.authors[row] = _author_hashes(dict.fromkeys(filter(None, keys))).tolist()
+        return terms
+
+
+def _author_hashes(keys: Iterable[str]) -> Rows:
+    return as_rows([zlib.crc32(key.encode()) >> 1 for key in keys])
+
+
+def _hashed(
+    lists: Ragged, rows: Rows, names: list[str], hashes: Callable[[Iterable[str]], Rows]
+) -> Ragged:
+    """A negative item is a word's hash already."""
+    items = lists.items(rows)
+    is_row = items >= 0
+    distinct, places = np.unique(items[is_row], return_inverse=True)
+    items[is_row] = hashes(map(names.__getitem__, distinct.tolist()))[places]
+    return Ragged.from_packed(lists.lengths(rows), items)
