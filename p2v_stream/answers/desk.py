@@ -44,9 +44,8 @@ class Desk:
 
     def note(self, changes: Changes) -> None:
         cited = self.library.sentences.ends.values[changes.sentences, 1]
-        rows = np.unique(
-            np.concatenate([changes.arrived, changes.rows, changes.reused_rows, cited])
-        )
+        placed = changes.arrived, changes.corrected
+        rows = np.unique(np.concatenate([*placed, changes.rows, changes.reused_rows, cited]))
         for name in self.__dict__.keys() & INDEXES:
             getattr(self, name).refresh(changes.sentences if name == "sentences" else rows)
         self._changed += len(changes.rows)

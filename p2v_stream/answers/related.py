@@ -6,10 +6,9 @@ from typing import Literal, get_args
 import numpy as np
 
 from p2v_stream.answers.desk import Desk, NoKnownWords, Result
-from p2v_stream.answers.indexes.nearest import Mask
 from p2v_stream.answers.indexes.tally import Tally
 from p2v_stream.errors import P2VError
-from p2v_stream.library.arrays import Rows, Vectors, Weights, as_rows, best, unit
+from p2v_stream.library.arrays import Mask, Rows, Vectors, Weights, as_rows, best, unit
 from p2v_stream.library.dates import UNDATED, last_day
 from p2v_stream.library.ids import Status
 

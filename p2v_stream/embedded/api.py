@@ -1,7 +1,9 @@
 """The Python API."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +24,16 @@ from p2v_stream.events.drafts import as_papers, to_query
 from p2v_stream.events.schema import Paper
 from p2v_stream.formats.reading import Input, Reading
 from p2v_stream.library.arrays import Vectors, as_rows
+from p2v_stream.library.ids import Status
+from p2v_stream.library.recency import boosts
 from p2v_stream.model.feeding import Progress, quietly
 from p2v_stream.model.inference import Drafts
 from p2v_stream.settings import SPACE, Settings, checked, load_settings
 from p2v_stream.state.folder import State, StateFolder
 
 Id = str | int
+
+log = logging.getLogger(__name__)
 
 
 class P2V:
@@ -69,6 +75,12 @@ class P2V:
         papers = as_papers(e.event for e in reading if not isinstance(e.event, Rejection))
         reading.check()
         drafts = Drafts.of_papers(engine.library, papers)
+        if unknown := list(compress(drafts.names, ~engine.knows(drafts))):
+            log.warning(
+                "The library knows no word, author or reference of %d papers, such as %s. "
+                "Their vectors are arbitrary.",
+                *(len(unknown), unknown[0]),
+            )
         return Named(drafts.names, engine.infer(drafts))
 
     def paper(self, paper: Id) -> dict[str, Any]:
@@ -84,6 +96,11 @@ class P2V:
 
     def vectors(self, kind: Kind = "papers") -> Named:
         return vectors_of(self._desk().engine, kind)
+
+    def boosts(self) -> Vectors:
+        """Each paper's boost, in the order of `vectors().ids`. Rank by cosine × boost."""
+        library = self._desk().library
+        return boosts(library, library.ids.having(Status.PAPER))
 
     def similar(
         self,

@@ -4,23 +4,15 @@ from typing import Any
 
 from p2v_stream.answers.vectors import Kind, Named
 from p2v_stream.formats.writing import Export
-from p2v_stream.library.library import Library
+from p2v_stream.library.arrays import as_rows
+from p2v_stream.library.recency import boosts
+from p2v_stream.model.engine import Engine
 
 _OF_PAPERS = {"title": str, "authors": list, "published": str, "venue": str, "citations": int}
 
 
-def described(named: Named, library: Library, kind: Kind) -> Export:
-    def paper(id: str) -> dict[str, Any]:
-        row = library.ids.find(id)
-        assert row is not None
-        record = library.catalogue[row]
-        return {
-            "title": record.get("title"),
-            "authors": [a.get("name") or a.get("id", "") for a in record.get("authors", [])],
-            "published": record.get("published"),
-            "venue": record.get("venue"),
-            "citations": library.graph.live.citers.length(row),
-        }
+def described(named: Named, engine: Engine, kind: Kind) -> Export:
+    library = engine.library
 
     def author(key: str) -> dict[str, Any]:
         row = library.authors.row_of[key]
@@ -33,7 +25,29 @@ def described(named: Named, library: Library, kind: Kind) -> Export:
         return Export(*named, {"count": int}, lambda word: {"count": counts[word]})
     if kind == "authors":
         return Export(*named, {"name": str, "papers": int}, author)
-    return Export(*named, _OF_PAPERS, paper)
+    return _papers(named, engine)
+
+
+def _papers(named: Named, engine: Engine) -> Export:
+    library, place_of = engine.library, {id: place for place, id in enumerate(named.ids)}
+    rows = as_rows(list(map(library.ids.find, named.ids)))
+    boost, blank = boosts(library, rows), engine.blank(rows)
+
+    def paper(id: str) -> dict[str, Any]:
+        row = int(rows[place := place_of[id]])
+        record = library.catalogue[row]
+        return {
+            "title": record.get("title"),
+            "authors": [a.get("name") or a.get("id", "") for a in record.get("authors", [])],
+            "published": record.get("published"),
+            "venue": record.get("venue"),
+            "citations": library.graph.live.citers.length(row),
+            "boost": float(boost[place]),
+            "blank": bool(blank[place]),
+        }
+
+    columns = _OF_PAPERS | {"boost": float, "blank": bool}
+    return Export(*named, columns, paper, {"boosts": boost, "blank": blank})
 
 
 def bare(named: Named) -> Export:

@@ -5,10 +5,12 @@ import pkgutil
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
+
+from numpy.typing import NDArray
 
 from p2v_stream.errors import P2VError
 from p2v_stream.formats import writers
@@ -21,8 +23,9 @@ DEFAULT = "npz"
 class Export:
     ids: list[str]
     vectors: Vectors
-    columns: Mapping[str, type]  # of the metadata: str, int, or list for a list of strings
+    columns: Mapping[str, type]  # of the metadata: a scalar's type, or list for a list of strings
     describe: Callable[[str], Mapping[str, Any]]  # gives an id's metadata
+    arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # beside `vectors`, in .npz
 
     def rows(self) -> Iterable[dict[str, Any]]:
         return ({"id": id, **self.describe(id)} for id in self.ids)

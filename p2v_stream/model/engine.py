@@ -136,6 +136,10 @@ class Engine:
         """The rows that the model knows nothing of. Their vectors are arbitrary."""
         return self.placement.blank(rows)
 
+    def knows(self, drafts: Drafts) -> Mask:
+        """The drafts that share a term or a reference with the library. The others are blank."""
+        return self.placement.knows(drafts)
+
     def authors(self, rows: Rows) -> Vectors:
         """One step along the author–paper graph, so they lie among the papers and never lag."""
         papers = (self.library.authors.papers,)

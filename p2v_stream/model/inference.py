@@ -60,10 +60,11 @@ def refine(start: Vectors, links: Links, tokens: Ragged, mix: Mix, settings: Set
     """Trains input vectors on their own links and tokens. Each depends on those alone.
 
     From a start among like texts, more than a pass or two over a few words would only overfit.
+    There is no decay: at the rate of a row that is seldom met, it would erase the vector.
     """
     table = Table(start.shape[1], len(start))
     degrees, lengths = links.degrees(), tokens.lengths()
-    table.vectors[:], table.decay[:] = start, mix.input_decay(degrees, lengths)
+    table.vectors[:] = start
     weights = {  # each paper's sources in the proportions that training would give it
         "links": mix.recipe.gamma * degrees / max(mix.replay.links.total, 1),
         "paper_word": mix.recipe.beta * text_weight(lengths) / max(mix.replay.text.total, 1),

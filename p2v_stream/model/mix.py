@@ -148,11 +148,6 @@ class Mix:
             )
         return [strand for strand in strands if strand.share]
 
-    def input_decay(self, degrees: Counts, lengths: Counts) -> Weights:
-        """For the input vectors of papers with so many links and tokens."""
-        by_text = self.recipe.beta * text_weight(lengths) / max(self.replay.text.total, 1)
-        return self._decay(self._by_links(degrees) + by_text)
-
     def mean_input(self, words: list[int]) -> Vectors:
         """Of a sentence's words, weighted as subsampling would leave them."""
         keep = self._keep.values[words]
@@ -176,6 +171,11 @@ class Mix:
         shares: Weights = degrees * (self.recipe.gamma / max(2 * self._shape.links, 1))
         return shares
 
+    def _input_decay(self, degrees: Counts, lengths: Counts) -> Weights:
+        """For the input vectors of papers with so many links and tokens."""
+        by_text = self.recipe.beta * text_weight(lengths) / max(self.replay.text.total, 1)
+        return self._decay(self._by_links(degrees) + by_text)
+
     def _decay(self, share_of_pairs: Weights) -> Weights:
         """Spreads one pass's decay over a row's expected touches, taken as at least 1."""
         rates: Weights = (
@@ -188,7 +188,7 @@ class Mix:
             return N_NEGATIVES * counts**NOISE_POWER / max(noise.total, 1)
 
         recipe, degrees = self.recipe, self._links.degrees(rows)
-        self._papers.v.decay[rows] = self.input_decay(degrees, self._corpus.tokens.lengths(rows))
+        self._papers.v.decay[rows] = self._input_decay(degrees, self._corpus.tokens.lengths(rows))
         self._papers.u.decay[rows] = self._decay(
             self._by_links(degrees) + recipe.gamma * as_negative(degrees, self._paper_noise)
         )

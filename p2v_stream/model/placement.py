@@ -92,6 +92,14 @@ class Placement:
         blank: Mask = known == 0
         return blank
 
+    def knows(self, drafts: Drafts) -> Mask:
+        known = self._uses_links * drafts.links.degrees()
+        known += self._uses_words * drafts.tokens.lengths()
+        if self._uses_terms:
+            known += self.index.nearest(drafts.rows, 1, N_NEAREST, drafts.terms)[1][:, 0] > 0
+        has_any: Mask = known > 0
+        return has_any
+
     def propagate(self, propagation: Propagation) -> Iterator[None]:
         """Links every text anew, as most were linked in a library of half the size or less."""
         for rows in in_blocks(len(self._library.ids) * self._uses_terms, ROWS_LINKED_TOGETHER):
@@ -122,8 +130,7 @@ class Placement:
     def _among(self, neighbours: Neighbours, rows: Rows, seeds: Vectors) -> Vectors:
         space = self._space
         directions = space.around(neighbours, rows, self._table) + SEED_SHARE * seeds
-        vectors: Vectors = space.centre + np.float32(space.radius) * directions
-        return vectors
+        return (space.centre + space.radius * directions).astype(np.float32)
 
     def _seeds(self, rows: Rows, drafts: Drafts | None = None) -> Vectors:
         """A projection of each row's terms or, where it has none, a direction from its id."""

@@ -72,6 +72,8 @@ class Details(Summary):
     citations_by_year: dict[int, int] = Field(description="Undated citations are left out")
     present: str | None = Field(description="The day that the library has reached")
     vector: list[float]
+    boost: float = Field(description="Multiplies its cosine when it is ranked as a result")
+    blank: bool = Field(description="Nothing is known of it, so its vector is arbitrary")
 
 
 class Vector(BaseModel):

@@ -10,6 +10,7 @@ from p2v_stream.answers.search import search
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.library.arrays import as_rows
 from p2v_stream.library.dates import UNDATED, iso
+from p2v_stream.library.recency import boosts
 from p2v_stream.web.models import Author, Details, Ranked, Ranking, Riser, Risers, Summary
 
 AUTHORS_IN_A_LIST = 5
@@ -67,6 +68,8 @@ def details(desk: Desk, paper: str) -> Details:
         citations_by_year=dict(sorted(years.items())),
         present=None if present == UNDATED else iso(present),
         vector=desk.engine.published(as_rows([row]))[0].tolist(),
+        boost=boosts(library, as_rows([row]))[0],
+        blank=desk.engine.blank(as_rows([row]))[0].item(),
     )
 
 

@@ -97,7 +97,7 @@ async def infer(reader: Current, draft: models.Draft) -> models.Vector:
 
     def vector(desk: Desk) -> models.Vector:
         drafts = Drafts.of_papers(desk.library, [draft])
-        if not drafts.tokens.total and not len(drafts.links):
+        if not desk.engine.knows(drafts)[0]:
             raise NoKnownWords("The library knows none of the draft's words or references.")
         return models.Vector(vector=desk.engine.infer(drafts)[0].tolist(), space=desk.engine.space)
 

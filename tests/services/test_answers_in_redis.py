@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from p2v_stream import P2V
-from tests.helpers import PAPERS, UNSEEN
+from p2v_stream import P2V, P2VError
+from tests.helpers import PAPERS, TOPIC, UNSEEN
 from tests.services.deployment import eventually
 
 
@@ -68,3 +68,35 @@ def test_the_vector_set_follows_arrivals_deletions_and_training(deployment, runn
     eventually(lambda: furthest_from_its_hash() > 0.99 and recall() > 0.85, pause=0.5)
     deployment.redis.unlink(key)
     eventually(lambda: ask("VCARD", key) == len(ids))
+
+
+def test_a_title_gets_a_vector_on_its_subject_and_a_correction_moves_it(deployment, running):
+    client, known = deployment.client, [paper["id"] for paper in PAPERS]
+    deployment.wait_for_snapshot(len(PAPERS))
+    deployment.publish([{"id": "new"}])
+    key = f"{deployment.namespace}:paper:new"
+    assert eventually(lambda: deployment.redis.hget(key, "blank")) == b"1"
+    assert client.similar(known[0], among=["new"]) == []
+    with pytest.raises(P2VError, match="nothing is known"):
+        client.similar("new")
+
+    for paper in {paper["venue"]: paper for paper in UNSEEN[:4]}.values():
+        before = client.vector("new")
+        deployment.publish([{"id": "new", "title": paper["title"]}])
+        eventually(lambda before=before: client.vector("new") @ before < 0.5)
+        found = client.similar("new", 5, among=known)
+        assert {TOPIC[name] for name, _ in found} == {paper["venue"]}
+
+
+def test_the_client_ranks_by_cosine_times_boost(deployment, running):
+    deployment.wait_for_snapshot(len(PAPERS))
+    library, name = P2V(deployment.state), PAPERS[300]["id"]
+    ids, vectors = library.vectors()
+    for boosted, factors in ((False, 1), (True, library.boosts())):
+        scores = dict(zip(ids, vectors @ library.vector(name) * factors, strict=True))
+        best = sorted(scores.keys() - {name}, key=scores.get, reverse=True)[:10]
+        found = deployment.client.similar(name, among=ids, boosted=boosted)
+        assert found == [(one, pytest.approx(scores[one], abs=1e-4)) for one in best]
+    if deployment.redis.command_list(pattern="vadd"):
+        eventually(lambda: deployment.redis.exists(f"{deployment.namespace}:{{index}}:papers"))
+        eventually(lambda: deployment.client.similar(name) == found)

@@ -3,10 +3,8 @@
 import numpy as np
 
 from p2v_stream.library.arrays import Growing, Rows, Weights, as_rows
-from p2v_stream.library.dates import UNDATED, YEAR
 from p2v_stream.library.library import Library
-
-HALF_LIFE = 1.5 * YEAR
+from p2v_stream.library.recency import recency, recent_citations
 
 
 class Attention:
@@ -17,17 +15,11 @@ class Attention:
         self.refresh(as_rows(np.arange(len(library.ids))))
 
     def refresh(self, rows: Rows) -> None:
-        citers = self._library.graph.live.citers
-        self._totals.grow(citers.n_rows)
-        recency = self.recency(citers.items(rows))
-        self._totals.values[rows] = np.bincount(citers.owners(rows), recency, len(rows))
+        self._totals.grow(len(self._library.ids))
+        self._totals.values[rows] = recent_citations(self._library, rows, self.present)
 
     def recency(self, rows: Rows) -> Weights:
-        """1 for a paper of the present, and a half for an undated one."""
-        days = self._library.dates.days.values[rows]
-        ages = np.where(days == UNDATED, HALF_LIFE, np.maximum(self.present - days, 0))
-        weights: Weights = np.exp2(-ages / HALF_LIFE)
-        return weights
+        return recency(self._library, rows, self.present)
 
     def of(self, rows: Rows) -> Weights:
         """Citations, each weighted by its recency."""

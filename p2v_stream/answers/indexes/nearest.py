@@ -3,13 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from p2v_stream.library.arrays import Growing, Rows, Vectors, as_rows, best
+from p2v_stream.library.arrays import Growing, Mask, Rows, Vectors, as_rows, best
 from p2v_stream.library.ids import Status
 from p2v_stream.model.engine import Engine
-
-Mask = NDArray[np.bool_]
 
 MOST_FOR_EXACT = 100_000
 QUERIES_WORTH_AN_INDEX = 100  # a single command should not wait for one to be built
@@ -21,7 +18,7 @@ class Nearest:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._vectors = Growing(np.float32, engine.settings.dimension)
-        self._is_paper = Growing(np.bool_)
+        self._is_candidate = Growing(np.bool_)  # a paper, and not a blank one
         self._queries = 0
         self._faiss: Any = None
         self._moved = as_rows([])  # since the Faiss index was built
@@ -35,11 +32,12 @@ class Nearest:
     def refresh(self, rows: Rows) -> None:
         ids = self._engine.library.ids
         self._vectors.grow(len(ids))
-        self._is_paper.grow(len(ids))
-        self._is_paper.values[:] = ids.mask(Status.PAPER)
+        self._is_candidate.grow(len(ids))
         for start in range(0, len(rows), CHUNK):
             some = rows[start : start + CHUNK]
             self.vectors[some] = self._engine.published(some)
+            self._is_candidate.values[some] = ~self._engine.blank(some)
+        self._is_candidate.values &= ids.mask(Status.PAPER)
         if self._faiss:
             self._moved = np.union1d(self._moved, rows)
 
@@ -56,13 +54,13 @@ class Nearest:
         return self._approximate(self._faiss, query, k)
 
     def exact(self, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
-        mask = self._is_paper.values if allowed is None else allowed & self._is_paper.values
+        mask = self._is_candidate.values if allowed is None else allowed & self._is_candidate.values
         return best(np.where(mask, self.vectors @ query, -np.inf), k)
 
     def _approximate(self, index: Any, query: Vectors, k: int) -> Rows:
         found = index.search(query[None], 2 * k + 10)[1][0]
         rows = np.union1d(found[found >= 0], self._moved)
-        rows = as_rows(rows[self._is_paper.values[rows]])
+        rows = as_rows(rows[self._is_candidate.values[rows]])
         return rows[best(self.vectors[rows] @ query, k)]
 
     def _build(self) -> Any:
@@ -72,7 +70,7 @@ class Nearest:
         """
         import faiss
 
-        rows = np.flatnonzero(self._is_paper.values)
+        rows = np.flatnonzero(self._is_candidate.values)
         n_lists, dimension = int(len(rows) ** 0.5) + 1, self.vectors.shape[1]
         sample = self.vectors[np.random.default_rng(0).permutation(rows)[: 50 * n_lists]]
         index: Any = faiss.index_factory(dimension, f"IVF{n_lists},SQ8", faiss.METRIC_INNER_PRODUCT)

@@ -51,7 +51,7 @@ def export(
         if left_out := len(named.ids) - len(joined.ids):
             log.warning("Left out %d that %s does not have", left_out, concatenate)
         named = joined
-    _write(writer, out, described(named, engine.library, kind))
+    _write(writer, out, described(named, engine, kind))
 
 
 def _write(writer: Writer, out: Path, export: Export) -> None:

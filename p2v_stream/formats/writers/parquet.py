@@ -12,6 +12,7 @@ ROWS_AT_ONCE = 20_000
 def _write(path: Path, export: Export) -> None:
     pyarrow, dimension = arrow(), export.vectors.shape[1]
     types = {str: pyarrow.string(), int: pyarrow.int64(), list: pyarrow.list_(pyarrow.string())}
+    types |= {float: pyarrow.float32(), bool: pyarrow.bool_()}
     metadata = pyarrow.schema({n: types[kind] for n, kind in {"id": str, **export.columns}.items()})
     vector = pyarrow.field("vector", pyarrow.list_(pyarrow.float32(), dimension))
     rows = iter(export.rows())

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from p2v_stream.library.arrays import Growing, Rows, Vectors
+from p2v_stream.library.recency import boosts
 from p2v_stream.model.engine import Engine
 from p2v_stream.streaming.forecasting import Forecasting
 from p2v_stream.streaming.mirror.vector_set import VectorSet
 from p2v_stream.streaming.store import VECTOR_TYPE, Command, Keys
 
 FORECAST_FIELDS = ("influence", "influence_low", "influence_high")
+FIGURES = ("boost", "blank", *FORECAST_FIELDS)
 
 
 class Fingerprints:
@@ -43,19 +45,23 @@ class Entries:
     ) -> None:
         self._keys, self._engine, self._library = keys, engine, engine.library
         self._forecasting, self._vector_set = forecasting, vector_set
-        width = engine.settings.dimension + len(FORECAST_FIELDS)
+        width = engine.settings.dimension + len(FIGURES)
         self._papers, self._authors = Fingerprints(width), Fingerprints(width)
 
     def papers(
         self, rows: Rows, version: int, are_new: bool, forecast: bool = True
     ) -> Iterator[Command]:
+        if not len(rows):
+            return
         vectors = self._engine.published(rows)
+        boost, blank = boosts(self._library, rows), self._engine.blank(rows)
         forecasts = self._forecasting.of(rows) if forecast else np.zeros((len(rows), 0))
-        changed = self._papers.update(rows, np.hstack([vectors, forecasts])) | are_new
-        rows, vectors, forecasts = rows[changed], vectors[changed], forecasts[changed]
+        figures = np.column_stack([boost, blank, forecasts])
+        changed = self._papers.update(rows, np.hstack([vectors, figures])) | are_new
+        rows, vectors, figures = rows[changed], vectors[changed], figures[changed]
         self._vector_set.note(rows, vectors, are_new)
-        for row, vector, numbers in zip(rows.tolist(), vectors, forecasts.tolist(), strict=True):
-            named = zip(FORECAST_FIELDS, (f"{n:g}" for n in numbers), strict=False)
+        for row, vector, numbers in zip(rows.tolist(), vectors, figures.tolist(), strict=True):
+            named = zip(FIGURES, (f"{n:g}" for n in numbers), strict=False)
             key = self._keys.paper(self._library.ids.names[row])
             yield "HSET", key, *self._fields(vector, version), *sum(named, ())
 

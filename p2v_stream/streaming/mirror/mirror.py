@@ -90,17 +90,19 @@ class Mirror:
                 self._vector_set.check()
 
     def publish(self, changes: Changes) -> None:
-        """New papers, deletions and aliases."""
-        entries, arrived = self._entries, changes.arrived
+        """New and corrected papers, deletions and aliases."""
+        entries, arrived, corrected = self._entries, changes.arrived, changes.corrected
         alone, self._last_arrival = self.seconds_since_arrival > FORECASTS_SECONDS, time.monotonic()
         at_once = alone or len(arrived) >= KEYS_PER_STEP
         if self.connected and not at_once:
             self._unforecast += arrived.tolist()
-        if self.connected and (len(arrived) or changes.renamed or changes.authors_gone):
+        is_news = len(arrived) or len(corrected) or changes.renamed or changes.authors_gone
+        if self.connected and is_news:
             with self._outages():
                 self._marks.write(
                     chain(
                         entries.papers(arrived, self._next_version(), True, forecast=at_once),
+                        entries.papers(corrected, self._next_version(), False, forecast=False),
                         entries.names(changes.renamed),
                         entries.unless_authors(changes.authors_gone),
                     )

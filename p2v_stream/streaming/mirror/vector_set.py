@@ -33,6 +33,7 @@ class VectorSet:
         self._sketches = Growing(np.uint8, SKETCH_BITS // 8)  # of the vectors that the set has
         self._new: dict[int, None] = {}
         self._moved: dict[int, None] = {}
+        self._blank: set[int] = set()  # left out, as they are nobody's neighbour
         self._moves = 0
         self._built: int | None = None  # rows done, while a set is being built
         self._building = self._keys.index
@@ -64,9 +65,11 @@ class VectorSet:
         return (("VREM", key, name) for key in self._sets() if self._in_use)
 
     def check(self) -> None:
-        is_settled = self._in_use and not self.busy
-        if is_settled and self._store.send([("VCARD", self._keys.index)]) != [self._ids.n_papers]:
-            self._begin_building()
+        if self._in_use and not self.busy:
+            left_out = self._ids.having(Status.PAPER, as_rows(list(self._blank)))
+            [held] = self._store.send([("VCARD", self._keys.index)])
+            if held != self._ids.n_papers - len(left_out):
+                self._begin_building()
 
     def abandon_building(self) -> None:
         self._store.send([("UNLINK", self._keys.next_index)])
@@ -119,13 +122,15 @@ class VectorSet:
         vectors = self._engine.published(rows).astype(VECTOR_TYPE)
         self._sketches.grow(len(self._ids))
         self._sketches.values[rows] = self._sketch(vectors)
+        self._blank.difference_update(rows.tolist())
+        self._blank.update(rows[self._engine.blank(rows)].tolist())
         commands: list[Command] = []
         for key, (row, vector) in product(keys, zip(rows.tolist(), vectors, strict=True)):
             name = self._ids.names[row]
             if again:  # Redis 8.8 does not pass an update in place on to its replicas
                 commands.append(("VREM", key, name))
-            # Rounding to bytes would reorder papers that lie close.
-            commands.append(("VADD", key, "FP32", vector.tobytes(), name, "NOQUANT"))
+            if row not in self._blank:  # NOQUANT, as bytes would reorder papers that lie close
+                commands.append(("VADD", key, "FP32", vector.tobytes(), name, "NOQUANT"))
         self._store.send(commands)
 
     def _sets(self) -> set[str]:
