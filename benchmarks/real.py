@@ -7,19 +7,19 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 from gensim.models import Doc2Vec, Word2Vec
 from gensim.models.doc2vec import TaggedDocument
 from pycleora import SparseMatrix, embed
 
-from benchmarks.peers import SkipGram
-from p2v_stream import P2V
 from p2v_stream.evaluation.copies import Copy
 from p2v_stream.evaluation.tasks import Task, later_cocitation
 from p2v_stream.events.delta import to_delta
 from p2v_stream.formats.reading import Reading
-from p2v_stream.library.arrays import Vectors, unit
+from p2v_stream.library.arrays import Rows, Vectors, unit
+from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model.feeding import quietly
 from p2v_stream.settings import Settings
@@ -33,26 +33,19 @@ def library_in(file: Path) -> Library:
 
 
 def whole_command(file: Path) -> dict[str, object]:
-    """gensim gets as many rows as the library has papers and words, with their frequencies."""
-    library = library_in(file)
-    peer = SkipGram(np.concatenate([library.graph.live.degrees(), library.corpus.counts.values]))
-    theirs, rounds = [peer.pairs_per_second(400)], []
-    for _ in range(3):
+    """Doc2Vec is given the same tokens, and only its training is timed. It runs in the middle."""
+
+    def train() -> None:
         with tempfile.TemporaryDirectory() as state:
-            started = time.perf_counter()
             command = [P2V_COMMAND, "train", file, "--state", state, "--threads", "1"]
             subprocess.run(command, check=True, capture_output=True)
-            seconds = time.perf_counter() - started
-            ours = P2V(state).stats()["pairs_trained"] / seconds
-        theirs.append(peer.pairs_per_second(400))
-        rounds.append((seconds, ours, ours / np.mean(theirs[-2:])))
-    seconds, ours, ratio = np.median(rounds, axis=0)
-    return {
-        "seconds": seconds,
-        "million pairs a second": ours / 1e6,
-        "gensim's": median(theirs) / 1e6,
-        "ratio": ratio,
-    }
+
+    library = library_in(file)
+    peer = _doc2vec(library, library.ids.having(Status.PAPER))
+    ours = [_timed(train)[0] for _ in range(2)]
+    theirs = _timed(peer)[0]
+    seconds = median([*ours, *(_timed(train)[0] for _ in range(3))])
+    return {"seconds": seconds, "Doc2Vec's": theirs, "ratio": theirs / seconds}
 
 
 def time_to_quality(file: Path) -> list[dict[str, object]]:
@@ -65,28 +58,32 @@ def time_to_quality(file: Path) -> list[dict[str, object]]:
             f"p2v --batch --effort {effort}": partial(
                 copy.train, Settings(threads=1, effort=effort), quietly
             )
-            for effort in (0.05, 0.25, 1)
+            for effort in (0.001, 0.25, 1)
         },
-        "gensim Doc2Vec": _doc2vec(library, task),
+        "gensim Doc2Vec": _doc2vec(library, task.papers),
         "gensim DeepWalk": _deepwalk(task),
-        **{f"pycleora, {n} iterations": _cleora(task, n) for n in (4, 8, 40)},
+        **{f"pycleora, {n} iterations": _cleora(task, n) for n in (2, 4, 8, 40)},
     }
     results = []
     for name, train in methods.items():
-        started = time.perf_counter()
-        vectors = train()
-        seconds = time.perf_counter() - started
+        seconds, vectors = _timed(train)
         results.append(
             {"method": name, "seconds": seconds, task.measure: task.score(unit(vectors))}
         )
     return results
 
 
-def _doc2vec(library: Library, task: Task) -> Callable[[], Vectors]:
+def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
+
+
+def _doc2vec(library: Library, papers: Rows) -> Callable[[], Vectors]:
     """DBOW with words, 10 epochs."""
     documents = [
         TaggedDocument([str(token) for token in library.corpus.tokens[row] if token >= 0], [place])
-        for place, row in enumerate(task.papers.tolist())
+        for place, row in enumerate(papers.tolist())
     ]
     options = {"dm": 0, "dbow_words": 1, "epochs": 10, "min_count": 1, "workers": 1}
     return lambda: Doc2Vec(documents, **options).dv.vectors

@@ -70,11 +70,16 @@ def _id(value: object) -> str:
     return text
 
 
+_remembered_id = lru_cache(maxsize=1 << 16)(_id)
+
+
 def _ids(values: object) -> list[str]:
     if values is None:
         return []
     if not isinstance(values, list | tuple):
         raise ValueError("must be a list of ids")
+    if {*map(type, values)} <= {str}:  # as most are, and then the work for each stays inside C
+        return list(dict.fromkeys(map(_remembered_id, filter(str.strip, values))))
     return list(dict.fromkeys([_id(value) for value in values if not _is_blank(value)]))
 
 

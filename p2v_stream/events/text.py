@@ -5,10 +5,11 @@ import re
 import threading
 import unicodedata
 from importlib.resources import files
-from itertools import chain
 
 import regex
 from Stemmer import Stemmer
+
+from p2v_stream.events._words import tokens_in
 
 LONGEST_WORD = 40
 LONGEST_TEXT = 200_000  # characters
@@ -37,9 +38,7 @@ def tokenise(text: str) -> list[str]:
     >>> tokenise("The <i>Schrödinger</i> equations of 2 strings")
     ['schroding', 'equat', 'string']
     """
-    pieces = unescape(_TAG.sub(_tag_gap, text[:LONGEST_TEXT])).lower().split()
-    # Most pieces have been seen before, so the work for each stays inside C.
-    return list(chain.from_iterable(map(_remembered.__getitem__, pieces)))
+    return tokens_in(unescape(_TAG.sub(_tag_gap, text[:LONGEST_TEXT])).lower(), _remembered)
 
 
 def unescape(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import weakref
+from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from pydantic_core import from_json, to_json
 
 from p2v_stream.library.arrays import Counts
 from p2v_stream.library.files import CHUNK_BYTES, Files, array_file, read_array
+
+RECORDS_JOINED = 256
 
 
 class _Shelf:
@@ -57,13 +60,15 @@ class Catalogue:
         recent = self._being_saved = self._recent.copy()
 
         def records() -> Iterator[bytes]:
-            first = 0
-            for row in sorted(recent):
-                if first < min(row, len(shelf.lengths)):
-                    yield from shelf.read(first, row)
+            first, rows = 0, sorted(recent)
+            n_replaced = bisect_left(rows, len(shelf.lengths))
+            for row in rows[:n_replaced]:
+                yield from shelf.read(first, row)
                 yield recent[row]
                 first = row + 1
             yield from shelf.read(first, len(shelf.lengths))
+            for at in range(n_replaced, len(rows), RECORDS_JOINED):
+                yield b"".join(map(recent.__getitem__, rows[at : at + RECORDS_JOINED]))
 
         def lengths() -> Iterator[bytes]:
             merged = np.zeros(max(len(shelf.lengths), max(recent, default=-1) + 1), np.int64)

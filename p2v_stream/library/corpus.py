@@ -3,12 +3,12 @@
 import zlib
 from collections import OrderedDict
 from collections.abc import Iterable
-from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
 
 from p2v_stream.library._ragged import Ragged
+from p2v_stream.library._tokens import count, look_up, placeholders
 from p2v_stream.library.arrays import Growing, Rows, as_rows
 from p2v_stream.library.files import (
     Files,
@@ -47,6 +47,7 @@ class Corpus:
         self._waiting: OrderedDict[int, list[int]] = OrderedDict()  # a text for each sighting
         self._gained: list[list[int]] = []
         self._lost: list[list[int]] = []
+        self._is_touched = Growing(np.uint8)  # by word, and clear between counts
 
     def grow(self, n_rows: int) -> None:
         self.tokens.grow(n_rows)
@@ -68,17 +69,20 @@ class Corpus:
 
     def write(self, paper: int, fields: dict[str, list[str]]) -> None:
         """Replaces any of the paper's title, abstract and keywords."""
-        coded = {field: self._code(words) for field, words in fields.items()}
-        self._replace(paper, {field: tokens for field, (tokens, _) in coded.items()})
-        self._admit_any(chain.from_iterable(unknown for _, unknown in coded.values()))
+        coded, unknown = {}, []
+        for field, words in fields.items():
+            coded[field], new = look_up(words, self.row_of, _placeholder)
+            unknown += sorted(new)
+        self._replace(paper, coded)
+        self._admit_any(unknown)
 
     def write_sentence(self, sentence: int, words: list[str]) -> None:
-        tokens, unknown = self._code(words)
+        tokens, unknown = look_up(words, self.row_of, _placeholder)
         self.sentences.grow(sentence + 1)
         self._unsee(~sentence, self.sentences[sentence])
         self._see(~sentence, tokens)
         self.sentences[sentence] = tokens
-        self._admit_any(unknown)
+        self._admit_any(sorted(unknown))
 
     def move(self, source: int, paper: int, fields: list[str]) -> None:
         """Moves some fields to another paper, and drops the rest."""
@@ -95,30 +99,19 @@ class Corpus:
         Returns the rows whose count may have changed, and those that went to another word.
         """
         self.counts.grow(len(self.words))
-        touched = []
-        for lists, step in ((self._gained, 1), (self._lost, -1)):
-            tokens = np.fromiter(chain.from_iterable(lists), np.int32)
-            words, counts = np.unique(tokens[tokens >= 0], return_counts=True)
-            self.counts.values[words] += step * counts
-            touched.append(words)
-            lists.clear()
-        gained, lost = touched
-        rows = as_rows(np.union1d(gained, lost) if len(lost) else gained)
+        self._is_touched.grow(len(self.words))
+        touched: list[int] = []
+        for texts, step in ((self._gained, 1), (self._lost, -1)):
+            count(texts, step, self.counts.values, self._is_touched.values, touched)
+            texts.clear()
+        rows = as_rows(sorted(touched))
+        self._is_touched.values[rows] = False
         for row in rows[self.counts.values[rows] == 0].tolist():
             self._roster.release(row)
         return rows, as_rows(self._roster.take_reused())
 
     def _adopt(self, roster: Roster) -> None:
         self._roster, self.words, self.row_of = roster, roster.names, roster.row_of
-
-    def _code(self, words: list[str]) -> tuple[list[int], list[str]]:
-        """Tokens for the words, and those words that are not in the vocabulary."""
-        tokens, unknown, at = list(map(self.row_of.get, words, repeat(-1))), set(), -1
-        for _ in range(tokens.count(-1)):  # they are few, so the rest is passed over inside C
-            at = tokens.index(-1, at + 1)
-            tokens[at] = _placeholder(words[at])
-            unknown.add(words[at])
-        return tokens, sorted(unknown)
 
     def _fields(self, paper: int) -> dict[str, list[int]]:
         tokens, start = self.tokens[paper], int(self._title_lengths.values[paper])
@@ -129,7 +122,8 @@ class Corpus:
         held = self._fields(paper)
         for field, tokens in fields.items():
             if tokens != held[field]:
-                self._unsee(paper, held[field])
+                if held[field]:
+                    self._unsee(paper, held[field])
                 self._see(paper, tokens)
                 replaced = max(len(tokens), len(held[field]))
                 self.changed[paper] = self.changed.get(paper, 0) + replaced
@@ -140,7 +134,7 @@ class Corpus:
 
     def _see(self, text: int, tokens: list[int]) -> None:
         self._gained.append(tokens)
-        for placeholder in filter((0).__gt__, tokens):
+        for placeholder in placeholders(tokens):
             self._wait(placeholder, text)
 
     def _wait(self, placeholder: int, text: int) -> None:
@@ -151,7 +145,7 @@ class Corpus:
 
     def _unsee(self, text: int, tokens: list[int]) -> None:
         self._lost.append(tokens)
-        for placeholder in filter((0).__gt__, tokens):
+        for placeholder in placeholders(tokens):
             if text in (sightings := self._waiting.get(placeholder, [])):
                 sightings.remove(text)
 

@@ -2,6 +2,8 @@
 
 import calendar
 import datetime
+from collections import defaultdict
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ REAL_SHARE = 0.002
 OF_BUSIEST_YEAR = 0.1
 
 
+@lru_cache(maxsize=1 << 12)
 def last_day(published: str | None) -> int:
     """A bare year or month counts to its end."""
     if not published:
@@ -39,9 +42,11 @@ class Dates:
         self._adopt()
 
     def write(self, paper: int, published: str | None) -> None:
-        self._count(self.days.values[paper], -1)
-        self.days.values[paper] = last_day(published)
-        self._count(self.days.values[paper], 1)
+        before, day = self.days.values.item(paper), last_day(published)
+        if day != before:
+            self.days.values[paper], self._span = day, None
+            self._untallied[before] -= 1
+            self._untallied[day] += 1
 
     def span(self) -> tuple[int, int]:
         """The first day that a real share of the papers has reached back to, and the present.
@@ -53,6 +58,7 @@ class Dates:
         return self._span
 
     def _find_span(self) -> tuple[int, int]:
+        self._tally()
         if not (is_used := self._counts > 0).any():
             return UNDATED, UNDATED
         days, up_to = self._distinct[is_used], np.cumsum(self._counts[is_used])
@@ -63,19 +69,23 @@ class Dates:
         present = int(days[is_real][-1] if is_real.any() else days[0])
         return min(int(days[np.searchsorted(up_to, enough)]), present), present
 
-    def _count(self, day: np.int32, step: int) -> None:
+    def _tally(self) -> None:
         """The days are kept in order, as every batch asks for the span."""
-        if day != UNDATED:
-            self._span = None
-            at = self._distinct.searchsorted(day)
-            if at == len(self._distinct) or self._distinct[at] != day:
-                self._distinct = np.insert(self._distinct, at, day)
-                self._counts = np.insert(self._counts, at, 0)
-            self._counts[at] += step
+        self._untallied.pop(UNDATED, None)
+        days, steps = np.array([*self._untallied.items()], np.int32).reshape(-1, 2).T
+        self._untallied.clear()
+        places = self._distinct.searchsorted(days)
+        if not np.array_equal(np.append(self._distinct, UNDATED)[places], days):
+            distinct = np.union1d(self._distinct, days)
+            counts = np.zeros(len(distinct), np.int64)
+            counts[distinct.searchsorted(self._distinct)] = self._counts
+            self._distinct, self._counts, places = distinct, counts, distinct.searchsorted(days)
+        self._counts[places] += steps
 
     def _adopt(self) -> None:
         dated = self.days.values[self.days.values != UNDATED]
         self._distinct, self._counts = np.unique(dated, return_counts=True)
+        self._untallied: defaultdict[int, int] = defaultdict(int)  # papers gained, by day
         self._span = None
 
     def snapshot(self) -> Files:

@@ -7,6 +7,7 @@ import numpy as np
 from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.arrays import Counts, Growing, Rows, Vectors, Weights, as_rows
 from p2v_stream.library.graph import Links
+from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes, Library
 from p2v_stream.model.kernel._kernel import N_NEGATIVES
 from p2v_stream.model.recipe import Shape, recipe_for
@@ -66,12 +67,15 @@ class Mix:
         degrees, lengths = self._links.degrees(), self._corpus.tokens.lengths()
         counts = self._corpus.counts.values
         self._n_tokens = int(counts.sum())
+        is_only_cited = library.ids.mask(Status.MENTIONED) & (degrees > 0)
+        is_only_cited &= self._links.references.lengths() == 0
         self._shape = Shape(
             nodes=int(np.count_nonzero(degrees)),
             links=len(self._links),
             texts=int(np.count_nonzero(lengths)),
             tokens=self._corpus.tokens.total,
             sentences=self._sentences.count,
+            only_cited=int(np.count_nonzero(is_only_cited)),
         )
         self.recipe = recipe_for(self._shape, settings)
         self.replay = Roots(

@@ -16,11 +16,15 @@ from p2v_stream.model.recipe import propagates
 from p2v_stream.model.space import Neighbours, Space
 from p2v_stream.model.tables import Table, starting_vectors
 from p2v_stream.model.text._index import TermIndex
-from p2v_stream.model.text.links import FOR_ALL, FOR_AN_ARRIVAL, N_NEAREST, TextLinks, index_of
+from p2v_stream.model.text.links import N_NEAREST, TextLinks, index_of
 from p2v_stream.model.text.terms import Terms
 from p2v_stream.settings import WEIGHTS_OF, Settings
 
 SEED_SHARE = 0.15  # beside its neighbours' direction: it tells apart papers that share them all
+# How many neighbours are found by text, and how many postings are read for them. A paper's first
+# vector gets the most. Where it has citers, its text counts for little.
+ON_ARRIVAL, IN_BULK, BESIDE_LINKS = (N_NEAREST, 16_000), (N_NEAREST, 4000), (5, 500)
+WELL_CITED = 2
 ROWS_LINKED_TOGETHER = 128  # a few milliseconds of work
 
 
@@ -69,7 +73,7 @@ class Placement:
     def infer(self, drafts: Drafts, mix: Mix) -> Vectors:
         rows, text = drafts.rows, TextLinks(len(drafts.names))
         if self._uses_terms:
-            found = self.index.nearest(rows, N_NEAREST, FOR_AN_ARRIVAL, drafts.terms)
+            found = self.index.nearest(rows, *ON_ARRIVAL, drafts.terms)
             text.write(rows, *found, both_ways=False)
         neighbours = self._neighbours(drafts.links, text)
         start = self._among(neighbours, rows, self._seeds(rows, drafts))
@@ -103,7 +107,11 @@ class Placement:
     def propagate(self, propagation: Propagation) -> Iterator[None]:
         """Links every text anew, as most were linked in a library of half the size or less."""
         for rows in in_blocks(len(self._library.ids) * self._uses_terms, ROWS_LINKED_TOGETHER):
-            self.text_links.write(rows, *self.index.nearest(rows, N_NEAREST, FOR_ALL))
+            is_cited = (
+                self._uses_links * self._library.graph.live.citers.lengths(rows) >= WELL_CITED
+            )
+            for some, search in ((rows[is_cited], BESIDE_LINKS), (rows[~is_cited], IN_BULK)):
+                self.text_links.write(some, *self.index.nearest(some, *search))
             yield
         yield from propagation.steps(
             self._seeds,
@@ -116,7 +124,7 @@ class Placement:
             self.index.grow(len(self._library.ids))
             self.index.write(changed, Terms.of_rows(self._library, changed))
             self.text_links.detach(changed)
-            self.text_links.write(papers, *self.index.nearest(papers, N_NEAREST, FOR_AN_ARRIVAL))
+            self.text_links.write(papers, *self.index.nearest(papers, *ON_ARRIVAL))
 
     def _neighbours(self, links: Links | None = None, text: TextLinks | None = None) -> Neighbours:
         """The library's own, unless a draft's are given."""

@@ -18,6 +18,7 @@ class Shape:
     texts: int  # rows with text
     tokens: int
     sentences: int = 0
+    only_cited: int = 0  # nodes that are no papers and cite nothing
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ def recipe_for(shape: Shape, settings: Settings) -> Recipe:
     pairs = min(5000 * rows + 25e6, 15_000 * rows)
     if propagates(settings):
         # Propagation does most of the work for a paper with text, and little for one without.
+        rows = max(rows - shape.only_cited * ("gamma" in used), shape.texts * ("beta" in used))
         without_text = 1 - shape.texts * ("beta" in used) / max(rows, 1)
         pairs = min(300 * rows + 8e6, 4000 * rows) * (1 + 3 * without_text)
 

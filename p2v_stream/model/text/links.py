@@ -12,8 +12,6 @@ from p2v_stream.model.text._index import TermIndex
 from p2v_stream.model.text.terms import Terms
 
 N_NEAREST = 16
-# Postings read for one paper. Each link of a whole library can afford to be a little worse.
-FOR_AN_ARRIVAL, FOR_ALL = 16_000, 4000
 ROWS_INDEXED_TOGETHER = 1 << 13
 
 
@@ -31,7 +29,9 @@ class TextLinks:
     def write(self, rows: Rows, nearest: Rows, cosines: Vectors, both_ways: bool = True) -> None:
         """Replaces these rows' own lists. A draft's links go one way, into the library."""
         own, listed_by = self.links.sides
-        self.cosines.values[rows] = steps = np.rint(255 * cosines)
+        steps = np.zeros((len(rows), N_NEAREST), np.uint8)
+        steps[:, : cosines.shape[1]] = np.rint(255 * cosines)
+        self.cosines.values[rows] = steps
         counts = np.count_nonzero(steps, axis=1).tolist()
         for row, found, count in zip(rows.tolist(), nearest.tolist(), counts, strict=True):
             for other in own[row]:

@@ -4,8 +4,6 @@ import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
 from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
 from p2v_stream.library._ragged import Ragged
@@ -57,6 +55,9 @@ def _hashed(
     """A negative item is a word's hash already."""
     items = lists.items(rows)
     is_row = items >= 0
-    distinct, places = np.unique(items[is_row], return_inverse=True)
-    items[is_row] = hashes(map(names.__getitem__, distinct.tolist()))[places]
+    known = items[is_row]
+    if len(known) > len(names):  # in bulk it is quicker to hash every name once
+        items[is_row] = hashes(names)[known]
+    else:
+        items[is_row] = hashes(map(names.__getitem__, known.tolist()))
     return Ragged.from_packed(lists.lengths(rows), items)

@@ -1,0 +1,3 @@
+from collections.abc import Mapping
+
+def tokens_in(text: str, known: Mapping[str, tuple[str, ...]]) -> list[str]: ...

@@ -1,0 +1,18 @@
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from p2v_stream.library.arrays import Counts
+
+def look_up(
+    words: list[str], row_of: dict[str, int], placeholder: Callable[[str], int]
+) -> tuple[list[int], set[str]]: ...
+def placeholders(tokens: list[int]) -> list[int]: ...
+def count(
+    texts: list[list[int]],
+    step: int,
+    counts: Counts,
+    is_touched: NDArray[np.uint8],
+    touched: list[int],
+) -> None: ...
