@@ -43,6 +43,8 @@ def main() -> None:
         "sentences": ("sentences", "recall", options.sentences),
         "intents": ("sentences", "intents", options.intents),
         "quality": ("real", "time_to_quality", options.dated),
+        "day-zero": ("influence", "day_zero", options.dated),
+        "small-forecasts": ("influence", "small_libraries", options.dated),
         "arrivals": ("labelled", "arrivals", options.labelled),
         "norms": ("labelled", "norms", options.labelled),
     }

@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 from p2v_stream.answers import authors, recommend, related, search
 from p2v_stream.answers.authors import AuthorResult
 from p2v_stream.answers.desk import Desk, Result
-from p2v_stream.answers.influence.forecast import Forecast, forecasts
+from p2v_stream.answers.influence.forecast import Forecast, draft_forecasts, forecasts
 from p2v_stream.answers.people.disambiguation import Person, disambiguate
 from p2v_stream.answers.related import Method, Years
 from p2v_stream.answers.vectors import Kind, Named, vectors_of
+from p2v_stream.embedded.drafts import read_drafts
 from p2v_stream.embedded.training import Report, train_and_save
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection
@@ -140,8 +141,23 @@ class P2V:
         query = draft if isinstance(draft, str | Paper) else to_query(dict(draft))
         return recommend.recommend(self._desk(), query, _count(k))
 
-    def influence(self, papers: Id | Iterable[Id] | None = None) -> list[Forecast]:
-        """Citations in the next 12 months, for these papers or for all."""
+    def influence(
+        self,
+        papers: Id | Iterable[Id] | None = None,
+        *,
+        drafts: Input | None = None,
+        format: str | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> list[Forecast]:
+        """Citations in the next 12 months, for these papers or for all.
+
+        `drafts` are files or dicts of papers that are forecast instead, in their order, as if they
+        were published on the library's present day. They need no id, and change nothing.
+        """
+        if drafts is not None:
+            if papers is not None:
+                raise P2VError("Give either papers' ids or drafts, not both.")
+            return draft_forecasts(self._desk(), read_drafts(drafts, format, columns))
         named = [papers] if isinstance(papers, str | int) else papers
         return forecasts(self._desk(), None if named is None else list(named))
 

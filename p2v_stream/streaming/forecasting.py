@@ -2,15 +2,12 @@
 
 import logging
 from pathlib import Path
-from subprocess import CalledProcessError
 from threading import Thread
 
 import numpy as np
 
-from p2v_stream.answers.influence.fit_apart import fit_apart
 from p2v_stream.answers.influence.forecast import Forecaster
-from p2v_stream.answers.influence.history import History
-from p2v_stream.answers.influence.regression import TooLittleHistory
+from p2v_stream.answers.influence.history import History, TooLittleHistory
 from p2v_stream.library.arrays import Rows, Weights
 from p2v_stream.model.engine import Engine
 from p2v_stream.streaming.pacing import Budget
@@ -56,12 +53,8 @@ class Forecasting:
     def _refit(self, history: History) -> None:
         with self._budget.spending():
             try:
-                self._forecaster = Forecaster(history, self._cache, fit_apart)
+                self._forecaster = Forecaster(history, self._cache)
             except TooLittleHistory as error:
                 log.debug("No forecast: %s", error)
                 self._forecaster = None
-            except (CalledProcessError, OSError) as error:
-                log.warning("The forecast was not refitted, and will be tried again: %s", error)
-                self.stale = True
-                return
             self.refused = self._forecaster is None

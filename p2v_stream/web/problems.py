@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from p2v_stream.answers.desk import NoKnownWords, NotFound
-from p2v_stream.answers.influence.regression import TooLittleHistory
+from p2v_stream.answers.influence.history import TooLittleHistory
 from p2v_stream.errors import P2VError
 from p2v_stream.model.tables import NotFinite
 from p2v_stream.state.checkpoint import Damaged

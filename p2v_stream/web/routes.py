@@ -7,7 +7,7 @@ from pydantic import StringConstraints
 
 from p2v_stream.answers.authors import experts as experts_on
 from p2v_stream.answers.desk import Desk, NoKnownWords
-from p2v_stream.answers.influence.forecast import forecasts
+from p2v_stream.answers.influence.forecast import draft_forecasts, forecasts
 from p2v_stream.answers.recommend import recommend as references_for
 from p2v_stream.answers.related import Method, Years, related
 from p2v_stream.events.drafts import to_query
@@ -108,6 +108,13 @@ async def infer(reader: Current, draft: models.Draft) -> models.Vector:
 async def influence(reader: Current, id: Ids) -> models.Forecasts:
     """Citations in the next 12 months, with an interval."""
     results = await reader.ask_of_future(lambda desk: forecasts(desk, papers.known(desk, id)))
+    return models.Forecasts.model_validate({"results": results})
+
+
+@router.post("/influence/draft", tags=["Forecasts"])
+async def draft_influence(reader: Current, draft: models.Draft) -> models.Forecasts:
+    """The same for a draft, as if it were published today. The library does not change."""
+    results = await reader.ask_of_future(lambda desk: draft_forecasts(desk, [draft]))
     return models.Forecasts.model_validate({"results": results})
 
 

@@ -1,4 +1,6 @@
+import datetime
 import json
+import random
 import shutil
 
 import numpy as np
@@ -6,57 +8,158 @@ import pytest
 
 from p2v_stream import P2V, P2VError
 from p2v_stream.answers.influence.features import Standing
-from p2v_stream.answers.influence.history import History
+from p2v_stream.answers.influence.forecast import Forecaster
+from p2v_stream.answers.influence.history import History, Papers
+from p2v_stream.answers.influence.text import FOLDS, TextRegression
+from p2v_stream.events.schema import to_event
+from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.dates import iso, last_day
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
-from tests.helpers import PAPERS, ask, deltas, library_of, p2v
+from tests.helpers import PAPERS, UNSEEN, ask, deltas, library_of, p2v, write_jsonl
 
 
 def engine_of(papers):
-    engine = Engine(Settings(threads=1, effort=0.05))
-    for start in range(0, len(papers), 64):  # as they would come live, with first vectors
-        engine.apply(deltas(papers[start : start + 64]))
+    """Forecasts use no vector, so it is not trained."""
+    engine = Engine(Settings(threads=1))
+    feeding.load(engine, deltas(papers))
     return engine
 
 
 def features_on(engine, day, papers):
     history, rows = History(engine), np.int32([engine.library.ids.find(p["id"]) for p in papers])
-    return Standing(history, day).describe(history.papers(rows, day))[0]
+    return np.column_stack(Standing(history, day).describe(history.papers(rows)))
 
 
 def test_later_papers_do_not_change_the_features_of_an_earlier_example():
     earlier, day = PAPERS[:320], last_day(PAPERS[319]["published"])
+    earlier = [*earlier, {"id": "bare", "title": PAPERS[0]["title"], "published": iso(day)}]
     # One reference points forward, as a revision's would.
     engine = engine_of([*earlier, {"citing": PAPERS[300]["id"], "cited": PAPERS[400]["id"]}])
     before = features_on(engine, day, earlier)
-    feeding.stream(engine, deltas(PAPERS[320:]))
-    feeding.settle(engine)
+    feeding.load(engine, deltas(PAPERS[320:]))
     assert np.array_equal(features_on(engine, day, earlier), before)
-    assert before[:, :-1].std(axis=0).all()  # every feature was at stake, the vector's too
+    assert before.std(axis=0).all()  # every feature was at stake
     assert not np.array_equal(features_on(engine, day + 365, earlier), before)
 
 
-def test_counts_go_by_date_and_a_late_paper_has_no_vector():
+def test_features_do_not_depend_on_the_order_of_arrival():
     day, asked = last_day("2020"), PAPERS[:300]
     in_order, backwards = (features_on(engine_of(p), day, asked) for p in (PAPERS, PAPERS[::-1]))
-    np.testing.assert_allclose(in_order[:, :-2], backwards[:, :-2], atol=1e-4)
-    assert in_order[:, -1].any() and not backwards[:, -2:].any()
+    np.testing.assert_allclose(in_order, backwards, atol=1e-3)
 
 
-def test_a_paper_that_was_cited_before_its_citers_had_dates_has_no_vector():
-    links = [{"citing": "undated", "cited": PAPERS[250]["id"]}]
-    has_vector = features_on(engine_of(links + PAPERS[:300]), last_day("2020"), PAPERS[249:252])[
-        :, -1
+def test_a_text_is_scored_without_its_own_outcome():
+    rng = np.random.default_rng(0)
+    texts = Ragged.from_packed(np.full(200, 20), rng.integers(500, size=4000))
+    folds, noise = np.arange(200) % FOLDS, rng.normal(size=(200, 1))
+    regression = TextRegression(texts, folds, noise, np.ones((200, 1)))
+    left_out, fitted_on = (regression.predict(texts, f)[:, 0] for f in (folds, np.full(200, -1)))
+    assert abs(np.corrcoef(left_out, noise[:, 0])[0, 1]) < 0.2
+    assert np.corrcoef(fitted_on, noise[:, 0])[0, 1] > 0.8
+
+
+def fashions(bare_years=False):
+    """Papers on "dark matter", and those by Star, are each cited eight times as often."""
+    rng, papers, appeal = random.Random(0), [], []
+    for number in range(720):
+        title = rng.choice(["dark matter", "matter dark", "light", "sound"])
+        author = rng.choice(["Star", "Alder", "Birch", "Cedar"])
+        cited = rng.choices(papers[-200:], appeal[-200:], k=10) if papers else []
+        day = str(datetime.date(2015, 1, 1) + datetime.timedelta(3 * number))
+        papers.append(
+            {
+                "id": f"p{number}",
+                "title": title,
+                "authors": [author],
+                "published": day[:4] if bare_years else day,
+                "references": [paper["id"] for paper in cited],
+            }
+        )
+        appeal.append(8 ** ((title == "dark matter") + (author == "Star")))
+    return papers
+
+
+@pytest.fixture(scope="module")
+def fashionable(tmp_path_factory):
+    library = P2V(tmp_path_factory.mktemp("fashionable"), threads=1, effort=0.01)
+    library.train(fashions())
+    return library
+
+
+def test_words_and_authors_count_where_references_are_missing(fashionable):
+    drafts = [
+        {"title": "matter dark", "authors": ["Alder"]},
+        {"title": "dark matter", "authors": ["Alder"]},
+        {"title": "matter dark", "authors": ["STAR"]},
     ]
-    assert has_vector.tolist() == [1, 0, 1]
+    plain, by_words, by_author = (f["predicted"] for f in fashionable.influence(drafts=drafts))
+    assert min(by_words, by_author) > 1.5 * plain
 
 
-def test_a_retrain_drops_the_first_vectors_of_the_old_space():
-    engine = engine_of(PAPERS[:300])
-    engine.restart(engine.settings)
-    assert not features_on(engine, last_day("2020"), PAPERS[:300])[:, -2:].any()
+def test_drafts_without_references_are_not_taken_for_papers_that_cite_nothing(fashionable):
+    papers = fashions()
+    got = [
+        sum(paper["id"] in later["references"] for later in papers[number : number + 122])
+        for number, paper in enumerate(papers[300:590], 300)
+    ]
+    forecasts = fashionable.influence(drafts=[{"title": p["title"]} for p in papers[300:590]])
+    assert 0.5 < sum(f["predicted"] for f in forecasts) / sum(got) < 2
+
+
+@pytest.mark.parametrize("bare_years", [False, True])
+def test_a_small_library_beats_last_years_count(bare_years):
+    papers = fashions(bare_years)
+    past = [paper for paper in papers if paper["published"] < "2020"]
+    last_year, truth = (
+        [
+            sum(p["id"] in q["references"] for q in papers if q["published"][:4] == year)
+            for p in past
+        ]
+        for year in ("2019", "2020")
+    )
+    history = History(engine_of(past))
+    forecast = Forecaster(history, None).predict(history, history.rows)[:, 0]
+    assert np.corrcoef(forecast, truth)[0, 1] > np.corrcoef(last_year, truth)[0, 1] + 0.1
+    assert forecast.sum() == pytest.approx(sum(truth), rel=0.3)
+
+
+def test_a_draft_gets_the_forecast_that_it_would_get_on_arrival():
+    engine = engine_of(PAPERS)
+    forecaster = Forecaster(History(engine), None)
+    paper = UNSEEN[0] | {"authors": [*PAPERS[5]["authors"], "Newcomer", ""]}
+    paper |= {"id": "new", "references": [PAPERS[590]["id"], PAPERS[7]["id"], "unknown"]}
+    draft = Papers.of_drafts(engine.library, [to_event(paper)], forecaster.present)
+    feeding.load(engine, deltas([paper | {"published": iso(forecaster.present)}]))
+    arrived = forecaster.predict(History(engine), np.int32([engine.library.ids.find("new")]))
+    np.testing.assert_allclose(forecaster.predict_papers(draft), arrived, rtol=1e-5)
+
+
+def test_drafts_are_answered_in_their_order_and_change_nothing(trained, tmp_path):
+    library = P2V(trained)
+    drafts = [UNSEEN[3], {"title": "Xylophones"}, UNSEEN[0], UNSEEN[3], {"id": "bare"}]
+    file = write_jsonl(tmp_path / "drafts.jsonl", [*drafts[:2], {"references": 1}, *drafts[2:]])
+    before = library.stats(), library.influence()
+    done = p2v("influence", "--drafts", file, "--state", trained, "--json")
+    forecasts = list(map(json.loads, done.stdout.splitlines()))
+    assert "Set aside" in done.stderr and "list of ids" in done.stderr
+    assert [f["id"] for f in forecasts] == [draft.get("id", "(draft)") for draft in drafts]
+    assert all(0 <= f["low"] <= f["predicted"] <= f["high"] for f in forecasts)
+    assert forecasts == [library.influence(drafts=draft)[0] for draft in drafts]
+    assert (P2V(trained).stats(), P2V(trained).influence()) == before
+    with pytest.raises(P2VError, match="no draft"):
+        library.influence(drafts={"context": "a sentence"})
+    with pytest.raises(P2VError, match="not both"):
+        library.influence(PAPERS[0]["id"], drafts=drafts)
+
+
+def test_a_library_without_text_or_authors_has_forecasts_and_a_backtest(tmp_path):
+    library = P2V(tmp_path, threads=1, effort=0.01)
+    library.train([{k: p[k] for k in ("id", "published", "references")} for p in PAPERS[:300]])
+    assert 0 < library.influence(drafts=UNSEEN[0])[0]["predicted"] < 100
+    forecast, without_text, *_ = library.backtest()
+    assert forecast["pearson"] == without_text["pearson"] > 0.3
 
 
 @pytest.mark.parametrize(
@@ -82,7 +185,8 @@ def test_forecasts_have_intervals_and_follow_the_citations_so_far(trained):
         forecasts[9],
         forecasts[2],
     ]
-    assert json.loads(next(trained.glob("cache/influence-*")).read_text())["regression"]["networks"]
+    saved = json.loads(next(trained.glob("cache/influence-*")).read_text())
+    assert saved["regression"]["coefficients"]
 
 
 def test_freak_records_do_not_move_the_other_forecasts(trained, tmp_path):

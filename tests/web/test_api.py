@@ -65,6 +65,12 @@ def test_forecasts_and_rising_papers(api, library):
         assert riser["last_year"] == sum(year_ago < day <= riser["after"] for day in citing)
 
 
+def test_a_draft_gets_the_forecast_that_python_gives(api, library):
+    for draft in (UNSEEN[0], {"title": UNSEEN[1]["title"]}):
+        [forecast] = api.ask("influence/draft", draft)["results"]
+        assert forecast.items() <= library.influence(drafts=draft)[0].items()
+
+
 def test_an_author_has_papers_and_colleagues(api):
     name = PAPERS[0]["authors"][0]
     own = [paper for paper in PAPERS if name in paper["authors"]]

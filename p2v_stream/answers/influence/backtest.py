@@ -1,7 +1,6 @@
 """Forecasts made a year ago, with only what was known then, against what happened."""
 
 import warnings
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,28 +9,29 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.extmath import randomized_svd
 
+from p2v_stream.answers.influence.examples import examples_before
 from p2v_stream.answers.influence.features import Standing
-from p2v_stream.answers.influence.history import History
-from p2v_stream.answers.influence.regression import Regression, check_history, examples_before
+from p2v_stream.answers.influence.history import History, check_history
+from p2v_stream.answers.influence.regression import Regression
+from p2v_stream.answers.influence.text import BigramTfIdf
 from p2v_stream.library.arrays import Rows, Vectors, Weights
 from p2v_stream.library.dates import YEAR, iso
 from p2v_stream.model.engine import Engine
 
 MOST_PAPERS = 100_000
 MOST_FOR_NETWORK = 10_000
+DIMENSION = 100
 
 
 def backtest(engine: Engine) -> list[dict[str, Any]]:
     history = History(engine)
     day = history.last_day_by(check_history(history, years=3) - YEAR)
     rows = np.random.default_rng(0).permutation(history.published_by(day))[:MOST_PAPERS]
-    papers = Standing(history, day).describe(history.papers(rows, day))
-    examples = examples_before(history, day)
-    blind = replace(examples, papers=examples.papers.without_vectors())
     guesses = {
-        "forecast": Regression.fit(examples).predict(papers),
-        "without the vector": Regression.fit(blind).predict(papers.without_vectors()),
+        "forecast": _forecast(history, day, rows),
+        "without the vector": _forecast(history.without_text(), day, rows),
         "last year's count": history.counts(day - YEAR, day)[rows, None],
         "four-layer network": _thesis_network(history, day, rows)[:, None],
     }
@@ -42,16 +42,28 @@ def backtest(engine: Engine) -> list[dict[str, Any]]:
     ]
 
 
+def _forecast(history: History, day: int, rows: Rows) -> Weights:
+    papers = Standing(history, day).describe(history.papers(rows))
+    return Regression.fit(examples_before(history, day)).predict(papers)
+
+
 def _thesis_network(history: History, day: int, rows: Rows) -> Weights:
-    """From the vector and this year's count, fitted on the new papers of the year before."""
-
-    def inputs(rows: Rows, day: int) -> Vectors:
-        counts = history.counts(day - YEAR, day)[rows]
-        return np.column_stack([history.papers(rows, day).vectors, counts])
-
+    """From a vector and this year's count, fitted on the new papers of the year before. Trained
+    vectors know of later citations, so a truncated SVD of the text stands in for them.
+    """
     before = history.last_day_by(day - YEAR)
     new = np.setdiff1d(history.published_by(before), history.published_by(before - YEAR))
     new = np.random.default_rng(0).permutation(new)[:MOST_FOR_NETWORK]
+    tfidf = BigramTfIdf(history.tokens.take(new))
+    known = tfidf.vectors(history.tokens.take(new))
+    axes = np.zeros((0, known.shape[1]))
+    if known.shape[1]:
+        axes = randomized_svd(known, DIMENSION, random_state=0)[2]
+
+    def inputs(rows: Rows, day: int) -> Vectors:
+        vectors = tfidf.vectors(history.tokens.take(rows)) @ axes.T
+        return np.column_stack([vectors, history.counts(day - YEAR, day)[rows]])
+
     layers = MLPRegressor(hidden_layer_sizes=(64, 32), alpha=10, max_iter=100, random_state=0)
     network = make_pipeline(StandardScaler(), layers)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

@@ -5,28 +5,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from p2v_stream.answers.influence.history import History, Papers
+from p2v_stream.answers.influence.history import TITLE_TOKENS, History, Papers
+from p2v_stream.answers.influence.text import FOLDS, TextRegression
 from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.arrays import Rows, Vectors, Weights
 from p2v_stream.library.dates import UNDATED, YEAR
 
 WINDOWS = (30, 91, 182, YEAR, 2 * YEAR, 4 * YEAR)
 YOUNG, QUICK = 2 * YEAR, 120
-MOST_FOR_TOPICS = 20_000
+TEXT_YEARS, MOST_TEXTS = 4, 12_000
 Columns = dict[str, Weights]
 
 
 class Described(NamedTuple):
-    features: Vectors  # shape (n_papers, n_features); the last two come from the first vector
-    rates: Weights  # citations a year, at present
-    ages: Rows  # in days
+    """Each array has a row for each paper."""
 
-    def without_vectors(self) -> "Described":
-        return self._replace(features=self.features[:, :-2])
+    ages: Rows  # in days
+    rates: Vectors  # citations a year: over about a year, over a few months, and since publication
+    citations: Vectors  # features of the citations so far
+    content: Vectors  # features of the references, the authors and the text
 
 
 class Standing:
-    """How every paper, author and topic stood on a day. Building it reads the whole history;
+    """How every paper, author and term stood on a day. Building it reads the whole history;
     describing papers, also those that arrived since, costs only in proportion to them.
     """
 
@@ -41,29 +42,27 @@ class Standing:
         self._first_cited = np.full(n_rows, day, np.int32)
         np.minimum.at(self._first_cited, cited, days)
         self._age = np.where(is_out, day - history.days, 0)
+        # A bare year counts to its end, and by then its papers have long been there to cite.
+        self._head_start = 90 + history.date_spacing(day) // 2
         fading = np.exp((days - day) / YEAR)
-        self._recent = summed(fading)
-        heat = np.log1p(_rate(self._recent, self._age)) * is_out
+        self._recent, self._quick = summed(fading), summed(np.exp((days - day) / QUICK))
+        rate = self._rate(self._recent, self._age, YEAR)
+        heat = np.log1p(rate) * is_out
         lately = history.counts(day - YEAR // 2, day)
         self._own: Columns = {f"last {n} days": history.counts(day - n, day) for n in WINDOWS}
         self._own["ever"] = history.counts(UNDATED, day)
         self._own["by hot papers"] = summed(fading * heat[citing])
-        lengths = history.references.lengths()
-        self._own["by short lists"] = summed(fading * 10 / lengths[citing])
+        lengths = history.references.lengths()[citing]
+        self._own["by short lists"] = summed(fading * 10 / lengths)
 
-        # A young paper's surplus is how much more it is cited than its age would suggest.
         young = np.flatnonzero(is_out & (self._age < YOUNG)).astype(np.int32)
-        months = self._age[young] // 30
-        usual = np.bincount(months, heat[young]) / np.maximum(np.bincount(months), 1)
-        surplus, trust = heat[young] - usual[months], np.minimum(self._age[young] / 200 + 0.1, 1)
+        trust = _trust(self._age[young])
+        surplus = _surplus(heat[young], trust, self._age[young])
         self._surplus, self._trust = np.zeros((2, n_rows))
         self._surplus[young], self._trust[young] = trust * surplus, trust
         # Whether a paper is gaining, whether those cited with it are, and how its citers do.
-        quick = _rate(summed(np.exp((days - day) / QUICK)), self._age, QUICK)
-        trend = np.log((quick + 3) / (_rate(self._recent, self._age) + 3))
-        others = (np.bincount(citing, trend[cited], n_rows)[citing] - trend[cited]) / lengths[
-            citing
-        ]
+        trend = np.log((self._rate(self._quick, self._age, QUICK) + 3) / (rate + 3))
+        others = (np.bincount(citing, trend[cited], n_rows)[citing] - trend[cited]) / lengths
         around = (
             summed(fading * of) / (self._recent + 1) for of in (others, self._surplus[citing])
         )
@@ -91,10 +90,7 @@ class Standing:
             name: _credit(history.authors, out, values[out], n_authors)
             for name, values in self._own_credits.items()
         }
-        latest = np.argsort(self._age[young], kind="stable")[:MOST_FOR_TOPICS]
-        self._topics = _ridge(
-            history.papers(young[latest], day).vectors, surplus[latest], trust[latest]
-        )
+        self._fit_text(history, heat)
 
     def describe(self, papers: Papers) -> Described:
         is_same = _at(self._tenancies, papers.rows) == papers.tenancies
@@ -102,13 +98,59 @@ class Standing:
         rows = papers.rows
         born = np.where(papers.days == UNDATED, _at(self._first_cited, rows, self.day), papers.days)
         age = np.maximum(self.day - born, 0)
-        rate = _rate(_at(self._recent, rows), age)
-        columns = [np.log(rate + 0.1), np.log1p(rate), np.log1p(age / 30), np.exp(-age / 90)]
-        columns += [np.log1p(_at(counts, rows)) for counts in self._own.values()]
-        columns += [_at(trend, rows) for trend in self._trends]
-        columns += self._of_references(papers) + self._of_authors(papers)
-        columns += [papers.vectors @ self._topics, papers.vectors.any(axis=1)]
-        return Described(np.array(columns, np.float32).T, rate, age)
+        rates = [
+            self._rate(_at(self._recent, rows), age, YEAR),
+            self._rate(_at(self._quick, rows), age, QUICK),
+            _at(self._own["ever"], rows) * YEAR / (age + YEAR),
+        ]
+        citations = [np.log(rates[0] + 0.1), np.log1p(rates[0])]
+        citations += [np.log1p(_at(counts, rows)) for counts in self._own.values()]
+        citations += [_at(trend, rows) for trend in self._trends]
+        blocks = rates, citations, self._content(papers, age)
+        return Described(age, *(np.array(columns, np.float32).T for columns in blocks))
+
+    def _rate(self, faded: Weights, age: Rows, fading: int) -> Weights:
+        """Citations a year, from a sum that fades over so many days and the time that it had."""
+        rate: Weights = faded * (YEAR / fading) / (1 - np.exp(-(age + self._head_start) / fading))
+        return rate
+
+    def _fit_text(self, history: History, heat: Weights) -> None:
+        """Which words go with being cited, and with citing what is new and much cited, which
+        shows at once. Fitting anew for each day keeps the features' meaning as fashions change.
+        """
+        rows = history.published_by(self.day)
+        rows = rows[self._age[rows] < TEXT_YEARS * YEAR]
+        rows = rows[np.argsort(self._age[rows], kind="stable")[:MOST_TEXTS]]
+        age, papers = self._age[rows], history.papers(rows)
+        cited, owners = papers.references.items(), papers.references.owners()
+        gaps = np.abs(self._age[cited] - age[owners])
+        cites = np.log1p(_sums(papers.references, heat[cited] * np.exp(-gaps / YEAR)))
+        recency = 2 ** (-age / (1.5 * YEAR))
+        weights = recency * _trust(age), recency * (papers.references.lengths() > 0)
+        targets = [_surplus(*one, age) for one in zip((heat[rows], cites), weights, strict=True)]
+        self._folds = np.full(len(heat), -1, np.int8)
+        self._folds[rows] = (age + papers.tokens.lengths()) % FOLDS  # whatever the rows' order
+        self._text = TextRegression(
+            papers.tokens, self._folds[rows], np.transpose(targets), np.transpose(weights)
+        )
+
+    def _content(self, papers: Papers, age: Rows) -> list[Weights]:
+        """Where a field is missing, what is left gets further weights of its own."""
+        authors = self._of_authors(papers)
+        text = self._text.predict(papers.tokens, _at(self._folds, papers.rows, -1)).T
+        n_tokens = self._text.tfidf.known(papers.tokens).lengths()
+        no_references, no_authors = papers.references.lengths() == 0, papers.authors.lengths() == 0
+        no_abstract = n_tokens < 2 * TITLE_TOKENS
+        whole = [np.ones(len(age)), np.exp(-age / 90), np.exp(-age / YEAR)]
+        return [
+            *self._of_references(papers),
+            *authors,
+            *text,
+            np.log1p(np.maximum(n_tokens, 2 * TITLE_TOKENS)),
+            *(no_references * column for column in [*whole, *authors[1:], *text]),
+            *(no_authors * column for column in [*whole[:2], *text]),
+            *(no_abstract * column for column in [*whole[:2], *text]),
+        ]
 
     def _of_references(self, papers: Papers) -> list[Weights]:
         lists = papers.references
@@ -149,10 +191,17 @@ class Standing:
         ]
 
 
-def _rate(recent: Weights, age: Rows, fading: int = YEAR) -> Weights:
-    """Citations a year, from a sum that fades over so many days and from the time that it had."""
-    rate: Weights = recent * (YEAR / fading) / (1 - np.exp(-(age + 30) / fading))
-    return rate
+def _trust(age: Rows) -> Weights:
+    """How much a paper's citations can tell by this age."""
+    return np.minimum(age / 200 + 0.1, 1)
+
+
+def _surplus(values: Weights, weights: Weights, age: Rows) -> Weights:
+    """How far each paper is above what is usual at its age."""
+    months = age // 30
+    usual = np.bincount(months, weights * values) / (np.bincount(months, weights) + 1e-9)
+    surplus: Weights = values - usual[months]
+    return surplus
 
 
 def _at(values: np.ndarray, rows: Rows, otherwise: float = 0) -> np.ndarray:
@@ -174,14 +223,3 @@ def _highest(lists: Ragged, values: Weights) -> Weights:
     highest = np.zeros(lists.n_rows)
     np.maximum.at(highest, lists.owners(), values.astype(float))
     return highest
-
-
-def _ridge(vectors: Vectors, surplus: Weights, trust: Weights) -> Weights:
-    """The direction in which young papers are doing well. Fitting it anew for each day keeps
-    the feature's meaning while fashions change and the space drifts.
-    """
-    weighted = vectors.T * trust
-    direction: Weights = np.linalg.solve(
-        weighted @ vectors + 10 * np.eye(vectors.shape[1]), weighted @ surplus
-    )
-    return direction

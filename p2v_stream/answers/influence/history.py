@@ -1,18 +1,31 @@
 """A library's dated citations, and what they showed on any one day."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from p2v_stream.answers.influence.text import first_tokens
+from p2v_stream.errors import P2VError
+from p2v_stream.events.schema import Paper
 from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Rows, Vectors, Weights, as_rows
-from p2v_stream.library.dates import UNDATED, YEAR
+from p2v_stream.library.arrays import Rows, Weights, as_rows
+from p2v_stream.library.authors import author_key
+from p2v_stream.library.dates import UNDATED, YEAR, iso
 from p2v_stream.library.ids import Status
+from p2v_stream.library.library import Library
 from p2v_stream.model.engine import Engine
+from p2v_stream.model.inference import Drafts
 
 HORIZON = YEAR + 1  # reaches from one bare year to the next, also in a leap year
+TITLE_TOKENS = 7  # about so many of a text's first tokens are its title
+UNKNOWN = np.iinfo(np.int32).max  # the row of a paper or an author that the library lacks
+
+
+class TooLittleHistory(P2VError):
+    """The library cannot support a forecast."""
 
 
 @dataclass(frozen=True)
@@ -24,22 +37,45 @@ class Papers:
     days: Rows
     references: Ragged
     authors: Ragged
-    vectors: Vectors  # zero where none is kept, or where it knows more than it should
+    tokens: Ragged
+
+    @classmethod
+    def of_drafts(cls, library: Library, drafts: list[Paper], day: int) -> "Papers":
+        """As they would be if they arrived, dated `day`."""
+        references, authors, ids = _empty(len(drafts)), _empty(len(drafts)), library.ids
+        known = Drafts.of_papers(library, drafts)
+        for row, draft in enumerate(drafts):
+            unknown = {name for name in draft.references if ids.find(name) is None}
+            references[row] = known.links.references[row] + [UNKNOWN] * len(unknown)
+            keys = dict.fromkeys(
+                author_key(one.model_dump(exclude_none=True)) for one in draft.authors or []
+            )
+            authors[row] = [library.authors.row_of.get(key, UNKNOWN) for key in keys if key]
+        rows, days = (np.full(len(drafts), value, np.int32) for value in (UNKNOWN, day))
+        return cls(rows, np.zeros(len(rows), np.uint8), days, references, authors, known.tokens)
+
+    def without_references(self) -> "Papers":
+        return replace(self, references=_empty(len(self.rows)))
+
+    def without_authors(self) -> "Papers":
+        return replace(self, authors=_empty(len(self.rows)))
+
+    def without_abstracts(self) -> "Papers":
+        return replace(self, tokens=first_tokens(self.tokens, TITLE_TOKENS))
 
 
 class History:
     """Shares the library's memory, so `frozen` is for one that another thread will read."""
 
     def __init__(self, engine: Engine, frozen: bool = False) -> None:
-        library, self._arrivals = engine.library, engine.arrivals
+        library = engine.library
         self._dates, self._ids, self.space = library.dates, library.ids, engine.space
-        self.days, self._known_until = library.dates.days.values, self._arrivals.known_until.values
+        self.days, self.tokens = library.dates.days.values, library.corpus.tokens
         self.references, self.authors = library.graph.live.references, library.authors.of_paper
-        self._bytes, self.n_authors = self._arrivals.bytes.values, len(library.authors.keys)
-        self.tenancies = library.ids.tenancies
+        self.tenancies, self.n_authors = library.ids.tenancies, len(library.authors.keys)
         if frozen:
-            self.tenancies = self.tenancies.copy()
-            self.days, self._known_until = self.days.copy(), self._known_until.copy()
+            self.days, self.tenancies = self.days.copy(), self.tenancies.copy()
+            self.tokens = self.tokens.freeze()
             self.references, self.authors = self.references.freeze(), self.authors.freeze()
             self.span, self.rows  # noqa: B018
 
@@ -82,12 +118,31 @@ class History:
         """With bare years for dates, only a year's end has a whole year on each side."""
         return int(self.days[self.is_out(day)].max(initial=UNDATED))
 
-    def papers(self, rows: Rows, day: int | None = None) -> Papers:
-        """With a `day`, a first vector that could know of anything later is left out."""
-        known_until = self._known_until[rows]
-        usable = (known_until != UNDATED) & (True if day is None else known_until <= day)
-        first = self._bytes[rows]
-        usable &= self._arrivals.known_until.values[rows] == known_until  # or it was written over
-        vectors = first * (usable / self._arrivals.scale).astype(np.float32)[:, None]
-        lists = self.references.take(rows), self.authors.take(rows)
-        return Papers(rows, self.tenancies[rows], self.days[rows], *lists, vectors)
+    def date_spacing(self, day: int) -> int:
+        """The usual days between the last few dates up to `day`: a year, where they are years."""
+        gaps = np.diff(np.unique(self.days[self.is_out(day)])[-10:])
+        return min(int(np.median(gaps)), YEAR) if len(gaps) else YEAR
+
+    def without_text(self) -> "History":
+        history = copy.copy(self)
+        history.tokens = _empty(len(self.days))
+        return history
+
+    def papers(self, rows: Rows) -> Papers:
+        lists = (part.take(rows) for part in (self.references, self.authors, self.tokens))
+        return Papers(rows, self.tenancies[rows], self.days[rows], *lists)
+
+
+def check_history(history: History, years: int = 2) -> int:
+    """Returns the present."""
+    first, present = history.span
+    if present - first < years * YEAR:
+        has = "no dates" if present == UNDATED else f"papers from {iso(first)} to {iso(present)}"
+        raise TooLittleHistory(f"This needs {years} years of dated history; the library has {has}.")
+    return present
+
+
+def _empty(n_rows: int) -> Ragged:
+    lists = Ragged()
+    lists.grow(n_rows)
+    return lists

@@ -1,9 +1,11 @@
 """Forecasts of citations."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from p2v_stream.cli.inputs import Columns, Format, column_map
 from p2v_stream.cli.options import Json, State
 from p2v_stream.cli.terminal import print_json, print_records
 from p2v_stream.embedded.api import P2V
@@ -19,16 +21,31 @@ def influence(
     backtest: Annotated[
         bool, typer.Option("--backtest", help="Score the forecasts of a year ago instead")
     ] = False,
+    drafts: Annotated[
+        list[Path] | None,
+        typer.Option(help="Papers outside the library, as if published today", metavar="FILE"),
+    ] = None,
+    format: Format = None,
+    column: Columns = None,
     json: Json = False,
 ) -> None:
     """Forecast citations in the next 12 months, each with an interval."""
     if backtest and (ids or k):
         raise P2VError("--backtest scores the whole library, and takes no id and no -k.")
+    if drafts and (ids or backtest):
+        raise P2VError(
+            "--drafts forecasts the papers of a file, and takes no id and no --backtest."
+        )
+    if (format or column) and not drafts:
+        raise P2VError("--format and --column describe the file of --drafts.")
     library = P2V(state)
     if backtest:
         records = library.backtest()
     else:
-        records = [dict(forecast) for forecast in library.influence(ids or None)]
+        forecasts = library.influence(
+            ids or None, drafts=drafts or None, format=format, columns=column_map(column)
+        )
+        records = list(map(dict, forecasts))
         if k:
             records = sorted(records, key=lambda record: -record["predicted"])[:k]
     if json:

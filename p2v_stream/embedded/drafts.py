@@ -1,0 +1,39 @@
+"""Draft papers from files and dicts. Unlike events they need no id, and are never merged."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from p2v_stream.errors import P2VError
+from p2v_stream.events.delta import Rejection
+from p2v_stream.events.drafts import to_query
+from p2v_stream.events.schema import Paper
+from p2v_stream.formats.queries import read_queries
+from p2v_stream.formats.reading import Input, Item
+
+log = logging.getLogger(__name__)
+
+
+def read_drafts(
+    source: Input, format: str | None = None, columns: Mapping[str, str] | None = None
+) -> list[Paper]:
+    """In the order given. A record that is no draft is left out with a warning."""
+
+    def read(item: Item) -> Iterator[Paper | str | Rejection]:
+        if isinstance(item, str | os.PathLike):
+            yield from read_queries([Path(item)], format, columns)
+        else:
+            yield to_query(dict(item))
+
+    items = [source] if isinstance(source, str | os.PathLike | Mapping) else source
+    records = [record for item in items for record in read(item)]
+    for number, record in enumerate(records, 1):
+        if isinstance(record, Rejection):
+            log.warning("Set aside %s: %s", record.place, record.reason)
+        elif isinstance(record, str):
+            log.warning("Set aside record %d: it is a citing sentence, not a draft", number)
+    drafts = [record for record in records if isinstance(record, Paper)]
+    if not drafts:
+        raise P2VError("The input holds no draft paper.")
+    return drafts
