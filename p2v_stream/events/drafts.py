@@ -29,5 +29,7 @@ def as_papers(events: Iterable[Event]) -> list[Paper]:
         elif isinstance(event, Paper):
             references[event.id] += event.references
             given = {name: value for name, value in event if value is not None}
-            papers[event.id] = papers.get(event.id, event).model_copy(update=given)
+            if (held := papers.get(event.id, event)) is not event and held.reference_texts:
+                given["reference_texts"] = held.reference_texts + (event.reference_texts or [])
+            papers[event.id] = held.model_copy(update=given)
     return [paper.model_copy(update={"references": references[id]}) for id, paper in papers.items()]

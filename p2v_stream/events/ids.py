@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
+ARXIV_DOI = "10.48550/arxiv."
+
 _DOI = re.compile(
     r"(?:doi:\s*)?(?P<url>(?:https?://)?(?:dx\.|www\.)?doi\.org/)?"
     r"(?P<doi>10\.[0-9.]+(?:/|(?(url)%2f|/)).+)",
@@ -44,3 +46,17 @@ def canonical_id(given: str) -> str:
     if match := _ARXIV.fullmatch(text):
         return match["new"] or f"{match['archive'].lower()}/{match['old']}"
     return given
+
+
+def arxiv_id(text: str | None) -> str | None:
+    """The id, if this is one or is a link to one."""
+    return canonical_id(text) if text and _ARXIV.fullmatch(text.strip()) else None
+
+
+def preprint_of(id: str) -> str | None:
+    """The arXiv id that one of arXiv's own DOIs stands for.
+
+    >>> preprint_of("10.48550/arxiv.2311.00001"), preprint_of("10.1/abc")
+    ('2311.00001', None)
+    """
+    return arxiv_id(id.removeprefix(ARXIV_DOI)) if id.startswith(ARXIV_DOI) else None

@@ -21,7 +21,7 @@ from pydantic import (
 from pydantic_core import from_json
 
 from p2v_stream.errors import P2VError, explain
-from p2v_stream.events.ids import canonical_id
+from p2v_stream.events.ids import canonical_id, preprint_of
 
 log = logging.getLogger(__name__)
 
@@ -147,6 +147,7 @@ Texts = Annotated[
 ShortText = Annotated[
     str | None, PlainValidator(_text_or_warn, json_schema_input_type=str | int | None)
 ]
+Flag = Annotated[bool | None, BeforeValidator(lambda value: value is True or None)]
 
 
 class Record(BaseModel):
@@ -194,9 +195,13 @@ class Paper(Record):
         description="With this, an id or alias that already names a different work is left to "
         "that work. If `id` is, the paper takes this id instead",
     )
+    is_chapter: Flag = Field(None, description="So that with another title it is a different work")
 
     @model_validator(mode="after")
-    def _drop_own_id(self) -> "Paper":
+    def _tidy_ids(self) -> "Paper":
+        """A preprint goes by its arXiv id, and arXiv's DOI for it is an alias."""
+        if preprint := preprint_of(self.id):
+            self.id, self.aliases = preprint, list(dict.fromkeys([self.id, *self.aliases]))
         for ids in (self.references, self.aliases):
             if self.id in ids:
                 ids.remove(self.id)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from p2v_stream.events.ids import ARXIV_DOI, preprint_of
 from p2v_stream.library.arrays import Rows, as_rows
 from p2v_stream.library.files import Files, array_file, json_file, read_array, read_json
 from p2v_stream.library.roster import Roster
@@ -33,7 +34,12 @@ class Ids:
 
     def find(self, name: str) -> int | None:
         """The row that an id or an alias reaches."""
-        return self._row_of.get(name)
+        if (row := self._row_of.get(name)) is None and (preprint := preprint_of(name)):
+            return self._row_of.get(preprint)
+        return row
+
+    def all_names(self, row: int) -> tuple[str, ...]:
+        return self.names[row], *self.aliases.get(row, ())
 
     def find_paper(self, name: str) -> int | None:
         row = self.find(name)
@@ -50,6 +56,13 @@ class Ids:
     def claim(self, names: list[str]) -> list[int]:
         """The ids' rows, which are added for those that are new."""
         for name in filterfalse(self._row_of.__contains__, names):
+            if (
+                name.startswith(ARXIV_DOI)
+                and name not in self.graves
+                and (own := preprint_of(name))
+            ):
+                self.add_aliases(self.claim([own])[0], (name,))
+                continue
             own, *aliases = self.graves.get(name) or (name,)
             row, status = self._roster.add(own), Status.MENTIONED
             if name in self.graves:
@@ -87,6 +100,11 @@ class Ids:
         if names:
             self.aliases[row] = self.aliases.get(row, ()) + names
             self._row_of.update(dict.fromkeys(names, row))
+
+    def drop_alias(self, name: str) -> None:
+        row = self._row_of.pop(name)
+        if kept := tuple(alias for alias in self.aliases.pop(row) if alias != name):
+            self.aliases[row] = kept
 
     def merge(self, row: int, survivor: int) -> None:
         self.add_aliases(survivor, (self.names[row], *self.aliases.pop(row, ())))

@@ -1,14 +1,16 @@
 """The rules by which events change a library."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from p2v_stream.events.delta import Delta, Rejection
+from p2v_stream.events.ids import preprint_of
 from p2v_stream.events.schema import Citation, CitationDeletion, Merge, Paper, PaperDeletion
 from p2v_stream.library.arrays import Counts, Growing, Rows, as_rows
 from p2v_stream.library.authors import Authors
@@ -19,8 +21,12 @@ from p2v_stream.library.files import Files, array_file, json_file, read_array, r
 from p2v_stream.library.graph import Graph
 from p2v_stream.library.ids import Ids, Status
 from p2v_stream.library.sentences import Sentences
+from p2v_stream.library.work_index import WorkIndex
+from p2v_stream.library.written import WrittenReferences
 
-FIELDS = {"title", "abstract", "authors", "published", "venue", "keywords"}
+Outcome = Literal["new", "updated", "merged", "unchanged"]
+
+FIELDS = {"title", "abstract", "authors", "published", "venue", "keywords", "volume", "pages"}
 
 
 @dataclass
@@ -50,6 +56,9 @@ class Library:
         self.sentences = Sentences(self.corpus)
         self.authors = Authors()
         self.dates = Dates()
+        self.works = WorkIndex(self.ids, self.catalogue)
+        self.written: WrittenReferences | None = None  # until a paper has some
+        self.outcomes: Counter[Outcome] = Counter()  # of papers' records, since it was loaded
         self.text_marks = Growing(np.uint32)  # checksums by which an index finds what is new
         self.texts_lost = 0  # deleted or replaced, since it was loaded
         self.rejected = 0
@@ -64,21 +73,25 @@ class Library:
         for delta in filter(self._is_unseen, deltas):
             match delta.event:
                 case Paper() as paper:
-                    self._add_paper(paper, delta.tokens)
+                    self.outcomes[self._add_record(paper, delta.tokens)] += 1
                 case Citation() as citation:
                     citing, cited = self._claim([citation.citing, citation.cited])
-                    self.graph.link(citing, [cited])
+                    self._link(citing, [cited])
                     sentence = (citation.context or "").strip()
                     if sentence and self.ids.status[citing] != Status.DELETED:
                         self.sentences.add(citing, cited, sentence, delta.tokens.get("context", []))
                 case PaperDeletion() as deletion:
                     self._delete(*self._claim([deletion.id]))
                 case CitationDeletion() as deletion:
+                    if self.written:
+                        self.written.settle()
                     self._unlink(self.ids.find(deletion.citing), self.ids.find(deletion.cited))
                 case Merge() as merge:
                     self._merge(merge.id, *self._claim([merge.merged_into]))
                 case Rejection():
                     self.rejected += 1
+        if self.written:
+            self.written.settle()
         return self._take_changes()
 
     def _is_unseen(self, delta: Delta) -> bool:
@@ -107,9 +120,14 @@ class Library:
                 part.grow(n_rows)
             self.dates.days.grow(n_rows)
             self.text_marks.grow(n_rows)
+            if self.written:
+                self.written.grow(n_rows)
         return rows
 
     def _store(self, row: int, record: dict[str, Any]) -> None:
+        former_keys = self.works.write(row, record)
+        if self.written:
+            self.written.note_paper(row, former_keys)
         self.catalogue[row] = record
         if self.authors.write(row, record.get("authors", [])):
             self._corrected.add(row)
@@ -120,7 +138,24 @@ class Library:
         self.texts_lost += int(self.text_marks.values[row]) not in (0, mark)
         self.text_marks.values[row] = mark
 
-    def _add_paper(self, paper: Paper, tokens: dict[str, list[str]]) -> None:
+    def _add_record(self, paper: Paper, tokens: dict[str, list[str]]) -> Outcome:
+        """Tells it from works that only share an id with it, and joins it with its copy."""
+        if paper.fallback_id:
+            shared, paper = paper.id, self.works.kept_apart(paper, paper.fallback_id)
+            row = self.ids.find(shared)
+            if shared != paper.id and row is not None and paper.id in self.ids.aliases.get(row, ()):
+                self.ids.drop_alias(paper.id)  # release 0.1 made one paper of such chapters
+                self._renamed.add(paper.id)
+        was_held, n_papers = self.ids.is_paper(paper.id), self.ids.n_papers
+        has_changed = self._add_paper(paper, tokens)
+        if has_changed and (copies := self.works.copies_of(paper.id)):
+            self._merge(*copies)
+        if (gain := self.ids.n_papers - n_papers) > 0:
+            return "new"
+        return "merged" if gain or not was_held else "updated" if has_changed else "unchanged"
+
+    def _add_paper(self, paper: Paper, tokens: dict[str, list[str]]) -> bool:
+        """Returns whether it brought a field or a reference."""
         [row] = self._claim([paper.id])
         held = self.catalogue[row] if self.ids.status[row] == Status.PAPER else {}
         given = paper.model_dump(include=FIELDS, exclude_none=True)
@@ -128,7 +163,7 @@ class Library:
         own = self.ids.names[row] == paper.id
         if not own and self.ids.status[row] == Status.DELETED:
             self.graph.loosened.add(row)
-            return
+            return False
         updates = {k: v for k, v in given.items() if (held.get(k) != v if own else k not in held)}
         self._admit(row)
         if updates:
@@ -136,19 +171,37 @@ class Library:
             self.corpus.write(row, {k: words for k, words in tokens.items() if k in updates})
         for alias in paper.aliases:
             self._merge(alias, row)
-        self.graph.link(row, self._claim(paper.references))
+        n_links = len(self.graph.live)
+        self._link(row, self._claim(paper.references))
+        has_texts = bool(paper.reference_texts and self._written().add(row, paper.reference_texts))
+        return bool(updates) or has_texts or len(self.graph.live) > n_links
+
+    def _link(self, citing: int, cited: list[int]) -> None:
+        self.graph.link(citing, cited)
+        if self.written:
+            self.written.note_stated(citing, cited)
+
+    def _written(self) -> WrittenReferences:
+        if not self.written:
+            self.written = WrittenReferences(self.ids, self.graph, self.works, self._claim)
+            self.written.grow(len(self.ids))
+        return self.written
 
     def _admit(self, row: int) -> None:
         before = self.ids.status[row]
         if before != Status.PAPER:
             self.ids.mark(row, Status.PAPER)
             self._arrived[row] = None
+            if self.written:
+                self.written.note_paper(row)
             self._renamed.update(self.ids.aliases.get(row, ()))
         if before == Status.DELETED:
             self.graph.move_links(row, row)
 
     def _delete(self, row: int) -> None:
         self._renamed.update([self.ids.names[row], *self.ids.aliases.get(row, ())])
+        if self.written:
+            self.written.drop(row)
         self.ids.mark(row, Status.DELETED)
         self._removed.add(row)
         self.graph.move_links(row, row, keep_references=False)
@@ -159,15 +212,22 @@ class Library:
 
     def _unlink(self, citing: int | None, cited: int | None) -> None:
         if citing is not None and cited is not None:
+            if self.written:
+                self.written.drop_link(citing, cited)
             self.graph.unlink(citing, cited)
             self.sentences.drop(self.sentences.take(citing, cited))
 
     def _merge(self, name: str, survivor: int) -> None:
-        row = self._claim([name])[0] if name in self.ids.graves else self.ids.find(name)
+        if is_restated := bool(preprint_of(name)):  # it brings its arXiv id along
+            self._renamed.add(name)
+        is_implied = is_restated or name in self.ids.graves
+        row = self._claim([name])[0] if is_implied else self.ids.find(name)
         self.graph.loosened.update([survivor] if row is None else [survivor, row])
         if row is None:
             self.ids.add_aliases(survivor, (name,))
             self._renamed.add(name)
+            if self.written:
+                self.written.note_paper(survivor)
         elif row != survivor:
             if self.ids.status[survivor] == Status.DELETED:
                 self._delete(row)
@@ -175,6 +235,8 @@ class Library:
                 self._admit(survivor)
                 self._hand_over_fields(row, survivor)
             self._hand_over_sentences(row, survivor)
+            if self.written:
+                self.written.hand_over(row, survivor)
             self.ids.merge(row, survivor)
             self._removed.add(row)
             self.graph.move_links(row, survivor)
@@ -219,6 +281,16 @@ class Library:
         self._arrived, self._renamed = {}, set()
         return changes
 
+    def cited_by(self, draft: Paper) -> set[int]:
+        """The rows that a paper would cite if it joined. Nothing is added for it."""
+        rows = list(map(self.ids.find, draft.references))
+        if draft.reference_texts:
+            written = self.written or WrittenReferences(
+                self.ids, self.graph, self.works, self._claim
+            )
+            rows += map(written.target_of, draft.reference_texts)
+        return {row for row in rows if row is not None}
+
     def record(self, row: int) -> dict[str, Any]:
         """A paper as an event, without its references to deleted papers."""
         names = self.ids.names
@@ -228,7 +300,7 @@ class Library:
             **self.catalogue[row],
             "references": [names[cited] for cited in references],
             "aliases": list(self.ids.aliases.get(row, ())),
-        }
+        } | ({"reference_texts": texts} if self.written and (texts := self.written.of(row)) else {})
 
     def counts(self) -> dict[str, int]:
         return {
@@ -245,13 +317,14 @@ class Library:
             "offsets": self.offsets.copy(),
             "epochs": self._epochs.copy(),
             "rejected": self.rejected,
+            "made_ids": self.works.has_made_ids,
         }
         files = {"library.json": json_file(facts)}
         files["text-marks.npy"] = array_file(self.text_marks.values.copy())
         parts = self.ids, self.graph, self.corpus, self.sentences, self.authors, self.dates
-        for part in (*parts, self.catalogue):
+        for part in (*parts, self.catalogue, self.works):
             files |= part.snapshot()
-        return files
+        return files | (self.written.snapshot() if self.written else {})
 
     def restore(self, folder: Path) -> None:
         facts = read_json(folder / "library.json")
@@ -263,9 +336,14 @@ class Library:
         for part in (self.graph, self.sentences, self.authors, self.dates):
             part.restore(folder, n_rows)
         self.corpus.restore(folder, n_rows, len(self.sentences.ends.values))
+        if WrittenReferences.are_in(folder):
+            self._written().restore(folder, n_rows)
         self.shelve(folder)
+        self.works.restore(folder, facts.get("made_ids"))
 
     def shelve(self, folder: Path) -> None:
         """Frees the memory of the text that this checkpoint holds."""
         self.catalogue.restore(folder)
         self.sentences.catalogue.restore(folder)
+        if self.written and WrittenReferences.are_in(folder):
+            self.written.texts.restore(folder)

@@ -40,7 +40,7 @@ class Drafts:
             lists.grow(len(papers))
         ids, words = library.ids, list(map(_words, papers))
         for row, paper in enumerate(papers):
-            cited = {known for known in map(ids.find, paper.references) if known is not None}
+            cited = library.cited_by(paper)
             references[row] = sorted(r for r in cited if ids.status[r] != Status.DELETED)
             tokens[row] = library.corpus.encode(words[row])
         names = [paper.id for paper in papers]

@@ -1,0 +1,115 @@
+"""Papers by what they are: their titles, and their first authors' places in journals."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from p2v_stream.events.made_ids import is_made, looks_made
+from p2v_stream.events.matching.copies import are_copies, contradict, only_share_an_id
+from p2v_stream.events.matching.evidence import Title, evidence
+from p2v_stream.events.matching.reference import Reference
+from p2v_stream.events.matching.work import Work, title_key
+from p2v_stream.events.schema import Paper
+from p2v_stream.library.catalogue import Catalogue
+from p2v_stream.library.files import Files
+from p2v_stream.library.ids import Ids, Status
+from p2v_stream.library.key_index import KeyIndex
+
+NO_MATCH, AMBIGUOUS = -1, -2
+MOST_CANDIDATES = 200  # for one key; a key that more papers have tells nothing
+
+
+class WorkIndex:
+    """It is built from the catalogue when it is first needed, and kept in step from then on."""
+
+    def __init__(self, ids: Ids, catalogue: Catalogue) -> None:
+        self._ids, self._catalogue = ids, catalogue
+        self._index: KeyIndex | None = None
+        self.has_made_ids = False
+
+    def work(self, row: int) -> Work:
+        return Work(self._catalogue[row], self._ids.all_names(row))
+
+    def write(self, row: int, record: Mapping[str, Any]) -> list[int]:
+        """Comes before the catalogue is written. Returns the keys that the row had."""
+        if not self._index:
+            return []
+        before = self.work(row).keys()
+        self._index.remove(before, row)
+        self._index.add(Work(record).keys(), row)
+        return before
+
+    def match(self, cited: Reference, keys: set[int]) -> int:
+        """The row of the one paper that fits best, or else NO_MATCH or AMBIGUOUS."""
+        named = next((r for r in map(self._ids.find_paper, cited.ids) if r is not None), None)
+        rows = self._built().find(keys, MOST_CANDIDATES)
+        fitting = {row: found for row in rows if (found := evidence(cited, self.work(row)))}
+        best = max(fitting.values(), default=None)
+        winners = [row for row, found in fitting.items() if found == best]
+        if named is not None:
+            # A chapter may be cited with its book's DOI.
+            is_other = named not in fitting and best and best.title == Title.WHOLE
+            return winners[0] if is_other and len(winners) == 1 else named
+        return AMBIGUOUS if len(winners) > 1 else winners[0] if winners else NO_MATCH
+
+    def copies_of(self, name: str) -> tuple[str, int] | None:
+        """If one other paper is the same, and either has a made id: that id, and the other."""
+        if (
+            not (self.has_made_ids or looks_made(name))
+            or (row := self._ids.find_paper(name)) is None
+        ):
+            return None
+        is_own_made = self._has_made_id(row)
+        self.has_made_ids |= is_own_made
+        if not self.has_made_ids:
+            return None
+        work = self.work(row)
+        rows = self._built().find([title_key(work.letters, work.year)], MOST_CANDIDATES)
+        others = [other for other in rows - {row} if is_own_made or self._has_made_id(other)]
+        copies = [other for other in others if are_copies(work, self.work(other))]
+        if len(copies) != 1:
+            return None
+        made, kept = (row, copies[0]) if is_own_made else (copies[0], row)
+        return self._ids.names[made], kept
+
+    def kept_apart(self, paper: Paper, fallback_id: str) -> Paper:
+        """The record without those of its ids that name a different work."""
+        names = [paper.id, *paper.aliases]
+        held = {name: row for name in names if (row := self._ids.find_paper(name)) is not None}
+        if not held:
+            return paper
+        work, taken = Work(paper.model_dump(exclude_none=True), names), set()
+        for name, row in held.items():
+            if looks_made(name) or fallback_id.startswith(f"{name}~"):
+                is_taken = contradict(work, self.work(row))
+            else:
+                is_taken = only_share_an_id(work, self.work(row), bool(paper.is_chapter))
+            if is_taken and name != fallback_id:
+                taken.add(name)
+        id = fallback_id if paper.id in taken else paper.id
+        aliases = [alias for alias in paper.aliases if alias not in taken and alias != id]
+        return paper.model_copy(update={"id": id, "aliases": aliases})
+
+    def _has_made_id(self, row: int) -> bool:
+        name = self._ids.names[row]
+        return looks_made(name) and is_made(name, self._catalogue[row].get("title", ""))
+
+    def _built(self) -> KeyIndex:
+        if not self._index:
+            index = KeyIndex("works")
+            for row in self._ids.having(Status.PAPER).tolist():
+                index.add(self.work(row).keys(), row)
+            self._index = index
+        return self._index
+
+    def snapshot(self) -> Files:
+        return self._index.snapshot() if self._index else {}
+
+    def restore(self, folder: Path, has_made_ids: bool | None) -> None:
+        """A folder of format 1 does not say whether it has made ids."""
+        if has_made_ids is None:
+            has_made_ids = any(map(self._has_made_id, range(len(self._ids))))
+        self.has_made_ids = has_made_ids
+        if (folder / "works.keys.npy").exists():
+            self._index = KeyIndex("works")
+            self._index.restore(folder, len(self._ids))

@@ -1,0 +1,268 @@
+"""Written references, and the links that they stand for.
+
+Each distinct text is an entry, however many papers cite it. Entries that share an id, a title or
+a place in a journal are of one work. An entry's target is the paper that it or its work matches,
+or else the node of the work's id, or else a node of the work's own once two papers cite it. The
+targets depend only on what the library holds, and not on the order in which that came.
+"""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from p2v_stream.events.matching.reference import Reference
+from p2v_stream.events.matching.words import key
+from p2v_stream.library._ragged import Ragged
+from p2v_stream.library.arrays import Growing, Rows, as_rows
+from p2v_stream.library.catalogue import Catalogue
+from p2v_stream.library.files import (
+    Files,
+    array_file,
+    ragged_files,
+    read_array,
+    read_ragged,
+    read_rows,
+)
+from p2v_stream.library.graph import Graph
+from p2v_stream.library.ids import Ids
+from p2v_stream.library.key_index import KeyIndex
+from p2v_stream.library.work_index import AMBIGUOUS, NO_MATCH, WorkIndex
+
+OUTSIDE = "written:"  # starts the name of a node for a work with no id
+
+
+class WrittenReferences:
+    """`claim` gives the rows of ids. Links are brought up to date by `settle`."""
+
+    def __init__(
+        self, ids: Ids, graph: Graph, works: WorkIndex, claim: Callable[[list[str]], list[int]]
+    ) -> None:
+        self._ids, self._graph, self._works, self._claim = ids, graph, works, claim
+        self.texts = Catalogue("written")
+        self._index = KeyIndex("written")
+        self._work_keys = Growing(np.int64, 4)
+        self._matches, self._targets = Growing(np.int32), Growing(np.int32)
+        self._citers = Ragged()  # by entry
+        self._entries = Ragged()  # by row
+        self._linked = Ragged()  # by row: its links that nothing but these texts states
+        self._to_match: set[int] = set()
+        self._to_group: set[int] = set()
+        self._to_link: set[int] = set()
+        self._touched: set[int] = set()
+
+    def grow(self, n_rows: int) -> None:
+        self._entries.grow(n_rows)
+        self._linked.grow(n_rows)
+
+    def of(self, row: int) -> list[str]:
+        return list(map(self.text, self._entries[row]))
+
+    def text(self, entry: int) -> str:
+        return str(self.texts[entry]["text"])
+
+    def add(self, row: int, texts: Iterable[str]) -> bool:
+        """Returns whether any was new to the paper."""
+        return self._cite(row, [self._entry(text) for text in texts])
+
+    def note_stated(self, row: int, cited: list[int]) -> None:
+        """These links now stand whatever the texts come to match."""
+        for other in {*cited}.intersection(self._linked.among(row, cited)):
+            self._linked.remove(row, other)
+
+    def note_paper(self, row: int, former_keys: Iterable[int] = ()) -> None:
+        """Its fields, its ids or its status have changed."""
+        self._touched.add(row)
+        self._to_match |= self._index.find(former_keys)
+
+    def drop(self, row: int) -> None:
+        self._withdraw(row, self._linked[row])
+        self._uncite(row, self._entries[row])
+
+    def drop_link(self, citing: int, cited: int) -> None:
+        """Comes after `settle`."""
+        self._uncite(citing, self._aimed_at(citing, cited))
+        self._linked.remove(citing, cited)
+
+    def hand_over(self, row: int, survivor: int) -> None:
+        """Comes before a merge, which then moves only the links that were stated."""
+        for citing in self._graph.live.citers[row] + self._graph.dormant.citers[row]:
+            self._withdraw(citing, [row, survivor])
+            self._to_group.update(self._aimed_at(citing, row))
+        self._withdraw(survivor, self._linked[survivor])
+        self._cite(survivor, self._entries[row])
+        self.drop(row)
+        self._touched.add(survivor)
+
+    def settle(self) -> None:
+        for row in self._touched:
+            ids = (key("id", name) for name in self._ids.all_names(row))
+            self._to_match |= self._index.find([*ids, *self._works.work(row).keys()])
+        for entry in self._to_match:
+            if self._citers.length(entry):
+                cited = Reference(self.text(entry))
+                self._matches.values[entry] = self._works.match(cited, cited.keys())
+        grouped: set[int] = set()
+        for entry in sorted(self._to_match | self._to_group):
+            if entry not in grouped and self._citers.length(entry):
+                grouped.update(same := self._same_work(entry))
+                self._aim(same)
+        for row in sorted(self._to_link):
+            self._link(row)
+        self._to_match, self._to_group, self._to_link, self._touched = set(), set(), set(), set()
+
+    def target_of(self, text: str) -> int | None:
+        """For a reference of a paper that is not in the library."""
+        cited = Reference(text)
+        if (match := self._works.match(cited, cited.keys())) != NO_MATCH:
+            return None if match == AMBIGUOUS else match
+        named = (row for row in map(self._ids.find, cited.ids) if row is not None)
+        targets = {*self._targets.values[list(self._sharing({*cited.work_keys()}))].tolist()}
+        return next(named, targets.pop() if len(targets) == 1 and min(targets) >= 0 else None)
+
+    def commonest_text(self, row: int) -> str | None:
+        """How most of those who cite this node write it."""
+        citers = as_rows(self._graph.live.citers[row])
+        entries = self._entries.items(citers)
+        entries = entries[self._targets.values[entries] == row]
+        if not len(entries):
+            return None
+        distinct, counts = np.unique(entries, return_counts=True)
+        return self.text(int(distinct[counts.argmax()]))
+
+    def unlinked(self) -> Rows:
+        """The entries that match nothing, and are of works that no second paper cites."""
+        is_alone = (self._targets.values == NO_MATCH) & (self._matches.values == NO_MATCH)
+        is_clear = self._work_keys.values.any(axis=1)
+        return as_rows(np.flatnonzero(is_alone & is_clear & (self._citers.lengths() > 0)))
+
+    def name_of(self, entry: int) -> str:
+        """What its work is called, where that has no id."""
+        keys = self._work_keys.values[self._same_work(entry)]
+        return f"{OUTSIDE}{keys[keys > 0].min():016x}"
+
+    def _entry(self, text: str) -> int:
+        if known := self._index.find([key("written", text)]):
+            return known.pop()
+        entry, cited = self._citers.n_rows, Reference(text)
+        for part in (self._citers, self._work_keys, self._matches, self._targets):
+            part.grow(entry + 1)
+        keys, work_keys = cited.keys(), cited.work_keys()
+        self.texts[entry] = {"text": text, "id": next(iter(cited.ids), None)}
+        self._work_keys.values[entry] = work_keys
+        self._matches.values[entry] = self._works.match(cited, keys)
+        self._targets.values[entry] = NO_MATCH
+        self._index.add(_all_keys(text, cited, keys, work_keys), entry)
+        return entry
+
+    def _aimed_at(self, citing: int, cited: int) -> list[int]:
+        return [entry for entry in self._entries[citing] if self._targets.values[entry] == cited]
+
+    def _cite(self, row: int, entries: list[int]) -> bool:
+        known = {*self._entries[row]}
+        new = [entry for entry in dict.fromkeys(entries) if entry not in known]
+        self._entries.extend(row, new)
+        self._citers.append_to_each(new, row)
+        self._to_group.update(new)
+        self._to_link.add(row)
+        return bool(new)
+
+    def _uncite(self, row: int, entries: list[int]) -> None:
+        for entry in entries:
+            self._entries.remove(row, entry)
+            self._citers.remove(entry, row)
+            self._to_group.update(self._neighbours([entry]))
+            if not self._citers.length(entry):
+                cited = Reference(text := self.text(entry))
+                self._index.remove(_all_keys(text, cited, cited.keys(), cited.work_keys()), entry)
+                self.texts[entry] = {}
+
+    def _neighbours(self, entries: list[int]) -> set[int]:
+        return self._sharing({*self._work_keys.values[entries].ravel().tolist()})
+
+    def _sharing(self, work_keys: set[int]) -> set[int]:
+        keys = work_keys - {0}
+        found = self._index.find(keys)
+        return {e for e in found if not keys.isdisjoint(self._work_keys.values[e].tolist())}
+
+    def _same_work(self, entry: int) -> list[int]:
+        same, latest = {entry}, [entry]
+        while latest := list(self._neighbours(latest) - same):
+            same.update(latest)
+        return sorted(same)
+
+    def _aim(self, entries: list[int]) -> None:
+        """Gives the entries of one work their targets."""
+        matches = self._matches.values[entries].tolist()
+        papers = {match for match in matches if match != NO_MATCH}
+        unmatched = [e for e, match in zip(entries, matches, strict=True) if match == NO_MATCH]
+        named = {e: self.texts[e]["id"] for e in unmatched if self._work_keys.values[e, 0]}
+        nodes = dict(zip(named, self._claim(list(named.values())), strict=True))
+        if len(known := papers | {*nodes.values()}) == 1 or len(papers) == 1:
+            shared = (papers or known).pop()
+        else:
+            shared = NO_MATCH if papers else self._shared_node([*{*unmatched} - named.keys()])
+        for entry, match in zip(entries, matches, strict=True):
+            target = nodes.get(entry, shared) if match == NO_MATCH else match
+            target = NO_MATCH if target == AMBIGUOUS else target
+            if self._targets.values[entry] != target:
+                self._targets.values[entry] = target
+                self._to_link.update(self._citers[entry])
+
+    def _shared_node(self, entries: list[int]) -> int:
+        """A node that one paper cites would tell nothing, and take a row of every table."""
+        citers = {row for entry in entries for row in self._citers[entry][:2]}
+        if len(citers) < 2 or not self._work_keys.values[entries].any():
+            return NO_MATCH
+        return self._claim([self.name_of(entries[0])])[0]
+
+    def _link(self, row: int) -> None:
+        wanted = dict.fromkeys(self._targets.values[self._entries[row]].tolist())
+        self._withdraw(row, [other for other in self._linked[row] if other not in wanted])
+        held = {NO_MATCH, row, *self._graph.live.references[row]}
+        held.update(self._graph.dormant.references[row])
+        if new := [other for other in wanted if other not in held]:
+            self._linked.extend(row, new)
+            self._graph.link(row, new)
+
+    def _withdraw(self, row: int, cited: list[int]) -> None:
+        for other in cited:
+            if self._linked.remove(row, other):
+                self._graph.unlink(row, other)
+        if cited:
+            self._to_link.add(row)
+
+    def snapshot(self) -> Files:
+        arrays: dict[str, NDArray[Any]] = {
+            "work-keys": self._work_keys.values,
+            "matches": self._matches.values,
+            "targets": self._targets.values,
+        }
+        return (
+            {f"written-{name}.npy": array_file(np.copy(a)) for name, a in arrays.items()}
+            | ragged_files("written-citers", self._citers)
+            | ragged_files("written-entries", self._entries)
+            | ragged_files("written-links", self._linked)
+            | self._index.snapshot()
+            | self.texts.snapshot()
+        )
+
+    @staticmethod
+    def are_in(folder: Path) -> bool:
+        return (folder / "written-targets.npy").exists()
+
+    def restore(self, folder: Path, n_rows: int) -> None:
+        self._work_keys.assign(read_array(folder / "written-work-keys.npy"))
+        n_entries = len(self._work_keys.values)
+        self._matches.assign(read_rows(folder / "written-matches.npy", n_rows, AMBIGUOUS))
+        self._targets.assign(read_rows(folder / "written-targets.npy", n_rows, NO_MATCH))
+        self._citers = read_ragged(folder, "written-citers", n_entries, n_rows)
+        self._entries = read_ragged(folder, "written-entries", n_rows, n_entries)
+        self._linked = read_ragged(folder, "written-links", n_rows, n_rows)
+        self._index.restore(folder, n_entries)
+
+
+def _all_keys(text: str, cited: Reference, keys: set[int], work_keys: list[int]) -> set[int]:
+    return {key("written", text), *(key("id", id) for id in cited.ids), *keys, *work_keys} - {0}
