@@ -1,16 +1,18 @@
-"""Draft papers from files and dicts. Unlike events they need no id, and are never merged."""
+"""Draft papers from files, tables and dicts. Unlike events they need no id, and never merge."""
 
 import logging
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection
 from p2v_stream.events.drafts import to_query
 from p2v_stream.events.schema import Paper
 from p2v_stream.formats.queries import read_queries
-from p2v_stream.formats.reading import Input, Item
+from p2v_stream.formats.reading import Input, items_of
+from p2v_stream.formats.tables.typed import is_table
 
 log = logging.getLogger(__name__)
 
@@ -20,14 +22,15 @@ def read_drafts(
 ) -> list[Paper]:
     """In the order given. A record that is no draft is left out with a warning."""
 
-    def read(item: Item) -> Iterator[Paper | str | Rejection]:
+    def read(item: Any) -> Iterator[Paper | str | Rejection]:
         if isinstance(item, str | os.PathLike):
             yield from read_queries([Path(item)], format, columns)
+        elif is_table(item):
+            yield from read_queries([item], format, columns)
         else:
             yield to_query(dict(item))
 
-    items = [source] if isinstance(source, str | os.PathLike | Mapping) else source
-    records = [record for item in items for record in read(item)]
+    records = [record for item in items_of(source) for record in read(item)]
     for number, record in enumerate(records, 1):
         if isinstance(record, Rejection):
             log.warning("Set aside %s: %s", record.place, record.reason)

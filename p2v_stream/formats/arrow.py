@@ -9,5 +9,5 @@ def arrow(error: type[P2VError] = P2VError) -> Any:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise error("Parquet needs an extra: pip install 'p2v-stream[parquet]'") from None
+        raise error("Parquet and Arrow need an extra: pip install 'p2v-stream[parquet]'") from None
     return pyarrow

@@ -11,28 +11,31 @@ def read_blocks(
     source: Source, starts: Callable[[str], object], convert: Convert
 ) -> Iterator[Found]:
     """`convert` is given each record's text."""
-    for place, lines in _blocks(source, starts):
-        if len(text := "".join(lines)) > MAX_EVENT_BYTES:
-            yield unreadable(place, TOO_LONG, text)
-        else:
-            yield from converted(place, convert, text)
+    for place, text in blocks(source, starts):
+        yield from converted_block(place, convert, text)
 
 
-def _blocks(source: Source, starts: Callable[[str], object]) -> Iterator[tuple[str, list[str]]]:
-    """The lines from each start to the next, with their place. Each is cut just past the limit."""
+def converted_block(place: str, convert: Convert, text: str) -> list[Found]:
+    if len(text) > MAX_EVENT_BYTES:
+        return [unreadable(place, TOO_LONG, text)]
+    return converted(place, convert, text)
+
+
+def blocks(source: Source, starts: Callable[[str], object]) -> Iterator[tuple[str, str]]:
+    """The text from each start to the next, with its place. Each is cut just past the limit."""
     place, size = "", 0
     block: list[str] = []
     for line in source.lines():
         line = line.removeprefix("\ufeff")  # files that were joined keep their marks
         if starts(line):
             if block:
-                yield place, block
+                yield place, "".join(block)
             place, block, size = source.place, [], 0
         if place and size <= MAX_EVENT_BYTES:
             block.append(line)
             size += len(line)
     if block:
-        yield place, block
+        yield place, "".join(block)
     elif source.head.strip():
         cause = f"is {NOT_UTF8}" if source.is_binary else "holds no record of its format"
         raise DamagedFile(f"{source.name} {cause}")

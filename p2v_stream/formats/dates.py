@@ -59,6 +59,15 @@ def date_of(text: str, year: str | None = None, day_first: bool | None = None) -
     raise InvalidEvent(f"{text[:40]!r} is not a date")
 
 
+def loose_date(text: str, year: str | None) -> str | None:
+    """For formats whose dates are free text, in which "2019 Mar-Apr" is no fault."""
+    with suppress(InvalidEvent):
+        date = date_of(text.strip(), year)
+        if date and date.startswith(year or ""):
+            return date
+    return year
+
+
 def _numeric(text: str, day_first: bool | None) -> list[int]:
     if match := _WHOLE_YEAR.fullmatch(text):
         return [int(match[1] + match[2])]

@@ -1,15 +1,23 @@
 """A paper's event, from the fields that a format gives."""
 
-import hashlib
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from p2v_stream.events.names import fold_name
+from p2v_stream.events.made_ids import made_id, variant_of
+from p2v_stream.events.public_ids import PMID, arxiv_id_within, issuer_of
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.found import Fields
 from p2v_stream.formats.prose import one_line
 
-_OURS = frozenset({"published", "aliases", "deleted", "merged_into", "citing", "cited"})
+_OURS = frozenset(
+    {"published", "aliases", "deleted", "merged_into", "citing", "cited", "reference_texts"}
+)
+_LISTS = frozenset({"references", "aliases", "keywords", "reference_texts"})
+_CUT_SHORT = ("others", "et al.", "et al")
+_BETWEEN_KEYWORDS = re.compile(r"[;|\n\uff1b]")
+_CHAPTER = re.compile(r"chap|in_?(?:book|collection)|book ?,? ?section", re.IGNORECASE)
+_DASH = re.compile(r"\s*[-\u2010–—]+\s*")
 
 
 def is_ours(record: Fields) -> bool:
@@ -19,7 +27,7 @@ def is_ours(record: Fields) -> bool:
 
 def paper(id: object, **fields: Any) -> Fields:
     """An event without the empty fields, which would erase what another source gave."""
-    for name in fields.keys() & {"references", "aliases"}:
+    for name in fields.keys() & _LISTS:
         if isinstance(fields[name], list):
             fields[name] = [one for one in fields[name] if one not in (None, "")]
     return {"id": id} | {name: value for name, value in fields.items() if value}
@@ -29,22 +37,93 @@ def author(name: str | None, id: object = None) -> Fields:
     return {key: value for key, value in (("name", one_line(name)), ("id", id)) if value}
 
 
-def identified(ids: Sequence[object], names: Sequence[Any], **fields: Any) -> Fields:
-    """A paper under the first of its ids or, with none, under one made from what it is."""
-    known = [id for id in ids if id not in (None, "")]
-    listed = [name for name in names if name not in ("others", "et al.", "et al")]
-    if known and len(listed) < len(names):
-        listed = []  # another source may have given this id its full list
+def titled(title: str, subtitle: str) -> str:
+    """
+    >>> titled("Walls:", "moss"), titled("Walls?", "Moss"), titled("Walls: Moss", "moss")
+    ('Walls: moss', 'Walls? Moss', 'Walls: Moss')
+    """
+    if not title or not subtitle or title.casefold().endswith(subtitle.casefold()):
+        return title or subtitle
+    return f"{title}{'' if title[-1] in ':?!.–—' else ':'} {subtitle.lstrip(': ')}"
+
+
+def keywords_in(text: str) -> list[str]:
+    """Commas part them only where nothing else does.
+
+    >>> keywords_in("Lupus, Systemic; Mice"), keywords_in("moss, walls")
+    (['Lupus, Systemic', 'Mice'], ['moss', 'walls'])
+    """
+    parts = _BETWEEN_KEYWORDS.split(text)
+    return list(filter(None, map(one_line, parts if len(parts) > 1 else text.split(","))))
+
+
+def labels_of(items: object, *keys: str) -> list[str]:
+    """Keywords from a JSON list of strings, or of objects that hold one under one of `keys`."""
+    listed = items if isinstance(items, list) else []
+    found = (next(filter(None, map(i.get, keys)), None) if type(i) is dict else i for i in listed)
+    return [one_line(label) for label in found if isinstance(label, str)]
+
+
+def pages_of(first: object, last: object = None) -> str:
+    """
+    >>> pages_of("12--19"), pages_of(12, 19), pages_of("12", "12"), pages_of(None, 19)
+    ('12-19', '12-19', '12', '')
+    """
+    start, end = (_DASH.sub("-", one_line(str(page or ""))) for page in (first, last))
+    return f"{start}-{end}" if start and end not in ("", start) and "-" not in start else start
+
+
+def pubmed_ids(number: str) -> list[str]:
+    """The bare number is what people type, and the other form is what references reach."""
+    return [number, PMID + number] if number.isdecimal() and int(number[:9]) else []
+
+
+def identified(
+    ids: Iterable[object],
+    names: Sequence[Any],
+    *,
+    further_ids: Iterable[str | None] = (),
+    formerly: Fields | None = None,
+    is_own_id: bool = False,
+    kind: str = "",
+    **fields: Any,
+) -> Fields:
+    """A paper under the first of its ids or, with none, under one made from what it is.
+
+    Release 0.1 made an id for any record without `ids`, as it overlooked `further_ids`, from
+    fields that it read as `formerly` says. That id stays an alias. `is_own_id` says that the
+    first id is the user's own, so that it names this paper whatever the library holds under it.
+    `kind` is the type of work, in the format's own words.
+    """
+    first_read = [str(id) for id in ids if id not in (None, "")]
+    further = [*further_ids, arxiv_id_within(fields.get("venue"))]
+    known = list(dict.fromkeys([*first_read, *filter(None, further)]))
+    listed = [name for name in names if name not in _CUT_SHORT]
     authors = [author(name) if isinstance(name, str) else name for name in listed]
-    id = known[0] if known else _made_id(authors, fields)
-    return paper(id, authors=authors, aliases=known[1:], **fields)
-
-
-def _made_id(authors: Sequence[Fields], fields: Fields) -> str:
-    """The same for one paper in any format, whatever its case, accents and punctuation."""
-    text = fields.get("title") or fields.get("abstract") or ""
-    if not (letters := fold_name(text.replace(",", " ")).replace(" ", "").replace("-", "")):
+    basis = fields | {"author": authors[0].get("name") if authors else None}
+    made = _made_id(basis)
+    if not (id := known[0] if known else made):
         raise InvalidEvent("it has no id, no DOI and no title")
-    surname = fold_name(authors[0].get("name") or "").rpartition(" ")[2] if authors else ""
-    digest = hashlib.sha256(letters.encode()).hexdigest()[:10]
-    return "-".join(filter(None, [surname[:40], (fields.get("published") or "")[:4], digest]))
+    former = None if first_read else _made_id(basis | (formerly or {}))
+    return paper(
+        id,
+        # Another source may have given this id its full list.
+        authors=[] if first_read and len(listed) < len(names) else authors,
+        aliases=[alias for alias in (*known, former) if alias != id],
+        is_chapter=bool(_CHAPTER.search(kind)),
+        fallback_id=made and (id if is_own_id else _fallback_id(known, made, fields)),
+        **fields,
+    )
+
+
+def _made_id(fields: Fields) -> str | None:
+    text = fields.get("title") or fields.get("abstract") or ""
+    return made_id(text, fields["author"] or "", fields.get("published") or "")
+
+
+def _fallback_id(known: list[str], made: str, fields: Fields) -> str:
+    """Chapters may share a DOI, and notices a made id, but a database numbers each by itself."""
+    if not known:
+        details = (str(fields.get(name) or "") for name in ("venue", "volume", "pages", "abstract"))
+        return variant_of(made, "\n".join(details))
+    return next((id for id in known if issuer_of(id) not in (None, "doi")), made)

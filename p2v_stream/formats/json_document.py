@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import ijson
@@ -112,6 +112,15 @@ class Document:
             if not depth:
                 break
         return None if self._fault else builder.value
+
+
+def first_tokens(text: str) -> list[str]:
+    """The kinds of the first two, or of fewer where the syntax breaks before them."""
+    tokens: list[str] = []
+    with suppress(*_SYNTAX_ERRORS):
+        parsed = ijson.basic_parse(_bytes(text.lstrip()[:HEAD_CHARACTERS]), buf_size=16)
+        tokens.extend(token for token, _ in islice(parsed, 2))
+    return tokens
 
 
 def _chunks(source: Source) -> Iterator[bytes]:

@@ -1,30 +1,23 @@
 """JSON in any layout, in which each record is an event or else some service's."""
 
-import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
-from p2v_stream.events.schema import MAX_EVENT_BYTES, InvalidEvent, parse_json
+from p2v_stream.events.schema import InvalidEvent, parse_json
 from p2v_stream.formats.fields import is_ours
 from p2v_stream.formats.format import JsonFormat, formats
 from p2v_stream.formats.found import Fields, Found, converted, unreadable
-from p2v_stream.formats.json_document import IDENTIFYING, Document, Listed
-from p2v_stream.formats.source import HEAD_CHARACTERS, Source
-
-# Inside one JSON document, a comma or a closing bracket would follow such a line.
-_LINE_BY_ITSELF = re.compile(r"^[ \t]*+\{.*\}[ \t]*+(?:\n\s*+[^,\]}]|\s*+\Z)", re.MULTILINE)
-_ARRAY_OF_LINES = re.compile(r"\s*+\[[ \t]*\n\s*+\{.*\},?[ \t]*\n\s*+(?:,?[ \t]*\{.*\}|\]\s*\Z)")
-_DOCUMENT = re.compile(r'\s*+(?:\[|\{\s*+")')
+from p2v_stream.formats.json_document import Document, Listed
+from p2v_stream.formats.json_layout import lines_of
+from p2v_stream.formats.source import Source
 
 
 def read_json(
     source: Source, format: JsonFormat | None = None, *, only_events: bool = False
 ) -> Iterator[Found]:
-    """Lines are preferred to a document, since a bad line spoils only itself."""
     known = [] if only_events else [f for f in formats().values() if isinstance(f, JsonFormat)]
     services = _Services(known, format)
     document = Document(services.pages)
-    if (lines := _lines(source, document)) is None:
+    if (lines := lines_of(source, document)) is None:
         yield from services.convert(source.name, document.read(source))
         return
     is_unmarked = services.marks.isdisjoint
@@ -70,38 +63,3 @@ class _Services:
 
 def _as_it_is(event: Fields) -> list[Fields]:
     return [event]
-
-
-def _lines(source: Source, document: Document) -> Iterable[tuple[str, bytes]] | None:
-    """The source's records, if each has a line to itself."""
-    head = source.head
-    first = head.lstrip().partition("\n")[0]
-    with suppress(InvalidEvent):
-        record = parse_json(first.encode(errors="surrogateescape"))
-        is_small = len(first) < MAX_EVENT_BYTES // 4  # so later pages will fit the limit too
-        if isinstance(record, dict) and (is_small or not IDENTIFYING.isdisjoint(record)):
-            return _every_line(source)
-    if document.starts_with_page(head):
-        return None
-    if _ARRAY_OF_LINES.match(head):
-        bare = ((place, line.strip(b", \t")) for place, line in _every_line(source))
-        return (
-            (place, line[:-1] if line.endswith(b"}]") else line)
-            for place, line in bare
-            if line not in (b"", b"[", b"]", b"null")
-        )
-    too_long = first.startswith("{") and len(first) > MAX_EVENT_BYTES
-    if too_long or not _DOCUMENT.match(head) or _LINE_BY_ITSELF.search(_ended(head)):
-        return _every_line(source)
-    return None
-
-
-def _ended(head: str) -> str:
-    """A head that may stop short of its file's end must not look as if it ended there."""
-    return head + "," if len(head) > HEAD_CHARACTERS and head.count("\n") > 1 else head
-
-
-def _every_line(source: Source) -> Iterator[tuple[str, bytes]]:
-    for line in source.lines():
-        if not line.isspace():
-            yield source.place, line.rstrip("\n").encode(errors="surrogateescape")

@@ -1,14 +1,32 @@
 """Small text files that go with a library: lists of ids or names, and labels."""
 
 import csv
+import io
+import json
+import sys
 from pathlib import Path
+from typing import Any
 
 from p2v_stream.errors import P2VError
+from p2v_stream.formats.source import STANDARD_INPUT
 
 
 def read_list(path: Path) -> list[str]:
     """One to a line."""
     return [line.strip() for line in _lines(path) if line.strip()]
+
+
+def read_ranked(path: Path) -> list[Any]:
+    """Ids, one to a line, or the results in lines that a command printed with --json."""
+    listed: list[Any] = []
+    for number, line in enumerate(read_list(path), 1):
+        try:
+            answer = json.loads(line) if line.startswith("{") else {"results": [line]}
+            results = answer.get("results", [answer])
+            listed += [r if isinstance(r, str) else r | {"id": str(r["id"])} for r in results]
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise P2VError(f"Line {number} of {path} is neither an id nor a ranking.") from None
+    return listed
 
 
 def read_labels(path: Path) -> list[tuple[str, str]]:
@@ -27,6 +45,7 @@ def read_labels(path: Path) -> list[tuple[str, str]]:
 
 def _lines(path: Path) -> list[str]:
     try:
-        return path.read_text("utf-8-sig").split("\n")
+        content = sys.stdin.buffer.read() if path == STANDARD_INPUT else path.read_bytes()
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read().split("\n")
     except UnicodeDecodeError as error:
         raise P2VError(f"{path} is not UTF-8 text: {error}") from None

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from p2v_stream.events.text import unescape
 
 _ATTRIBUTES = r"""(?:\s+[\w:-]+=(?:"[^"<]*"|'[^'<]*'))*\s*/?>"""
+_ENTITY = re.compile(r"&(?:#\d+;?|#?\w+;)")  # with no semicolon, "S&GT" is plain text
 _BLOCK_TAG = re.compile(
     rf"</?(?:jats:)?(?:p|sec|title|br|list|list-item|div|h\d){_ATTRIBUTES}", re.I
 )
@@ -21,10 +22,11 @@ def one_line(text: str | None) -> str:
 
 def without_markup(text: str | None) -> str:
     """
-    >>> without_markup("<jats:p>CO<sub>2</sub> &amp; x<y</jats:p><jats:p>More</jats:p>")
-    'CO2 & x<y More'
+    >>> without_markup("<jats:p>CO<sub>2</sub> &amp; x<y</jats:p><jats:p>S&GT</jats:p>")
+    'CO2 & x<y S&GT'
     """
-    return one_line(unescape(_INLINE_TAG.sub("", _BLOCK_TAG.sub(" ", text or ""))))
+    bare = _INLINE_TAG.sub("", _BLOCK_TAG.sub(" ", text or ""))
+    return one_line(_ENTITY.sub(lambda entity: unescape(entity[0]), bare))
 
 
 def uninverted(index: Mapping[str, Sequence[int]] | None) -> str:

@@ -6,14 +6,18 @@ from pathlib import Path
 from p2v_stream.events.delta import Rejection
 from p2v_stream.events.drafts import to_query
 from p2v_stream.events.schema import Paper
+from p2v_stream.formats.reading import Table
 from p2v_stream.formats.recognition import Files
 
 
 def read_queries(
-    files: Iterable[Path], format: str | None = None, columns: Mapping[str, str] | None = None
+    files: Iterable[Path | Table],
+    format: str | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> Iterator[Paper | str | Rejection]:
     """One for each record, so that answers line up with them."""
     reader = Files(format, columns)
     for file in files:
-        yield from (found.validated(to_query) for found in reader.read(file) if not found.extra)
+        records = reader.read(file) if isinstance(file, Path) else reader.read_table(file)
+        yield from (found.validated(to_query) for found in records if not found.extra)
     reader.check()

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, cast
 
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection
@@ -14,8 +14,16 @@ from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.found import Found, converted
 from p2v_stream.formats.recognition import Files
 from p2v_stream.formats.source import STANDARD_INPUT
+from p2v_stream.formats.tables.typed import is_table
 
-Item = str | os.PathLike[str] | Mapping[str, Any]
+
+class Table(Protocol):
+    """A pandas or Arrow table, or any other that offers itself to Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Item = str | os.PathLike[str] | Mapping[str, Any] | Table
 Input = Item | Iterable[Item]
 
 REJECTIONS_SHOWN = 10
@@ -29,14 +37,20 @@ class Entry:
     line: bytes = b""  # the message for what was read from a file
 
 
+def items_of(source: Input) -> Iterable[Any]:
+    is_one = isinstance(source, str | os.PathLike | Mapping) or is_table(source)
+    return [source] if is_one else cast(Iterable[Item], source)
+
+
 class Reading:
-    """Iterates over files, folders and dicts, and counts as it goes."""
+    """Iterates over files, folders, tables and dicts, and counts as it goes."""
 
     def __init__(
         self, source: Input, format: str | None = None, columns: Mapping[str, str] | None = None
     ) -> None:
-        self._items = [source] if isinstance(source, str | os.PathLike | Mapping) else source
+        self._items = items_of(source)
         self._files = Files(format, columns)
+        self.unread = self._files.unread
         self.events = self.rejected = 0
         self._first_rejection = ""
         if isinstance(self._items, list | tuple):  # a mistyped name should fail before any work
@@ -57,6 +71,8 @@ class Reading:
     def _read(self, item: Item, place: str) -> Iterable[Found]:
         if isinstance(item, str | os.PathLike):
             return self._files.read(Path(item))
+        if not isinstance(item, dict) and is_table(item):
+            return self._files.read_table(item)
         record = dict(item) if isinstance(item, Mapping) else item
         if isinstance(self._files.format, JsonFormat):
             return converted(place, self._files.format.convert, record)

@@ -8,8 +8,9 @@ from p2v_stream.errors import P2VError
 from p2v_stream.formats.format import FileFormat, JsonFormat, formats
 from p2v_stream.formats.found import NOT_UTF8, Found
 from p2v_stream.formats.json_records import read_json
-from p2v_stream.formats.source import STANDARD_INPUT, DamagedFile, Source, files_in, opened
+from p2v_stream.formats.source import STANDARD_INPUT, DamagedFile, Named, Source, files_in, opened
 from p2v_stream.formats.tables.header import checked_columns
+from p2v_stream.formats.tables.typed import read_table
 
 VAGUEST = 3  # in a folder, a format as vague as this needs its suffix
 
@@ -23,6 +24,7 @@ class Files:
         self.format = _named(format) if format else None
         self._columns = checked_columns(columns or {})
         self._damage: list[DamagedFile] = []
+        self.unread: dict[str, list[str]] = {}  # columns, by file
 
     def read(self, path: Path) -> Iterator[Found]:
         is_folder = path != STANDARD_INPUT and path.is_dir()
@@ -40,6 +42,7 @@ class Files:
                         yield from read_json(source, format)
                     else:
                         yield from format.read(source)
+                    self._note_unread(source)
             except DamagedFile as error:
                 self._damage.append(error)
             except OSError as error:
@@ -48,6 +51,15 @@ class Files:
                 )
         if is_folder and not files_read:
             self._damage.append(DamagedFile(f"{path} is a folder with no file of papers"))
+
+    def read_table(self, table: object) -> Iterator[Found]:
+        source = Named("the table", self._columns)
+        yield from read_table(table, source)
+        self._note_unread(source)
+
+    def _note_unread(self, source: Named) -> None:
+        if source.unread:
+            self.unread[source.name] = source.unread
 
     def check(self) -> None:
         damage, self._damage = self._damage, []
@@ -67,9 +79,10 @@ def _named(name: str) -> FileFormat | JsonFormat:
 def _recognised(source: Source, in_folder: bool) -> FileFormat | None:
     """By content. The suffix says which format is tried first, and which is the last resort."""
     known = [format for format in formats().values() if isinstance(format, FileFormat)]
+    known.sort(key=lambda format: format.vagueness)
     by_name = [format for format in known if source.suffix in format.suffixes]
     others = [format for format in known if not (in_folder and format.vagueness >= VAGUEST)]
-    for format in by_name + sorted(others, key=lambda format: format.vagueness):
+    for format in by_name + others:
         if format.recognises(source):
             return format
     return by_name[0] if by_name and not in_folder and not source.is_binary else None
@@ -77,7 +90,7 @@ def _recognised(source: Source, in_folder: bool) -> FileFormat | None:
 
 def _unknown(source: Source) -> str:
     if source.magic.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        return f"{source.name}: it is a workbook or a zip archive; save it as CSV, or unpack it"
+        return f"{source.name}: it is an old workbook or an archive; save it as CSV, or unpack it"
     if source.is_binary:
         return f"{source.name}: it is {NOT_UTF8}"
     return (

@@ -2,7 +2,9 @@
 
 import io
 import re
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -17,8 +19,9 @@ STANDARD_INPUT = Path("-")
 LONGEST_PIECE = MAX_EVENT_BYTES + 2
 HEAD_CHARACTERS = 1 << 16
 HEAD_LINES = 3
+DELETIONS = "deleted_ids"  # how OpenAlex names its list of them
 
-_NOT_DATA = re.compile(r"\.|readme|(?:licen[cs]e|manifest)(?:[.-]|$)|.*\.md$", re.IGNORECASE)
+_NOT_DATA = re.compile(r"\.|~\$|readme|(?:licen[cs]e|manifest)(?:[.-]|$)|.*\.md$", re.IGNORECASE)
 _PACKED = (".gz", ".bz2", ".xz", ".zst")
 
 
@@ -26,14 +29,22 @@ class DamagedFile(P2VError):
     """A file cannot be read to its end. What came before the damage was read."""
 
 
-class Source:
+class Named:
+    """Any input, with the columns that the user has named and those that were not read."""
+
+    def __init__(self, name: str, columns: Mapping[str, str]) -> None:
+        self.name, self.columns = name, columns
+        self.unread: list[str] = []
+
+
+class Source(Named):
     """Bytes that are not UTF-8 pass through as surrogates, so they spoil only their own record."""
 
     def __init__(self, path: Path, binary: Any, columns: Mapping[str, str]) -> None:
-        self.name = "standard input" if path == STANDARD_INPUT else str(path)
+        super().__init__("standard input" if path == STANDARD_INPUT else str(path), columns)
         bare = path.with_suffix("") if path.suffix.lower() in _PACKED else path
         self.suffix = bare.suffix.lower()
-        self.binary, self.columns = binary, columns
+        self.binary = binary
         self.number = 0  # of the line that was read last
         self._text = io.TextIOWrapper(binary, "utf-8-sig", "surrogateescape")
         self._damage: Exception | None = None
@@ -72,6 +83,19 @@ class Source:
             self._damage = error
         return lines
 
+    @contextmanager
+    def seekable(self) -> Iterator[Any]:
+        """The bytes, for formats whose index is at the end. The head must not have been read."""
+        if isinstance(getattr(self.binary, "raw", None), io.FileIO) and self.binary.seekable():
+            yield self.binary
+            return
+        with tempfile.TemporaryFile() as copy:
+            try:
+                shutil.copyfileobj(self.binary, copy)
+            except Exception as error:  # as above
+                raise DamagedFile(f"{self.name} cannot be unpacked: {error}") from None
+            yield copy
+
     def pieces(self) -> Iterator[str]:
         """All the text, in lines, of which the longest come in several pieces."""
         yield from self.head_lines
@@ -108,12 +132,12 @@ def opened(path: Path, columns: Mapping[str, str] | None = None) -> Iterator[Sou
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """In order of name, without hidden files, documentation and libraries' own state folders."""
+    """In order of name, but deletions last, without hidden files, documentation or libraries."""
     if (folder / "lock").exists() and any(
         chain(folder.glob("checkpoint-*"), folder.glob("rejected.jsonl"))
     ):
         return
-    for path in sorted(folder.iterdir()):
+    for path in sorted(folder.iterdir(), key=lambda path: (path.name.startswith(DELETIONS), path)):
         if _NOT_DATA.match(path.name):
             continue
         if path.is_file():

@@ -3,20 +3,59 @@
 import re
 from collections.abc import Callable
 from functools import cache, partial
+from typing import Any
 
 _TEX = re.compile(r"[\\{}~]|--|``|''")
-_BARE_SIGN = re.compile(r"(?<!\\)([%&#])")
+# People rarely escape a price. So where an amount follows the first $, the second must stand as
+# the end of a formula does: after no space, and before no digit.
+_FORMULA = (
+    r"\$\$[^$]+\$\$|\$(?! ?\d)(?:\\.|[^$\\])+(?<![ \d])\$"
+    r"|\$(?=[^\s.,;)])(?:\\.|[^$\\])+(?<! )\$(?!\d)"
+    r"|\$[\\^_{](?:\\.|[^$\\])*\$|\$ (?!\d)[^$]{1,80} \$(?! ?\d)|\\\(.{1,1000}?\\\)"
+)
+# A tilde that ties no two words means "about".
+_KEPT = re.compile(rf"(?P<kept>{_FORMULA}|https?://[^\s{{}}\\]+|(?<![^\s(=])~|[$%&#])|\\.", re.S)
+_STAND_IN = "\ue000"
 # Macros that pylatexenc would drop, with the text that they hold.
-_FONTS = ("texttt", "textsf", "textup", "textmd", "textnormal", "mbox", "hbox", "enquote")
-_SYMBOLS = {"textless": "<", "textgreater": ">", "textbar": "|", "LaTeX": "LaTeX", "TeX": "TeX"}
+_FONTS = ("texttt", "textsf", "textup", "textmd", "textnormal", "mbox", "hbox", "enquote", "url")
+_SYMBOLS = {
+    "textless": "<",
+    "textgreater": ">",
+    "textbar": "|",
+    "LaTeX": "LaTeX",
+    "TeX": "TeX",
+    "textbackslash": "\\",
+    "textasciitilde": "~",
+    "textasciicircum": "^",
+    "textunderscore": "_",
+    "textbraceleft": "{",
+    "textbraceright": "}",
+    "textquotesingle": "'",
+    "textquotedbl": '"',
+    **dict.fromkeys(("relax", "protect", "xspace", "ignorespaces", "unskip", "noindent"), ""),
+    **dict.fromkeys(("bf", "em", "it", "rm", "sc", "sf", "sl", "tt", "small", "large"), ""),
+    **dict.fromkeys(("bfseries", "itshape", "scshape", "upshape", "normalfont"), ""),
+    **dict.fromkeys(("par", "newline", "newblock"), " "),
+}
 
 
 def without_tex(text: str) -> str:
     r"""
-    >>> without_tex(r"\texttt{Caf\'e} in {\LaTeX}, \href{link}{here}: $x^2$")
-    'Café in LaTeX, here: $x^2$'
+    >>> without_tex(r"\texttt{Caf\'e} in {\LaTeX}, \href{link}{here}: $x^2$ for $5 in \apj")
+    'Café in LaTeX, here: $x^2$ for $5 in \\apj'
     """
-    return _decoder()(_BARE_SIGN.sub(r"\\\1", text)) if _TEX.search(text) else text
+    if not _TEX.search(text):
+        return text
+    kept: dict[str, int] = {}
+
+    def hide(match: re.Match[str]) -> str:
+        if not match["kept"]:
+            return match[0]
+        return f"{_STAND_IN}{kept.setdefault(match[0], len(kept))}{_STAND_IN}"
+
+    decoded = _decoder()(_KEPT.sub(hide, text.replace(_STAND_IN, "")))
+    pieces = list(kept)
+    return re.sub(rf"{_STAND_IN}(\d+){_STAND_IN}", lambda match: pieces[int(match[1])], decoded)
 
 
 @cache
@@ -25,11 +64,19 @@ def _decoder() -> Callable[[str], str]:
     from pylatexenc.macrospec import std_macro
 
     syntax = latexwalker.get_default_latex_context_db()
-    arguments = dict.fromkeys(_FONTS, "{") | {"href": "{{"}
+    arguments = dict.fromkeys(_FONTS, "{") | {"href": "{{", "noopsort": "{"}
     syntax.add_context_category("p2v", [std_macro(*m) for m in arguments.items()], prepend=True)
     meaning = latex2text.get_default_latex_context_db()
-    texts = _SYMBOLS | dict.fromkeys(_FONTS, "%(1)s") | {"href": "%(2)s"}
+    texts = _SYMBOLS | dict.fromkeys(_FONTS, "%(1)s") | {"href": "%(2)s", "noopsort": ""}
     macros = [latex2text.MacroTextSpec(*macro) for macro in texts.items()]
     meaning.add_context_category("p2v", macros, prepend=True)
+    meaning.set_unknown_macro_spec(latex2text.MacroTextSpec("", _unknown))
     decoder = latex2text.LatexNodes2Text(meaning, math_mode="verbatim")
     return partial(decoder.latex_to_text, latex_context=syntax)
+
+
+def _unknown(node: Any) -> str:
+    """A macro with an argument only styles it. One with none stands for words, so it stays."""
+    after = node.parsing_state.s[node.pos + node.len :][:2]
+    is_style = (after[:1] == "{" and after != "{}") or not node.macroname.isalpha()
+    return "" if is_style else str(node.latex_verbatim())

@@ -1,5 +1,6 @@
 """Vectors to a file, which is replaced only once the new one is whole."""
 
+import logging
 import os
 import pkgutil
 import shutil
@@ -17,6 +18,8 @@ from p2v_stream.formats import writers
 from p2v_stream.library.arrays import Vectors
 
 DEFAULT = "npz"
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -40,18 +43,24 @@ class Writer:
 
 def writer_for(path: Path, name: str | None = None) -> Writer:
     """By name, or else by the suffix. It fails early for a file that could not be written."""
-    if path.is_dir():
-        raise P2VError(f"{path} is a folder, but --out names a file.")
-    if not path.parent.is_dir():
-        raise P2VError(f"The folder {path.parent} is missing.")
+    check_place(path)
     modules = pkgutil.iter_modules(writers.__path__, f"{writers.__name__}.")
     known: dict[str, Writer] = {
         w.name: w for module in modules for w in import_module(module.name).WRITERS
     }
+    if not name and path.suffix.lower() in (".bib", ".ris", ".csv"):
+        log.warning("%s gets vectors, as %s. `p2v write` lists the papers.", path, DEFAULT)
     by_suffix = (w.name for w in known.values() if path.suffix.lower() in w.suffixes)
     if (chosen := (name or next(by_suffix, DEFAULT)).lower()) not in known:
         raise P2VError(f"{name!r} is not a format to export. These are: {', '.join(known)}.")
     return known[chosen]
+
+
+def check_place(path: Path) -> None:
+    if path.is_dir():
+        raise P2VError(f"{path} is a folder, but --out names a file.")
+    if not path.parent.is_dir():
+        raise P2VError(f"The folder {path.parent} is missing.")
 
 
 @contextmanager

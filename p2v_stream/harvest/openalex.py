@@ -22,7 +22,7 @@ LONGEST_RETRY_SECONDS = 120  # a longer wait is left to the caller, who can save
 DAY_SECONDS = 86_400
 SELECTED = (
     "id,doi,title,publication_date,authorships,primary_location,referenced_works,"
-    "abstract_inverted_index"
+    "abstract_inverted_index,keywords,mesh,biblio"
 )
 
 log = logging.getLogger(__name__)

@@ -18,6 +18,9 @@ SAMPLES = {
     "table": 'id,title,date,authors,refs\n1,"A, b",6 Sep 2019,"B, A",[2]\n2,C,13/1/2019,D,1;3\n',
     "bibtex": '@string{j="J"}\n@book{a,title={\\"{o} $x$},author={B, A},journal=j,date={2019-09}}',
     "ris": "TY  - JOUR\nTI  - One\nAU  - B, A\nDA  - 2019/09/06/\nUR  - a\nER  - \n" * 2,
+    "web of science": "PT J\nAU B, A\nTI One\nCR B A, 2015, J, V3, P1\nPY 2019\nER\n" * 2,
+    "medline": "PMID- 1\nDP  - 2019 Mar\nTI  - One\nAU  - Beta A\nLID - 10.1/a [doi]\n\n" * 2,
+    "csl": json.dumps([{"id": 1, "author": [{"family": "B"}], "issued": {"raw": "2019"}}] * 2),
     "aminer": "#*One\n#@A,B\n#t2006\n#index0\n#%5\n\n" * 2,
     "edges": "# links\n1 2\n1 3 0.5\n2 3\n4 3\n5 3\n",
 }

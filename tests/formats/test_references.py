@@ -81,6 +81,7 @@ def test_ris(tmp_path):
             "authors": named("Alpha Beta", "G. Delta"),
             "published": "2019-09-06",
             "venue": "Journal 1",
+            "keywords": ["strings", "more keywords"],
         },
         "f:16: the record does not end with an ER line",
         {"id": "10.1/b", "title": "Two", "published": "2018-03-24"},

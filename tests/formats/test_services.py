@@ -56,6 +56,7 @@ def test_crossref(tmp_path, reply, indent):
             "published": "2019-09",
             "venue": "Journal 2",
             "references": ["10.1/cited"],
+            "reference_texts": ["A book"],
         }
     ]
 
@@ -88,6 +89,7 @@ def test_a_semantic_scholar_paper_brings_its_neighbours_but_is_one_query(tmp_pat
             "authors": [{"name": "Author 7", "id": "7"}],
             "published": "2017",
             "references": ["bb"],
+            "reference_texts": ["A note"],
             "aliases": ["10.1/a", "1706.03762", "CorpusId:5"],
         },
         {"id": "bb", "title": "Older"},

@@ -9,6 +9,7 @@ import pytest
 from p2v_stream import P2VError
 from p2v_stream.formats.queries import read_queries
 from tests.formats.samples import named, read
+from tests.helpers import library_of
 
 CLEAN = (
     "id,title,date,authors,references\n1,One,2019-09-06,Author 1; Author 2,2; 3\n2,Two,2018-03-24,,"
@@ -35,6 +36,7 @@ def cell(tmp_path, column, text, field):
     [
         CLEAN,
         CLEAN.replace(",", "\t"),
+        CLEAN + "\nTotal,,,,5",
         "\ufeffsep=;\r\n" + CLEAN.replace(";", "|").replace(",", ";").replace("\n", "\r\n"),
         "Title\nExported 2020, by hand\n\n" + CLEAN.replace("\n", "\n,,,,\n\n"),
         CLEAN.replace("id,title,date", " ID ,TITLE,Publication_Date"),
@@ -84,6 +86,26 @@ def test_an_ambiguous_date_is_named_and_can_be_settled(tmp_path):
         ("van Beta A, de Delta GH Jr, Zeta EA.", "A. van Beta|G.H. de Delta Jr|E.A. Zeta"),
         ("Beta, A., Jr., Delta, G., III", "A. Beta Jr.|G. Delta III"),
         ("Alpha LI, Gamma Delta III", "Alpha LI|Gamma Delta III"),
+        ("Beta Delta, Alpha C.", "Alpha C. Beta Delta"),
+        ("Beta A, Delta GH, Zeta E 3rd; Moss Group.", "A. Beta|G.H. Delta|E. Zeta 3rd|Moss Group"),
+        ("Beta A, Delta GH, Moss Study Group", "A. Beta|G.H. Delta|Moss Study Group"),
+        ("Food and Drug Administration", "Food and Drug Administration"),
+        ("University of Walls, Moss; Beta, A.", "University of Walls, Moss|A. Beta"),
+        ("Alpha Beta and the Moss Consortium", "Alpha Beta|the Moss Consortium"),
+        ("Alpha Beta and Wall Ecology Group", "Alpha Beta|Wall Ecology Group"),
+        ("Public Health and Safety Agency", "Public Health and Safety Agency"),
+        ("van Beta,Alpha,C.;Delta,Gamma", "Alpha C. van Beta|Gamma Delta"),
+        ("Center, Alpha; Council G.", "Alpha Center|G. Council"),
+        ("Beta, Alpha (Moss University; Wall Inc); Delta, G. (Ed.)", "Alpha Beta|G. Delta"),
+        ("Alpha Beta1,2*, Gamma Delta3", "Alpha Beta|Gamma Delta"),
+        ("Alpha Beta, MD, PhD, Gamma Delta, MPH", "Alpha Beta|Gamma Delta"),
+        ("van den Beta,null;Delta,Gamma H. J.", "van den Beta|Gamma H. J. Delta"),
+        ("Beta, Alpha; Delta, Gamma and Zeta, Eta", "Alpha Beta|Gamma Delta|Eta Zeta"),
+        ("Beta, Alpha, Gamma Delta, and Eta Zeta", "Alpha Beta|Gamma Delta|Eta Zeta"),
+        ("Beta, A C, Delta, G H", "A C Beta|G H Delta"),
+        ("B&eacute;ta, A.; <b>Delta G.</b>", "A. Béta|G. Delta"),
+        ("A. Beta, G. Delta", "A. Beta|G. Delta"),
+        ("Alpha Beta · Gamma Delta", "Alpha Beta|Gamma Delta"),
         ("['Beta, Alpha', 'Gamma Delta']", "Alpha Beta|Gamma Delta"),
     ],
 )
@@ -107,6 +129,7 @@ def test_authors(tmp_path, text, names):
         ("7.0", ["7"]),
         ("W1, W2; W3", ["W1", "W2", "W3"]),
         ("1,001; 7,0", ["1001", "7"]),
+        ("Beta A, Moss, 10.1/a Delta G, Walls, 10.1/b", ["10.1/b"]),
         ("Beta, 2019; Delta, 2020", None),
         ("Beta A (2019) A study of strings", None),
     ],
@@ -133,7 +156,10 @@ def test_references(tmp_path, text, ids):
 )
 def test_exports_of_databases(tmp_path, table):
     accessions = [number for number in ("2-s2.0-1", "WOS:1") if number in table]
-    assert read(tmp_path / "f", table) == [
+    [event] = read(tmp_path / "f", table)
+    assert event.pop("keywords", None) == (["STRINGS", "BRANES"] if "BRANES" in table else None)
+    assert library_of([event]).record(0)["references"] == ["10.1/b"]
+    assert [{k: v for k, v in event.items() if not k.startswith("reference")}] == [
         ({"aliases": accessions} if accessions else {})
         | {
             "id": "10.1/a",
@@ -141,7 +167,6 @@ def test_exports_of_databases(tmp_path, table):
             "authors": named("Alpha Beta"),
             "published": "2019",
             "venue": "Journal 1",
-            "references": ["10.1/b"],
         }
     ]
 
@@ -165,8 +190,9 @@ def test_a_bad_row_spoils_only_itself(tmp_path):
     [
         ("id,title,Source,Cited\n1,One,Scopus,4", {"id": "1", "title": "One"}),
         ("id,title,Cites\n1,One,4", {"id": "1", "title": "One"}),
-        ("PMID,DOI\n7,10.1/a", {"id": "10.1/a", "aliases": ["7"]}),
-        ("id,PMID\n1,7", {"id": "1"}),
+        ("PMID,DOI\n7,10.1/a", {"id": "10.1/a", "aliases": ["7", "pmid:7"]}),
+        ("id,PMID\n1,7", {"id": "1", "aliases": ["pmid:7"]}),
+        ("title,doi,PM\nOne,10.1/a,7", {"id": "10.1/a", "title": "One"}),
         ("id,title\n1,#N/A", {"id": "1"}),
         ("id,title\n1,None", {"id": "1", "title": "None"}),
         ("arxiv,references\n704.001,1706.0376", {"id": "0704.0010", "references": ["1706.03760"]}),

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from p2v_stream.formats.fields import author, is_ours, paper
+from p2v_stream.events.public_ids import doi_in
+from p2v_stream.formats.fields import author, is_ours, labels_of, pages_of, paper
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.found import Fields
 from p2v_stream.formats.prose import one_line, uninverted
-from p2v_stream.formats.public_ids import doi_in
 
 
 def _recognises(record: Fields) -> bool:
@@ -23,6 +23,9 @@ def _convert(record: Fields) -> Iterator[Fields]:
         authors=list(filter(None, map(_author, record.get("authors") or []))),
         published=record.get("year"),
         venue=venue.get("raw") or venue.get("name") if isinstance(venue, dict) else venue,
+        volume=record.get("volume"),
+        pages=pages_of(record.get("page_start"), record.get("page_end")),
+        keywords=labels_of(record.get("keywords")) + labels_of(record.get("fos"), "name"),
         references=record.get("references"),
         aliases=[doi_in(record.get("doi"))],
     )

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
 
-from p2v_stream.formats.fields import author, is_ours, paper
+from p2v_stream.events.ids import arxiv_id
+from p2v_stream.events.public_ids import doi_in
+from p2v_stream.formats.fields import author, is_ours, labels_of, paper
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.found import Fields
 from p2v_stream.formats.people import names_in
 from p2v_stream.formats.prose import one_line
-from p2v_stream.formats.public_ids import arxiv_id, doi_in
 
 
 def _recognises(record: Fields) -> bool:
@@ -24,6 +25,7 @@ def _convert(record: Fields) -> Iterator[Fields]:
     ]
     first = (record.get("versions") or [{}])[0]
     created = first.get("created") if isinstance(first, dict) else None
+    categories = record.get("categories")
     yield paper(
         record.get("id"),
         title=one_line(record.get("title")),
@@ -31,6 +33,7 @@ def _convert(record: Fields) -> Iterator[Fields]:
         authors=list(map(author, names or names_in(one_line(record.get("authors"))))),
         published=created and parsedate_to_datetime(created).date().isoformat(),
         venue=one_line(record.get("journal-ref")),
+        keywords=categories.split() if isinstance(categories, str) else labels_of(categories),
         aliases=[doi_in(record.get("doi"))],
     )
 

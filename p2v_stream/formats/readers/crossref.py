@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from p2v_stream.events.names import fold_name
+from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import author, paper
+from p2v_stream.formats.fields import author, labels_of, pages_of, paper, titled
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.found import Fields
 from p2v_stream.formats.prose import without_markup
-from p2v_stream.formats.public_ids import doi_in
+from p2v_stream.formats.written import written_out
 
 _DATES = ("issued", "published", "published-online", "published-print", "posted")
 _HEADING = re.compile(r"^\s*<jats:title>\s*(?:abstract|summary)\W*</jats:title>", re.IGNORECASE)
@@ -23,20 +25,54 @@ def _convert(record: Fields) -> Iterator[Fields]:
     work = record["message"] if record.get("message-type") == "work" else record
     if not (doi := doi_in(work.get("DOI"))):
         raise InvalidEvent("a Crossref work needs a DOI")
-    title, subtitle = _first(work.get("title")), _first(work.get("subtitle"))
+    cited = work.get("reference") or []
     yield paper(
         doi,
-        title=title if subtitle in title else ": ".join(filter(None, [title, subtitle])),
+        title=titled(
+            _first(work.get("title") or work.get("original-title")), _first(work.get("subtitle"))
+        ),
         abstract=without_markup(_HEADING.sub("", work.get("abstract") or "")),
-        authors=list(filter(None, map(_author, work.get("author") or []))),
+        authors=list(filter(None, map(_author, _without_repeats(work.get("author") or [])))),
         published=next(filter(None, (_date(work.get(name)) for name in _DATES)), None),
         venue=_first(work.get("container-title")),
-        references=[doi_in(cited.get("DOI")) for cited in work.get("reference") or []],
+        volume=work.get("volume"),
+        pages=pages_of(work.get("page") or work.get("article-number")),
+        keywords=labels_of(work.get("subject")),
+        references=[doi_in(one.get("DOI")) for one in cited],
+        reference_texts=[_written(one) for one in cited if not doi_in(one.get("DOI"))],
     )
 
 
 def _first(texts: list[str] | str | None) -> str:
-    return without_markup(next(iter(texts), "") if isinstance(texts, list) else texts)
+    return next(
+        filter(None, map(without_markup, texts if isinstance(texts, list) else [texts])), ""
+    )
+
+
+def _written(cited: Fields) -> str:
+    title = cited.get("article-title") or cited.get("volume-title")
+    if cited.get("unstructured") and not (title and cited.get("year")):
+        return without_markup(cited["unstructured"])
+    return without_markup(
+        written_out(
+            authors=cited.get("author"),
+            title=title,
+            venue=cited.get("journal-title") or cited.get("series-title"),
+            volume=cited.get("volume"),
+            page=cited.get("first-page"),
+            year=cited.get("year"),
+        )
+    )
+
+
+def _without_repeats(people: list[Fields]) -> list[Fields]:
+    """Namesakes stay where their ORCIDs or affiliations tell them apart."""
+    distinct: dict[str, Fields] = {}
+    for person in people:
+        known = _author(person)
+        marks = [fold_name(known.get("name", "")), known.get("id"), person.get("affiliation") or []]
+        distinct.setdefault(str(marks), person)
+    return list(distinct.values())
 
 
 def _author(person: Fields) -> Fields:

@@ -9,12 +9,11 @@ from p2v_stream.events.schema import MAX_EVENT_BYTES
 from p2v_stream.formats.format import FileFormat
 from p2v_stream.formats.found import NOT_UTF8, Found, unreadable
 from p2v_stream.formats.source import DamagedFile, Source
-from p2v_stream.formats.tables.header import Header
+from p2v_stream.formats.tables.header import ROWS_ABOVE_HEADER, Header
 from p2v_stream.formats.tables.rows import Row, read_rows
 
 SUFFIXES = (".csv", ".tsv", ".tab")
 DELIMITERS = ",\t;|"
-ROWS_ABOVE_HEADER = 50
 
 
 def _find_header(source: Source) -> tuple[Header, str, int]:
@@ -29,7 +28,7 @@ def _find_header(source: Source) -> tuple[Header, str, int]:
     ]
     return max(
         candidates,
-        key=lambda found: (len(found[0].places), sum(map(bool, found[0].names)) > 1, -found[2]),
+        key=lambda found: (found[0].likeness, -found[2]),
         default=(Header.of([], {}), ",", 0),
     )
 
@@ -73,7 +72,9 @@ def _read(source: Source) -> Iterator[Found]:
             place = f"{source.name}:{number}"
             if isinstance(cells, str):
                 yield unreadable(place, "a quote is not closed at the end of its cell", cells)
-            elif any(map(str.strip, cells[len(header.names) :])):
+                continue
+            cells = header.aligned(cells)
+            if any(map(str.strip, cells[len(header.names) :])):
                 reason = f"it has more cells than the header; is a {delimiter!r} outside quotes?"
                 yield unreadable(place, reason, delimiter.join(cells))
             elif [cell.strip(" \ufeff") for cell in cells] != header.names:

@@ -4,15 +4,23 @@ import re
 from collections.abc import Iterator
 
 from p2v_stream.events.ids import canonical_id
+from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import author, is_ours, paper
+from p2v_stream.formats.fields import author, is_ours, labels_of, pages_of, paper
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.found import Fields
 from p2v_stream.formats.prose import uninverted, without_markup
-from p2v_stream.formats.public_ids import doi_in
 
 AUTHORS_LISTED = 100  # a page of works has no more for each
-UNKNOWN_AUTHOR = "A9999999999"
+NOBODY = frozenset({"A9999999999", "A5317838346"})  # stand for any unknown or deleted author
+NESTED = (
+    *("authorships", "abstract_inverted_index", "primary_location", "host_venue", "ids"),
+    *("referenced_works", "keywords", "mesh", "biblio"),
+)
+READ = frozenset(
+    {"id", "doi", "title", "display_name", "abstract", "publication_date", "publication_year"}
+    | {"is_authors_truncated", "authors_count", *NESTED}
+)
 
 _MARKS = frozenset(
     {"authorships", "abstract_inverted_index", "referenced_works", "display_name"}
@@ -40,6 +48,7 @@ def _recognises(record: Fields) -> bool:
 def _convert(work: Fields) -> Iterator[Fields]:
     if not _WORK.fullmatch(id := canonical_id(str(work.get("id")))):
         raise InvalidEvent(f"{id[:80]} is not the id of an OpenAlex work")
+    biblio = work.get("biblio") or {}
     source = (work.get("primary_location") or {}).get("source") or work.get("host_venue") or {}
     authorships = [] if is_cut_short(work) else work.get("authorships") or []
     abstract = uninverted(work.get("abstract_inverted_index")) or work.get("abstract")
@@ -50,6 +59,10 @@ def _convert(work: Fields) -> Iterator[Fields]:
         authors=list(filter(None, map(_author, authorships))),
         published=work.get("publication_date") or work.get("publication_year"),
         venue=source.get("display_name"),
+        volume=biblio.get("volume"),
+        pages=pages_of(biblio.get("first_page"), biblio.get("last_page")),
+        keywords=labels_of(work.get("keywords"), "display_name", "keyword")
+        + labels_of(work.get("mesh"), "descriptor_name"),
         references=[canonical_id(cited) for cited in work.get("referenced_works") or [] if cited],
         aliases=[doi_in(work.get("doi") or (work.get("ids") or {}).get("doi"))],
     )
@@ -58,7 +71,7 @@ def _convert(work: Fields) -> Iterator[Fields]:
 def _author(authorship: Fields) -> Fields:
     person = authorship.get("author") or {}
     id = (person.get("id") or "").rpartition("/")[2]
-    if id == UNKNOWN_AUTHOR:
+    if id in NOBODY:
         return author(authorship.get("raw_author_name"))
     return author(person.get("display_name") or authorship.get("raw_author_name"), id)
 

@@ -4,45 +4,89 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from p2v_stream.events.public_ids import database_ids_in, doi_in, linked_id
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import date_of, year_in
-from p2v_stream.formats.fields import identified
+from p2v_stream.formats.fields import identified, pages_of, pubmed_ids
 from p2v_stream.formats.format import FileFormat
 from p2v_stream.formats.found import Fields, Found
-from p2v_stream.formats.people import given_first
+from p2v_stream.formats.people import given_first, names_on_line
 from p2v_stream.formats.prose import without_markup
-from p2v_stream.formats.public_ids import doi_in, linked_id
 from p2v_stream.formats.source import Source
+from p2v_stream.formats.tagged import Tagged
+from p2v_stream.formats.written import references_in
 
-_TAG = re.compile(r"^[ \t]*([A-Z][A-Z0-9])[ \t\xa0]{1,2}[-–](?:[ \t\xa0]|$)", re.MULTILINE)
-_START = re.compile(r"^[ \t]*TY[ \t\xa0]{1,2}[-–]", re.MULTILINE)
-_TITLES, _ABSTRACTS, _DATES = ("TI", "T1", "CT", "BT"), ("AB", "N2"), ("DA", "PY", "Y1")
-_VENUES = ("T2", "JF", "JO", "JA", "J2")
-_LISTS = ["AU", "A1", "UR"]
-_TAGS = {tag: tag for tag in ("TY", "DO", *_TITLES, *_ABSTRACTS, *_DATES, *_VENUES, *_LISTS)}
+_KNOWN = (
+    "[ACJLMNTUY][1-8]|A[BDNUV]|BT|C[ANPRTY]|D[ABOP]|E[DPRT]|I[DS]|J[AFO]|KW|L[ABK]|NV|OP|P[BMY]|"
+    "R[INP]|S[ENPT]|T[AITY]|UR|V[LO]"
+)
+# With one space before its dash, "UK - " is more likely the start of a line of an abstract.
+_TAG = re.compile(
+    rf"^[ \t]*({_KNOWN}|[A-Z][A-Z0-9](?=[ \xa0]{{2}}))[ \t\xa0]{{1,2}}[-–](?:[ \t\xa0]|$)", re.M
+)
+_TYPE = re.compile(r"^[ \t]*TY[ \t\xa0]{1,2}[-–]", re.MULTILINE)
+_TITLES, _VENUES = ("TI", "T1", "CT", "BT"), ("T2", "JF", "JO", "JA", "J2", "J1")
+_BARE_DOI = re.compile(r"(?:doi:?\s*|\S*doi\.org/)?10\.\S+(?: \[doi\])?", re.IGNORECASE)
+_DOI_IN_NOTE = re.compile(r"(?:^|; )doi:\s*(10\.\S+?);?(?:\s|$)", re.IGNORECASE)
+_REFERENCES = re.compile(r"(?:cited )?references:\s*(?!\d+\s*$)", re.IGNORECASE)
+_NOTICE = re.compile(r"Copyright of .{1,300} is the property of ")  # EBSCO's, as a last abstract
 
 
 def _convert(text: str) -> Iterator[Fields]:
-    import rispy
-
-    tidy = _TAG.sub(r"\1  - ", text)
-    if not (records := rispy.loads(tidy, mapping=_TAGS, list_tags=_LISTS, skip_unknown_tags=True)):
+    record = Tagged(text, _TAG)
+    if "ER" not in record:
         raise InvalidEvent("the record does not end with an ER line")
-    record = records[0]
-
-    def first(tags: tuple[str, ...]) -> str:
-        return without_markup(next(filter(None, map(record.get, tags)), ""))
-
-    linked = next(filter(None, map(linked_id, record.get("UR", []))), None)
+    links = [link for line in record.lines("UR") for link in re.split(r";?\s+", line)]
+    lines = _author_lines(record)
+    is_part = record.first(*_TITLES) != record.first("BT")
     yield identified(
-        [doi_in(record.get("DO")) or linked],
-        [given_first(name) for name in record.get("AU") or record.get("A1", []) if name],
-        title=first(_TITLES),
-        abstract=first(_ABSTRACTS),
-        published=_date([record.get(tag, "") for tag in _DATES]),
-        venue=first(_VENUES),
+        [_first(map(doi_in, record.all("DO"))) or _first(map(linked_id, links))],
+        [name for line in lines for name in names_on_line(line)],
+        further_ids=_further_ids(record, links),
+        formerly={"author": given_first(lines[0])} if lines else {},
+        kind=record.first("TY"),
+        title=record.first(*_TITLES),
+        abstract=_abstract(record.all("AB") or record.all("N2")),
+        published=_date(record.all("DA", "PY", "Y1")),
+        venue=record.first(*_VENUES, *["BT"] * is_part),
+        volume=record.first("VL"),
+        pages=pages_of(record.first("SP", "C7"), record.first("EP")),
+        keywords=[word.strip() for line in record.lines("KW") for word in line.split(";")],
+        reference_texts=_references(record),
     )
+
+
+def _first(ids: Iterator[str | None]) -> str | None:
+    return next(filter(None, ids), None)
+
+
+def _author_lines(record: Tagged) -> list[str]:
+    """Some exporters give the first author as A1, and some give everyone under both tags."""
+    both = set(record.all("AU")) & set(record.all("A1"))
+    tags = ("AU",) if both else ("AU", "A1")
+    return [" ".join(value.split()) for tag, value in record.fields if tag in tags and value]
+
+
+def _further_ids(record: Tagged, links: list[str]) -> list[str | None]:
+    doi = None
+    if not any(map(doi_in, record.all("DO"))):
+        bare = filter(_BARE_DOI.fullmatch, record.all("L3", "M3", "DI", "M1", "N1", "L2", "LK"))
+        noted = (match[1] for match in map(_DOI_IN_NOTE.search, record.all("N1")) if match)
+        doi = _first(map(doi_in, [*bare, *noted]))
+    is_pubmed = re.search("pubmed|medline|nlm", " ".join(record.all("DB", "DP")), re.IGNORECASE)
+    pmids = pubmed_ids(record.first("PM", *["AN"] * bool(is_pubmed)))
+    return [doi, *database_ids_in(" ".join([*record.all("AN"), *links])), *pmids]
+
+
+def _abstract(parts: list[str]) -> str:
+    return without_markup(" ".join(p for p in dict.fromkeys(parts) if not _NOTICE.match(p)))
+
+
+def _references(record: Tagged) -> list[str]:
+    """Scopus lists them in a note, and Web of Science one to a line."""
+    notes = [note[m.end() :] for note in record.raw("N1") if (m := _REFERENCES.match(note))]
+    return [one for listed in (*notes, *record.raw("CR")) for one in references_in(listed)]
 
 
 def _date(texts: list[str]) -> str | None:
@@ -56,7 +100,18 @@ def _date(texts: list[str]) -> str | None:
 
 
 def _read(source: Source) -> Iterator[Found]:
-    return read_blocks(source, _START.match, _convert)
+    seen = {"ER"}
+
+    def starts(line: str) -> bool:
+        """At the first tag after an end, whichever it is, or at a second type."""
+        if not (match := _TAG.match(line)) or match[1] == "EF":
+            return False
+        if is_new := match[1] != "ER" and ("ER" in seen or (match[1] == "TY" and "TY" in seen)):
+            seen.clear()
+        seen.add(match[1])
+        return is_new
+
+    return read_blocks(source, starts, _convert)
 
 
-FORMAT = FileFormat("ris", (".ris",), lambda source: bool(_START.search(source.head)), _read)
+FORMAT = FileFormat("ris", (".ris",), lambda source: bool(_TYPE.search(source.head)), _read)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from p2v_stream.events.ids import arxiv_id
+from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import author, paper
+from p2v_stream.formats.fields import author, labels_of, pages_of, paper
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.found import Fields
 from p2v_stream.formats.prose import one_line
-from p2v_stream.formats.public_ids import arxiv_id, doi_in
+from p2v_stream.formats.written import written_out
 
 AUTHORS_LISTED = 500  # a list of just this length may have been cut
 
@@ -45,6 +47,7 @@ def _corpus_id(number: object) -> str | None:
 def _paper(record: Fields) -> Fields:
     given = {key.lower(): value for key, value in record.items()}  # as the data sets spell them
     others, people = given.get("externalids") or {}, given.get("authors") or []
+    journal, cited = given.get("journal") or {}, given.get("references") or []
     return paper(
         _id(record),
         title=one_line(given.get("title")),
@@ -52,14 +55,24 @@ def _paper(record: Fields) -> Fields:
         authors=len(people) != AUTHORS_LISTED
         and [author(person.get("name"), person.get("authorId")) for person in people],
         published=given.get("publicationdate") or given.get("year"),
-        venue=given.get("venue") or (given.get("journal") or {}).get("name"),
-        references=list(map(_id, given.get("references") or [])),
+        venue=given.get("venue") or journal.get("name"),
+        volume=one_line(journal.get("volume")),
+        pages=pages_of(journal.get("pages")),
+        keywords=labels_of(given.get("fieldsofstudy"))
+        + labels_of(given.get("s2fieldsofstudy"), "category"),
+        references=list(map(_id, cited)),
+        reference_texts=[_written(one) for one in cited if not _id(one) and one.get("title")],
         aliases=[
             doi_in(others.get("DOI")),
             arxiv_id(others.get("ArXiv")),
             _corpus_id(record.get("corpusId") or others.get("CorpusId")),
         ],
     )
+
+
+def _written(cited: Fields) -> str:
+    first = (cited.get("authors") or [{}])[0].get("name")
+    return written_out(authors=first, **{k: cited.get(k) for k in ("title", "venue", "year")})
 
 
 def _citations(record: Fields) -> Iterator[Fields]:

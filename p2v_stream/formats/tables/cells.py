@@ -6,14 +6,18 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from p2v_stream.events.ids import arxiv_id
+from p2v_stream.events.public_ids import dois_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.people import given_first, names_in
-from p2v_stream.formats.public_ids import arxiv_id, dois_in
+from p2v_stream.formats.fields import keywords_in, labels_of
+from p2v_stream.formats.people import names_in, names_on_line
+from p2v_stream.formats.written import references_in
 
 _EMPTY = frozenset(
     {"na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n", "-", "–", "\u2014"}
     | {"#name?", "#ref!", "#value!", "#div/0!", "#num!"}
     | {"[no abstract available]", "[no author name available]", "[no title available]"}
+    | {"[anonymous]"}
 )
 _TRUE = frozenset({"true", "t", "yes", "y", "1", "x", "wahr", "vrai", "verdadero"})
 _FALSE = frozenset({"false", "f", "no", "n", "0", "", "falsch", "faux", "falso"})
@@ -25,6 +29,7 @@ _WHOLE_FLOAT = re.compile(r"(\d+)[.,]0{1,2}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[, \xa0\u202f]\d{3})+")
 _EXPONENT = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+(\d\d)")
 _BETWEEN_DOIS = re.compile(r",(?=\s|10\.|https?:|doi:|W\d)")  # a DOI may hold a comma
+_YEAR_OR_DOI = re.compile(r"\b(?:[12]\d{3}\b|10\.\d+/)")
 _BETWEEN_IDS = re.compile(r"[|\n]|;(?!2-[\w#]\b)")  # old Wiley DOIs end in ";2-X"
 
 
@@ -92,20 +97,30 @@ def arxiv_id_in(cell: object) -> str | None:
     return arxiv_id(_with_its_zeros(value_in(cell)))
 
 
-def ids_in(cell: object, may_be_arxiv: bool = False) -> list[str]:
-    """Of references that are written out in full, only the DOIs can be used.
+def cited_in(cell: object, may_be_arxiv: bool = False) -> tuple[list[str], list[str]]:
+    """The ids in a list of references, and those that are written out.
 
-    >>> ids_in("W1; W2"), ids_in("['a b', 7.0]"), ids_in("Beta A, 2019, J PHYS, DOI 10.1/x; Zeta")
-    (['W1', 'W2'], ['a b', '7'], ['10.1/x'])
+    >>> cited_in("W1; W2"), cited_in("['a b', 7.0, 'Beta A, 2019']")
+    ((['W1', 'W2'], []), (['a b', '7'], ['Beta A, 2019']))
     """
     if (items := _listed(cell)) is None:
         text = value_in(cell)
         items = [item.strip() for item in _BETWEEN_IDS.split(text.strip("[]"))]
         items = [part for item in items for part in _loosely_parted(item, len(items) == 1)]
-        if any(map(_is_prose, items)):
-            return dois_in(text)
+        if "]|[" in text or any(map(_is_prose, items)):
+            texts = references_in(text)
+            # Where nothing parts two references, the DOI of the second is not lost.
+            later = (dois_in(one)[1:] for one in texts if "DOI [" not in one)
+            return [doi for dois in later for doi in dois], texts
     items = [_member(item, "id") if isinstance(item, dict) else item for item in items]
-    return list(filter(None, ((may_be_arxiv and arxiv_id_in(i)) or id_in(i) for i in items)))
+    texts = list(filter(_is_written_out, items))
+    ids = ((may_be_arxiv and arxiv_id_in(i)) or id_in(i) for i in items if not _is_written_out(i))
+    return list(filter(None, ids)), texts
+
+
+def ids_in(cell: object) -> list[str]:
+    ids, texts = cited_in(cell)
+    return ids + [doi for text in texts for doi in dois_in(text)]
 
 
 def authors_in(cell: object) -> list[Any]:
@@ -114,7 +129,22 @@ def authors_in(cell: object) -> list[Any]:
     for item in items:
         if isinstance(item, dict) and "id" not in item:
             _member(item, "name")
-    return [item if isinstance(item, dict) else given_first(str(item)) for item in items if item]
+    listed = (
+        [item] if isinstance(item, dict) else names_on_line(str(item or "")) for item in items
+    )
+    return [name for names in listed for name in names]
+
+
+def keywords_of(cell: object, *, commas: bool) -> list[str]:
+    """`commas` says whether those may part them."""
+    if (items := _listed(cell)) is not None:
+        return labels_of(items, "display_name", "name", "keyword")
+    return keywords_in(value_in(cell) + ("" if commas else ";"))
+
+
+def texts_in(cell: object) -> list[str]:
+    items = _listed(cell)
+    return references_in(value_in(cell)) if items is None else labels_of(items)
 
 
 def _member(item: dict[str, object], name: str) -> object:
@@ -128,6 +158,10 @@ def _with_its_zeros(text: str) -> str:
     if match := _ARXIV_AS_NUMBER.fullmatch(text):
         return f"{match[1]:0>4}.{match[2].ljust(5 if int(match[1]) > 1500 else 4, '0')}"
     return text
+
+
+def _is_written_out(item: object) -> bool:
+    return isinstance(item, str) and _is_prose(item) and bool(_YEAR_OR_DOI.search(item))
 
 
 def _is_prose(item: str) -> bool:

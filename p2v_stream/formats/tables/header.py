@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from p2v_stream.errors import P2VError
@@ -10,31 +11,53 @@ from p2v_stream.errors import P2VError
 # For each field, its columns' usual names without case or punctuation. The first found is taken.
 NAMES = {
     "id": "id paperid workid articleid documentid openalexid identifier",
-    "doi": "doi di dois articledoi doilink doiurl",
+    "doi": "doi di dois articledoi itemdoi doilink doiurl",
     "arxiv": "arxiv arxivid",
-    "accession": "eid utuniquewosid utuniqueid ut pmid pubmedid",
+    "accession": "eid utuniquewosid utuniqueid ut",
+    "pmid": "pmid pubmedid pm",
+    "database_id": "lensid publicationid accessionnumber",
     "url": "url link",
-    "title": "title articletitle documenttitle papertitle itemtitle displayname ti",
-    "abstract": "abstract abstractnote summary ab",
+    "title": "title articletitle documenttitle papertitle itemtitle displayname ti "
+    "titleprimary primarytitle",
+    "subtitle": "subtitle",
+    "type": "documenttype itemtype contenttype publicationtype referencetype type dt",
+    "abstract": "abstract abstractnote summary ab notesabstract",
     "authors": "authorfullnames authors author authornames authorshipsauthordisplayname "
-    "creators af au",
+    "creators af au authorsprimary firstauthors",
     "published": "published date publicationdate publisheddate datepublished pubdate pd",
-    "year": "year publicationyear pubyear yearpublished py",
+    "year": "year publicationyear pubyear yearpublished py publishedyear",
+    "month": "month publishedmonth publicationmonth",
+    "early_access": "earlyaccessdate ea",
     "venue": "venue journal sourcetitle publicationtitle journaltitle journalbook booktitle "
-    "primarylocationsourcedisplayname conference so",
+    "primarylocationsourcedisplayname conference so periodicalfull journalname "
+    "anthologytitle titlesecondary secondarytitle periodicalabbrev",
+    "volume": "volume journalvolume bibliovolume vl",
+    "pages": "pages pagination pagestart startpage firstpage bibliofirstpage bp "
+    "artno articlenumber ar",
+    "last_page": "pageend endpage lastpage otherpages bibliolastpage ep",
+    "keywords": "keywords keyword authorkeywords indexkeywords keywordsplus meshterms mesh "
+    "fieldsofstudy fieldsofresearchanzsrc2020 ieeeterms manualtags automatictags "
+    "keywordsdisplayname de",
     "references": "references referencedworks citedreferences referenceids refs cr",
+    "reference_texts": "referencetexts",
     "aliases": "aliases",
     "citing": "citing citingid citingdoi citingpaper citingpaperid source sourceid src from "
     "fromid fromnodeid",
     "cited": "cited citedid citeddoi citedpaper citedpaperid target targetid dst to toid tonodeid",
     "context": "context citationcontext sentence",
     "deleted": "deleted",
-    "merged_into": "mergedinto",
+    "merged_into": "mergedinto mergeintoid",
 }
 DATE_ORDERS = {"day-first": True, "month-first": False}  # each stands for `published`
+ROWS_ABOVE_HEADER = 50
 
+_GATHERED = ("keywords", "database_id")  # from every column that fits
+_FIRST_FILLED = ("authors", "venue", "pages")  # from the first that is not empty in the row
+_TAGS = ("ar", "bp", "de", "dt", "ea", "ep", "pm", "vl")  # only in Web of Science's tables
+_TOTALS = ("total", "totals", "grand total", "sum")
+_SUM = re.compile(r"(?!(?:19|20)\d\d$)[\d., ]*")
 _OF_LINKS = ("citing", "cited", "context", "deleted")
-_SAME_FIELD = {"date": "published", "author": "authors"}
+_SAME_FIELD = {"date": "published", "author": "authors", "keyword": "keywords"}
 
 
 @dataclass(frozen=True)
@@ -43,6 +66,7 @@ class Header:
     places: dict[str, int]  # by field
     missing: list[str]  # columns that the user named, and that are not here
     lost_end: str | None  # "citing" or "cited", if it seems to list links and lacks that
+    further: list[tuple[str, int]]  # more columns for a field that has one
 
     @classmethod
     def of(cls, cells: Sequence[str], columns: Mapping[str, str]) -> "Header":
@@ -51,8 +75,10 @@ class Header:
         wanted = {"published" if f in DATE_ORDERS else f: name for f, name in columns.items()}
         chosen = {f: place_of[_folded(c)] for f, c in wanted.items() if _folded(c) in place_of}
         free = {name: place for name, place in place_of.items() if place not in chosen.values()}
-        if "pt" in place_of and "ut" in place_of:
-            free.pop("id", None)  # in Web of Science, that column holds keywords
+        if "pt" not in place_of:
+            free = {name: place for name, place in free.items() if name not in _TAGS}
+        elif "ut" in place_of and "id" in free:
+            free["keywordsplus"] = free.pop("id")  # as Web of Science calls that column
         usual = {
             field: free[name]
             for field, spellings in NAMES.items()
@@ -73,7 +99,26 @@ class Header:
         absent = [field for field in wanted if field not in chosen]
         if "citing" in places or "title" in places:  # the rest may be meant for another table
             absent = [field for field in absent if (field in _OF_LINKS) == ("citing" in places)]
-        return cls(names, places, [wanted[field] for field in absent], lost_end)
+        further = [
+            (field, free[name])
+            for field in (*_GATHERED, *_FIRST_FILLED)
+            if field in places and field not in chosen
+            for name in NAMES[field].split()
+            if free.get(name, places[field]) != places[field]
+        ]
+        return cls(names, places, [wanted[field] for field in absent], lost_end, further)
+
+    @property
+    def used(self) -> set[int]:
+        return {*self.places.values(), *(place for _, place in self.further)}
+
+    @property
+    def likeness(self) -> tuple[int, bool]:
+        """Of a file's first rows, the header is the one for which this is highest."""
+        return len(self.places), sum(map(bool, self.names)) > 1
+
+    def has(self, name: str) -> bool:
+        return name in map(_folded, self.names)
 
     @property
     def lists_links(self) -> bool:
@@ -81,11 +126,48 @@ class Header:
 
     @property
     def is_usable(self) -> bool:
-        enough = {"citing", "id", "doi", "arxiv", "accession", "title", "abstract", "context"}
+        enough = {
+            "citing",
+            "id",
+            "doi",
+            "arxiv",
+            "accession",
+            "pmid",
+            "title",
+            "abstract",
+            "context",
+        }
         return not enough.isdisjoint(self.places)
 
+    def aligned(self, cells: list[Any]) -> list[Any]:
+        """Scopus gives a row a cell for each funding text that it has, whatever its header says."""
+        if not (after := self._after_funding):
+            return cells
+        names = list(map(_folded, self.names))
+        for name, form in (("eid", r"2-s2\.0-\d+"), ("source", "Scopus")):
+            places = [at for at, cell in enumerate(cells) if re.fullmatch(form, str(cell).strip())]
+            if places and name in names[after:]:
+                surplus = places[-1] - names.index(name)
+                own = (cells + [""] * after)[: after + min(surplus, 0)] + [""] * -surplus
+                return own + cells[after + surplus :] if after + surplus > 0 else cells
+        return cells
+
+    @cached_property
+    def _after_funding(self) -> int:
+        places = (at for at, name in enumerate(self.names, 1) if "fundingtext" in _folded(name))
+        return max(places, default=0)
+
     def pick(self, cells: Sequence[Any]) -> dict[str, Any]:
-        return {field: cells[place] for field, place in self.places.items() if place < len(cells)}
+        if _is_total(cells):
+            return {}
+        picked = {field: cells[place] for field, place in self.places.items() if place < len(cells)}
+        picked |= {field: [picked[field]] for field in _GATHERED if field in picked}
+        for field, place in self.further:
+            if field in _GATHERED and place < len(cells):
+                picked.setdefault(field, []).append(cells[place])
+            elif place < len(cells) and picked.get(field) in (None, "", " "):
+                picked[field] = cells[place]
+        return picked
 
 
 def checked_columns(columns: Mapping[str, str]) -> dict[str, str]:
@@ -95,6 +177,13 @@ def checked_columns(columns: Mapping[str, str]) -> dict[str, str]:
         fields = ", ".join([*NAMES, *DATE_ORDERS])
         raise P2VError(f"A column cannot be read as {field!r}. The fields are: {fields}.")
     return checked
+
+
+def _is_total(cells: Sequence[Any]) -> bool:
+    """A row of sums under the table. A paper called "Total" has other text, or a year."""
+    if not cells or not isinstance(cells[0], str) or cells[0].strip(" :").lower() not in _TOTALS:
+        return False
+    return all(_SUM.fullmatch(str(cell or "")) for cell in cells[1:])
 
 
 def _folded(name: str) -> str:

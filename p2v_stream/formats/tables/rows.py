@@ -4,22 +4,30 @@ import logging
 import pickle
 import re
 import tempfile
+import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
+from p2v_stream.events.public_ids import database_ids_in, doi_in, linked_id
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.dates import date_of, is_ambiguous, shows_day_first, year_in
-from p2v_stream.formats.fields import identified
-from p2v_stream.formats.found import Fields, Found, converted
-from p2v_stream.formats.prose import one_line
-from p2v_stream.formats.public_ids import doi_in, linked_id
-from p2v_stream.formats.source import DamagedFile, Source
+from p2v_stream.formats.dates import date_of, is_ambiguous, loose_date, shows_day_first, year_in
+from p2v_stream.formats.fields import identified, pages_of, pubmed_ids, titled
+from p2v_stream.formats.found import Convert, Fields, Found, converted
+from p2v_stream.formats.people import run_together
+from p2v_stream.formats.prose import one_line, without_markup
+from p2v_stream.formats.source import DELETIONS, DamagedFile, Named
 from p2v_stream.formats.tables.cells import (
     arxiv_id_in,
     authors_in,
+    cited_in,
     id_in,
     ids_in,
+    keywords_of,
+    text_in,
+    texts_in,
     title_in,
     truth_in,
     value_in,
@@ -27,23 +35,48 @@ from p2v_stream.formats.tables.cells import (
 from p2v_stream.formats.tables.header import DATE_ORDERS, Header
 
 Row = tuple[str, dict[str, Any]]  # a place, and cells by field
+Exporter = Literal["springer", "covidence", "database"] | None  # whose habits apply
+
+_WITH_POINTS = re.compile(r"\d{1,3}(?:\.\d{3})+")
+_AS_DATE = re.compile(r"\d+-[A-Za-z]{3}|[A-Za-z]{3}-\d+|\d+([-/.])\d+\1\d+(?: .*)?")
 
 log = logging.getLogger(__name__)
 
 
-def read_rows(source: Source, header: Header, rows: Iterator[Row | Found]) -> Iterator[Found]:
+def read_rows(source: Named, header: Header, rows: Iterator[Row | Found]) -> Iterator[Found]:
     """Rows that were already set aside pass through."""
-    _check(source, header)
+    convert: Convert | None = _deletion
+    if not _lists_deletions(source, header):
+        _check(source, header)
+        convert = _link if header.lists_links else None
     told = next((first for name, first in DATE_ORDERS.items() if name in source.columns), None)
+    exporter = _exporter(header)
     for row, day_first in _with_date_order(rows, told, header):
         if isinstance(row, Found):
             yield row
-        elif any(re.search(r"\w", str(cell)) for cell in row[1].values() if cell is not None):
-            convert = _link if header.lists_links else partial(_paper, day_first=day_first)
-            yield from converted(row[0], convert, row[1])
+        elif any(map(_is_filled, row[1].values())):
+            paper = partial(_paper, day_first=day_first, exporter=exporter)
+            yield from converted(row[0], convert or paper, row[1])
 
 
-def _check(source: Source, header: Header) -> None:
+def _is_filled(cell: object) -> bool:
+    if isinstance(cell, list):
+        return any(map(_is_filled, cell))
+    return cell is not None and bool(re.search(r"\w", str(cell)))
+
+
+def _lists_deletions(source: Named, header: Header) -> bool:
+    """OpenAlex's list. A column of ids alone could list papers, so then the name must say."""
+    is_named = Path(source.name).name.startswith(DELETIONS) or header.has("deleteddate")
+    return is_named and header.has("workid") and header.places.keys() == {"id"}
+
+
+def _deletion(cells: Fields) -> Iterator[Fields]:
+    id = id_in(cells["id"])
+    yield {"id": f"W{id}" if id.isdecimal() else id, "deleted": True}
+
+
+def _check(source: Named, header: Header) -> None:
     has = f"Its columns are: {_listed(header.names)}"
     if header.missing:
         raise DamagedFile(f"{source.name} has no column {header.missing[0]!r}. {has}")
@@ -57,15 +90,26 @@ def _check(source: Source, header: Header) -> None:
             f"{source.name} seems to list citations, but has no column for the {end} paper. "
             f"Name it with --column {end}=COLUMN, or the papers' with --column id=COLUMN. {has}"
         )
-    unused = [name for at, name in enumerate(header.names) if at not in header.places.values()]
+    unused = [name for at, name in enumerate(header.names) if at not in header.used]
+    source.unread += map(_printable, filter(None, unused))
     if any(unused) and header.places.keys().isdisjoint({"title", "citing", "context"}):
         log.warning("%s has no title column; --column title=COLUMN names one. %s", source.name, has)
-    elif any(unused):
-        log.info("Columns of %s that are not read: %s", source.name, _listed(unused))
 
 
 def _listed(names: list[str]) -> str:
-    return ", ".join(filter(None, names))[:300].encode(errors="backslashreplace").decode()
+    return _printable(", ".join(filter(None, names)))
+
+
+def _printable(text: str) -> str:
+    return text[:300].encode(errors="backslashreplace").decode()
+
+
+def _exporter(header: Header) -> Exporter:
+    if header.has("itemdoi") and header.has("itemtitle"):
+        return "springer"
+    if header.has("publishedyear") and not header.has("year"):
+        return "covidence"
+    return "database" if header.places.keys() & {"accession", "pmid", "database_id"} else None
 
 
 def _with_date_order(
@@ -106,7 +150,7 @@ def _link(cells: Fields) -> Iterator[Fields]:
     yield link | {name: value for name, value in rest.items() if value}
 
 
-def _paper(cells: Fields, day_first: bool | None) -> Iterator[Fields]:
+def _paper(cells: Fields, day_first: bool | None, exporter: Exporter) -> Iterator[Fields]:
     ids, title = _ids(cells), one_line(title_in(cells.get("title")))
     id = next(iter(ids), None)
     if survivor := id_in(cells.get("merged_into")):
@@ -116,20 +160,63 @@ def _paper(cells: Fields, day_first: bool | None) -> Iterator[Fields]:
     elif (context := value_in(cells.get("context"))) and not (id or title):
         yield {"context": context}
     else:
-        yield identified(
-            [*ids, *ids_in(cells.get("aliases"))],
-            authors_in(cells.get("authors")),
-            title=title,
-            abstract=one_line(value_in(cells.get("abstract"))),
-            published=_date(cells, day_first),
-            venue=one_line(value_in(cells.get("venue"))),
-            references=ids_in(cells.get("references"), may_be_arxiv="arxiv" in cells),
-        )
+        aliases = ids_in(cells.get("aliases"))
+        record = _record(cells, ids + aliases, day_first, exporter)
+        if aliases:  # the user says that these are one paper, however they differ
+            record.pop("fallback_id", None)
+        yield record
+
+
+def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exporter) -> Fields:
+    plain = without_markup if exporter else one_line  # a user's own text is kept as it is
+    title, names = one_line(title_in(cells.get("title"))), authors_in(cells.get("authors"))
+    further = [id for cell in cells.get("database_id", ()) for id in database_ids_in(text_in(cell))]
+    formerly: Fields = {"title": title} | ({"published": None} if exporter == "covidence" else {})
+    if exporter == "springer":
+        ids, further = [], ids + further
+        formerly["author"] = next(iter(names), None)
+        if not re.search("[,;]", written := value_in(cells.get("authors"))):
+            names = run_together(written)
+    references, texts = cited_in(cells.get("references"), may_be_arxiv="arxiv" in cells)
+    pages = pages_of(_number(cells.get("pages")), _number(cells.get("last_page")))
+    listed = (
+        keywords_of(cell, commas=exporter != "database") for cell in cells.get("keywords", ())
+    )
+    return identified(
+        ids,
+        names,
+        further_ids=further + pubmed_ids(_number(cells.get("pmid")))[1:],
+        formerly=formerly,
+        is_own_id=bool(id_in(cells.get("id"))),
+        kind=text_in(cells.get("type")),
+        title=plain(titled(title, one_line(value_in(cells.get("subtitle"))))),
+        abstract=plain(value_in(cells.get("abstract"))),
+        published=_date(cells, day_first),
+        venue=plain(value_in(cells.get("venue"))),
+        volume=_number(cells.get("volume")),
+        pages=pages,
+        keywords=[word for words in listed for word in words],
+        references=references,
+        reference_texts=texts + texts_in(cells.get("reference_texts")),
+    )
+
+
+def _number(cell: object) -> str:
+    """A volume, a page or a PMID. One that a spreadsheet has made a date is left out."""
+    text = unicodedata.normalize("NFKC", value_in(cell))
+    if _WITH_POINTS.fullmatch(text):
+        return text.replace(".", "")
+    if _AS_DATE.fullmatch(text):
+        return ""
+    with suppress(InvalidEvent):
+        return id_in(text)
+    return text
 
 
 def _ids(cells: Fields) -> list[str]:
-    """The paper's own first. A PMID beside another id is left out: both may be plain numbers."""
-    own, accession = id_in(cells.get("id")), id_in(cells.get("accession"))
+    """The paper's own first. A plain number beside it is left out, as it may be another's own."""
+    own = id_in(cells.get("id"))
+    accession = id_in(cells.get("accession")) or _number(cells.get("pmid"))
     public = [doi_in(value_in(cells.get("doi"))), arxiv_id_in(cells.get("arxiv"))]
     linked = None if any(public) else linked_id(value_in(cells.get("url")))
     is_unsafe = accession == "0" or (own and accession.isdecimal())
@@ -137,8 +224,11 @@ def _ids(cells: Fields) -> list[str]:
 
 
 def _date(cells: Fields, day_first: bool | None) -> str | None:
-    text = _date_cell(cells)
+    text, year = _date_cell(cells), year_in(value_in(cells.get("year")))
     if day_first is not None and shows_day_first(text) not in (None, day_first):
         order = "day" if day_first else "month"
         raise InvalidEvent(f"{text} does not have its {order} first, as its column does")
-    return date_of(text, year_in(value_in(cells.get("year"))), day_first)
+    date = date_of(text, year, day_first)
+    if date and date == year and (month := _number(cells.get("month"))):
+        return loose_date(f"{year}-{month}" if month.isdecimal() else month, year)
+    return date or loose_date(value_in(cells.get("early_access")), None)

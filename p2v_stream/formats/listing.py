@@ -1,0 +1,65 @@
+"""A ranking or a list of ids as rows that describe each paper in full."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal
+
+from p2v_stream.errors import P2VError
+from p2v_stream.events.ids import canonical_id
+from p2v_stream.events.public_ids import PMID, issuer_of
+from p2v_stream.formats.arrow import arrow
+from p2v_stream.formats.found import Fields
+from p2v_stream.library.ids import Status
+from p2v_stream.library.library import Library
+
+Listed = Iterable[str | int | Mapping[str, Any]]
+TableKind = Literal["pandas", "arrow"]
+
+_FIELDS = ("title", "authors", "published", "venue", "volume", "pages", "keywords", "abstract")
+
+
+def rows_of(library: Library, listed: Listed | None) -> Iterator[Fields]:
+    """With None, every paper. A result keeps its own keys, such as its score."""
+    if listed is None:
+        yield from (_paper(library, row) for row in library.ids.having(Status.PAPER).tolist())
+        return
+    for item in [listed] if isinstance(listed, str) else listed:
+        if not isinstance(item, Mapping):
+            if (row := library.ids.find_paper(canonical_id(str(item)))) is None:
+                raise P2VError(f"The library has no paper {item}.")
+            yield _paper(library, row)
+        elif "title" not in item:  # an author or a word
+            yield dict(item)
+        elif (row := library.ids.find(item["id"])) is not None:
+            paper = _paper(library, row)
+            yield dict(item) | paper | {"title": paper["title"] or item["title"]}
+        else:
+            yield dict(item) | _described({}, (item["id"],)) | {"title": item["title"]}
+
+
+def table_of(rows: Iterable[Fields], kind: TableKind) -> Any:
+    if kind == "arrow":
+        return arrow().Table.from_pylist(list(rows))
+    if kind != "pandas":
+        raise P2VError(f"A table is of the kind 'pandas' or 'arrow', not {kind!r}.")
+    try:
+        import pandas
+    except ImportError:
+        raise P2VError("A pandas table needs pandas: pip install pandas") from None
+    return pandas.DataFrame(list(rows))
+
+
+def _paper(library: Library, row: int) -> Fields:
+    return _described(library.catalogue[row], library.ids.all_names(row))
+
+
+def _described(record: Fields, names: tuple[str, ...]) -> Fields:
+    issued = {issuer_of(name): name for name in reversed(names)}
+    return {
+        "id": names[0],
+        **{field: record.get(field) for field in _FIELDS},
+        "authors": [author["name"] for author in record.get("authors", []) if "name" in author],
+        "keywords": record.get("keywords", []),
+        "doi": issued.get("doi"),
+        "arxiv": issued.get("arxiv"),
+        "pmid": issued.get("pubmed", "").removeprefix(PMID) or None,
+    }

@@ -1,0 +1,140 @@
+"""PubMed's XML: replies of E-utilities, and its baseline and update files."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from p2v_stream.events.public_ids import PMID, doi_in, public_ids_in
+from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.dates import loose_date, year_in
+from p2v_stream.formats.fields import author, identified, pages_of, pubmed_ids
+from p2v_stream.formats.format import FileFormat
+from p2v_stream.formats.found import Fields, Found, converted
+from p2v_stream.formats.prose import one_line
+from p2v_stream.formats.source import DamagedFile, Source
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+_RECORDS = frozenset({"PubmedArticle", "PubmedBookArticle", "DeleteCitation", "DeleteDocument"})
+_OPENING = re.compile(r"<(?:PubmedArticle(?:Set)?|PubmedBookArticle(?:Set)?|BookDocumentSet)[\s>]")
+_PROLOGUE = re.compile(r"\ufeff?<\?xml[^<>]*>|<!DOCTYPE[^<>\[]*>")
+
+
+class _Record:
+    """What is shown of a record that is set aside."""
+
+    def __init__(self, element: "Element") -> None:
+        self.element = element
+
+    def __str__(self) -> str:
+        return _text(self.element, ".")
+
+
+def _read(source: Source) -> Iterator[Found]:
+    """Replies that were saved one after another are read as one document."""
+    from xml.etree.ElementTree import ParseError, XMLPullParser
+
+    parser: Any = XMLPullParser(["start", "end"])
+    parser.feed("<file>")
+    open_elements, count = [], 0
+    try:
+        for piece in source.pieces():
+            parser.feed(_PROLOGUE.sub("", piece).encode(errors="surrogateescape"))
+            for event, element in parser.read_events():
+                if event == "start":
+                    open_elements.append(element)
+                elif open_elements.pop().tag in _RECORDS:
+                    count += 1
+                    yield from _found(f"{source.name}: record {count}", element)
+                    open_elements[-1].remove(element)
+        parser.feed("</file>")
+        parser.close()
+    except ParseError as error:
+        raise DamagedFile(f"{source.name} is not valid XML after record {count}: {error}") from None
+
+
+def _found(place: str, element: "Element") -> Iterator[Found]:
+    if not element.tag.startswith("Delete"):
+        yield from converted(place, _paper, _Record(element))
+        return
+    for number in _texts(element, "PMID"):
+        yield from converted(place, lambda id: [{"id": id, "deleted": True}], PMID + number)
+
+
+def _paper(record: _Record) -> Iterator[Fields]:
+    """A chapter or a book has the same fields as an article, in other places."""
+    whole = record.element
+    if not (pmids := pubmed_ids(_text(whole, "*/PMID"))):
+        raise InvalidEvent("it has no PMID")
+    article = next(whole.iterfind("MedlineCitation/Article"), next(whole.iterfind("*"), whole))
+    located = [e for e in article.iterfind("ELocationID") if e.get("ValidYN") != "N"]
+    elsewhere = {e.get("EIdType"): _text(e, ".") for e in located}
+    doi = _text(whole, "*/ArticleIdList/ArticleId[@IdType='doi']") or elsewhere.get("doi")
+    title, book = _text(article, "ArticleTitle", "VernacularTitle"), "Book/BookTitle"
+    parts = article.findall("Abstract/AbstractText")
+    pages = _text(article, "Pagination/MedlinePgn", "Pagination/StartPage")
+    yield identified(
+        [doi_in(doi), *pmids],
+        _authors(article),
+        title=title or _text(article, book),
+        abstract=" ".join(map(_section, parts or whole.findall("*/OtherAbstract[1]/AbstractText"))),
+        published=_date(article),
+        venue=_text(article, "Journal/Title", "Journal/ISOAbbreviation", *[book] * bool(title)),
+        volume=_text(article, "Journal/JournalIssue/Volume"),
+        pages=pages_of(pages or ((pii := elsewhere.get("pii", "")).isdecimal() and pii)),
+        keywords=_texts(whole, "*/MeshHeadingList/*/DescriptorName", "*/KeywordList/Keyword"),
+        reference_texts=list(map(_reference, whole.iter("Reference"))),
+    )
+
+
+def _authors(article: "Element") -> list[Fields | str]:
+    lists = [one for one in article.iterfind("AuthorList") if one.get("Type") != "editors"]
+    people = [p for one in lists for p in one.iterfind("Author") if p.get("ValidYN") != "N"]
+    return [*filter(None, map(_author, people))]
+
+
+def _author(person: "Element") -> Fields:
+    parts = [("ForeName", "Initials"), ("LastName", "CollectiveName"), ("Suffix",)]
+    return author(" ".join(_text(person, *paths) for paths in parts))
+
+
+def _section(part: "Element") -> str:
+    label, text = part.get("Label", ""), _text(part, ".")
+    return f"{label}: {text}" if label not in ("", "UNLABELLED") else text
+
+
+def _date(article: "Element") -> str | None:
+    """The issue's date, or the day that it went online where that only adds precision."""
+    dates: list[str] = []
+    for path in ("Journal/JournalIssue/PubDate", "Book/PubDate", "ArticleDate"):
+        year, month, day = (_text(article, f"{path}/{part}") for part in ("Year", "Month", "Day"))
+        text = _text(article, f"{path}/MedlineDate")
+        text = text or ("-" if month.isdecimal() else " ").join(filter(None, [year, month, day]))
+        dates += filter(None, [loose_date(text, year_in(text))])
+    return max((date for date in dates if date.startswith(dates[0])), key=len, default=None)
+
+
+def _reference(reference: "Element") -> str:
+    """The text, with the ids that PubMed has found for it."""
+    text = _text(reference, "Citation")
+    doi = doi_in(_text(reference, "ArticleIdList/ArticleId[@IdType='doi']"))
+    pmid = pubmed_ids(_text(reference, "ArticleIdList/ArticleId[@IdType='pubmed']"))[1:]
+    held = public_ids_in(text)
+    return " ".join([text, *(id for id in (doi, *pmid) if id and id not in held)]).strip()
+
+
+def _texts(element: "Element", *paths: str) -> list[str]:
+    found = (one for path in paths for one in element.iterfind(path))
+    return list(filter(None, (one_line("".join(one.itertext())) for one in found)))
+
+
+def _text(element: "Element", *paths: str) -> str:
+    return next(iter(_texts(element, *paths)), "")
+
+
+def _recognises(source: Source) -> bool:
+    return source.head.lstrip().startswith("<") and bool(_OPENING.search(source.head))
+
+
+FORMAT = FileFormat("pubmed-xml", (), _recognises, _read, vagueness=0)

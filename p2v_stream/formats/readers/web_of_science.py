@@ -1,0 +1,52 @@
+"""The plain text that Web of Science exports."""
+
+import re
+from collections.abc import Iterator
+
+from p2v_stream.events.public_ids import doi_in
+from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.blocks import read_blocks
+from p2v_stream.formats.dates import loose_date, year_in
+from p2v_stream.formats.fields import identified, pages_of, pubmed_ids
+from p2v_stream.formats.format import FileFormat
+from p2v_stream.formats.found import Fields, Found
+from p2v_stream.formats.people import given_first
+from p2v_stream.formats.source import Source
+from p2v_stream.formats.tagged import Tagged
+
+_TAG = re.compile(r"^([A-Z][A-Z0-9])(?:[ \t]|$)", re.MULTILINE)
+_START = re.compile(r"^PT [A-Z][A-Za-z ]*$", re.MULTILINE)
+_SECOND_FIELD = re.compile(r"^(?:AU|TI|UT) [^ -]", re.MULTILINE)
+
+
+def _convert(text: str) -> Iterator[Fields]:
+    record = Tagged(text, _TAG)
+    if "ER" not in record:
+        raise InvalidEvent("the record does not end with an ER line")
+    people = [name for name in record.lines("AF") or record.lines("AU") if name != "[Anonymous]"]
+    year = year_in(record.first("PY"))
+    yield identified(
+        [doi_in(record.first("DI")), record.first("UT"), *pubmed_ids(record.first("PM"))],
+        [*map(given_first, people), *record.lines("CA")],
+        kind=record.first("DT"),
+        title=record.first("TI"),
+        abstract=record.first("AB"),
+        # A paper in early access has no year of publication yet.
+        published=loose_date(record.first("PD" if year else "EA"), year),
+        venue=record.first("SO"),
+        volume=record.first("VL"),
+        pages=pages_of(record.first("BP", "AR"), record.first("EP")),
+        keywords=[word.strip() for listed in record.all("DE", "ID") for word in listed.split(";")],
+        reference_texts=record.lines("CR"),
+    )
+
+
+def _recognises(source: Source) -> bool:
+    return bool(_START.search(source.head) and _SECOND_FIELD.search(source.head))
+
+
+def _read(source: Source) -> Iterator[Found]:
+    return read_blocks(source, _START.match, _convert)
+
+
+FORMAT = FileFormat("web-of-science", (".ciw", ".isi"), _recognises, _read)
