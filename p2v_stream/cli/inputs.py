@@ -8,8 +8,8 @@ import typer
 from p2v_stream.errors import P2VError
 
 _FILES = typer.Argument(
-    help="Events, OpenAlex, Crossref, Semantic Scholar, arXiv, AMiner, BibTeX, RIS, tables or edge "
-    "lists: files, plain or compressed, folders, or - for standard input",
+    help="Events, exports of databases and reference managers, tables or edge lists: "
+    "files, plain or compressed, folders, or - for standard input",
     metavar="FILE",
 )
 Files = Annotated[list[Path], _FILES]

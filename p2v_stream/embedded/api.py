@@ -18,14 +18,18 @@ from p2v_stream.answers.people.disambiguation import Person, disambiguate
 from p2v_stream.answers.related import Method, Years
 from p2v_stream.answers.vectors import Kind, Named, vectors_of
 from p2v_stream.embedded.drafts import read_drafts
+from p2v_stream.embedded.summary import Summary
 from p2v_stream.embedded.training import Report, train_and_save
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection
 from p2v_stream.events.drafts import as_papers, to_query
 from p2v_stream.events.schema import Paper
+from p2v_stream.formats.bibliography import write_papers
+from p2v_stream.formats.listing import Listed, TableKind, rows_of, table_of
 from p2v_stream.formats.reading import Input, Reading
 from p2v_stream.library.arrays import Vectors, as_rows
 from p2v_stream.library.ids import Status
+from p2v_stream.library.outside import Missing, citations_to_papers, most_cited_missing
 from p2v_stream.library.recency import boosts
 from p2v_stream.model.feeding import Progress, quietly
 from p2v_stream.model.inference import Drafts
@@ -48,6 +52,7 @@ class P2V:
         self._folder = StateFolder(Path(state))
         self._settings = load_settings(settings)
         self._held: tuple[State, Desk] | None = None
+        self._summary: Summary | None = None
 
     def train(
         self,
@@ -58,15 +63,21 @@ class P2V:
         columns: Mapping[str, str] | None = None,
         progress: Progress = quietly,
     ) -> Report:
-        """Streams in files or dicts, settles and saves. `batch` retrains all, in a new space."""
+        """Streams in files, tables or dicts, and saves. `batch` retrains all, in a new space."""
         reading = Reading(source, format, columns)
         with self._folder.lock():
             self._held = None  # so a failure before the save leads back to what is on disk
             state = self._folder.load_or_start(self._without_space() if batch else self._settings)
             afresh = self._settings if batch else None
-            report = train_and_save(self._folder, state, reading, afresh, progress)
+            self._summary = train_and_save(self._folder, state, reading, afresh, progress)
         self._hold(state)
-        return report
+        return Report(events=reading.events, rejected=reading.rejected)
+
+    def summary(self) -> Summary:
+        """What the last `train` of this instance read, and what came of it."""
+        if not self._summary:
+            raise P2VError("There is no summary before `train` has been called.")
+        return self._summary
 
     def infer(
         self, source: Input, *, format: str | None = None, columns: Mapping[str, str] | None = None
@@ -181,8 +192,27 @@ class P2V:
         """Splits a name's papers into people. The `known` papers are all one person's."""
         return disambiguate(self._desk(), name, list(known))
 
+    def missing(self, k: int = 20) -> list[Missing]:
+        """The works that the library cites most and does not hold."""
+        return most_cited_missing(self._desk().library, _count(k))
+
+    def table(self, papers: Listed | None = None, kind: TableKind = "pandas") -> Any:
+        """A ranking, a list of ids, or else every paper, as a pandas or Arrow table."""
+        return table_of(rows_of(self._desk().library, papers), kind)
+
+    def write(
+        self,
+        path: str | os.PathLike[str],
+        papers: Listed | None = None,
+        *,
+        format: str | None = None,
+    ) -> None:
+        """Writes a ranking, a list of ids, or else every paper, as BibTeX, RIS or CSV."""
+        write_papers(Path(path), rows_of(self._desk().library, papers), format)
+
     def stats(self) -> dict[str, Any]:
-        return self._desk().engine.stats()
+        desk = self._desk()
+        return desk.engine.stats() | {"citations_to_papers": citations_to_papers(desk.library)}
 
     def _desk(self) -> Desk:
         if not self._held or self._folder.has_outgrown(self._held[0]):

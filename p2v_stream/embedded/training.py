@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import TypedDict
 
+from p2v_stream.embedded.summary import Summary, Tally
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Delta, Rejection, to_delta
 from p2v_stream.events.schema import InvalidEvent, parse_event
@@ -30,15 +31,16 @@ def train_and_save(
     reading: Reading,
     afresh: Settings | None,
     progress: Progress,
-) -> Report:
+) -> Summary:
     """The caller holds the lock. With `afresh`, all is retrained under those settings."""
-    engine, damage = state.engine, []
+    engine, damage, tally = state.engine, [], Tally(state.engine.library)
 
     def read(rejected: RejectedFile) -> Iterator[Delta]:
         try:
             for entry in reading:
                 if isinstance(entry.event, Rejection):
                     rejected.add(entry.event, entry.line)
+                tally.add(entry.event)
                 yield to_delta(entry.event)
         except DamagedFile as error:
             damage.append(error)
@@ -57,7 +59,7 @@ def train_and_save(
         folder.save(state)
     if damage:
         raise P2VError(f"{damage[0]}. The {reading.events:,} other events are saved.")
-    return Report(events=reading.events, rejected=reading.rejected)
+    return tally.summary(reading)
 
 
 def _journaled(deltas: Iterator[Delta], journal: Journal) -> Iterator[Delta]:

@@ -15,7 +15,9 @@ from p2v_stream.answers.desk import Result
 from p2v_stream.answers.influence.forecast import Forecast
 from p2v_stream.answers.people.disambiguation import Person
 from p2v_stream.cli import app
+from p2v_stream.embedded.summary import Summary
 from p2v_stream.embedded.training import Report
+from p2v_stream.library.outside import Missing
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.mirror.entries import FORECAST_FIELDS
 from p2v_stream.streaming.store import Keys
@@ -35,7 +37,7 @@ def python_api():
                     at = place if given.kind is given.POSITIONAL_OR_KEYWORD else "keyword"
                     need = "required" if given.default is given.empty else "optional"
                     yield f"python {name}.{method} {at} {given.name} {need}"
-    for answer in (Result, AuthorResult, Forecast, Person, Report):
+    for answer in (Result, AuthorResult, Forecast, Person, Report, Summary, Missing):
         yield from (f"answer {answer.__name__} {key}" for key in answer.__annotations__)
 
 

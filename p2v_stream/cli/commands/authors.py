@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from p2v_stream.cli.options import Count, Json, State
+from p2v_stream.cli.rankings import Out, Rankings
 from p2v_stream.cli.terminal import print_answer
 from p2v_stream.embedded.api import P2V
 
@@ -17,11 +18,13 @@ def author(
     ] = False,
     k: Annotated[int | None, typer.Option("-k", min=1, help="How many results")] = None,
     json: Json = False,
+    out: Out = None,
 ) -> None:
     """List an author's papers, scored by their citations."""
     library = P2V(state)
     results = library.similar_authors(name, k or 10) if similar else library.papers_by(name, k)
-    print_answer(results, json)
+    with Rankings(library, json, out) as answers:
+        answers.add(results)
 
 
 def experts(

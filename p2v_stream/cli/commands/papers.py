@@ -10,7 +10,8 @@ from p2v_stream.answers.desk import NoKnownWords, Result
 from p2v_stream.answers.related import Method
 from p2v_stream.cli.inputs import Columns, Files, Format, column_map
 from p2v_stream.cli.options import Count, Json, State
-from p2v_stream.cli.terminal import print_answer, print_json, print_table
+from p2v_stream.cli.rankings import Out, Rankings
+from p2v_stream.cli.terminal import print_json, print_table
 from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection
@@ -34,18 +35,21 @@ def similar(
     word: Annotated[str | None, typer.Option(help="Rank the words near this one instead")] = None,
     k: Count = 10,
     json: Json = False,
+    out: Out = None,
 ) -> None:
     """Rank the papers related to each of these, and say why."""
     if bool(word) == bool(ids or ids_from):
         raise P2VError("Name a paper's id, or give --ids-from FILE, or else --word WORD.")
     library = P2V(state)
     if word:
-        return print_answer(library.similar_words(word, k), json)
+        with Rankings(library, json, out) as answers:
+            return answers.add(library.similar_words(word, k))
     asked = [*(ids or []), *(read_list(ids_from) if ids_from else [])]
     groups = [asked] if together else [[name] for name in asked]
     rankings = [library.similar([*seeds], k, by=by, since=since, until=until) for seeds in groups]
-    for seeds, results in zip(groups, rankings, strict=True):
-        print_answer(results, json, f"Related to {seeds[0]}" if len(groups) > 1 else "")
+    with Rankings(library, json, out) as answers:
+        for seeds, results in zip(groups, rankings, strict=True):
+            answers.add(results, f"Related to {seeds[0]}" if len(groups) > 1 else "")
     return None
 
 
@@ -57,10 +61,12 @@ def search(
     until: Until = None,
     k: Count = 10,
     json: Json = False,
+    out: Out = None,
 ) -> None:
     """Find papers by their words or their title."""
-    text = " ".join(words)
-    print_answer(P2V(state).search(text, k, titles=titles, since=since, until=until), json)
+    library, text = P2V(state), " ".join(words)
+    with Rankings(library, json, out) as answers:
+        answers.add(library.search(text, k, titles=titles, since=since, until=until))
 
 
 def recommend(
@@ -70,22 +76,24 @@ def recommend(
     column: Columns = None,
     k: Count = 10,
     json: Json = False,
+    out: Out = None,
 ) -> None:
     """Rank what each draft, or each {"context": "a sentence"}, should cite."""
     library, asked, unanswered = P2V(state), 0, 0
-    for asked, query in enumerate(read_queries(files, format, column_map(column)), 1):
-        results: list[Result] = []
-        try:
-            if isinstance(query, Rejection):
-                raise NoKnownWords(f"{query.place}: {query.reason}")
-            results = library.recommend(query, k)
-        except NoKnownWords as error:
-            log.warning("No answer to query %d. %s", asked, error)
-            unanswered += 1
-        title = query if isinstance(query, str) else getattr(query, "title", None)
-        print_answer(results, json, f"To cite for {(title or '')[:100] or f'query {asked}'}")
-    if unanswered == asked:
-        raise P2VError("No query could be answered." if asked else "The input holds no query.")
+    with Rankings(library, json, out) as answers:
+        for asked, query in enumerate(read_queries(files, format, column_map(column)), 1):
+            results: list[Result] = []
+            try:
+                if isinstance(query, Rejection):
+                    raise NoKnownWords(f"{query.place}: {query.reason}")
+                results = library.recommend(query, k)
+            except NoKnownWords as error:
+                log.warning("No answer to query %d. %s", asked, error)
+                unanswered += 1
+            title = query if isinstance(query, str) else getattr(query, "title", None)
+            answers.add(results, f"To cite for {(title or '')[:100] or f'query {asked}'}")
+        if unanswered == asked:
+            raise P2VError("No query could be answered." if asked else "The input holds no query.")
 
 
 def stats(state: State, json: Json = False) -> None:

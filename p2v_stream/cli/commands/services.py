@@ -29,6 +29,8 @@ def publish(
     reading = Reading(files, format, column_map(column))
     with progress_bars() as progress:
         publish(reading, settings, progress)
+    for file, columns in reading.unread.items():
+        log.info("Columns of %s that are not read: %s", file, ", ".join(columns))
     log.info(f"Published {reading.events:,} events. Lines set aside: {reading.rejected:,}.")
 
 

@@ -2,16 +2,20 @@
 
 import logging
 import time
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 from p2v_stream.cli.inputs import Columns, Format, OptionalFiles, column_map
 from p2v_stream.cli.options import State, with_settings
-from p2v_stream.cli.terminal import progress_bars
+from p2v_stream.cli.terminal import print_json, progress_bars
 from p2v_stream.embedded.api import P2V
+from p2v_stream.embedded.summary import Summary
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import TRAINING, Settings
+
+FILES_SHOWN = 5
 
 log = logging.getLogger(__name__)
 
@@ -26,24 +30,46 @@ def train(
     batch: Annotated[
         bool, typer.Option("--batch", help="Retrain everything, in a new vector space")
     ] = False,
+    json: Annotated[bool, typer.Option("--json", help="Print the report as JSON")] = False,
 ) -> None:
-    """Stream files into a library, new or existing."""
+    """Stream files into a library, new or existing, and report what they held."""
     if not files and not (batch and state.exists()):
         raise P2VError("Name the files to read, or retrain an existing library with --batch.")
     started = time.perf_counter()
     library = P2V(state, **settings.model_dump(exclude_unset=True))
     with progress_bars() as progress:
-        report = library.train(
+        library.train(
             files or [], batch=batch, format=format, columns=column_map(column), progress=progress
         )
-    stats = library.stats()
-    log.info(
-        f"Read {report['events']:,} events in {time.perf_counter() - started:.1f} s. The library "
-        f"has {stats['papers']:,} papers, {stats['citations']:,} citations and "
-        f"{stats['words']:,} words."
+    summary = library.summary()
+    log.info(f"Read {summary['events']:,} events in {time.perf_counter() - started:.1f} s.")
+    if json:
+        print_json(summary)
+    else:
+        for line in _report(summary):
+            log.info("%s", line)
+    if summary["rejected"]:
+        log.warning(f"Lines set aside: {summary['rejected']}. See `p2v rejected --state {state}`.")
+
+
+def _report(summary: Summary) -> Iterator[str]:
+    if summary["records"]:
+        yield (
+            "Papers: {new:,} new, {updated:,} updated, {unchanged:,} unchanged, {merged:,} merged "
+            "with another, {rejected:,} set aside.".format(**summary)
+        )
+        yield (
+            "Of these records, {with_abstract:.0%} have an abstract, {with_date:.0%} a date and "
+            "{with_references:.0%} references ({references:,} in all).".format(**summary)
+        )
+    yield (
+        "The library has {papers:,} papers and {citations:,} citations, of which "
+        "{citations_to_papers:,} reach one of its papers.".format(**summary)
     )
-    if report["rejected"]:
-        log.warning(f"Lines set aside: {report['rejected']}. See `p2v rejected --state {state}`.")
+    unread = {", ".join(columns): file for file, columns in summary["unread_columns"].items()}
+    for columns, file in list(unread.items())[:FILES_SHOWN]:
+        yield f"Columns of {file} that are not read: {columns}"
+    yield from summary["advice"]
 
 
 PANEL, COMMANDS = "On files", (train,)

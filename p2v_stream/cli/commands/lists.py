@@ -1,0 +1,38 @@
+"""Lists of papers: those to read next, and any for another program."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from p2v_stream.cli.options import Count, Json, State
+from p2v_stream.cli.rankings import Out, Rankings
+from p2v_stream.embedded.api import P2V
+from p2v_stream.formats.lists import read_ranked
+
+
+def missing(state: State, k: Count = 20, json: Json = False, out: Out = None) -> None:
+    """Rank the works that the library cites and does not hold, by how many papers cite them."""
+    library = P2V(state)
+    with Rankings(library, json, out) as rankings:
+        rankings.add(library.missing(k))
+
+
+def write(
+    state: State,
+    out: Annotated[Path, typer.Option(help="The file to write: .bib, .ris or .csv")],
+    ids: Annotated[
+        list[str] | None, typer.Argument(help="Papers' ids, or none for all", metavar="ID")
+    ] = None,
+    ids_from: Annotated[
+        Path | None,
+        typer.Option(help="A file with one id a line, or with what --json printed; - for a pipe"),
+    ] = None,
+    format: Annotated[str | None, typer.Option(help="bibtex, ris or csv; else by suffix")] = None,
+) -> None:
+    """Write papers for a reference manager or a spreadsheet."""
+    listed = [*(ids or []), *(read_ranked(ids_from) if ids_from else [])]
+    P2V(state).write(out, listed if ids or ids_from else None, format=format)
+
+
+PANEL, COMMANDS = "Questions", (missing, write)

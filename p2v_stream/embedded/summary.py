@@ -1,0 +1,91 @@
+"""What one run of `p2v train` read, and what came of it."""
+
+from collections import Counter
+from typing import TypedDict
+
+from p2v_stream.events.delta import Rejection
+from p2v_stream.events.schema import Citation, Event, Paper
+from p2v_stream.formats.reading import Reading
+from p2v_stream.library.library import Library
+from p2v_stream.library.outside import citations_to_papers
+
+FEW = 0.5  # a share of records below which their lack of a field is pointed out
+
+
+class Summary(TypedDict):
+    events: int
+    records: int  # of papers; each is then new, updated, unchanged or merged into another
+    new: int
+    updated: int
+    unchanged: int
+    merged: int
+    rejected: int
+    with_abstract: float  # shares of the records
+    with_date: float
+    with_references: float
+    references: int  # that were read, as ids, as text or as citations
+    papers: int  # from here on, of the whole library
+    citations: int
+    citations_to_papers: int
+    unread_columns: dict[str, list[str]]  # by file
+    advice: list[str]
+
+
+class Tally:
+    """Counts a run's events as they go by."""
+
+    def __init__(self, library: Library) -> None:
+        self._library, self._before = library, library.outcomes.copy()
+        self._counts: Counter[str] = Counter()
+
+    def add(self, event: Event | Rejection) -> None:
+        counts = self._counts
+        if isinstance(event, Paper):
+            references = len(event.references) + len(event.reference_texts or ())
+            counts["records"] += 1
+            counts["abstract"] += bool(event.abstract)
+            counts["date"] += bool(event.published)
+            counts["citing"] += bool(references)
+            counts["references"] += references
+        elif isinstance(event, Citation):
+            counts["references"] += 1
+
+    def summary(self, reading: Reading) -> Summary:
+        counts, outcomes = self._counts, self._library.outcomes - self._before
+        records = max(counts["records"], 1)
+        summary = Summary(
+            events=reading.events,
+            records=counts["records"],
+            new=outcomes["new"],
+            updated=outcomes["updated"],
+            unchanged=outcomes["unchanged"],
+            merged=outcomes["merged"],
+            rejected=reading.rejected,
+            with_abstract=counts["abstract"] / records,
+            with_date=counts["date"] / records,
+            with_references=counts["citing"] / records,
+            references=counts["references"],
+            papers=self._library.ids.n_papers,
+            citations=len(self._library.graph.live),
+            citations_to_papers=citations_to_papers(self._library),
+            unread_columns=reading.unread,
+            advice=[],
+        )
+        summary["advice"] = _advice(summary)
+        return summary
+
+
+def _advice(summary: Summary) -> list[str]:
+    """Corrections rightly lack fields, so a lack counts only in a run that brought papers."""
+    is_new, cited = 2 * summary["new"] > summary["records"], summary["references"]
+    cases = {
+        "None of these records lists references: export them with cited references, or related "
+        "papers will go by text alone.": is_new and not cited,
+        "None of the references reaches a paper of the library. `p2v missing` lists the works "
+        "that they cite most.": cited and not summary["citations_to_papers"],
+        "Most of these records have no abstract: export them with abstracts, or name their column "
+        "with --column abstract=COLUMN.": is_new and summary["with_abstract"] < FEW,
+        "Most of these records have no date, which forecasts and the matching of written "
+        "references need.": is_new and summary["with_date"] < FEW,
+    }
+    return [advice for advice, applies in cases.items() if applies]
