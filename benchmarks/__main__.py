@@ -25,6 +25,7 @@ def main() -> None:
     folder = "a folder with papers.jsonl.gz and contexts.jsonl.gz"
     parser.add_argument("--sentences", type=Path, help=folder)
     parser.add_argument("--intents", type=Path, help=f"{folder}, whose lines have an intent")
+    parser.add_argument("--exports", type=Path, help="a folder of exports with cited references")
     parser.add_argument("--seed", type=int, default=0, help="for the fault campaign")
     options = parser.parse_args()
     calls = {
@@ -42,6 +43,8 @@ def main() -> None:
         "faults": ("endurance", "faults", options.dated, options.seed),
         "sentences": ("sentences", "recall", options.sentences),
         "intents": ("sentences", "intents", options.intents),
+        "matching": ("matching", "by_doi", options.exports),
+        "styles": ("matching", "by_style", options.dated),
         "quality": ("real", "time_to_quality", options.dated),
         "day-zero": ("influence", "day_zero", options.dated),
         "small-forecasts": ("influence", "small_libraries", options.dated),
