@@ -35,6 +35,8 @@ def dois_in(text: str | None) -> list[str]:
     ['10.1/a(2)', '10.1/b']
     """
     whole = canonical_id((text or "").strip())
+    if "%2" in whole and "/" not in whole:  # as it was cut from a link
+        whole = canonical_id(unquote(whole))
     if _DOI.fullmatch(whole):
         return [whole]
     return [canonical_id(_without_punctuation(doi)) for doi in _DOI.findall(whole)]

@@ -18,6 +18,7 @@ _VALUE = lazy(rf"(?P<part>{_PART.pattern})(?:\s*#\s*(?&part))*+", regex.DOTALL)
 _COMMENT = lazy(
     rf"[=#]\s*(?:{_BRACED}|{_QUOTED}|[{{\x22].*)(*SKIP)(*FAIL)|(?<![^\s,])%[^\n]*", regex.DOTALL
 )
+_AND = lazy(rf"(?:{_BRACED}|\{{.*)(*SKIP)(*FAIL)|(?<!\S)\\?and(?!\S)", regex.IGNORECASE)
 _NEXT_FIELD = re.compile(r"\s*([A-Za-z][\w-]*)\s*=\s*")
 _DEFINITION = lazy(rf"\\(?:(?:new|provide)command\*?|def)\{{?\\([A-Za-z]+)\}}?{_BRACED}")
 _MACRO = re.compile(r"\\([A-Za-z]+)")
@@ -124,6 +125,15 @@ class Bibliography:
 def is_one_group(text: str) -> bool:
     """Braces around a whole name say that it is an organisation's."""
     return bool((part := _PART.fullmatch(text)) and part["braced"])
+
+
+def parted_names(text: str) -> list[str]:
+    r"""bibtexparser's own way loses an accent at the start of a name.
+
+    >>> parted_names(r"{Beta and Sons} and \v{S}imek \and Delta and")
+    ['{Beta and Sons}', '\\v{S}imek', 'Delta']
+    """
+    return [name.strip() for name in _AND.sub("\0", text).split("\0") if name.strip(" ,")]
 
 
 def _parted(field: Any) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,9 @@ _INITIALS = r"(?:\p{Lu}\.[ -]*)+"
 _ONLY_INITIALS = lazy(rf"{_INITIALS}\p{{Lu}}?|\p{{Lu}}{{1,3}}|\p{{Lu}}(?:[ -]\p{{Lu}})+")
 _HAS_INITIAL = lazy(r"(?<![\p{L}'’])\p{Lu}(?:\.|(?![\p{L}\p{M}'’-]))")
 _MIDDLE_INITIAL = lazy(rf"\p{{Lu}}\p{{Ll}}+ {_INITIALS}\p{{Lu}}\p{{Ll}}+")
-_SURNAME_FIRST = lazy(rf"(?P<surname>[^.]+\p{{Ll}}) (?P<initials>{_INITIALS})")
+_SURNAME_FIRST = lazy(
+    rf"(?P<surname>[^.]+?\p{{Ll}})(?: (?P<suffix>[JS]r\.))? (?P<initials>{_INITIALS})"
+)
 _INITIALS_FIRST = lazy(rf"{_INITIALS}\w+")
 _SUFFIXES = r"Jr|Sr|2nd|3rd|4th"
 _SUFFIX = lazy(rf"(?:{_SUFFIXES})\.?|II|III|IV")
@@ -36,6 +38,9 @@ _ASIDE = lazy(
 )
 _DEGREE = r"Ph\.? ?D|MSc|MPH|MBBS|PharmD|DPhil|FRCP"
 _GROUP = lazy(r"(?i)^the |\b(?:group|consortium|collaborat\w+|investigators)\b")
+_GAP = lazy(r",? ?(?:…|\.\.\.),? ?(?:& )?")
+# EndNote parts names with two slashes, or with a line end that a spreadsheet loses.
+_JOINT = lazy(r"//|(?<=, (?:\p{Lu}\.[ -]?){0,3}\p{Lu}\.)(?=\p{Lu}\p{Ll}+, )")
 _HAS_DEGREE = lazy(rf"\b(?:{_DEGREE})\b")
 _DEGREES = lazy(rf",? (?:{_DEGREE}|M\.?D|RN|MS)\.?(?=[,;]|$)")
 _RUN_TOGETHER = lazy(
@@ -61,6 +66,7 @@ def given_first(name: str) -> str:
         parts[1:] = [" ".join(parts[1:])]
     if len(parts) == 1 and (match := _SURNAME_FIRST.fullmatch(parts[0])):
         parts = [match["surname"], match["initials"]]
+        suffixes += filter(None, [match["suffix"]])
     return " ".join([*reversed(parts), *suffixes]) if len(parts) <= 2 else name.strip()
 
 
@@ -178,7 +184,9 @@ def _tidied(text: str) -> str:
         text = "\n".join(map(without_markup, text.split("\n")))
     if _HAS_DEGREE.search(text):
         text = _DEGREES.sub("", text)
-    return _ASIDE.sub("", text).strip()
+    if "…" in text or "..." in text:  # names are left out
+        text = _GAP.sub(", ", text).strip(", ") + " et al."
+    return _JOINT.sub("; ", _ASIDE.sub("", text)).strip()
 
 
 def _dotted(cell: str) -> str:

@@ -18,6 +18,7 @@ _KEPT = re.compile(rf"(?P<kept>{_FORMULA}|https?://[^\s{{}}\\]+|(?<![^\s(=])~|[$
 _STAND_IN = "\ue000"
 # Macros that pylatexenc would drop, with the text that they hold.
 _FONTS = ("texttt", "textsf", "textup", "textmd", "textnormal", "mbox", "hbox", "enquote", "url")
+_POINTERS = ("cite", "citet", "citep", "ref", "eqref")  # whose keys stay, in brackets
 _SYMBOLS = {
     "textless": "<",
     "textgreater": ">",
@@ -35,6 +36,7 @@ _SYMBOLS = {
     **dict.fromkeys(("relax", "protect", "xspace", "ignorespaces", "unskip", "noindent"), ""),
     **dict.fromkeys(("bf", "em", "it", "rm", "sc", "sf", "sl", "tt", "small", "large"), ""),
     **dict.fromkeys(("bfseries", "itshape", "scshape", "upshape", "normalfont"), ""),
+    "euro": "€",
     **dict.fromkeys(("par", "newline", "newblock"), " "),
 }
 
@@ -65,9 +67,11 @@ def _decoder() -> Callable[[str], str]:
 
     syntax = latexwalker.get_default_latex_context_db()
     arguments = dict.fromkeys(_FONTS, "{") | {"href": "{{", "noopsort": "{"}
+    arguments |= dict.fromkeys(_POINTERS, "[[{")
     syntax.add_context_category("p2v", [std_macro(*m) for m in arguments.items()], prepend=True)
     meaning = latex2text.get_default_latex_context_db()
     texts = _SYMBOLS | dict.fromkeys(_FONTS, "%(1)s") | {"href": "%(2)s", "noopsort": ""}
+    texts |= dict.fromkeys(_POINTERS, "[%(3)s]")
     macros = [latex2text.MacroTextSpec(*macro) for macro in texts.items()]
     meaning.add_context_category("p2v", macros, prepend=True)
     meaning.set_unknown_macro_spec(latex2text.MacroTextSpec("", _unknown))

@@ -8,11 +8,13 @@ from p2v_stream.formats.prose import one_line
 _SEMICOLON = re.compile(r";(?:\s+|$)")
 _ONLY_NAME = lazy(
     r"[\p{L}'’ -]+,? (?:\p{Lu}\.[ -]*)+(?:Jr\.)?|(?:\p{Lu}\.[ -]*)+[\p{L}'’ -]+|et al\."
+    r"|[\p{L}'’-]+(?: [\p{L}'’-]+){0,2}, \p{Lu}[\p{L}-]+(?: \p{Lu}[\p{L}.-]*){0,2}"
 )
 _ENDS_IN_YEAR = re.compile(r"\b[12]\d{3}(?: \w{3}(?: \d\d?)?)?$")
 _HAS_YEAR_OR_LINK = re.compile(r"\b[12]\d{3}|https?:|\b10\.\d+/")
 _STARTS_AS_NAME = lazy(r"(?:\p{Ll}+[ '’-]*){1,3}\p{Lu}\S*(?: \p{Lu}\S*)? \p{Lu}")
 _NUMBERED = re.compile(r"^(?:\[\d{1,4}\]|\d{1,3}[.)])\s+")
+_NEXT_NUMBER = lazy(r"(?<=[.;)\d]) +(\[\d+\] |\d+\. (?=\p{Lu}))")
 _DIMENSIONS = re.compile(r"\[([^|]*)\]\|\[[^|]*\]\|(.*?)(?=;\s*\[[^|]*\]\||$)", re.DOTALL)
 
 
@@ -24,6 +26,8 @@ def references_in(text: str) -> list[str]:
     """
     if "]|[" in text and (listed := _DIMENSIONS.findall(text)):
         return [_from_dimensions(authors, rest.split("|")) for authors, rest in listed]
+    if "\n" not in text.strip() and len(numbered := _between_numbers(text.strip())) > 1:
+        return [one_line(one).rstrip(";") for one in numbered]
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     semicolons = sum(len(_SEMICOLON.findall(line)) for line in lines)
     # With as many dates as lines, the lines are not one list that an editor has wrapped.
@@ -47,6 +51,22 @@ def written_out(**parts: object) -> str:
     order = ("authors", "title", "venue", "volume", "page", "year")
     given = (forms.get(name, "{}").format(parts[name]) for name in order if parts.get(name))
     return one_line(", ".join(given))
+
+
+def _between_numbers(text: str) -> list[str]:
+    """
+    >>> _between_numbers("1. Beta A. Moss 2. edn. 2001. 2. Delta G. Walls 3. 1999.")
+    ['Beta A. Moss 2. edn. 2001.', 'Delta G. Walls 3. 1999.']
+    """
+    form = next((form for form in ("[{}] ", "{}. ") if text.startswith(form.format(1))), None)
+    if not form:
+        return []
+    found, start = [], len(form.format(1))
+    for number in _NEXT_NUMBER.finditer(text):
+        if number[1] == form.format(len(found) + 2):
+            found.append(text[start : number.start()])
+            start = number.end()
+    return [*found, text[start:]]
 
 
 def _between_semicolons(text: str) -> list[str]:

@@ -40,6 +40,7 @@ def entry(tmp_path, fields, before=""):
         (r"title = {US\$5, $6 or $7 for {\'e}}", {"title": "US$5, $6 or $7 for é"}),
         (r"title = {$\sim$5 at $2\pi$, $a<5\%$}", {"title": r"$\sim$5 at $2\pi$, $a<5\%$"}),
         (r"title = {See \url{http://a.org/~b--c}}", {"title": "See http://a.org/~b--c"}),
+        (r"title = {As in \citep[p. 2]{beta}}", {"title": "As in [beta]"}),
         ("date = {2019/09/06}", {"published": "2019-09-06"}),
         ("date = {2018/2019}", {"published": "2018"}),
         ("year = 2019, month = {Sept.}", {"published": "2019-09"}),
@@ -71,6 +72,7 @@ def test_bibtex_fields(tmp_path, fields, expected):
         ("Beta, A., Delta, G.", "A. Beta|G. Delta"),
         ("Beta, Alpha; Delta, Gamma", "Alpha Beta|Gamma Delta"),
         ("Beta Delta, Alpha Gamma", "Alpha Gamma Beta Delta"),
+        (r"Beta, A. and \v{S}imek, P. \and Delta, G. and", "A. Beta|P. Šimek|G. Delta"),
         ("{Beta and Sons}", "Beta and Sons"),
         ("{Beta, Alpha and Delta, Gamma}", "Alpha Beta|Gamma Delta"),
         ("{Walls, Inc.}", "Walls, Inc."),
@@ -138,6 +140,39 @@ Link to the full text
         "is_chapter": True,
         "reference_texts": ["Zeta, E., (1999) J Walls, 1, p. 2", "Eta, I., Moss; a guide (2001)"],
     }
+
+
+@pytest.mark.parametrize(
+    ("lines", "names"),
+    [
+        (["Beta Delta, Alpha Gamma"], "Alpha Gamma Beta Delta"),
+        (["Eta C. Zeta, Mu Nu", "Alpha Beta, Gamma Delta"], "Alpha Beta|Gamma Delta"),
+        (["Beta, Alpha\nDelta, Gamma"], "Alpha Beta|Gamma Delta"),
+        (["Beta,\n  Alpha"], "Alpha Beta"),
+    ],
+)
+def test_an_ambiguous_line_of_ris_authors_is_read_as_its_files_other_lines(tmp_path, lines, names):
+    text = "".join(f"TY  - JOUR\nTI  - One\nTI  - on moss\nAU  - {line}\nER  -\n" for line in lines)
+    last = read(tmp_path / "f", text)[-1]
+    assert (last["title"], last["authors"]) == ("One on moss", named(*names.split("|")))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "{0}; {1}",
+        "{0}\n{1}",
+        "{0} | {1}",
+        "1. {0} 2. {1}",
+        "[1] {0}; [2] {1}",
+        "1. {0}\n2. {1}",
+        "['{0}', '{1}']",
+    ],
+)
+def test_ways_to_list_written_references(tmp_path, cell):
+    texts = ["Beta, Alpha; Delta G., Moss, (2001)", "Zeta E. Walls. J Stone. 1999;3:1-9."]
+    [event] = read(tmp_path / "f", f'id,references\na,"{cell.format(*texts)}"')
+    assert event == {"id": "a", "reference_texts": texts}
 
 
 def test_web_of_science_text(tmp_path):
@@ -254,6 +289,8 @@ def test_csl_json(tmp_path):
         "keyword": "a, b",
     }
     bare = {"type": "book", "title": "Two", "issued": {"raw": "2018-03-24"}, "id": 2}
+    unnamed = {key: value for key, value in item.items() if key != "id"}
+    assert read(tmp_path / "f", json.dumps(unnamed))[0]["keywords"] == ["a", "b"]
     assert read(tmp_path / "f", json.dumps([item, bare], indent=1)) == [
         {
             "id": "10.1/a",

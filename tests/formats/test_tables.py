@@ -95,6 +95,9 @@ def test_an_ambiguous_date_is_named_and_can_be_settled(tmp_path):
         ("Alpha Beta and Wall Ecology Group", "Alpha Beta|Wall Ecology Group"),
         ("Public Health and Safety Agency", "Public Health and Safety Agency"),
         ("van Beta,Alpha,C.;Delta,Gamma", "Alpha C. van Beta|Gamma Delta"),
+        ("Beta A., Delta Jr. G.", "A. Beta|G. Delta Jr."),
+        ("Beta, A.//Delta, G.", "A. Beta|G. Delta"),
+        ("Beta, A.C.Delta, G.", "A.C. Beta|G. Delta"),
         ("Center, Alpha; Council G.", "Alpha Center|G. Council"),
         ("Beta, Alpha (Moss University; Wall Inc); Delta, G. (Ed.)", "Alpha Beta|G. Delta"),
         ("Alpha Beta1,2*, Gamma Delta3", "Alpha Beta|Gamma Delta"),
@@ -171,6 +174,10 @@ def test_exports_of_databases(tmp_path, table):
     ]
 
 
+def test_a_list_with_a_gap_cannot_replace_a_full_one(tmp_path):
+    assert cell(tmp_path, "authors", "Beta, A., Delta, G., … Zeta, E.", "authors") is None
+
+
 def test_a_bad_row_spoils_only_itself(tmp_path):
     rows = ['1,"Open,', '2,"Two\nlines",13/01/2019', "3,a,b,c", "1.23457E+11,Big,", "5,a,1/13/2019"]
     content = "\n".join(["id,title,date", *rows, "6,Café,", "7,Last,"]).encode("latin-1")
@@ -193,6 +200,7 @@ def test_a_bad_row_spoils_only_itself(tmp_path):
         ("PMID,DOI\n7,10.1/a", {"id": "10.1/a", "aliases": ["7", "pmid:7"]}),
         ("id,PMID\n1,7", {"id": "1", "aliases": ["pmid:7"]}),
         ("title,doi,PM\nOne,10.1/a,7", {"id": "10.1/a", "title": "One"}),
+        ("doi,title\n10.1%2Fa,One", {"id": "10.1/a", "title": "One"}),
         ("id,title\n1,#N/A", {"id": "1"}),
         ("id,title\n1,None", {"id": "1", "title": "None"}),
         ("arxiv,references\n704.001,1706.0376", {"id": "0704.0010", "references": ["1706.03760"]}),

@@ -6,7 +6,13 @@ from contextlib import suppress
 
 from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.public_ids import arxiv_id_within, database_ids_in, doi_in, linked_id
-from p2v_stream.formats.bibtex_syntax import Bibliography, Entry, ParentToCome, is_one_group
+from p2v_stream.formats.bibtex_syntax import (
+    Bibliography,
+    Entry,
+    ParentToCome,
+    is_one_group,
+    parted_names,
+)
 from p2v_stream.formats.blocks import blocks, converted_block
 from p2v_stream.formats.dates import loose_date, year_in
 from p2v_stream.formats.fields import identified, keywords_in, pages_of, pubmed_ids, titled
@@ -96,9 +102,7 @@ def _paper(entry: Entry, fields: dict[str, str], by_key: bool) -> Fields:
 
 
 def _written_names(text: str) -> list[str]:
-    from bibtexparser.middlewares.names import split_multiple_persons_names
-
-    names: list[str] = split_multiple_persons_names(" ".join(_bare(text, ",").split()))
+    names = parted_names(" ".join(_bare(text, ",").split()))
     return [name for name in names if name not in ("{[}Anonymous]", "[Anonymous]")]
 
 

@@ -18,7 +18,9 @@ _HEADING = re.compile(r"^\s*<jats:title>\s*(?:abstract|summary)\W*</jats:title>"
 
 
 def _recognises(record: Fields) -> bool:
-    return "id" not in record and "citing" not in record
+    """CSL-JSON has the same keys, but one title, and no list of references."""
+    is_csl = isinstance(record.get("title"), str) and "type" in record and "reference" not in record
+    return "id" not in record and "citing" not in record and not is_csl
 
 
 def _convert(record: Fields) -> Iterator[Fields]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import takewhile
 
 from p2v_stream.events.public_ids import database_ids_in, doi_in, linked_id
 from p2v_stream.events.schema import InvalidEvent
@@ -11,9 +13,9 @@ from p2v_stream.formats.dates import date_of, year_in
 from p2v_stream.formats.fields import identified, pages_of, pubmed_ids
 from p2v_stream.formats.format import FileFormat
 from p2v_stream.formats.found import Fields, Found
-from p2v_stream.formats.people import given_first, names_on_line
-from p2v_stream.formats.prose import without_markup
-from p2v_stream.formats.source import Source
+from p2v_stream.formats.people import given_first, names_in, names_on_line
+from p2v_stream.formats.prose import one_line, without_markup
+from p2v_stream.formats.source import HEAD_CHARACTERS, Source
 from p2v_stream.formats.tagged import Tagged
 from p2v_stream.formats.written import references_in
 
@@ -33,20 +35,22 @@ _REFERENCES = re.compile(r"(?:cited )?references:\s*(?!\d+\s*$)", re.IGNORECASE)
 _NOTICE = re.compile(r"Copyright of .{1,300} is the property of ")  # EBSCO's, as a last abstract
 
 
-def _convert(text: str) -> Iterator[Fields]:
+def _convert(text: str, has_lists: bool) -> Iterator[Fields]:
+    """`has_lists` says that its file puts all of a paper's authors on one line."""
     record = Tagged(text, _TAG)
     if "ER" not in record:
         raise InvalidEvent("the record does not end with an ER line")
     links = [link for line in record.lines("UR") for link in re.split(r";?\s+", line)]
     lines = _author_lines(record)
+    parted = names_in if has_lists and len(lines) == 1 else names_on_line
     is_part = record.first(*_TITLES) != record.first("BT")
     yield identified(
         [_first(map(doi_in, record.all("DO"))) or _first(map(linked_id, links))],
-        [name for line in lines for name in names_on_line(line)],
+        [name for line in lines for name in parted(line)],
         further_ids=_further_ids(record, links),
-        formerly={"author": given_first(lines[0])} if lines else {},
+        formerly={"author": lines and given_first(lines[0]), "title": record.first(*_TITLES)},
         kind=record.first("TY"),
-        title=record.first(*_TITLES),
+        title=_title(record),
         abstract=_abstract(record.all("AB") or record.all("N2")),
         published=_date(record.all("DA", "PY", "Y1")),
         venue=record.first(*_VENUES, *["BT"] * is_part),
@@ -65,7 +69,17 @@ def _author_lines(record: Tagged) -> list[str]:
     """Some exporters give the first author as A1, and some give everyone under both tags."""
     both = set(record.all("AU")) & set(record.all("A1"))
     tags = ("AU",) if both else ("AU", "A1")
-    return [" ".join(value.split()) for tag, value in record.fields if tag in tags and value]
+    names: list[str] = []
+    for lines in (value.split("\n") for tag, value in record.fields if tag in tags and value):
+        is_list = all("," in line.strip(" ,") for line in lines)
+        names += map(one_line, lines if is_list else [" ".join(lines)])
+    return names
+
+
+def _title(record: Tagged) -> str:
+    """A second title is a translation, unless it goes on in small letters."""
+    first, *rest = record.all("TI") or record.all(*_TITLES)[:1] or [""]
+    return without_markup(" ".join([first, *takewhile(lambda line: line[0].islower(), rest)]))
 
 
 def _further_ids(record: Tagged, links: list[str]) -> list[str | None]:
@@ -111,7 +125,9 @@ def _read(source: Source) -> Iterator[Found]:
         seen.add(match[1])
         return is_new
 
-    return read_blocks(source, starts, _convert)
+    lines = Tagged(source.head[:HEAD_CHARACTERS], _TAG).lines("AU")
+    n_lists = sum(len(names_on_line(line)) > 1 for line in lines)
+    return read_blocks(source, starts, partial(_convert, has_lists=4 * n_lists > len(lines)))
 
 
 FORMAT = FileFormat("ris", (".ris",), lambda source: bool(_TYPE.search(source.head)), _read)
