@@ -87,6 +87,7 @@ def test_a_bad_message_names_its_cause(message, cause):
 
 
 KEYS = "id title authors published references aliases citing cited context deleted merged_into"
+KEYS += " keywords reference_texts volume pages fallback_id is_chapter"
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.just("name"), inner),
@@ -102,6 +103,13 @@ def test_any_record_is_refused_or_survives_the_deltas_topic(fields):
         assert str(error)
     else:
         assert Delta.model_validate_json(delta.to_json()).to_json() == delta.to_json()
+
+
+@pytest.mark.parametrize("field", ["reference_texts", "volume", "pages", "fallback_id"])
+@pytest.mark.parametrize("value", [{"a": 1}, [["a"]], True, 1.5])
+def test_a_field_that_was_once_ignored_never_sets_an_event_aside(field, value, caplog):
+    assert to_event({"id": "a", field: value}) == to_event({"id": "a"})
+    assert f"{field} of a is dropped" in caplog.text
 
 
 def test_schemas_are_in_step_with_the_models():
