@@ -61,7 +61,8 @@ def _between_numbers(text: str) -> list[str]:
     form = next((form for form in ("[{}] ", "{}. ") if text.startswith(form.format(1))), None)
     if not form:
         return []
-    found, start = [], len(form.format(1))
+    found: list[str] = []
+    start = len(form.format(1))
     for number in _NEXT_NUMBER.finditer(text):
         if number[1] == form.format(len(found) + 2):
             found.append(text[start : number.start()])
