@@ -42,8 +42,15 @@ class Placement:
         """Built when first needed, since most questions do without it."""
         return index_of(self._library)
 
+    def prepare(self) -> None:
+        """Builds the index now, so that no arrival waits for it."""
+        if self._uses_terms:
+            self.index.grow(len(self._library.ids))
+
     def grow(self) -> None:
         self.text_links.grow(len(self._library.ids))
+        if "index" in vars(self):
+            self.prepare()
 
     def place(self, changes: Changes, mix: Mix) -> Rows:
         """Gives the rows that need one a first vector, and returns them."""
@@ -121,7 +128,6 @@ class Placement:
 
     def _link(self, changed: Rows, papers: Rows) -> None:
         if len(changed):
-            self.index.grow(len(self._library.ids))
             self.index.write(changed, Terms.of_rows(self._library, changed))
             self.text_links.detach(changed)
             self.text_links.write(papers, *self.index.nearest(papers, *ON_ARRIVAL))
@@ -144,7 +150,6 @@ class Placement:
         """A projection of each row's terms or, where it has none, a direction from its id."""
         seeds = np.zeros((len(rows), self._table.dimension), np.float32)
         if self._uses_terms:
-            self.index.grow(len(self._library.ids))
             terms = drafts.terms if drafts else None
             seeds = unit(self.index.project(rows, self._table.dimension, self._seed, terms))
         if not (has_terms := seeds.any(axis=1)).all():

@@ -98,6 +98,7 @@ class Trainer:
     def run(self, stop: Event) -> None:
         n_papers, offset = self._engine.library.ids.n_papers, self._state.position.next_offset
         log.info("Training %d papers, from offset %d", n_papers, offset)
+        self._engine.placement.prepare()
         self._mirror.check()
         self._vitals.phase = "running"
         try:
