@@ -13,7 +13,7 @@ from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model._neighbours import add_to_items
 from p2v_stream.model.space import Neighbours, Space
-from p2v_stream.model.tables import Embedding, Table
+from p2v_stream.model.tables import Embedding, Table, finite
 
 ROUNDS = 2  # more blur what tells papers apart
 OWN_SHARE = 0.3
@@ -94,7 +94,7 @@ class Propagation:
         """Orthogonal Procrustes."""
         products = np.zeros((self._current.dimension,) * 2)
         for rows in self._blocks():
-            products += self._current.vectors[rows].T @ present(rows)
+            products += self._current.vectors[rows].T @ finite(present(rows))
             yield
         left, _, right = np.linalg.svd(products)
         yield from self._transform(np.zeros(len(left)), left @ right)
