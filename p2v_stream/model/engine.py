@@ -11,11 +11,9 @@ import numpy as np
 
 from p2v_stream.events.delta import Delta
 from p2v_stream.library.arrays import Mask, Rows, Vectors, unit
-from p2v_stream.library.dates import UNDATED
 from p2v_stream.library.files import Files, json_file, read_json
 from p2v_stream.library.library import Changes, Library
 from p2v_stream.model._neighbours import neighbours_mean
-from p2v_stream.model.arrivals import Arrivals
 from p2v_stream.model.inference import Drafts
 from p2v_stream.model.kernel._kernel import Kernel
 from p2v_stream.model.mix import Mix, Strand
@@ -60,8 +58,6 @@ class Engine:
         if self.mix.stale:
             self.remix()
         placed = self.placement.place(changes, self.mix)
-        if len(changes.arrived):
-            self.arrivals.keep(self.library, changes.arrived, self.published(changes.arrived))
         self.schedule.charge(
             self.mix.roots_of(changes), self.mix.share_of(changes), self.mix.recipe
         )
@@ -72,9 +68,7 @@ class Engine:
 
     def load(self, deltas: Iterable[Delta]) -> None:
         """Changes the library, and places nothing. `start` or `restart` must follow."""
-        changes = self._change(deltas)
-        self.placement.postpone(changes)
-        self.arrivals.known_until.values[changes.arrived] = UNDATED
+        self.placement.postpone(self._change(deltas))
 
     def start(self) -> None:
         """Owes every vector a fresh start and a whole offline run, in the same space."""
@@ -202,7 +196,6 @@ class Engine:
 
     def _grow(self) -> None:
         self.papers.grow(self.library.ids.names, self._space.centre)
-        self.arrivals.grow(len(self.library.ids))
         self.placement.grow()
         self.words.grow(self.library.corpus.words)
 
@@ -212,7 +205,6 @@ class Engine:
         self.papers = Embedding("paper", dimension, seed)
         self.words = Embedding("word", dimension, seed)
         self.placement = Placement(self.library, self.papers.v, self._space, self.settings)
-        self.arrivals = Arrivals(dimension)
         self.schedule, self._start = Schedule(), None
         self._pairs_in_space = self._centred_at = self._size_at_start = 0
 
@@ -224,7 +216,7 @@ class Engine:
             "owed": self.schedule.owed,
             "grown": self.schedule.grown,
         }
-        tables = self.papers.snapshot() | self.words.snapshot() | self.arrivals.snapshot()
+        tables = self.papers.snapshot() | self.words.snapshot()
         tables |= self.placement.text_links.snapshot()
         return self.library.snapshot() | tables | {"model.json": json_file(facts)}
 
@@ -232,7 +224,6 @@ class Engine:
         facts = read_json(folder / "model.json")
         self.library.restore(folder)
         self.papers.restore(folder, len(self.library.ids))
-        self.arrivals.restore(folder, len(self.library.ids))
         self.words.restore(folder, len(self.library.corpus.words))
         self.placement.text_links.restore(folder, len(self.library.ids))
         self._space.restore(facts, self.library.ids, self.papers.v)

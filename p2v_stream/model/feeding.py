@@ -10,6 +10,7 @@ Progress = Callable[[str, int, int | None], None]
 
 SLICE = 250_000  # pairs a thread
 LARGEST_BATCH = 2000
+LOADED_TOGETHER = 200  # few enough to be applied while they are still in the cache
 MOST_TOKENS = 1_000_000  # in a batch
 PAID_ON_ARRIVAL = 0.15  # of a batch's debt: enough for the next batch to be inferred well
 
@@ -42,7 +43,7 @@ def load(
 ) -> None:
     """Applies the deltas and places no paper. The engine needs a `start` or `restart` after it."""
     remaining = iter(deltas)
-    while batch := next_batch(remaining, LARGEST_BATCH):
+    while batch := next_batch(remaining, LOADED_TOGETHER):
         engine.load(batch)
         done += len(batch)
         progress("Reading", done, None)
