@@ -339,6 +339,11 @@ def test_a_scopus_row_with_other_funding_texts_than_its_header(tmp_path, row):
     assert read(tmp_path / "f", table) == [{"id": "2-s2.0-1", "title": "One", "references": ["W1"]}]
 
 
+def test_a_scopus_row_whose_surplus_is_unclear_is_set_aside(tmp_path):
+    table = "Title,Funding Text 1,References,Source,EID\nOne,Paid,Paid,W1,Scopus,seen,2-s2.0-1"
+    assert "more cells than the header" in read(tmp_path / "f", table)[0]
+
+
 def test_a_workbook_with_a_note_typed_cells_and_several_sheets(tmp_path, caplog):
     book = openpyxl.Workbook()
     day = datetime.datetime(2019, 9, 6)

@@ -143,14 +143,14 @@ class Header:
         """Scopus gives a row a cell for each funding text that it has, whatever its header says."""
         if not (after := self._after_funding):
             return cells
-        names = list(map(_folded, self.names))
+        names, surpluses = list(map(_folded, self.names)), set()
         for name, form in (("eid", r"2-s2\.0-\d+"), ("source", "Scopus")):
             places = [at for at, cell in enumerate(cells) if re.fullmatch(form, str(cell).strip())]
             if places and name in names[after:]:
-                surplus = places[-1] - names.index(name)
-                own = (cells + [""] * after)[: after + min(surplus, 0)] + [""] * -surplus
-                return own + cells[after + surplus :] if after + surplus > 0 else cells
-        return cells
+                surpluses.add(places[-1] - names.index(name))
+        if len(surpluses) != 1 or after + (surplus := surpluses.pop()) <= 0:
+            return cells
+        return cells[: after + min(surplus, 0)] + [""] * -surplus + cells[after + surplus :]
 
     @cached_property
     def _after_funding(self) -> int:
