@@ -1,6 +1,15 @@
 """The inner loop of tokenising."""
 
 from cpython.unicode cimport Py_UNICODE_ISSPACE
+from libc.stdint cimport uint64_t
+
+cdef enum:
+    LETTERS_IN_A_KEY = 12
+    SLOT_BITS = 15
+
+# The tokens of words met lately, by their letters: five bits each. So no string is made for them.
+cdef uint64_t[1 << SLOT_BITS] _keys
+cdef list _tokens = [None] * (1 << SLOT_BITS)
 
 
 def tokens_in(str text, known):
@@ -22,12 +31,27 @@ def tokens_in(str text, known):
             for at in range(start, end + 1):
                 if at == end or not ("a" <= (letter := text[at]) <= "z" or "0" <= letter <= "9"):
                     if at > start + 1:  # a single letter is no word
-                        _add(tokens, known[text[start:at]])
+                        _add(tokens, _of_word(text, start, at, known))
                     start = at + 1
         else:
             _add(tokens, known[text[start:end]])
         start = end + 1
     return tokens
+
+
+cdef inline tuple _of_word(str text, Py_ssize_t start, Py_ssize_t end, known):
+    cdef uint64_t key = 0
+    cdef Py_UCS4 letter
+    cdef Py_ssize_t at, slot
+    for at in range(start, end):
+        if (letter := text[at]) < "a" or at - start == LETTERS_IN_A_KEY:
+            return known[text[start:end]]
+        key = key << 5 | (<uint64_t>letter & 31)
+    slot = (key * 0x9E3779B97F4A7C15ULL) >> (64 - SLOT_BITS)
+    if _keys[slot] != key:
+        found = known[text[start:end]]  # another thread may run meanwhile
+        _keys[slot], _tokens[slot] = key, found
+    return _tokens[slot]
 
 
 cdef inline int _add(list tokens, tuple found) except -1:

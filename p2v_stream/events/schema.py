@@ -22,6 +22,7 @@ from pydantic_core import from_json
 
 from p2v_stream.errors import P2VError, explain
 from p2v_stream.events.ids import canonical_id, preprint_of
+from p2v_stream.events.remembered import Remembered
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +71,7 @@ def _id(value: object) -> str:
     return text
 
 
-_remembered_id = lru_cache(maxsize=1 << 16)(_id)
+_remembered_id = Remembered(_id, 1 << 16, MAX_ID_LENGTH).__getitem__
 
 
 def _ids(values: object) -> list[str]:
@@ -103,6 +104,8 @@ def _canonical_date(year: str, month: str, day: str) -> str | None:
 
 
 def _optional_text(value: object) -> str | None:
+    if type(value) is str and value.isascii():  # the usual case, without two more calls
+        return value if value.strip() else None
     return None if _is_blank(value) else _as_text(value)
 
 

@@ -10,6 +10,7 @@ import regex
 from Stemmer import Stemmer
 
 from p2v_stream.events._words import tokens_in
+from p2v_stream.events.remembered import Remembered
 
 LONGEST_WORD = 40
 LONGEST_TEXT = 200_000  # characters
@@ -69,16 +70,4 @@ def _tokens_of(piece: str) -> tuple[str, ...]:
     return tuple(tokens)
 
 
-class _Remembered(dict[str, tuple[str, ...]]):
-    """Faster than `lru_cache`, which reorders a list at every hit."""
-
-    def __missing__(self, piece: str) -> tuple[str, ...]:
-        if len(self) >= PIECES_REMEMBERED:
-            self.clear()
-        tokens = _tokens_of(piece)
-        if len(piece) <= LONGEST_WORD:
-            self[piece] = tokens
-        return tokens
-
-
-_remembered = _Remembered()
+_remembered = Remembered(_tokens_of, PIECES_REMEMBERED, LONGEST_WORD)

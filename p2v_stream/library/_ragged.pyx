@@ -89,6 +89,17 @@ cdef class Ragged:
                 return items
         return []
 
+    def extend_with_new(self, int64_t row, list items):
+        """Appends and returns those items that are neither in the row's list nor the row itself."""
+        cdef set held = {row, *self.among(row, items)}
+        cdef list new = []
+        for item in items:
+            if item not in held:
+                held.add(item)
+                new.append(item)
+        self.extend(row, new)
+        return new
+
     def substitute(self, int64_t row, int32_t old, int32_t new):
         """Puts `new` wherever the row has `old`. Returns how often."""
         cdef Span* span = self._span(row)

@@ -114,7 +114,9 @@ class Corpus:
         self._roster, self.words, self.row_of = roster, roster.names, roster.row_of
 
     def _fields(self, paper: int) -> dict[str, list[int]]:
-        tokens, start = self.tokens[paper], int(self._title_lengths.values[paper])
+        if not (tokens := self.tokens[paper]):
+            return {"title": [], "abstract": [], "keywords": []}
+        start = int(self._title_lengths.values[paper])
         end = len(tokens) - int(self._keyword_lengths.values[paper])
         return {"title": tokens[:start], "abstract": tokens[start:end], "keywords": tokens[end:]}
 

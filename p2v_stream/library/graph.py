@@ -1,6 +1,5 @@
 """The citation graph."""
 
-from collections import defaultdict
 from pathlib import Path
 
 from p2v_stream.library._ragged import Ragged
@@ -36,9 +35,7 @@ class Links:
 
     def add(self, citing: int, cited: list[int]) -> list[int]:
         """Returns those of `cited` that are new."""
-        known = {citing, *self.references.among(citing, cited)}
-        new = [row for row in dict.fromkeys(cited) if row not in known]
-        self.references.extend(citing, new)
+        new = self.references.extend_with_new(citing, cited)
         self.citers.append_to_each(new, citing)
         return new
 
@@ -63,7 +60,7 @@ class Graph:
         self._ids = ids
         self.live = Links()
         self.dormant = Links()
-        self.changed: defaultdict[int, int] = defaultdict(int)  # live links gained or lost, by row
+        self.changed: list[int] = []  # both ends of each live link that was gained or lost
         self.citing_changed: set[int] = set()  # rows that gained or lost a reference
         self.loosened: set[int] = set()  # rows that may have lost their last link
 
@@ -107,9 +104,8 @@ class Graph:
 
     def _note(self, row: int, others: list[int]) -> None:
         if others:
-            self.changed[row] += len(others)
-            for other in others:
-                self.changed[other] += 1
+            self.changed += others
+            self.changed += [row] * len(others)
 
     def snapshot(self) -> Files:
         """Live citers are saved too: walks depend on their order."""

@@ -3,6 +3,7 @@
 from enum import IntEnum
 from itertools import filterfalse
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +56,8 @@ class Ids:
 
     def claim(self, names: list[str]) -> list[int]:
         """The ids' rows, which are added for those that are new."""
+        if None not in (rows := list(map(self._row_of.get, names))):
+            return cast(list[int], rows)
         for name in filterfalse(self._row_of.__contains__, names):
             if (
                 name.startswith(ARXIV_DOI)

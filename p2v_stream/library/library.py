@@ -255,17 +255,20 @@ class Library:
             self.sentences.put(citing, survivor, self.sentences.take(citing, row))
 
     def _take_changes(self) -> Changes:
-        links, tokens = self.graph.changed, self.corpus.changed
+        ends, tokens = as_rows(self.graph.changed), self.corpus.changed
         words, reused_words = self.corpus.recount()
-        rows = sorted(links.keys() | tokens.keys())
+        written = as_rows(list(tokens))
+        rows = np.union1d(ends, written)
+        n_tokens = np.zeros(len(rows), np.int64)
+        n_tokens[rows.searchsorted(written)] = list(tokens.values())
         corrected = self._corrected.union(tokens, self.graph.citing_changed) - self._arrived.keys()
         changes = Changes(
             arrived=self.ids.having(Status.PAPER, as_rows(list(self._arrived))),
             corrected=self.ids.having(Status.PAPER, as_rows(sorted(corrected))),
             removed=as_rows(sorted(self._removed)),
             rows=as_rows(rows),
-            links=np.array([links.get(row, 0) for row in rows], np.int64),
-            tokens=np.array([tokens.get(row, 0) for row in rows], np.int64),
+            links=np.bincount(rows.searchsorted(ends), minlength=len(rows)),
+            tokens=n_tokens,
             words=words,
             sentences=self.sentences.take_changed(),
             reused_rows=self.ids.take_reused(),
@@ -276,7 +279,8 @@ class Library:
         for row in self.graph.take_unlinked().tolist():
             if self.ids.status[row] != Status.PAPER:
                 self.ids.release(row)
-        for noted in (links, tokens, self.graph.citing_changed, self._corrected, self._removed):
+        self.graph.changed.clear()
+        for noted in (tokens, self.graph.citing_changed, self._corrected, self._removed):
             noted.clear()
         self._arrived, self._renamed = {}, set()
         return changes

@@ -59,7 +59,7 @@ def recipe_for(shape: Shape, settings: Settings) -> Recipe:
         # Propagation does most of the work for a paper with text, and little for one without.
         rows = max(rows - shape.only_cited * ("gamma" in used), shape.texts * ("beta" in used))
         without_text = 1 - shape.texts * ("beta" in used) / max(rows, 1)
-        pairs = min(300 * rows + 8e6, 4000 * rows) * (1 + 3 * without_text)
+        pairs = min(200 * rows + 6e6, 4000 * rows) * (1 + 5 * without_text)
 
     weights = {name: _either(getattr(settings, name), usual[name]) for name in used - {"delta"}}
     if "delta" in used:

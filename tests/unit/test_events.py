@@ -9,7 +9,7 @@ from p2v_stream.events import schema
 from p2v_stream.events.delta import Delta, to_delta
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.events.schema import InvalidEvent, parse_event, to_event
-from p2v_stream.events.text import tokenise
+from p2v_stream.events.text import _tokens_of, tokenise
 from schemas.generate import EXAMPLES, schemas
 
 
@@ -48,6 +48,11 @@ def test_other_ids_are_kept_exactly(given):
 )
 def test_tokens(text, tokens):
     assert tokenise(text) == tokens
+
+
+@given(st.text("abinstg12 \n-_\\'{}é中", max_size=40))
+def test_the_fast_tokeniser_agrees_with_the_rule_for_each_piece(text):
+    assert tokenise(text) == [token for piece in text.split() for token in _tokens_of(piece)]
 
 
 def test_a_paper_is_normalised():
