@@ -1,7 +1,6 @@
 """What hyperdoc2vec learns from citing sentences."""
 
 import json
-import re
 from pathlib import Path
 
 import numpy as np
@@ -13,17 +12,13 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.libraries import as_deltas, records_in
 from p2v_stream.answers.desk import Desk
-from p2v_stream.answers.recommend import FOR_SENTENCES, sentence_evidence
+from p2v_stream.answers.recommend import evidence
+from p2v_stream.evaluation.blends.thinning import MARKER
 from p2v_stream.events.text import tokenise
 from p2v_stream.library.arrays import best, unit
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
-
-# Brackets with a year in them, and the names before them, would give the answer away.
-MARKER = re.compile(
-    r"(?:[A-Z][\w'-]+,? (?:and |& |et\.? al\.?,? ?)?)*[(\[][^()\[\]]*\d{4}[^()\[\]]*[)\]]"
-)
 
 
 def _read(folder: Path) -> tuple[list[dict], list[dict]]:
@@ -48,12 +43,12 @@ def recall(folder: Path) -> dict[str, object]:
     said = [cite for cite in said if cite["cited"] in past]
     desk = _trained([*past.values(), *(cite for cite in said if cite["citing"] in past)])
     asked = [c for c in said if c["citing"] not in past and desk.known_words(c["context"])]
-    methods = {"BM25": {"lexical": 1}, "hyperdoc2vec": {"hyperdoc2vec": 1}, "blend": FOR_SENTENCES}
+    methods = "BM25", "hyperdoc2vec", "blend"
     hits = []
     for cite in asked[:: len(asked) // 1000 + 1]:
-        rows, features = sentence_evidence(desk, cite["context"], 10)
-        scores = (sum(w * features[name] for name, w in one.items()) for one in methods.values())
-        hits.append([desk.row_of(cite["cited"]) in rows[best(score, 10)] for score in scores])
+        found = evidence(desk, cite["context"], 10)
+        scores = found.features["match"], found.features["hyperdoc2vec"], found.scores()
+        hits.append([desk.row_of(cite["cited"]) in found.rows[best(one, 10)] for one in scores])
     return {"sentences": len(hits), **dict(zip(methods, np.mean(hits, axis=0), strict=True))}
 
 

@@ -1,109 +1,115 @@
-"""What a draft, or one sentence, should cite. A score is a log-odds, up to a constant."""
+"""What a draft, or one sentence, should cite."""
 
 import numpy as np
 
+from p2v_stream.answers.blend import Evidence, degree_of, linkedness
 from p2v_stream.answers.desk import Desk, NoKnownWords, Result
+from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest
 from p2v_stream.answers.indexes.tally import Tally
-from p2v_stream.answers.related import LinkEvidence
+from p2v_stream.answers.search import has_title
 from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.schema import Paper
+from p2v_stream.events.text import tokenise
 from p2v_stream.library.arrays import Rows, Weights, as_rows, best, unit
+from p2v_stream.library.authors import author_key
 from p2v_stream.library.ids import Status
 from p2v_stream.model.inference import Drafts
 
-Evidence = tuple[Rows, dict[str, Weights]]
-
 CANDIDATES = 200  # from each kind of evidence, beyond those asked for
-VOTERS, SHARPNESS = 60, 15
-LEADERS = 5
-FOR_DRAFTS = {
-    "votes": 0.55,
-    "text": 4.4,
-    "cosine": 3.1,
-    "near the voters": 2.5,
-    "cited with its references": 2,
-    "attention": 0.57,
-    "recency": 1.7,
-}
-FOR_SENTENCES = {
-    "lexical": 3.5,
-    "likest sentence": 6,
-    "text": 4.2,
-    "hyperdoc2vec": 0.3,
-    "near the leaders": 3.7,
-    "attention": 0.35,
-    "recency": 3,
-}
+VOTERS, SHARPNESS, COSINE_OF_VOTERS = 100, 15, 0.25
+LEADERS = 8
+SOME_WORDS = 20
+SOME_SENTENCES = 0.02  # for each paper
 
 
 def recommend(desk: Desk, query: Paper | str, k: int) -> list[Result]:
-    """Where no citing sentence has taught it how papers are cited, a sentence is a draft."""
-    if isinstance(query, str) and desk.library.sentences.count:
-        return _ranked(desk, sentence_evidence(desk, query, k), FOR_SENTENCES, k)
+    found = evidence(desk, query, k)
+    scores = found.scores()
+    if isinstance(query, str) and len(scores):  # a paper that has it as its title is first
+        scores += (np.ptp(scores) + 1) * has_title(desk, found.rows, query)
+    return desk.results(found.rows, scores, k)
+
+
+def evidence(desk: Desk, query: Paper | str, k: int) -> Evidence:
+    """The candidates, and what speaks for each. A sentence is also read as a draft's title."""
     draft = Paper(id=UNNAMED, title=query) if isinstance(query, str) else query
-    return _ranked(desk, draft_evidence(desk, draft, k), FOR_DRAFTS, k)
-
-
-def draft_evidence(desk: Desk, draft: Paper, k: int) -> Evidence:
-    """The papers most like the draft vote with their own reference lists."""
     library, vectors, count = desk.library, desk.nearest.vectors, k + CANDIDATES
     drafts = Drafts.of_papers(library, [draft])
-    cited, written = (
-        as_rows(drafts.links.references[0]),
-        f"{draft.title or ''} {draft.abstract or ''}",
-    )
-    if not (words := desk.known_words(written)) and not len(cited):
-        raise NoKnownWords.of(written.strip())
-    text, [vector] = desk.own_text.scores(words), desk.engine.infer(drafts)
+    cited = as_rows(drafts.links.references[0])
+    written = " ".join(filter(None, [draft.title, *(draft.keywords or ()), draft.abstract]))
+    words = library.corpus.hashes(tokenise(written) + tokenise(draft.title or ""))  # title twice
+    text = desk.own_text.scores(words)
+    match = desk.cited_as.scores(words) if isinstance(query, str) else text
+    if not match.any() and not len(cited):
+        raise NoKnownWords.of(written)
+    [vector] = desk.engine.infer(drafts) * desk.engine.knows(drafts)[:, None]
     itself = as_rows([row for row in [library.ids.find(draft.id)] if row is not None])
 
-    alike = np.union1d(best(text, count), desk.nearest.search(vector, count))
-    alike = library.ids.having(Status.PAPER, np.setdiff1d(alike, itself))
-    likeness = text[alike] + vectors[alike] @ vector / 2
-    shares = np.exp(SHARPNESS * likeness) * np.sqrt(desk.attention.recency(alike) + 1e-9)
-    chosen = best(shares, VOTERS)
-    voters, shares = alike[chosen], shares[chosen] / shares[chosen].sum()
-    votes, links = Tally(library.graph.live.references, voters, shares), LinkEvidence(desk, cited)
+    def papers(found: list[Rows], but: Rows) -> Rows:
+        return library.ids.having(Status.PAPER, np.setdiff1d(np.concatenate(found), but))
 
-    found = np.concatenate([alike, votes.top(count), links.cocited.top(count)])
-    rows = library.ids.having(Status.PAPER, np.setdiff1d(found, np.concatenate([cited, itself])))
-    return rows, desk.attention.features(rows) | {
-        "votes": np.log1p(100 * votes.sums(rows)),
+    matches = best(match, count)
+    near = papers([matches[match[matches] > 0], nearest(desk, vector, count)], itself)
+    voters, shares = _voters(desk, near, text[near] + COSINE_OF_VOTERS * vectors[near] @ vector)
+    references = library.graph.live.references
+    votes = Tally(references, voters, shares / np.sqrt(1 + references.lengths(voters)))
+    links = LinkEvidence(desk, cited)
+    authors = AuthorEvidence(library, _authors(desk, draft))
+
+    found = [tally.top(count) for tally in (votes, links.cocited, authors.papers)]
+    rows = papers([near, *found], np.concatenate([cited, itself]))
+    leaders = rows[best(match[rows], LEADERS)]
+    relative = match[rows] / (match[rows].max(initial=0) or 1)
+    features = desk.attention.features(rows) | authors.features(rows, leaders)
+    features |= {
         "text": text[rows],
+        "match": relative,
+        "best_match": relative**4,
         "cosine": vectors[rows] @ vector,
-        "near the voters": vectors[rows] @ unit(shares @ vectors[voters]),
-        "cited with its references": links.features(rows)["cocited"],
+        "votes": np.sqrt(votes.sums(rows)),
+        "near_the_leaders": vectors[rows] @ unit(vectors[leaders].sum(axis=0)),
     }
-
-
-def sentence_evidence(desk: Desk, sentence: str, k: int) -> Evidence:
-    if not (words := desk.known_words(sentence)):
-        raise NoKnownWords.of(sentence)
-    engine, library, vectors, count = (
-        desk.engine,
-        desk.library,
-        desk.nearest.vectors,
-        k + CANDIDATES,
-    )
-    lexical, text = desk.cited_as.scores(words), desk.own_text.scores(words)
-    likest = np.zeros_like(text)
-    np.maximum.at(likest, library.sentences.ends.values[:, 1], desk.sentences.scores(words))
-    predicted = engine.papers.u.vectors @ engine.mix.mean_input(words)
-    leaders = unit(vectors[best(lexical, LEADERS)].mean(axis=0))
-
-    is_paper = library.ids.mask(Status.PAPER)
-    found = [best(np.where(is_paper, s, -np.inf), count) for s in (lexical, text, predicted)]
-    rows = np.unique(np.concatenate([*found, desk.nearest.search(leaders, count)]))
-    return rows, desk.attention.features(rows) | {
-        "lexical": lexical[rows] / max(lexical.max(), 1e-9),
-        "likest sentence": likest[rows],
-        "text": text[rows],
-        "hyperdoc2vec": predicted[rows],
-        "near the leaders": vectors[rows] @ leaders,
+    linked = linkedness(library)
+    if isinstance(query, str):
+        taught = degree_of(library.sentences.count / max(library.ids.n_papers, 1), SOME_SENTENCES)
+        cases = {
+            "sentences": taught,
+            "links": (1 - taught) * linked,
+            "unlinked_library": (1 - taught) * (1 - linked),
+        }
+        del features["shared_author"]
+        return Evidence("sentence", rows, features | _by_sentences(desk, query, rows), cases)
+    features["cocited"] = np.sqrt(links.features(rows)["cocited"])
+    long = degree_of(len(words), SOME_WORDS)
+    cases = {
+        "long": long * linked,
+        "short": (1 - long) * linked,
+        "long_unlinked_library": long * (1 - linked),
+        "short_unlinked_library": (1 - long) * (1 - linked),
     }
+    return Evidence("draft", rows, features, cases)
 
 
-def _ranked(desk: Desk, evidence: Evidence, weights: dict[str, float], k: int) -> list[Result]:
-    rows, features = evidence
-    scores = np.sum([weight * features[name] for name, weight in weights.items()], axis=0)
-    return desk.results(rows, scores, k)
+def _voters(desk: Desk, rows: Rows, likeness: Weights) -> tuple[Rows, Weights]:
+    """The recent papers most like the query, which vote with their references, and their shares."""
+    shares = np.exp(SHARPNESS * (likeness - likeness.max(initial=0)))
+    shares *= desk.attention.recency(rows) + 1e-9
+    chosen = best(shares, VOTERS)
+    return rows[chosen], shares[chosen] / shares[chosen].sum()
+
+
+def _by_sentences(desk: Desk, sentence: str, rows: Rows) -> dict[str, Weights]:
+    """What the library's own citing sentences say."""
+    library, likest = desk.library, np.zeros(len(desk.library.ids), np.float32)
+    predicted: Weights = np.zeros(len(rows))
+    if library.sentences.count:
+        likeness = desk.sentences.scores(library.corpus.hashes(tokenise(sentence)))
+        np.maximum.at(likest, library.sentences.ends.values[:, 1], likeness)
+        if known := desk.known_words(sentence):
+            predicted = desk.engine.papers.u.vectors[rows] @ desk.engine.mix.mean_input(known)
+    return {"likest_sentence": likest[rows], "hyperdoc2vec": predicted}
+
+
+def _authors(desk: Desk, draft: Paper) -> Rows:
+    keys = (author_key(author.model_dump(exclude_none=True)) for author in draft.authors or ())
+    return as_rows([row for row in map(desk.library.authors.row_of.get, keys) if row is not None])

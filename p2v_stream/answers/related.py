@@ -5,29 +5,25 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from p2v_stream.answers.blend import Evidence, degree_of, linkedness
 from p2v_stream.answers.desk import Desk, NoKnownWords, Result
-from p2v_stream.answers.indexes.tally import Tally
+from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest, text_likeness
+from p2v_stream.answers.indexes.terms import hashes_of, sightings
 from p2v_stream.errors import P2VError
 from p2v_stream.library.arrays import Mask, Rows, Vectors, Weights, as_rows, best, unit
 from p2v_stream.library.dates import UNDATED, last_day
 from p2v_stream.library.ids import Status
 
 Method = Literal["blend", "cosine", "links", "text"]
+Ranking = tuple[Rows, Weights, list[list[str]]]  # the best rows, their scores and the reasons
 
-CANDIDATES = 100  # from each kind of evidence, beyond those asked for
-WEIGHTS: dict[Method, dict[str, float]] = {
-    "blend": {
-        "cosine": 4.6,
-        "cocited": 2.1,
-        "coupled": 0.1,
-        "linked": 0.42,
-        "attention": 0.7,
-        "recency": 1.7,
-    },
-    "links": {"cocited": 1, "coupled": 0.2, "linked": 0.3},
-    "cosine": {"cosine": 1},
-    "text": {"text": 1},
-}
+NEAREST, CANDIDATES = (
+    150,
+    60,
+)  # by cosine and by each other kind of evidence, beyond those asked for
+LEADERS = 8
+LINKS_ALONE = {"cocited": 1, "coupled": 0.2, "linked": 0.3}
+SOME_CITERS, SOME_REFERENCES = 3, 3
 MUCH_ATTENTION = 10
 
 
@@ -49,103 +45,104 @@ class Years:
         return (days >= start) & (days <= last_day(str(last)))
 
 
-class LinkEvidence:
-    """What the citation graph says about papers that go with the seeds."""
-
-    def __init__(self, desk: Desk, seeds: Rows) -> None:
-        self._desk, self._seeds, self._links = desk, seeds, desk.library.graph.live
-        references, citers = self._links.sides
-        citing, cited = citers.items(seeds), references.items(seeds)
-        # Each seed's share is scaled as in a cosine, so a famous seed does not drown the others.
-        weights = (
-            desk.attention.recency(citing)
-            / np.sqrt(1 + desk.attention.of(seeds))[citers.owners(seeds)]
-        )
-        self.cocited = Tally(references, citing, weights)
-        weights = 1 / np.sqrt(1 + references.lengths(seeds))[references.owners(seeds)]
-        self.coupled = Tally(citers, cited, weights)
-        self.citing, self.cited = Tally(citers, seeds), Tally(references, seeds)
-
-    def candidates(self, count: int) -> list[Rows]:
-        return [tally.top(count) for tally in (self.cocited, self.coupled, self.citing, self.cited)]
-
-    def features(self, rows: Rows) -> dict[str, Weights]:
-        sums = {
-            "cocited": self.cocited.sums(rows) / np.sqrt(1 + self._desk.attention.of(rows)),
-            "coupled": self.coupled.sums(rows) / np.sqrt(1 + self._links.references.lengths(rows)),
-            "linked": self.citing.sums(rows) + self.cited.sums(rows),
-        }
-        return {name: values / max(len(self._seeds), 1) for name, values in sums.items()}
-
-    def reasons(self, rows: Rows) -> list[list[str]]:
-        seed = "it" if len(self._seeds) == 1 else "a seed"
-        templates = {
-            f"cited with {seed} {{}}×": self.cocited,
-            "references in common: {}": self.coupled,
-            f"cites {seed}": self.citing,
-            f"cited by {seed}": self.cited,
-        }
-        counts = np.transpose([tally.counts(rows) for tally in templates.values()])
-        return [
-            [text.format(int(n)) for text, n in zip(templates, found, strict=True) if n]
-            for found in counts
-        ]
-
-
 def related(desk: Desk, papers: list[str | int], k: int, by: Method, years: Years) -> list[Result]:
     if by not in get_args(Method):
         raise P2VError(f"{by!r} is not one of {', '.join(get_args(Method))}.")
     if not papers:
         raise P2VError("Name at least one paper.")
-    seeds, weights = np.unique(as_rows(list(map(desk.row_of, papers)))), WEIGHTS[by]
-    links = LinkEvidence(desk, seeds) if "cocited" in weights else None
-    rows, features = evidence(desk, seeds, k, by, links, years.mask(desk))
-    scores = np.sum([weight * features[name] for name, weight in weights.items()], axis=0)
-    chosen = best(scores, k)
-
+    seeds = np.unique(as_rows(list(map(desk.row_of, papers))))
+    method = {"blend": _by_blend, "cosine": _by_cosine, "links": _by_links, "text": _by_text}[by]
+    rows, scores, reasons = method(desk, seeds, k, years.mask(desk))
     results = desk.results(rows, scores, k)
-    reasons = links.reasons(rows[chosen]) if links else [[] for _ in results]
-    for result, why, place in zip(results, reasons, chosen, strict=True):
-        why += [
-            f"{name} {features[name][place]:.2f}" for name in ("cosine", "text") if name in weights
-        ]
-        if "attention" in weights and desk.attention.of(rows[place]) >= MUCH_ATTENTION:
-            why.append("often cited lately" if desk.attention.present else "often cited")
+    for result, why in zip(results, reasons, strict=True):
         result["why"] = why
     return results
 
 
 def evidence(
-    desk: Desk, seeds: Rows, k: int, by: Method, links: LinkEvidence | None, allowed: Mask | None
-) -> tuple[Rows, dict[str, Weights]]:
-    """Candidates, and each kind of evidence for each."""
-    count, found = k + len(seeds) + CANDIDATES, []
-    features: dict[str, Weights] = {}
-    if links:
-        found += links.candidates(count if allowed is None else len(allowed))
-    if uses_vectors := "cosine" in WEIGHTS[by]:
-        query = unit(desk.nearest.vectors[seeds].mean(axis=0))
-        found.append(desk.nearest.search(query, count, allowed))
-    if by == "text":
-        tokens = desk.library.corpus.tokens.items(seeds)
-        if not (tokens >= 0).any():
-            raise NoKnownWords.of(" ".join(desk.library.ids.names[seed] for seed in seeds))
-        text = desk.own_text.scores(tokens[tokens >= 0].tolist())
-        found.append(
-            best(
-                np.where((text > 0) & (True if allowed is None else allowed), text, -np.inf), count
-            )
-        )
+    desk: Desk, seeds: Rows, links: LinkEvidence, k: int, allowed: Mask | None = None
+) -> Evidence:
+    """The candidates of the blend, and what speaks for each."""
+    library, query = desk.library, _direction(desk, seeds)
+    authors = AuthorEvidence(library, library.authors.of_paper.items(seeds))
+    count = k + len(seeds) + CANDIDATES if allowed is None else len(allowed)
+    found = [*links.candidates(count), authors.papers.top(count)]
+    found = [_eligible(desk, some, seeds, allowed)[: k + CANDIDATES] for some in found]
+    found.append(nearest(desk, query, k + len(seeds) + NEAREST, allowed))
+    rows = _eligible(desk, np.unique(np.concatenate(found)), seeds, allowed)
 
-    rows = desk.library.ids.having(Status.PAPER, np.setdiff1d(np.concatenate(found), seeds))
-    rows = rows if allowed is None else rows[allowed[rows]]
-    if links:
-        features |= links.features(rows) | desk.attention.features(rows)
-    if uses_vectors:
-        features["cosine"] = desk.nearest.vectors[rows] @ query
-    if by == "text":
-        features["text"] = text[rows]
-    return rows, features
+    cosine, text = desk.nearest.vectors[rows] @ query, text_likeness(library, seeds, rows)
+    leaders = rows[best(cosine + text, LEADERS)]
+    features = links.features(rows) | authors.features(rows, leaders)
+    features |= desk.attention.features(rows) | {
+        "cocited": np.sqrt(features["cocited"]),
+        "cosine": cosine,
+        "text": text / (text.max(initial=0) or 1),  # what is high differs between libraries
+    }
+    references, citers = (side.lengths(seeds).mean() for side in library.graph.live.sides)
+    cited, citing = degree_of(citers, SOME_CITERS), degree_of(references, SOME_REFERENCES)
+    alone, linked = (1 - cited) * (1 - citing), linkedness(library)
+    cases = {
+        "cited": cited,
+        "citing": (1 - cited) * citing,
+        "unlinked": alone * linked,
+        "unlinked_library": alone * (1 - linked),
+    }
+    return Evidence("similar", rows, features, cases)
+
+
+def _by_blend(desk: Desk, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
+    links = LinkEvidence(desk, seeds)
+    found = evidence(desk, seeds, links, k, allowed)
+    scores, features = found.scores(), found.features
+    chosen = best(scores, k)
+    reasons = links.reasons(found.rows[chosen])
+    for why, place in zip(reasons, chosen, strict=True):
+        if features["shared_author"][place]:
+            why.append("an author in common")
+        why.append(f"cosine {features['cosine'][place]:.2f}")
+        if desk.attention.of(found.rows[place]) >= MUCH_ATTENTION:
+            why.append("often cited lately" if desk.attention.present else "often cited")
+    return found.rows[chosen], scores[chosen], reasons
+
+
+def _by_links(desk: Desk, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
+    links = LinkEvidence(desk, seeds)
+    found = links.candidates(k + len(seeds) + CANDIDATES if allowed is None else len(allowed))
+    rows = _eligible(desk, np.unique(np.concatenate(found)), seeds, allowed)
+    scores = np.sum([LINKS_ALONE[name] * x for name, x in links.features(rows).items()], axis=0)
+    chosen = best(scores, k)
+    return rows[chosen], scores[chosen], links.reasons(rows[chosen])
+
+
+def _by_cosine(desk: Desk, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
+    query = _direction(desk, seeds)
+    rows = _eligible(desk, nearest(desk, query, k + len(seeds), allowed), seeds, allowed)
+    return _plainly("cosine", rows, desk.nearest.vectors[rows] @ query, k)
+
+
+def _by_text(desk: Desk, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
+    if not len(words := hashes_of(desk.library.corpus, sightings(desk.library.corpus, seeds)[1])):
+        raise NoKnownWords.of(" ".join(desk.library.ids.names[seed] for seed in seeds))
+    text = desk.own_text.scores(words)
+    rows = _eligible(desk, as_rows(np.flatnonzero(text)), seeds, allowed)
+    return _plainly("text", rows, text[rows], k)
+
+
+def _direction(desk: Desk, seeds: Rows) -> Vectors:
+    """Zero if the model knows nothing of any of them."""
+    return unit(desk.nearest.vectors[seeds[~desk.engine.blank(seeds)]].sum(axis=0))
+
+
+def _plainly(name: str, rows: Rows, scores: Weights, k: int) -> Ranking:
+    chosen = best(scores, k)
+    return rows[chosen], scores[chosen], [[f"{name} {score:.2f}"] for score in scores[chosen]]
+
+
+def _eligible(desk: Desk, rows: Rows, seeds: Rows, allowed: Mask | None) -> Rows:
+    """Those that may be results, in the order given."""
+    rows = desk.library.ids.having(Status.PAPER, rows[~np.isin(rows, seeds)])
+    return rows if allowed is None else rows[allowed[rows]]
 
 
 def near_vector(desk: Desk, vector: Vectors, k: int, years: Years) -> list[Result]:

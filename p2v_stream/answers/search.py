@@ -7,7 +7,7 @@ from p2v_stream.answers.related import Years
 from p2v_stream.answers.vectors import vectors_of
 from p2v_stream.errors import P2VError
 from p2v_stream.events.text import tokenise
-from p2v_stream.library.arrays import as_rows, best
+from p2v_stream.library.arrays import Mask, Rows, as_rows, best
 
 CANDIDATES = 100
 
@@ -22,9 +22,15 @@ def search(desk: Desk, text: str, k: int, titles_only: bool, years: Years) -> li
     rows, scores = as_rows([row for row, _ in found]), np.array([score for _, score in found])
     scores *= 1 + 0.05 * np.log1p(desk.attention.of(rows))
     scores /= scores.max(initial=1e-30)
+    return desk.results(rows, scores + has_title(desk, rows, text), k)
+
+
+def has_title(desk: Desk, rows: Rows, text: str) -> Mask:
+    """Whether each paper's title has just the stems of this text."""
     stems, records = tokenise(text), desk.library.catalogue
-    scores += [tokenise(records[row].get("title", "")) == stems for row in rows.tolist()]
-    return desk.results(rows, scores, k)
+    found: Mask = desk.library.corpus.title_lengths(rows) == len(stems)
+    found[found] = [tokenise(records[r].get("title", "")) == stems for r in rows[found].tolist()]
+    return found
 
 
 def near_word(desk: Desk, word: str, k: int) -> list[Result]:

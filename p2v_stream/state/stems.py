@@ -38,7 +38,7 @@ def version(db: sqlite3.Connection) -> int:
 
 
 def fill(db: sqlite3.Connection, current: Marks, stems_of: Callable[[int], list[str]]) -> None:
-    """Indexes the title and abstract of each row whose text has changed."""
+    """Indexes each row whose text has changed. Its keywords go with its abstract."""
     with db:
         marks = _lock(db, len(current))
         if rows := np.flatnonzero(marks[: len(current)] != current).tolist():

@@ -67,6 +67,7 @@ class AuthorRanking(BaseModel):
 
 class Details(Summary):
     abstract: str | None
+    keywords: list[str]
     aliases: list[str]
     references: list[str]
     citations_by_year: dict[int, int] = Field(description="Undated citations are left out")

@@ -63,6 +63,7 @@ def details(desk: Desk, paper: str) -> Details:
     return Details(
         **dict(summary(desk, row, most_authors=None)),
         abstract=record.get("abstract"),
+        keywords=record.get("keywords", []),
         aliases=record["aliases"],
         references=record["references"],
         citations_by_year=dict(sorted(years.items())),

@@ -6,6 +6,7 @@ import pytest
 from p2v_stream import P2V, P2VError
 from p2v_stream.answers.desk import Desk
 from p2v_stream.answers.indexes import nearest
+from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.journal import Batch
@@ -36,6 +37,8 @@ def test_the_reasons_are_true(library):
         together = sum(result["id"] in references for references in citers)
         assert (f"cited with it {together}×" in result["why"]) == (together > 0)
         assert ("cited by it" in result["why"]) == (result["id"] in SEED["references"])
+        authors = {author["name"] for author in library.paper(result["id"])["authors"]}
+        assert ("an author in common" in result["why"]) == bool(authors & {*SEED["authors"]})
 
 
 def test_several_seeds_give_one_ranking(library, trained):
@@ -68,6 +71,65 @@ def test_a_title_finds_its_paper_and_an_unknown_id_gets_near_titles(tmp_path):
 def test_a_query_with_no_known_words_says_so(library, question):
     with pytest.raises(P2VError, match="none of the words"):
         getattr(library, question)("xylophones")
+
+
+def test_a_word_counts_from_its_first_sighting(tmp_path):
+    titles = ["Sourdough baking", "Casimir energy", "Glacier melt", "Vowel shifts", "Baking rye"]
+    library = P2V(tmp_path, threads=1)
+    library.train([{"id": title, "title": title} for title in titles])
+    for title in titles:
+        assert library.recommend(title)[0]["id"] == title
+        assert library.recommend({"title": title})[0]["id"] == title
+    assert ids(library.similar("Baking rye", by="text")) == ["Sourdough baking"]
+    assert library.similar("Baking rye")[0]["id"] == "Sourdough baking"
+
+
+def test_the_text_index_keeps_a_word_that_joins_the_vocabulary():
+    desk = Desk(Engine(Settings(threads=1)))
+    for number, title in enumerate(["Rye", "Rye bread", "Oats", "Rye flour", "Rye again"]):
+        desk.note(desk.engine.apply(deltas([{"id": number, "title": title}])))
+        holders = np.flatnonzero(desk.own_text.scores(desk.library.corpus.hashes(["rye"])))
+        assert holders.tolist() == [row for row in range(number + 1) if row != 2]
+    assert desk.known_words("rye")
+
+
+def test_a_sentence_finds_what_search_ranks_first_without_citing_sentences(library):
+    for paper in PAPERS[::15]:
+        for sentence in (paper["title"], " ".join(paper["abstract"].split()[:8])):
+            assert library.search(sentence, 1)[0]["id"] in ids(library.recommend(sentence))
+
+
+def test_a_very_short_text_does_not_win_on_one_word(tmp_path):
+    words = SEED["abstract"].split()
+    stubs = [{"id": f"stub-{word}", "abstract": word} for word in words[:8]]
+    library = P2V(tmp_path, threads=1, effort=0.2)
+    library.train([p | {"references": []} for p in PAPERS[100:300]] + stubs)
+    sentence = " ".join(words[:8])
+    for results in (library.recommend(sentence), library.recommend({"title": sentence})):
+        assert results[0]["id"] == SEED["id"]
+    for by in ("blend", "text"):
+        assert {TOPIC.get(name) for name in ids(library.similar(SEED["id"], by=by))} == {
+            SEED["venue"]
+        }
+
+
+def test_keywords_are_searched_and_kept(tmp_path):
+    library = P2V(tmp_path, threads=1)
+    library.train([{"id": "a", "title": "Bread"}, {"id": "b", "keywords": ["Wild yeasts"]}])
+    assert ids(library.search("yeast")) == ids(library.recommend("yeast", 1)) == ["b"]
+    library.train([{"id": "a", "keywords": ["rye", "ovens"]}])
+    assert ids(library.search("oven")) == ["a"]
+    assert library.paper("a")["keywords"] == ["rye", "ovens"]
+    with pytest.raises(P2VError, match="none of the words"):
+        library.search("oven", titles=True)
+
+
+def test_a_paper_with_nothing_known_has_no_neighbours_and_is_none(tmp_path):
+    library = P2V(tmp_path, threads=1)
+    library.train([*PAPERS[:5], {"id": "bare"}, {"id": "also bare"}])
+    assert library.similar("bare") == library.similar("bare", by="cosine") == []
+    found = library.similar(PAPERS[0]["id"]) + library.recommend(PAPERS[0]["title"])
+    assert set(ids(found)) == set(ids(PAPERS[:5]))
 
 
 def test_a_draft_gets_its_references_and_not_those_that_it_has(library):

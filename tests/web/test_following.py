@@ -151,3 +151,11 @@ def test_a_read_only_folder_is_left_as_it_is(own_state, monkeypatch):
     with api_of(own_state) as api:
         assert api.ids("search", q="chromosome") and api.ask("map")["points"]
     assert set(own_state.rglob("*")) == before
+
+
+def test_a_papers_keywords_are_shown_and_searched(own_state):
+    P2V(own_state, threads=1).train([{"id": "tagged", "keywords": ["Wild yeasts", "<b>rye"]}])
+    with api_of(own_state) as api:
+        assert api.ask("paper", id="tagged")["keywords"] == ["Wild yeasts", "<b>rye"]
+        assert api.ask("paper", id=PAPERS[0]["id"])["keywords"] == []
+        assert api.ids("search", q="yeast") == ["tagged"]

@@ -1,4 +1,4 @@
-"""Search in titles and abstracts. Unlike the vocabulary, it has every word."""
+"""Search in titles, keywords and abstracts. Unlike the vocabulary, it has every word."""
 
 import sqlite3
 import weakref
@@ -57,4 +57,5 @@ class FullText:
 
     def _stems_of(self, row: int) -> list[str]:
         record = self._library.catalogue[row]
-        return [" ".join(tokenise(record.get(name, ""))) for name in ("title", "abstract")]
+        body = " ".join([*record.get("keywords", ()), record.get("abstract", "")])
+        return [" ".join(tokenise(text)) for text in (record.get("title", ""), body)]

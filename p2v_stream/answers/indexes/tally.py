@@ -1,11 +1,22 @@
 """Sums over a neighbourhood of the graph, at a cost that does not depend on the library's size."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.arrays import Rows, Weights, best
 
 MOST_LINKS = 20_000
+
+
+def look_up(keys: Rows, values: NDArray[Any], wanted: Rows) -> NDArray[Any]:
+    """The value of each wanted key among the sorted keys, or 0."""
+    if not len(keys):
+        return np.zeros(len(wanted), values.dtype)
+    places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return np.where(keys[places] == wanted, values[places], 0)
 
 
 class Tally:
@@ -27,11 +38,7 @@ class Tally:
         return self.rows[best(self._sums, k)]
 
     def sums(self, rows: Rows) -> Weights:
-        return self._at(self._sums, rows)
+        return look_up(self.rows, self._sums, rows)
 
     def counts(self, rows: Rows) -> Weights:
-        return self._at(self._counts, rows)
-
-    def _at(self, values: np.ndarray, rows: Rows) -> Weights:
-        places = np.searchsorted(self.rows, rows)
-        return np.where(np.append(self.rows, -1)[places] == rows, np.append(values, 0)[places], 0)
+        return look_up(self.rows, self._counts, rows)

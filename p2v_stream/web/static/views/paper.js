@@ -22,6 +22,7 @@ export async function paper({ id = "" }) {
     el("h1", {}, found.title || found.id),
     el("p", { class: "byline" }, byline(found, MOST_AUTHORS)),
     el("p", { class: "facts" }, joined(facts, " · ")),
+    tags(found.keywords),
     el(
       "div",
       { class: "columns paper" },

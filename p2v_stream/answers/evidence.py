@@ -1,0 +1,99 @@
+"""What links, authors and words say about candidates. No cost depends on the library's size."""
+
+import numpy as np
+
+from p2v_stream.answers.desk import Desk
+from p2v_stream.answers.indexes.tally import Tally, look_up
+from p2v_stream.answers.indexes.terms import pivoted, rarity, sightings, typical
+from p2v_stream.library.arrays import Mask, Rows, Vectors, Weights, as_rows
+from p2v_stream.library.library import Library
+
+MOST_TOKENS = 300  # of each text that is compared
+
+
+class LinkEvidence:
+    """What the citation graph says about papers that go with the seeds."""
+
+    def __init__(self, desk: Desk, seeds: Rows) -> None:
+        self._desk, self._seeds, self._links = desk, seeds, desk.library.graph.live
+        references, citers = self._links.sides
+        citing, cited = citers.items(seeds), references.items(seeds)
+        # Each seed's share is scaled as in a cosine, so a famous seed does not drown the others.
+        weights = (
+            desk.attention.recency(citing)
+            / np.sqrt(1 + desk.attention.of(seeds))[citers.owners(seeds)]
+        )
+        self.cocited = Tally(references, citing, weights)
+        weights = 1 / np.sqrt(1 + references.lengths(seeds))[references.owners(seeds)]
+        self.coupled = Tally(citers, cited, weights)
+        self.citing, self.cited = Tally(citers, seeds), Tally(references, seeds)
+
+    def candidates(self, count: int) -> list[Rows]:
+        return [tally.top(count) for tally in (self.cocited, self.coupled, self.citing, self.cited)]
+
+    def features(self, rows: Rows) -> dict[str, Weights]:
+        sums = {
+            "cocited": self.cocited.sums(rows) / np.sqrt(1 + self._desk.attention.of(rows)),
+            "coupled": self.coupled.sums(rows) / np.sqrt(1 + self._links.references.lengths(rows)),
+            "linked": self.citing.sums(rows) + self.cited.sums(rows),
+        }
+        return {name: values / max(len(self._seeds), 1) for name, values in sums.items()}
+
+    def reasons(self, rows: Rows) -> list[list[str]]:
+        seed = "it" if len(self._seeds) == 1 else "a seed"
+        templates = {
+            f"cited with {seed} {{}}×": self.cocited,
+            "references in common: {}": self.coupled,
+            f"cites {seed}": self.citing,
+            f"cited by {seed}": self.cited,
+        }
+        counts = np.transpose([tally.counts(rows) for tally in templates.values()])
+        return [
+            [text.format(int(n)) for text, n in zip(templates, found, strict=True) if n]
+            for found in counts
+        ]
+
+
+class AuthorEvidence:
+    """The papers of some authors."""
+
+    def __init__(self, library: Library, authors: Rows) -> None:
+        self._authors = library.authors
+        self.papers = Tally(self._authors.papers, as_rows(np.unique(authors)))
+
+    def features(self, rows: Rows, leaders: Rows) -> dict[str, Weights]:
+        """`leaders` are the papers most like the query."""
+        papers, bylines = self._authors.papers, self._authors.of_paper
+        output = np.zeros(len(rows), np.int64)
+        np.maximum.at(output, bylines.owners(rows), papers.lengths(bylines.items(rows)))
+        # None grows with the length of a byline, which may be thousands.
+        shared = Tally(papers, bylines.items(leaders)).counts(rows).clip(max=len(leaders))
+        return {
+            "shared_author": self.papers.counts(rows).clip(max=1),
+            "leaders_authors": np.log1p(shared),
+            "prolific_author": np.log1p(output),
+        }
+
+
+def nearest(desk: Desk, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
+    """Nothing is near to the zero vector."""
+    return desk.nearest.search(query, k, allowed) if query.any() else as_rows([])
+
+
+def text_likeness(library: Library, seeds: Rows, rows: Rows) -> Weights:
+    """TF-IDF between the seeds' text and each row's. It reads those texts, and needs no index."""
+    corpus = library.corpus
+    texts, tokens = sightings(corpus, as_rows(np.concatenate([seeds, rows])), MOST_TOKENS)
+    texts = np.maximum(texts - len(seeds) + 1, 0)  # the seeds are one text, the first
+    pairs, counts = np.unique(
+        texts.astype(np.int64) << 32 | tokens.view(np.uint32), return_counts=True
+    )
+    texts, tokens = pairs >> 32, pairs.astype(np.int32)
+    seen = np.full(len(tokens), 2)  # about right for a word too rare for the vocabulary
+    seen[tokens >= 0] = corpus.counts.values[tokens[tokens >= 0]]
+    weights = (1 + np.log(counts)) * rarity(seen, corpus.tokens.total + corpus.sentences.total)
+    lengths = np.sqrt(np.bincount(texts, weights**2, len(rows) + 1))
+    order = np.argsort(tokens[texts == 0])  # they were sorted as unsigned
+    query = look_up(tokens[order], weights[order] / (lengths[0] or 1), tokens)
+    products = np.bincount(texts, weights * query, len(rows) + 1)
+    return products[1:] / pivoted(lengths[1:], typical(lengths[1:]))

@@ -1,0 +1,47 @@
+"""How much the words of a text weigh, in an index or out of one."""
+
+import numpy as np
+
+from p2v_stream.library.arrays import Counts, Mask, Rows, Vectors, Weights
+from p2v_stream.library.corpus import Corpus
+
+Sightings = tuple[Rows, Rows]  # the text and the token of each
+
+PIVOT = 0.4
+
+
+def sightings(corpus: Corpus, papers: Rows, most: int | None = None) -> Sightings:
+    """The papers' tokens, or the first `most` of each. A title's are counted twice."""
+    texts, tokens = corpus.tokens.owners(papers), corpus.tokens.items(papers)
+    lengths = corpus.tokens.lengths(papers)
+    in_title = _first(corpus.title_lengths(papers), lengths)
+    kept = slice(None) if most is None else _first(lengths.clip(max=most), lengths)
+    return np.r_[texts[kept], texts[in_title]], np.r_[tokens[kept], tokens[in_title]]
+
+
+def _first(counts: Rows | Counts, lengths: Counts) -> Mask:
+    """Marks so many items at the start of each list, where the lists lie end to end."""
+    runs = np.column_stack([counts, lengths - counts])
+    return np.repeat(np.tile([True, False], len(runs)), runs.ravel())
+
+
+def hashes_of(corpus: Corpus, tokens: Rows) -> Rows:
+    """A token that still waits for the vocabulary is its word's hash already."""
+    hashes = tokens.copy()
+    hashes[tokens >= 0] = corpus.hashes(corpus.words[row] for row in tokens[tokens >= 0].tolist())
+    return hashes
+
+
+def rarity(counts: Rows | Counts, n_tokens: float) -> Vectors:
+    """Against all tokens, not all texts: the usual IDF makes too much of one rare word."""
+    weights: Vectors = np.log1p(n_tokens / counts, dtype=np.float32)
+    return weights
+
+
+def typical(lengths: Weights) -> float:
+    return float(lengths.sum() / np.count_nonzero(lengths)) if lengths.any() else 1.0
+
+
+def pivoted(lengths: Weights, typical_length: float) -> Weights:
+    """What to divide by. With its own length, a very short text wins on one word in common."""
+    return (1 - PIVOT) * lengths + PIVOT * typical_length
