@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
 from p2v_stream.answers.indexes.postings import as_matrix
-from p2v_stream.events.delta import Delta
+from p2v_stream.events.delta import Delta, to_delta
 from p2v_stream.events.schema import Paper
 from p2v_stream.library.arrays import Rows, Vectors, as_rows
 from p2v_stream.library.library import Library
@@ -52,11 +52,8 @@ class Copy:
 
 
 def _deltas(library: Library, papers: Rows, links: Matrix) -> Iterator[Delta]:
-    words, with_text = library.corpus.words, set(papers.tolist())
+    with_fields = set(papers.tolist())
     for row in np.union1d(papers, np.flatnonzero(links.getnnz(axis=1))).tolist():
         cited = links.indices[links.indptr[row] : links.indptr[row + 1]]
-        tokens = library.corpus.tokens[row] if row in with_text else []
-        yield Delta(
-            event=Paper(id=str(row), abstract="", references=list(map(str, cited))),
-            tokens={"abstract": [words[token] for token in tokens if token >= 0]},
-        )
+        fields = library.catalogue[row] if row in with_fields else {}
+        yield to_delta(Paper(id=str(row), references=list(map(str, cited)), **fields))
