@@ -15,10 +15,10 @@ cdef enum:
 
 # A paper's citers say more about it than its references, and recent ones most.
 cdef float HALF_LIFE = 730  # days
-cdef float A_REFERENCE = 0.1, AN_OLD_CITER = 0.1, AN_OLD_TEXT = 0.3
+cdef float A_REFERENCE = 0.1, AN_OLD_CITER = 0.1, AN_OLD_TEXT = 0.6
 cdef float WITHOUT_DATES = 0.5  # a reference or a citer
 # Text weighs 1 in all, as one recent citer does, unless all its cubed cosines are as faint as this.
-cdef float FAINT_TEXT = 0.003
+cdef float FAINT_TEXT = 0.005
 cdef float FAINT_SUM = 0.1  # a shorter sum is not stretched to unit length
 
 cdef struct Rows:

@@ -2,7 +2,7 @@
 
 A batch is charged its `work`: the pairs that a retrain would spend on what it changed. Some is
 paid on the changed rows and some on replay. More is saved up until the library has grown by a
-fifth. The rate follows the debt, so that lump warms the whole space and lets it reorder itself,
+tenth. The rate follows the debt, so that lump warms the whole space and lets it reorder itself,
 and every payment ends cool. The totals do not depend on how arrivals are cut into batches.
 """
 
@@ -13,8 +13,8 @@ from p2v_stream.model.mix import Roots
 from p2v_stream.model.recipe import Recipe
 
 # As multiples of a batch's work.
-FRESH, REPLAY, SAVED_UP = 0.1, 0.4, 1.2
-GROWTH_THAT_WARMS = 0.2
+FRESH, REPLAY, SAVED_UP = 1.0, 0.3, 0.4
+GROWTH_THAT_WARMS = 0.1
 COOLEST = 0.05  # of the highest rate
 LOWEST_OFFLINE_RATE = 0.0001
 MOST_FRESH_BATCHES = 64
