@@ -34,6 +34,7 @@ def main() -> None:
         "threads": ("kernel", "two_threads", 30_000),
         "command": ("real", "whole_command", options.dated),
         "services": ("services", "latency_and_intake"),
+        "titles": ("titles", "on_subject", options.dated),
         "scale": ("scale", "batch_cost"),
         "memory": ("scale", "memory"),
         "growth": ("scale", "growth"),

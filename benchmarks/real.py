@@ -60,6 +60,9 @@ def time_to_quality(file: Path) -> list[dict[str, object]]:
             )
             for effort in (0.001, 0.25, 1)
         },
+        "p2v --batch --effort 0.001 --alpha 0 --beta 0": partial(
+            copy.train, Settings(threads=1, effort=0.001, alpha=0, beta=0), quietly
+        ),
         "gensim Doc2Vec": _doc2vec(library, task.papers),
         "gensim DeepWalk": _deepwalk(task),
         **{f"pycleora, {n} iterations": _cleora(task, n) for n in (2, 4, 8, 40)},
