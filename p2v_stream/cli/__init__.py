@@ -39,3 +39,5 @@ def main() -> None:
         logs.fail(str(error))
     except OSError as error:
         logs.fail(f"{error.strerror or error}{f': {error.filename}' * bool(error.filename)}")
+    finally:
+        gc.freeze()  # or the exit would search a whole library for cycles
