@@ -1,7 +1,8 @@
 FROM python:3.11.13-slim-bookworm AS base
 
 FROM base AS build
-RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev
+# openTSNE has no wheel for arm64, so there it is compiled as C++ and needs OpenMP to run.
+RUN apt-get update && apt-get install -y --no-install-recommends g++ libc6-dev
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/p2v \
@@ -9,6 +10,8 @@ RUN python -m venv /opt/p2v \
     && /opt/p2v/bin/pip uninstall --yes pip setuptools
 
 FROM base
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --user-group --no-create-home p2v && install -d -o p2v -g p2v /var/lib/p2v
 COPY --from=build /opt/p2v /opt/p2v
 ENV PATH=/opt/p2v/bin:$PATH P2V_STATE=/var/lib/p2v P2V_METRICS_HOST=0.0.0.0 P2V_HOST=0.0.0.0
