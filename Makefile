@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(shell find p2v_stream -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint sanitize schemas dashboard benchmarks
+.PHONY: demo test lint lowest sanitize schemas dashboard benchmarks
 
 demo: .venv/installed
 	$(BIN)/p2v demo $(FILE)
@@ -15,6 +15,9 @@ lint: .venv/dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+lowest: .venv/installed
+	tests/lowest $(TESTS)
 
 sanitize: .venv/dev
 	tests/sanitize
