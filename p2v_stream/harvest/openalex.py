@@ -15,7 +15,7 @@ from p2v_stream.formats.readers.openalex import is_cut_short
 
 FIRST_CURSOR = "*"
 PER_PAGE = 100
-PAUSE_SECONDS = 0.01  # the limit is 100 requests a second
+PAUSE_SECONDS = 0.125  # the lowest limit, with no key, is 10 requests a second
 TIMEOUT_SECONDS = 30
 ATTEMPTS = 6
 LONGEST_RETRY_SECONDS = 120  # a longer wait is left to the caller, who can save first
@@ -120,11 +120,14 @@ class OpenAlex:
         # A filter that the plan lacks is refused with the status of a rate limit.
         if (status < 500 and status not in (403, 429)) or "upgrade required" in said.lower():
             raise Refused(message, status)
-        if status == 429 and _number(reply, "X-RateLimit-Remaining") == 0:
+        # Too many requests in one second also leave none remaining, but ask for a short wait.
+        seconds = _number(reply, "Retry-After")
+        is_brief = seconds is not None and seconds <= LONGEST_RETRY_SECONDS
+        if status == 429 and _number(reply, "X-RateLimit-Remaining") == 0 and not is_brief:
             hint = "" if self._key else " A free key in OPENALEX_API_KEY gives more."
-            seconds = _number(reply, "X-RateLimit-Reset") or _number(reply, "Retry-After")
+            seconds = _number(reply, "X-RateLimit-Reset") or seconds
             raise Unavailable(f"OpenAlex's daily allowance is spent.{hint}", seconds or 0)
-        raise Unavailable(message, _number(reply, "Retry-After") or 0)
+        raise Unavailable(message, seconds or 0)
 
     def _safe(self, said: object) -> str:
         """A reply may quote the request, which holds the key."""

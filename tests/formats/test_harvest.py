@@ -23,10 +23,12 @@ class Clock(threading.Event):
 
     def __init__(self):
         super().__init__()
-        self.waits, self.on_wait = [], lambda: None
+        self.waits, self.pauses, self.on_wait = [], [], lambda: None
 
     def wait(self, timeout=None):
-        if timeout >= 1:
+        if timeout < 1:
+            self.pauses.append(timeout)
+        else:
             self.waits.append(timeout)
             self.on_wait()
         return self.is_set()
@@ -132,6 +134,14 @@ def test_it_backs_off_and_tries_again(server, tmp_path):
     harvest = Harvest(server, tmp_path)
     harvest.catch_up()
     assert harvest.ids == ALL and harvest.stop.waits == [1, 2, 4, 30]
+
+
+def test_too_many_requests_in_a_second_are_not_a_spent_allowance(server, tmp_path):
+    server.faults = {2: (429, {}, SPENT[2] | {"Retry-After": "1"})}
+    harvest = Harvest(server, tmp_path)
+    harvest.catch_up()
+    assert harvest.ids == ALL and harvest.stop.waits == [1]
+    assert len(harvest.stop.pauses) == len(server.requests) and min(harvest.stop.pauses) > 1 / 10
 
 
 def test_it_gives_up_on_a_service_that_stays_down(server, tmp_path):
