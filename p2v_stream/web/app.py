@@ -6,7 +6,6 @@ from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
-from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -36,7 +35,7 @@ def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ("*
     for kind, handler in problems.HANDLERS.items():
         app.add_exception_handler(kind, handler)
     app.add_middleware(GZipMiddleware, compresslevel=2)
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
+    app.add_middleware(guards.KnownHosts, allowed_hosts=hosts)
     app.middleware("http")(guards.with_headers)
     app.middleware("http")(metrics.count)
 

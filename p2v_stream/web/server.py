@@ -14,22 +14,23 @@ import uvicorn
 
 from p2v_stream.errors import P2VError
 from p2v_stream.web.app import create_app
-from p2v_stream.web.guards import LOOPBACK_NAMES
+from p2v_stream.web.guards import host_name
 
 GRACE_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
 
-def run_server(state: Path, host: str, port: int, token: str | None) -> NoReturn:
+def run_server(
+    state: Path, host: str, port: int, token: str | None, allowed_hosts: list[str]
+) -> NoReturn:
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise P2VError("A token must be ASCII letters, digits or punctuation, with no spaces.")
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         name = f"[{host}]" if ":" in host else host
         is_private = ipaddress.ip_address(address).is_loopback
-        # Another site can point its own name at loopback, but the Host header gives it away.
-        app = create_app(state, token, [*LOOPBACK_NAMES, name] if is_private else ["*"])
+        app = create_app(state, token, hosts_to_answer(name, is_private, token, allowed_hosts))
         server = uvicorn.Server(
             uvicorn.Config(
                 app,
@@ -50,6 +51,14 @@ def run_server(state: Path, host: str, port: int, token: str | None) -> NoReturn
         server.run([listener])
     log.info("Stopped.")
     os._exit(0)  # a thread may still be drawing or fitting, which nobody waits for now
+
+
+def hosts_to_answer(own: str, is_private: bool, token: str | None, allowed: list[str]) -> list[str]:
+    if is_private or allowed:
+        return list(map(host_name, ["localhost", own, *allowed]))
+    if token is None:
+        log.warning("A web page could read the library by DNS rebinding. Set --allowed-hosts.")
+    return ["*"]
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -55,7 +55,7 @@ class Writer:
     def __init__(self, path):
         path.mkdir(exist_ok=True)
         self._folder, self._journal = StateFolder(path), None
-        self._state = self._folder.load_or_start(Settings(threads=1))
+        self._state = self._folder.load_to_write(Settings(threads=1))
         self.save()
 
     def save(self):

@@ -7,6 +7,7 @@ import pytest
 
 from p2v_stream.cli.commands import serve
 from p2v_stream.errors import P2VError
+from p2v_stream.web.server import hosts_to_answer
 from tests.helpers import PAPERS, p2v
 from tests.web.serving import served
 
@@ -33,6 +34,26 @@ def test_the_command_serves_loopback_keeps_its_token_and_stops_cleanly(state, tm
     helped = p2v("serve", "--help", env=os.environ | {"P2V_TOKEN": TOKEN}).stdout
     assert "P2V_TOKEN" in helped and TOKEN not in log.read_text() + metrics + helped
     assert "Traceback" not in log.read_text()
+
+
+def test_allowed_hosts_are_answered_as_users_write_them_and_so_are_addresses(state, tmp_path):
+    hosts = "https://Papers.example:8443/, *.lab.example"
+    with served(state, tmp_path / "log", P2V_ALLOWED_HOSTS=hosts) as server:
+        good = "papers.example:8443", "a.lab.example", "localhost", "172.18.0.5:8000"
+        for host in (*good, "other.example", "1.2.3.4.other.example"):
+            reply = server.http.get("/healthz", headers={"Host": host})
+            assert reply.status_code == (200 if host in good else 400), host
+
+
+@pytest.mark.parametrize(
+    ("token", "hosts", "checked", "warns"),
+    [(None, [], False, True), (None, ["api"], True, False), (TOKEN, [], False, False)],
+)
+def test_off_loopback_it_warns_with_neither_a_token_nor_allowed_hosts(
+    caplog, token, hosts, checked, warns
+):
+    assert (hosts_to_answer("0.0.0.0", False, token, hosts) != ["*"]) == checked
+    assert ("--allowed-hosts" in caplog.text) == warns
 
 
 def test_what_stops_it_from_starting_is_named(tmp_path, monkeypatch):
