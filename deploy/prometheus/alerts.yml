@@ -55,7 +55,7 @@ groups:
       - alert: P2VCheckpointStale
         expr: |
           p2v_unsaved_seconds
-          > 2 * (p2v_checkpoint_interval_seconds + p2v_checkpoint_duration_seconds) + 60
+          > 2 * (p2v_checkpoint_interval_seconds + 5 * p2v_checkpoint_duration_seconds) + 60
         for: 1m
         labels: {severity: warning}
         annotations:

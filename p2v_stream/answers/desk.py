@@ -1,6 +1,7 @@
 """An engine with the indexes that questions about it need."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NotRequired, TypedDict
@@ -58,7 +59,8 @@ class Desk:
     def cache(self) -> Path | None:
         """A folder for what is slow to derive, unless the library is read-only."""
         if self._cache and os.access(self._cache.parent, os.W_OK):
-            self._cache.mkdir(exist_ok=True)
+            with suppress(OSError):  # the disk may be full
+                self._cache.mkdir(exist_ok=True)
             return self._cache if os.access(self._cache, os.W_OK) else None
         return None
 

@@ -16,6 +16,9 @@ Command = Callable[..., None]
 State = Annotated[Path, typer.Option(help="The library's folder", envvar="P2V_STATE")]
 Count = Annotated[int, typer.Option("-k", min=1, help="How many results")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line")]
+AcceptLoss = Annotated[
+    bool, typer.Option("--accept-loss", help="Go on although some events are known to be lost")
+]
 
 KAFKA = ("kafka", "namespace")
 METRICS = ("metrics_port", "metrics_host")

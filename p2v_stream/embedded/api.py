@@ -62,12 +62,17 @@ class P2V:
         format: str | None = None,
         columns: Mapping[str, str] | None = None,
         progress: Progress = quietly,
+        accept_loss: bool = False,
     ) -> Report:
-        """Streams in files, tables or dicts, and saves. `batch` retrains all, in a new space."""
+        """Streams in files, tables or dicts, and saves. `batch` retrains all, in a new space.
+
+        A library that damage has cost events is left untouched, unless `accept_loss` is set.
+        """
         reading = Reading(source, format, columns)
         with self._folder.lock():
             self._held = None  # so a failure before the save leads back to what is on disk
-            state = self._folder.load_or_start(self._without_space() if batch else self._settings)
+            settings = self._without_space() if batch else self._settings
+            state = self._folder.load_to_write(settings, accept_loss)
             afresh = self._settings if batch else None
             self._summary = train_and_save(self._folder, state, reading, afresh, progress)
         self._hold(state)

@@ -1,7 +1,6 @@
 """One run of `p2v train`."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 from typing import TypedDict
 
 from p2v_stream.embedded.summary import Summary, Tally
@@ -14,10 +13,10 @@ from p2v_stream.model import feeding
 from p2v_stream.model.feeding import Progress
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import State, StateFolder
-from p2v_stream.state.journal import Batch, Journal
 from p2v_stream.state.rejected import RejectedFile, SetAside
+from p2v_stream.state.run import Run
 
-JOURNALED_TOGETHER = 1000
+JOURNALED_TOGETHER = feeding.LOADED_TOGETHER
 
 
 class Report(TypedDict):
@@ -35,36 +34,36 @@ def train_and_save(
     """The caller holds the lock. With `afresh`, all is retrained under those settings."""
     engine, damage, tally = state.engine, [], Tally(state.engine.library)
 
-    def read(rejected: RejectedFile) -> Iterator[Delta]:
+    def read(run: Run) -> Iterator[Delta]:
         try:
             for entry in reading:
-                if isinstance(entry.event, Rejection):
-                    rejected.add(entry.event, entry.line)
-                tally.add(entry.event)
-                yield to_delta(entry.event)
+                if isinstance(event := entry.event, Rejection):
+                    run.set_aside(SetAside(event.place, event.reason, entry.line))
+                tally.add(event)
+                yield to_delta(event)
         except DamagedFile as error:
             damage.append(error)
 
-    with ExitStack() as stack:
-        deltas = read(stack.enter_context(RejectedFile(folder.path)))
-        if folder.exists():  # the checkpoint before can then stand in for this run's
-            deltas = _journaled(deltas, stack.enter_context(folder.whole_journal(state)))
-        (feeding.load if afresh else feeding.stream)(engine, deltas, progress)
-        reading.check()
-        if damage and not reading.events:
-            raise damage[0]
+    with Run(folder, state) as run:
+        (feeding.load if afresh else feeding.stream)(engine, _recorded(read(run), run), progress)
+        run.check_room()
+        if not reading.events:
+            run.keep_rejected()
+            reading.check()
+            if damage:
+                raise damage[0]
         if afresh:
             engine.restart(afresh.over(engine.settings.chosen()))
         feeding.settle(engine, progress)
-        folder.save(state)
+        run.commit()
     if damage:
         raise P2VError(f"{damage[0]}. The {reading.events:,} other events are saved.")
     return tally.summary(reading)
 
 
-def _journaled(deltas: Iterator[Delta], journal: Journal) -> Iterator[Delta]:
+def _recorded(deltas: Iterator[Delta], run: Run) -> Iterator[Delta]:
     while some := feeding.next_batch(deltas, JOURNALED_TOGETHER):
-        journal.append(Batch(deltas=some))
+        run.record(some)
         yield from some
 
 
@@ -79,6 +78,6 @@ def train_rejected_again(folder: StateFolder, settings: Settings) -> list[SetAsi
                 others.append(record)
         if mended:
             reading = Reading([event for _, event in mended])
-            train_and_save(folder, folder.load_or_start(settings), reading, None, feeding.quietly)
+            train_and_save(folder, folder.load_to_write(settings), reading, None, feeding.quietly)
             rejected.replace(others)
     return [record for record, _ in mended]

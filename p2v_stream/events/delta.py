@@ -1,10 +1,10 @@
 """A delta is an event made ready for the library: validated, canonical and tokenised."""
 
-import logging
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Discriminator, Field, Tag
 
+from p2v_stream.events.limits import cut_long_names, texts_of
 from p2v_stream.events.schema import (
     Citation,
     CitationDeletion,
@@ -12,12 +12,11 @@ from p2v_stream.events.schema import (
     Merge,
     Paper,
     PaperDeletion,
-    key_of,
     kind_of,
 )
-from p2v_stream.events.text import LONGEST_TEXT, tokenise
+from p2v_stream.events.text import tokenise
 
-log = logging.getLogger(__name__)
+ITEM_BYTES = 60  # what Python spends on a string, beside its letters
 
 
 class Rejection(BaseModel):
@@ -66,16 +65,22 @@ class Delta(BaseModel):
     def to_json(self) -> bytes:
         return self.model_dump_json(exclude_none=True).encode()
 
+    def size(self) -> int:
+        """Roughly the bytes that it holds in memory, whichever field has them."""
+        size = ITEM_BYTES * sum(map(len, self.tokens.values()))
+        for value in self.event.__dict__.values():
+            if type(value) is str:
+                size += len(value)
+            elif value and type(value) is list:
+                texts = value if type(value[0]) is str else [f"{a.name}{a.id}" for a in value]
+                size += ITEM_BYTES * len(texts) + sum(map(len, texts))
+        return size
+
 
 def to_delta(event: Event | Rejection, origin: Origin | None = None) -> Delta:
-    tokens = {}
-    for field in ("title", "abstract", "keywords", "context"):
-        if (given := event.__dict__.get(field)) is not None:
-            text = " ".join(given) if field == "keywords" else given
-            tokens[field] = tokenise(text)
-            if len(text) > LONGEST_TEXT and not isinstance(event, Rejection):
-                log.warning(
-                    "The %s of %s is kept whole, but cut to %d characters for training and search",
-                    *(field, key_of(event), LONGEST_TEXT),
-                )
+    if isinstance(event, Rejection):
+        return Delta(event=event, origin=origin)
+    if isinstance(event, Paper):
+        cut_long_names(event)
+    tokens = {field: tokenise(text) for field, text in texts_of(event).items()}
     return Delta(event=event, tokens=tokens, origin=origin)

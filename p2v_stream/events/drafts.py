@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from p2v_stream.events.limits import texts_of, warn_if_long
 from p2v_stream.events.schema import Citation, Event, InvalidEvent, Paper, to_event
 
 UNNAMED = "(draft)"
@@ -13,9 +14,11 @@ def to_query(record: object) -> Paper | str:
     if not isinstance(record, dict):
         raise InvalidEvent(f"a query is a JSON object, not {type(record).__name__}")
     if isinstance(record.get("context"), str):
+        warn_if_long("context", UNNAMED, record["context"])
         return str(record["context"])
     if not isinstance(draft := to_event(record | {"id": record.get("id") or UNNAMED}), Paper):
         raise InvalidEvent('a query is a draft paper, or {"context": "a sentence"}')
+    texts_of(draft)  # for its warnings
     return draft
 
 
@@ -27,6 +30,7 @@ def as_papers(events: Iterable[Event]) -> list[Paper]:
         if isinstance(event, Citation):
             references[event.citing].append(event.cited)
         elif isinstance(event, Paper):
+            texts_of(event)  # for its warnings
             references[event.id] += event.references
             given = {name: value for name, value in event if value is not None}
             if (held := papers.get(event.id, event)) is not event and held.reference_texts:

@@ -114,6 +114,12 @@ class Ids:
         self.mark(row, Status.VACANT)
         self.names[row] = ""
 
+    def swap(self, row: int, other: int) -> None:
+        """Two rows trade their own ids and their statuses. Aliases stay."""
+        self.names[row], self.names[other] = self.names[other], self.names[row]
+        self.status[row], self.status[other] = self.status[other], self.status[row]
+        self._row_of.update({self.names[row]: row, self.names[other]: other})
+
     def having(self, status: Status, rows: Rows | None = None) -> Rows:
         """Those of `rows`, or of all rows, with this status."""
         if rows is None:

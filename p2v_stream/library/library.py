@@ -27,6 +27,7 @@ from p2v_stream.library.written import WrittenReferences
 Outcome = Literal["new", "updated", "merged", "unchanged"]
 
 FIELDS = {"title", "abstract", "authors", "published", "venue", "keywords", "volume", "pages"}
+LONG_CHAIN = 16  # aliases
 
 
 @dataclass
@@ -61,6 +62,7 @@ class Library:
         self.outcomes: Counter[Outcome] = Counter()  # of papers' records, since it was loaded
         self.text_marks = Growing(np.uint32)  # checksums by which an index finds what is new
         self.texts_lost = 0  # deleted or replaced, since it was loaded
+        self.deletions = 0  # of papers and of links, since it was loaded
         self.rejected = 0
         self.offsets: dict[str, int] = {}  # the highest applied, by "topic id:partition"
         self._epochs: dict[str, int] = {}  # of the leaders that gave those offsets
@@ -68,6 +70,7 @@ class Library:
         self._corrected: set[int] = set()
         self._removed: set[int] = set()
         self._renamed: set[str] = set()
+        self._with_new_id: set[int] = set()
 
     def apply(self, deltas: Iterable[Delta]) -> Changes:
         for delta in filter(self._is_unseen, deltas):
@@ -170,7 +173,7 @@ class Library:
             self._store(row, held | updates)
             self.corpus.write(row, {k: words for k, words in tokens.items() if k in updates})
         for alias in paper.aliases:
-            self._merge(alias, row)
+            row = self._merge(alias, row)
         n_links = len(self.graph.live)
         self._link(row, self._claim(paper.references))
         has_texts = bool(paper.reference_texts and self._written().add(row, paper.reference_texts))
@@ -203,6 +206,7 @@ class Library:
         if self.written:
             self.written.drop(row)
         self.ids.mark(row, Status.DELETED)
+        self.deletions += 1
         self._removed.add(row)
         self.graph.move_links(row, row, keep_references=False)
         for said in self.sentences.take_all(row).values():
@@ -215,9 +219,11 @@ class Library:
             if self.written:
                 self.written.drop_link(citing, cited)
             self.graph.unlink(citing, cited)
+            self.deletions += 1
             self.sentences.drop(self.sentences.take(citing, cited))
 
-    def _merge(self, name: str, survivor: int) -> None:
+    def _merge(self, name: str, survivor: int) -> int:
+        """Returns the survivor's row, which may be another by then."""
         if is_restated := bool(preprint_of(name)):  # it brings its arXiv id along
             self._renamed.add(name)
         is_implied = is_restated or name in self.ids.graves
@@ -234,13 +240,30 @@ class Library:
             elif self.ids.status[row] == Status.PAPER:
                 self._admit(survivor)
                 self._hand_over_fields(row, survivor)
+            if self._is_end_of_chain(row, survivor):
+                row, survivor = self._trade_rows(row, survivor)
+            self._renamed.update(self.ids.all_names(row))
             self._hand_over_sentences(row, survivor)
             if self.written:
                 self.written.hand_over(row, survivor)
             self.ids.merge(row, survivor)
             self._removed.add(row)
             self.graph.move_links(row, survivor)
-            self._renamed.update(self.ids.aliases[survivor])
+        return survivor
+
+    def _is_end_of_chain(self, row: int, survivor: int) -> bool:
+        """Moving all that it has gathered, at each merge of a chain, would take quadratic time."""
+        gathered, others = (len(self.ids.aliases.get(one, ())) for one in (row, survivor))
+        is_live = Status.DELETED not in (self.ids.status[row], self.ids.status[survivor])
+        return is_live and gathered > max(others, LONG_CHAIN)
+
+    def _trade_rows(self, row: int, survivor: int) -> tuple[int, int]:
+        """The survivor's id and fields move, in place of the other's links and aliases."""
+        self._hand_over_fields(survivor, row)
+        self.ids.swap(row, survivor)
+        self._arrived[row] = None
+        self._with_new_id.add(row)
+        return survivor, row
 
     def _hand_over_fields(self, row: int, survivor: int) -> None:
         merged, kept = self.catalogue[row], self.catalogue[survivor]
@@ -262,6 +285,8 @@ class Library:
         n_tokens = np.zeros(len(rows), np.int64)
         n_tokens[rows.searchsorted(written)] = list(tokens.values())
         corrected = self._corrected.union(tokens, self.graph.citing_changed) - self._arrived.keys()
+        while self._with_new_id:
+            self._renamed.update(self.ids.aliases.get(self._with_new_id.pop(), ()))
         changes = Changes(
             arrived=self.ids.having(Status.PAPER, as_rows(list(self._arrived))),
             corrected=self.ids.having(Status.PAPER, as_rows(sorted(corrected))),

@@ -11,7 +11,7 @@ Progress = Callable[[str, int, int | None], None]
 SLICE = 250_000  # pairs a thread
 LARGEST_BATCH = 2000
 LOADED_TOGETHER = 200  # few enough to be applied while they are still in the cache
-MOST_TOKENS = 1_000_000  # in a batch
+MOST_BYTES = 16 << 20  # in a batch
 PAID_ON_ARRIVAL = 0.15  # of a batch's debt: enough for the next batch to be inferred well
 
 
@@ -59,12 +59,12 @@ def settle(engine: Engine, progress: Progress = quietly) -> None:
 
 
 def next_batch(deltas: Iterator[Delta], size: int) -> list[Delta]:
-    """Fewer where texts are long, so that memory stays bounded."""
-    batch, tokens = [], 0
+    """Fewer where events are large, so that memory stays bounded."""
+    batch, held = [], 0
     for delta in deltas:
         batch.append(delta)
-        tokens += len(delta.tokens.get("abstract", ()))
-        if len(batch) == size or tokens > MOST_TOKENS:
+        held += delta.size()
+        if len(batch) == size or held > MOST_BYTES:
             break
     return batch
 

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from p2v_stream.errors import P2VError
-from p2v_stream.state.checkpoint import Damaged, read_manifest, sync
+from p2v_stream.state.checkpoint import TRAINED, Damaged, read_manifest, sync
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.rejected import REJECTED
 
@@ -31,10 +31,12 @@ def copy_library(source: StateFolder, target: StateFolder) -> None:
 def _copy(source: StateFolder, number: int, checkpoint: Path, target: StateFolder) -> None:
     partial = target.path / f"{checkpoint.name}.partial"
     shutil.rmtree(partial, ignore_errors=True)
-    for stale in target.numbered("journal").values():
+    for stale in [*target.numbered("journal").values(), *target.path.glob(TRAINED)]:
         stale.unlink()
     try:
         partial.mkdir()
+        for totals in source.path.glob(TRAINED):  # before the journals, which must not lag them
+            _copy_file(totals, target.path)
         for file in checkpoint.iterdir():
             _copy_file(file, partial)
         read_manifest(partial)

@@ -19,8 +19,11 @@ def recall(cache: Path | None, name: str, kind: type[Kept]) -> Kept | None:
 def keep(cache: Path | None, name: str, value: BaseModel) -> None:
     """Where it cannot be written, as on a full disk, it is derived again the next time."""
     if cache:
+        partial = cache / f"{uuid.uuid4().hex}.partial"
         with suppress(OSError):
-            cache.mkdir(exist_ok=True)
-            partial = cache / f"{uuid.uuid4().hex}.partial"
-            partial.write_text(value.model_dump_json(), "utf-8")
-            partial.replace(cache / name)
+            try:
+                cache.mkdir(exist_ok=True)
+                partial.write_text(value.model_dump_json(), "utf-8")
+                partial.replace(cache / name)
+            finally:
+                partial.unlink(missing_ok=True)

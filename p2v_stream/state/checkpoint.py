@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,12 @@ from pydantic import BaseModel, ValidationError
 
 from p2v_stream.errors import P2VError, explain
 from p2v_stream.library.files import CHUNK_BYTES, Files
+from p2v_stream.state.room import NoRoom, lacks_room
 
 FORMAT = 2
-MANIFEST = "manifest.json"
+BLOCK_BYTES = 4096
+MANIFEST, TRAINED = "manifest.json", "trained.json"
+SINCE_FORMAT_2 = {"library", "file_events", "deleted_in", "journal_start"}
 
 
 class Damaged(P2VError):
@@ -38,27 +41,54 @@ class Manifest(_Versioned):
     settings: dict[str, Any]
     position: Position
     epoch: int
+    library: str = ""
+    file_events: int = 0
+    deleted_in: int = 0
+    journal_start: int = 0  # the bytes of its own journal that it already holds
     checksums: dict[str, int] = {}  # CRC-32C, by file
     checksum: int = 0
 
     def own_checksum(self) -> int:
-        facts = self.model_dump(exclude={"checksum"})
+        facts = self.model_dump(exclude={"checksum", *(SINCE_FORMAT_2 if self.format < 2 else ())})
         return crc32c(json.dumps(facts, sort_keys=True).encode())
 
 
-def write_checkpoint(folder: Path, manifest: Manifest, files: Files) -> None:
+class Trained(_Versioned):
+    """The totals after the last run of `p2v train`, whose events no topic can send again.
+
+    They are kept outside the checkpoints, to tell what is missing when those are damaged.
+    """
+
+    events: int
+    papers: int
+
+
+def write_checkpoint(
+    folder: Path, manifest: Manifest, files: Files, when_written: Callable[[], None]
+) -> None:
+    """`when_written` is called just before it appears, when it needs no more room."""
     partial = folder.with_suffix(".partial")
-    partial.mkdir()
     try:
+        partial.mkdir()
         checksums = {name: _write(partial / name, content()) for name, content in files.items()}
         complete = manifest.model_copy(update={"checksums": checksums})
         complete.checksum = complete.own_checksum()
         _write(partial / MANIFEST, [complete.model_dump_json(indent=2).encode()])
         sync(partial)
+        when_written()
         partial.rename(folder)
+    except OSError as error:
+        if lacks_room(error):
+            raise NoRoom(folder.parent, error, size_of(files)) from None
+        raise
     finally:
         shutil.rmtree(partial, ignore_errors=True)  # a full disk gets its space back
     sync(folder.parent)
+
+
+def size_of(files: Files) -> int:
+    """On a disk, where each file ends in a block that is partly used."""
+    return sum(BLOCK_BYTES + sum(map(len, content())) for content in files.values())
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -101,8 +131,8 @@ def _checksum(path: Path) -> int:
     return checksum
 
 
-def sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

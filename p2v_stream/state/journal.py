@@ -22,6 +22,10 @@ class Batch(BaseModel):
     start: int | None = None
     position: Position | None = None  # after these deltas
 
+    def as_line(self) -> bytes:
+        text = self.model_dump_json(exclude_none=True).encode()
+        return b"%08x %s\n" % (crc32c(text), text)
+
 
 class Journal:
     def __init__(self, path: Path) -> None:
@@ -30,8 +34,7 @@ class Journal:
 
     def append(self, batch: Batch) -> None:
         """If it fails, as on a full disk, the journal is as it was."""
-        text = batch.model_dump_json(exclude_none=True).encode()
-        line, done = memoryview(b"%08x %s\n" % (crc32c(text), text)), 0
+        line, done = memoryview(batch.as_line()), 0
         try:
             while done < len(line):
                 done += os.pwrite(self._file.fileno(), line[done:], self.size + done)

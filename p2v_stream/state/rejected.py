@@ -4,9 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self
-
-from p2v_stream.events.delta import Rejection
+from typing import NamedTuple
 
 REJECTED = "rejected.jsonl"
 
@@ -21,25 +19,13 @@ class SetAside(NamedTuple):
         line = self.original.decode(errors="surrogateescape")
         return {"place": self.place, "reason": self.reason, "line": line}
 
+    def as_line(self) -> bytes:
+        return json.dumps(self.as_record()).encode() + b"\n"
+
 
 class RejectedFile:
     def __init__(self, folder: Path) -> None:
         self.path = folder / REJECTED
-
-    def __enter__(self) -> Self:
-        self._file = self.path.open("a", encoding="ascii")
-        with self.path.open("rb") as written:
-            written.seek(max(self._file.tell() - 1, 0))
-            if written.read() not in (b"", b"\n"):  # a crash cut the last line short
-                self._file.write("\n")
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._file.close()
-
-    def add(self, rejection: Rejection, line: bytes) -> None:
-        record = SetAside(rejection.place, rejection.reason, line).as_record()
-        print(json.dumps(record), file=self._file, flush=True)
 
     def __iter__(self) -> Iterator[SetAside]:
         with suppress(FileNotFoundError), self.path.open(encoding="ascii") as lines:
@@ -51,5 +37,5 @@ class RejectedFile:
 
     def replace(self, records: list[SetAside]) -> None:
         partial = self.path.with_suffix(".partial")
-        partial.write_text("".join(json.dumps(record.as_record()) + "\n" for record in records))
+        partial.write_bytes(b"".join(map(SetAside.as_line, records)))
         partial.replace(self.path)

@@ -16,7 +16,6 @@ from p2v_stream.state.journal import Batch
 from p2v_stream.streaming import topics
 from p2v_stream.streaming.watch import Watch
 
-LARGEST_BATCH = 500
 REMEDY = "start once with --accept-loss and publish the missing events again."
 
 log = logging.getLogger(__name__)
@@ -32,21 +31,23 @@ class Feed:
     ) -> None:
         self._settings, self._watch, self._accept_loss = settings, watch, accept_loss
         self._topic = topics.Topics.of(settings).deltas
-        self._topic_id, self._position = watch.topic_ids[self._topic], position
-        if position.topic_id not in (None, self._topic_id):
+        self.topic_id, self._position = watch.topic_ids[self._topic], position
+        if position.topic_id not in (None, self.topic_id):
             self._lose(
                 f"{self._topic} is not the topic that this library was reading: it was re-created, "
                 f"or the namespace or the cluster is another. Check both, or {REMEDY}"
             )
         self._partition = TopicPartition(self._topic, 0)
         self._reader: KafkaConsumer | None = None
+        self._applied = position.next_offset if position.topic_id == self.topic_id else 0
+        self._is_confirmed = True
         self._resumed: set[object] | None = None  # the sources that were met since a loss
 
     def poll(self, wait_ms: int) -> Batch | None:
         self._watch.check(self._topic)
         try:
             self._reader = self._reader or self._connect()
-            polled = self._reader.poll(timeout_ms=wait_ms, max_records=LARGEST_BATCH)
+            polled = topics.read_batch(self._reader.poll, wait_ms)
         except (OffsetOutOfRangeError, LogTruncationError):
             raise P2VError(
                 f"{self._topic} no longer holds offset {self._position.next_offset}, which this "
@@ -60,20 +61,37 @@ class Feed:
         if not (messages := polled.get(self._partition)):
             return None
         deltas, start = list(map(self._parse, messages)), self._position.next_offset
-        is_same = self._position.topic_id in (None, self._topic_id)
+        is_same = self._position.topic_id in (None, self.topic_id)
         if self._accept_loss and (messages[0].offset != start or not is_same):
             log.warning("Going on from offset %d, past what is lost", messages[0].offset)
             self._resumed = set()
         self._bridge(deltas)
         self._position = Position(
-            topic_id=self._topic_id,
+            topic_id=self.topic_id,
             next_offset=messages[-1].offset + 1,
             sources=self._sources_with(deltas),
         )
+        self._is_confirmed = False
         return Batch(deltas=deltas, start=start, position=self._position)
 
+    def confirm(self) -> None:
+        """The last batch has been applied."""
+        self._applied, self._is_confirmed = self._position.next_offset, True
+
+    def applied(self) -> int:
+        """The offset before which all is applied, or accepted as lost."""
+        if self._reader and self._is_confirmed and self._accept_loss:
+            with suppress(KafkaError):
+                return self._reader.position(self._partition, timeout_ms=100) or self._applied
+        return self._applied
+
+    def end(self) -> int:
+        """The reader alone would not know of what came after it last fetched."""
+        fetched = self._reader and self._reader.highwater(self._partition)
+        return max(self._watch.deltas_end, fetched or 0)
+
     def lag(self) -> int:
-        return topics.lag_of(self._reader) if self._reader else 0
+        return max(self.end() - self.applied(), 0)
 
     def close(self) -> None:
         if self._reader:
@@ -84,7 +102,7 @@ class Feed:
         reset = "earliest" if self._accept_loss else "none"
         reader = topics.consumer(self._settings, auto_offset_reset=reset)
         reader.assign([self._partition])
-        is_same = self._position.topic_id == self._topic_id
+        is_same = self._position.topic_id == self.topic_id
         reader.seek(self._partition, self._position.next_offset if is_same else 0)
         return reader
 

@@ -12,11 +12,12 @@ from pydantic import BaseModel, ValidationError
 
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
-from p2v_stream.streaming.pacing import Every
+from p2v_stream.streaming.pacing import SAVING_SHARE, Every
 from p2v_stream.streaming.store import RedisFailure, Store
 from p2v_stream.streaming.vitals import Vitals, age
 
 PAUSE_SECONDS = 2
+MISSED_BEATS = 5  # before a standby on another folder takes over
 KEPT_SECONDS = 7 * 24 * 3600  # what is left of this gives its age, whatever the hosts' clocks say
 RECENT_SECONDS = 300
 MINUTES_OF_QUALITY = 24 * 60
@@ -54,7 +55,7 @@ class Heartbeat(BaseModel):
     quality: float | None
     usual_quality: float | None
     checkpoint_age_seconds: float | None
-    checkpoint_cycle_seconds: float  # the interval, and what the last one took
+    checkpoint_cycle_seconds: float  # the interval, and the pause that a slow save adds
     unsaved_seconds: float
     snapshot_age_seconds: float | None
 
@@ -73,6 +74,11 @@ def read_heartbeat(store: Store) -> tuple[Heartbeat, float] | None:
         return Heartbeat.model_validate_json(written), KEPT_SECONDS - left / 1000
     except ValidationError:
         raise P2VError(f"{_key(store)} is from another release. Use the trainer's p2v.") from None
+
+
+def is_beating(store: Store) -> bool:
+    [left] = store.send([("PTTL", _key(store))])
+    return bool(KEPT_SECONDS - left / 1000 < MISSED_BEATS * PAUSE_SECONDS)
 
 
 def _key(store: Store) -> str:
@@ -104,9 +110,12 @@ def _beat(store: Store, settings: Settings, vitals: Vitals, facts: Facts) -> Non
             quality=facts.quality,
             usual_quality=fmean(qualities) if qualities else None,
             checkpoint_age_seconds=age(facts.saved_at),
-            checkpoint_cycle_seconds=settings.checkpoint_seconds + facts.save_seconds,
+            checkpoint_cycle_seconds=settings.checkpoint_seconds
+            + facts.save_seconds / SAVING_SHARE,
             unsaved_seconds=age(vitals.unsaved_since) or 0,
             snapshot_age_seconds=age(facts.published_at),
         )
         with suppress(RedisFailure):  # the mirror reports it
-            store.send([("SET", _key(store), heartbeat.model_dump_json(), "EX", KEPT_SECONDS)])
+            [owner] = store.send([("HGET", store.keys.owner, "home")])
+            if not owner or owner.decode() == vitals.home:
+                store.send([("SET", _key(store), heartbeat.model_dump_json(), "EX", KEPT_SECONDS)])

@@ -3,6 +3,7 @@
 import logging
 import time
 from contextlib import ExitStack, closing
+from functools import partial
 from threading import Event
 from typing import Any
 
@@ -86,12 +87,12 @@ class _Worker:
             log.info("Reading %s and %s", names.papers, names.citations)
             self._vitals.phase = "running"
             while not stop.is_set():
-                polled = _poll(reader)
+                polled = topics.read_batch(partial(_poll, reader), wait_ms=200)
                 self._watch.check(names.papers, names.citations, names.deltas)
                 for messages in polled.values():
                     for before, message in zip([None, *messages], messages, strict=False):
                         self._forward(sender, message, before.offset if before else -1)
-                sender.confirm()  # so the first delta of the next poll has none to wait for
+                sender.confirm()  # so the first delta of the next batch has none to wait for
                 self._vitals.beat = time.time()
                 if each_second.is_due():
                     reader.commit_async()  # if this is lost, the trainer skips the repeats
@@ -138,14 +139,14 @@ class _Worker:
         return self._watch.largest_messages[topic] - FRAMING_BYTES
 
 
-def _poll(reader: KafkaConsumer) -> dict[Any, list[Any]]:
+def _poll(reader: KafkaConsumer, wait_ms: int) -> topics.Polled:
     """A partition that was never read starts at 0, so what is gone from it is noticed."""
     # kafka-python 3.0 forgets a join that new metadata began, if a poll times out within it.
     # The worker would then stay outside its group for ever.
     if reader._coordinator.rejoining:
         reader._coordinator.request_rejoin()
     try:
-        return dict(reader.poll(timeout_ms=200))
+        return dict(reader.poll(timeout_ms=wait_ms))
     except NoOffsetForPartitionError as error:
         for partition in error.args[0]:
             reader.seek(partition, 0)

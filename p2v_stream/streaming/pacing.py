@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+SAVING_SHARE = 0.2  # of the time at most, since training waits for a save
+
 
 class Every:
     def __init__(self, seconds: float) -> None:

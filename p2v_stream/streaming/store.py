@@ -50,6 +50,14 @@ class Keys:
     def epoch(self) -> str:
         return f"{self.namespace}:epoch"
 
+    @property
+    def owner(self) -> str:
+        return f"{self.namespace}:owner"
+
+    @property
+    def position(self) -> str:
+        return f"{self.namespace}:position"
+
     def mark(self, number: int) -> str:
         return f"{self.namespace}:mark:{number}"
 
@@ -121,4 +129,14 @@ class Store:
         except (RedisError, RedisClusterException) as error:
             # A pipeline's error starts by quoting its command, vector and all.
             cause = str(error).rpartition("caused error: ")[2].rstrip(".")
-            raise RedisFailure(f"Redis failed: {cause}.") from None
+            if "Cluster mode is not enabled" in cause:  # redis-py says so of any refusal
+                cause = "this is a cluster, so its user needs the right +cluster|slots"
+            failure = RedisFailure(f"Redis failed: {cause}.")
+            if not (failure.is_full or failure.lacks_command):
+                self._reconnect()
+            raise failure from None
+
+    def _reconnect(self) -> None:
+        """After a failover the address leads to another server, and an open connection does not."""
+        self._server.connection_pool.disconnect(inuse_connections=False)
+        self._client = None

@@ -2,13 +2,13 @@
 
 import logging
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
-from kafka.admin import ConfigResource
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.admin import ConfigResource, OffsetSpec
 from kafka.errors import (
     KafkaError,
     KafkaTimeoutError,
@@ -24,6 +24,10 @@ MAX_MESSAGE_BYTES = 32 << 20  # a delta holds its event's text twice
 ENVELOPE_BYTES = 1 << 20
 UNCONFIRMED_BYTES = 16 << 20
 UNCONFIRMED_MESSAGES = 5000
+BATCH_MESSAGES, BATCH_BYTES = 500, 4 << 20
+MESSAGES_PER_POLL = 25
+
+Polled = dict[TopicPartition, list[Any]]
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,12 @@ def ids_of(client: KafkaAdminClient, names: list[str]) -> dict[str, str]:
     return {topic["name"]: str(topic["topic_id"]) for topic in found if not topic["error_code"]}
 
 
+def end_of(client: KafkaAdminClient, name: str) -> int:
+    """Of a topic with one partition."""
+    [found] = client.list_partition_offsets({TopicPartition(name, 0): OffsetSpec.LATEST}).values()
+    return int(found.offset)
+
+
 def largest_messages(client: KafkaAdminClient, names: list[str]) -> dict[str, int]:
     """A topic that someone else created may take less than ours do."""
     asked = [ConfigResource("TOPIC", name, ["max.message.bytes"]) for name in names]
@@ -117,12 +127,28 @@ def consumer(settings: Settings, **options: Any) -> KafkaConsumer:
     return KafkaConsumer(
         **client_options(settings),
         metrics_enabled=False,
+        max_poll_records=MESSAGES_PER_POLL,
         enable_auto_commit=False,
         allow_auto_create_topics=False,
         isolation_level="read_committed",  # a producer's aborted transaction never happened
         retry_backoff_ms=20,  # a poll with no fetch under way sleeps for this long
         **options,
     )
+
+
+def read_batch(poll: Callable[[int], Polled], wait_ms: int) -> Polled:
+    """In several polls, since the limits that Kafka's client sets count compressed bytes."""
+    batch: Polled = {}
+    count = size = 0
+    while count < BATCH_MESSAGES and size < BATCH_BYTES:
+        before = count
+        for partition, messages in poll(0 if count else wait_ms).items():
+            batch.setdefault(partition, []).extend(messages)
+            count += len(messages)
+            size += sum(len(message.value or b"") for message in messages)
+        if count - before < MESSAGES_PER_POLL:
+            break
+    return batch
 
 
 def lag_of(reader: KafkaConsumer) -> int:

@@ -5,21 +5,26 @@ import logging
 import sys
 import time
 from contextlib import ExitStack, closing
+from itertools import count
 from pathlib import Path
 from threading import Event
 
 from threadpoolctl import threadpool_limits
 
+from p2v_stream.errors import P2VError
 from p2v_stream.model.tables import NotFinite
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import FolderInUse, State, StateFolder
 from p2v_stream.state.journal import Batch
+from p2v_stream.state.room import NoRoom
 from p2v_stream.streaming.feed import Feed
 from p2v_stream.streaming.forecasting import Forecasting
 from p2v_stream.streaming.keeper import Keeper
 from p2v_stream.streaming.metrics import TrainerMetrics
 from p2v_stream.streaming.mirror.mirror import Mirror
+from p2v_stream.streaming.ownership import Ownership
 from p2v_stream.streaming.pacing import Budget, Every
+from p2v_stream.streaming.store import RedisFailure
 from p2v_stream.streaming.vitals import Vitals
 from p2v_stream.streaming.watch import Watch
 
@@ -27,6 +32,7 @@ SLICE = 40_000  # pairs a thread: a few milliseconds, which is all that an arriv
 CALM_SLICE = 4 * SLICE  # between slices Kafka is polled, which takes time even if it has nothing
 SNAPSHOTS_SHARE, INDEX_SHARE = 0.1, 0.03  # of the time, while there is other work
 CALM_SHARE = 0.5  # for snapshots, while there is none
+CHECK_SECONDS = 2
 CHECKS_SHARE = 0.3  # while a Redis that hangs makes each one slow
 CALM_SECONDS, QUIET_SECONDS = 0.2, 1  # with no arrival, and with no training either
 MOST_ROLLBACKS = 3  # at one place in the stream
@@ -34,7 +40,9 @@ MOST_ROLLBACKS = 3  # at one place in the stream
 log = logging.getLogger(__name__)
 
 
-def run_trainer(path: Path, settings: Settings, stop: Event, accept_loss: bool = False) -> None:
+def run_trainer(
+    path: Path, settings: Settings, stop: Event, accept_loss: bool = False, take_over: bool = False
+) -> None:
     folder, vitals = StateFolder(path), Vitals()
     if "threads" not in settings.model_fields_set:  # a core is left for Kafka's client and Redis's
         settings = settings.model_copy(update={"threads": max(settings.threads - 1, 1)})
@@ -44,14 +52,18 @@ def run_trainer(path: Path, settings: Settings, stop: Event, accept_loss: bool =
     with ExitStack() as stack:
         if not _wait_for_lock(folder, stack, vitals, stop):
             return
+        vitals.home = folder.identity()
         watch, failed_at = stack.enter_context(closing(Watch(settings, vitals))), []
         while not stop.is_set():
-            state = folder.load_or_start(settings)
+            state = folder.load_to_write(settings, accept_loss)
             if not watch.wait_for_kafka(stop):
                 return
+            feed = Feed(settings, watch, state.position, accept_loss)
+            ownership = Ownership(state, path, feed, take_over)
             try:
-                with closing(Feed(settings, watch, state.position, accept_loss)) as feed:
-                    Trainer(folder, state, feed, metrics, vitals).run(stop)
+                with closing(feed):
+                    if _wait_for_owner(ownership, state, vitals, stop):
+                        Trainer(folder, state, feed, ownership, metrics, vitals).run(stop)
             except NotFinite:
                 failed_at.append(state.position)
                 if failed_at.count(state.position) >= MOST_ROLLBACKS:
@@ -59,7 +71,7 @@ def run_trainer(path: Path, settings: Settings, stop: Event, accept_loss: bool =
                 log.error("A vector is not finite. Going back to the last checkpoint.")
                 metrics.rolled_back()
                 vitals.phase = "starting"
-            del state
+            del state, ownership
             gc.collect()  # there may not be room for two libraries
 
 
@@ -78,18 +90,40 @@ def _wait_for_lock(folder: StateFolder, stack: ExitStack, vitals: Vitals, stop: 
     return False
 
 
+def _wait_for_owner(ownership: Ownership, state: State, vitals: Vitals, stop: Event) -> bool:
+    """A library that is new to the topic reads none of it until Redis has said whose it is."""
+    for attempt in count():
+        try:
+            ownership.check()
+        except RedisFailure as error:
+            if state.sound and not ownership.has_read_topic:
+                if not attempt:
+                    log.warning("%s Waiting for it, to see whose namespace this is.", error)
+                vitals.beat = time.time()
+                if not stop.wait(1):
+                    continue
+        break
+    return not stop.is_set()
+
+
 class Trainer:
     """One loop. Arrivals come first, and all else is done in slices between them."""
 
     def __init__(
-        self, folder: StateFolder, state: State, feed: Feed, metrics: TrainerMetrics, vitals: Vitals
+        self,
+        folder: StateFolder,
+        state: State,
+        feed: Feed,
+        ownership: Ownership,
+        metrics: TrainerMetrics,
+        vitals: Vitals,
     ) -> None:
         self._state, self._engine, self._feed = state, state.engine, feed
-        self._metrics, self._vitals = metrics, vitals
+        self._ownership, self._metrics, self._vitals = ownership, metrics, vitals
         self._keeper = Keeper(folder, state, metrics, vitals)
         self._forecasting = Forecasting(state.engine, folder.cache)
         self._mirror = Mirror(state, self._forecasting)
-        self._checking, self._measuring = Budget(least_pause=2), Every(1)
+        self._checking, self._measuring = Budget(), Every(1)
         self._snapshots, self._steps, self._indexing = Budget(), Budget(), Budget()
         self._waiting: Batch | None = None  # read, but not yet journaled
         self._changed_since: float | None = None  # the first change after the last snapshot began
@@ -99,12 +133,17 @@ class Trainer:
         n_papers, offset = self._engine.library.ids.n_papers, self._state.position.next_offset
         log.info("Training %d papers, from offset %d", n_papers, offset)
         self._engine.placement.prepare()
-        self._mirror.check()
-        self._vitals.phase = "running"
+        self._check_redis()
         try:
             while not stop.is_set():
                 self._turn()
             self._keeper.close(save=True)
+        except NoRoom as error:
+            self._publish_the_rest()
+            raise P2VError(
+                f"{error} Free that much and start the trainer again: its journal and Kafka hold "
+                "every event, and Redis stays as it is."
+            ) from None
         finally:
             self._keeper.close(save=False)
         self._publish_the_rest()
@@ -141,6 +180,7 @@ class Trainer:
         self._metrics.arriving(self._engine, batch.deltas)
         changes = self._engine.apply(batch.deltas)
         self._state.position = batch.position or self._state.position
+        self._feed.confirm()
         self._mirror.publish(changes)
         self._metrics.applied(batch.deltas, published=self._mirror.connected)
         self._forecasting.stale = True
@@ -158,9 +198,9 @@ class Trainer:
         self._vitals.unpublished_since = self._vitals.unpublished_since or self._changed_since
 
     def _tend_mirror(self, quiet: bool) -> None:
-        if self._checking.allows(CHECKS_SHARE):
+        if self._checking.allows(CHECKS_SHARE, 0.05 if self._mirror.waiting else CHECK_SECONDS):
             with self._checking.spending():
-                self._mirror.check()
+                self._check_redis()
         self._mirror.publish_forecasts()
         if self._mirror.busy:
             training_comes_first = self._engine.schedule.owed and self._mirror.is_whole
@@ -180,8 +220,12 @@ class Trainer:
             with self._indexing.spending():
                 self._mirror.index()
 
+    def _check_redis(self) -> None:
+        self._mirror.check(lambda: self._ownership.allows_writing(self._keeper.has_saved))
+        self._vitals.phase = "standby" if self._ownership.is_standby else "running"
+
     def _publish_the_rest(self) -> None:
-        self._mirror.check()
+        self._mirror.check(lambda: self._ownership.allows_writing(has_saved=False))
         for _ in range(2):  # the snapshot under way, then one of the final vectors
             while self._mirror.busy:
                 self._mirror.step()

@@ -19,6 +19,7 @@ class Vitals:
     kafka_up: bool = False
     # The trainer's alone:
     is_trainer: bool = False
+    home: str | None = None  # its folder's identity
     redis_up: bool = False
     disk_ok: bool = True
     unsaved_since: float | None = None  # the oldest change that no checkpoint holds

@@ -26,6 +26,7 @@ class Watch:
         self._settings, self._vitals = settings, vitals
         self.topic_ids: dict[str, str] = {}
         self.largest_messages: dict[str, int] = {}
+        self.deltas_end = 0  # the offset after the last message
         self._misses: dict[str, int] = {}
         self._failure: P2VError | None = None
         self._warned, self._closed = False, Event()
@@ -53,6 +54,7 @@ class Watch:
         self._closed.set()
 
     def _run(self) -> None:
+        deltas = topics.Topics.of(self._settings).deltas
         while not self._closed.is_set():
             try:
                 with closing(topics.admin(self._settings)) as admin:
@@ -61,7 +63,9 @@ class Watch:
                     while not self._closed.is_set():
                         names = list(self.topic_ids)
                         self.largest_messages = topics.largest_messages(admin, names)
-                        self._compare(topics.ids_of(admin, names))
+                        if deltas in (ids := topics.ids_of(admin, names)):
+                            self.deltas_end = topics.end_of(admin, deltas)
+                        self._compare(ids)
                         self._closed.wait(PAUSE_SECONDS)
             except (KafkaError, OSError) as error:
                 if not self._warned:

@@ -1,7 +1,8 @@
-"""Papers, with corrections and deletions mixed in, through seeded kills and outages."""
+"""Papers, with corrections and deletions mixed in, through seeded faults and mistakes."""
 
 import json
 import random
+import shutil
 import time
 from collections import Counter
 from contextlib import closing
@@ -11,8 +12,9 @@ from kafka import KafkaProducer
 
 from p2v_stream import P2V
 from p2v_stream.events.schema import key_of, to_event
-from tests.helpers import library_of
-from tests.services.deployment import eventually
+from tests.helpers import library_of, p2v
+from tests.services.deployment import CAN_FILL_DISK, eventually
+from tests.services.failover import RedisPair
 
 FAULTS = {
     "kill trainer": 6,
@@ -22,7 +24,13 @@ FAULTS = {
     "kill redis": 2,
     "empty redis": 1,
     "kill kafka": 1,
-}
+    "wrong folder": 2,
+    "restore backup": 2,
+    "fill redis": 2,
+    "fail over": 2,
+    "hang redis": 1,
+    "hang kafka": 0.5,  # its clients take half a minute to give up on a connection
+} | ({"fill disk": 1} if CAN_FILL_DISK else {})
 NOT_AN_EVENT = b'{"title": "no id"}'
 
 
@@ -54,10 +62,18 @@ def with_edits(papers, chance):
 
 
 class Campaign:
+    """A fault is a method. One that lasts returns the call that ends it."""
+
     def __init__(self, deployment, stack, seed):
         self._deployment, self._stack, self._chance = deployment, stack, random.Random(seed)
+        self._redis, self._damaged = RedisPair(deployment.folder), None
+        deployment.env["P2V_REDIS"] = self._redis.url
+        deployment.look_at(self._redis.primary_url)
         self._workers = [deployment.start("ingest") for _ in range(2)]
         self._trainer = self._start_trainer()
+
+    def close(self):
+        self._redis.close()
 
     def run(self, papers, n_faults):
         """Every kind of fault comes at least once. Returns how often each did."""
@@ -66,6 +82,7 @@ class Campaign:
         chance.shuffle(faults)
         events, topic = with_edits(papers, chance), f"{deployment.namespace}.papers"
         self._workers[0].says("Reading")
+        self._trainer.says("Publishing")
         options = {"delivery_timeout_ms": 600_000, "reconnect_backoff_max_ms": 1000}
         with closing(KafkaProducer(bootstrap_servers=deployment.kafka, **options)) as producer:
             parts = np.array_split(np.arange(len(events)), n_faults)
@@ -77,7 +94,9 @@ class Campaign:
                     sent.append(producer.send(topic, json.dumps(events[at]).encode(), key))
                     time.sleep(1.5 / len(part))  # so that the fault meets events on their way
                     if at == strikes_at:
-                        getattr(self, fault.replace(" ", "_"))()
+                        mend = getattr(self, fault.replace(" ", "_"))()
+                if mend:
+                    mend()
                 for acknowledgement in sent:
                     acknowledgement.get(600)
                 self._wait_until_flowing(producer, topic, number, events)
@@ -87,7 +106,10 @@ class Campaign:
         for service in (*self._workers, self._trainer):
             service.stop()
         deployment.assert_holds(events)
-        assert P2V(deployment.state).stats()["rejected"] == n_faults
+        library = P2V(deployment.state)
+        assert library.stats()["rejected"] == n_faults
+        named = library.vectors()
+        np.testing.assert_allclose(deployment.client.vectors(named.ids), named.vectors, atol=1e-5)
         return Counter(faults)
 
     def _wait_until_flowing(self, producer, topic, number, events):
@@ -120,7 +142,7 @@ class Campaign:
         def checkpoints():
             return sorted(self._deployment.state.glob("checkpoint-*[0-9]"))
 
-        eventually(lambda: len(checkpoints()) >= 2 and not self._is_damaged(checkpoints()))
+        eventually(lambda: len(checkpoints()) >= 2 and self._damaged not in checkpoints())
         self._trainer.kill()
         self._trainer.wait()
         file = self._chance.choice(sorted(checkpoints()[-1].iterdir()))
@@ -128,13 +150,10 @@ class Campaign:
         self._damaged = file.parent
         self._trainer = self._start_trainer()
 
-    def _is_damaged(self, checkpoints):
-        return getattr(self, "_damaged", None) in checkpoints
-
     def kill_redis(self):
-        self._stack.kill("redis")
+        self._redis.kill()
         time.sleep(self._chance.random())
-        self._stack.up()
+        self._redis.start()
 
     def empty_redis(self):
         self._deployment.redis.flushall()
@@ -142,3 +161,35 @@ class Campaign:
     def kill_kafka(self):
         self._stack.kill("kafka")
         self._stack.up()
+
+    def wrong_folder(self):
+        mistaken = self._deployment.trainer("--state", self._new_folder())
+        return lambda: mistaken.fails_with("belongs to")
+
+    def restore_backup(self):
+        before, self._deployment.state = self._deployment.state, self._new_folder()
+        p2v("backup", "--state", before, "--out", self._deployment.state)
+        replaced, self._trainer = self._trainer, self._start_trainer()
+        replaced.fails_with("A newer trainer")
+        shutil.rmtree(before)
+
+    def fill_redis(self):
+        self._deployment.redis.config_set("maxmemory", 1)
+        return lambda: self._deployment.redis.config_set("maxmemory", 0)
+
+    def fill_disk(self):
+        self._trainer.fill_disk(True)
+        return lambda: self._trainer.fill_disk(False)
+
+    def fail_over(self):
+        self._redis.fail_over()
+        self._deployment.look_at(self._redis.primary_url)
+
+    def hang_redis(self):
+        self._redis.proxy.hang()
+
+    def hang_kafka(self):
+        self._stack.proxy.hang()
+
+    def _new_folder(self):
+        return self._deployment.folder / f"folder-{self._chance.getrandbits(32)}"

@@ -4,12 +4,13 @@ import fcntl
 import json
 import os
 import re
+import resource
 import signal
 import socket
 import subprocess
 import time
 import uuid
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -25,10 +26,12 @@ from p2v_stream.settings import Settings
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.streaming.publish import publish
 from tests.helpers import P2V_COMMAND, contents, library_of, p2v, write_jsonl
+from tests.services.proxy import Proxy
 
 STACK = Path(__file__).parents[2] / "deploy/local/stack"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "p2v-stream"
 REDIS_PROGRAMS = CACHE / "redis-8/bin"  # where the stack installs them
+CAN_FILL_DISK = hasattr(resource, "prlimit")
 
 
 class NoServers(Exception):
@@ -47,6 +50,16 @@ class Stack(dict):
             raise NoServers(started.stderr)
         self.update(line.removeprefix("export ").split("=") for line in started.stdout.splitlines())
 
+    def hide_kafka(self):
+        """Before the first start. Clients will reach the broker through the proxy."""
+        self.folder.mkdir(exist_ok=True)
+        ports = free_ports(3)
+        self.proxy = Proxy(ports[0])
+        (self.folder / "ports.json").write_text(json.dumps(ports))
+        listener = f"advertised.listeners=PLAINTEXT://127.0.0.1:{self.proxy.port}\n"
+        (self.folder / "kafka.properties").write_text(listener)
+        return self.proxy
+
     def kill(self, server):
         with (self.folder / server / "pid").open() as pid:
             os.kill(int(pid.read()), signal.SIGKILL)
@@ -54,11 +67,12 @@ class Stack(dict):
 
 
 @contextmanager
-def local_stack(folder):
+def local_stack(folder, proxied=False):
     stack = Stack(folder)
     try:
-        stack.up()
-        yield stack
+        with closing(stack.hide_kafka()) if proxied else nullcontext():
+            stack.up()
+            yield stack
     finally:
         subprocess.run([STACK, "down"], env=stack.env, check=True)
 
@@ -95,6 +109,17 @@ class Service(subprocess.Popen):
         self.terminate()
         assert self.wait(60) == 0, self.log()
 
+    @contextmanager
+    def paused(self):
+        self.send_signal(signal.SIGSTOP)
+        yield
+        self.send_signal(signal.SIGCONT)
+
+    def fill_disk(self, is_full):
+        """A limit on the size of its files stands in for a full disk."""
+        limit = 4000 if is_full else resource.RLIM_INFINITY
+        resource.prlimit(self.pid, resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
+
     def exposition(self):
         with build_opener(ProxyHandler({})).open(self.says(r"http://\S+")[0]) as reply:
             return reply.read().decode()
@@ -112,9 +137,11 @@ class Deployment:
         self.folder, self.state = folder, folder / "state"
         self.namespace, self.kafka = f"test-{uuid.uuid4().hex[:8]}", servers["P2V_KAFKA"]
         self.env = os.environ | dict(servers) | {"P2V_NAMESPACE": self.namespace}
-        self.redis = Redis.from_url(servers["P2V_REDIS"])
-        self.client = VectorClient(servers["P2V_REDIS"], self.namespace)
+        self.look_at(servers["P2V_REDIS"])
         self._services = []
+
+    def look_at(self, url):
+        self.redis, self.client = Redis.from_url(url), VectorClient(url, self.namespace)
 
     def __enter__(self):
         return self

@@ -1,13 +1,12 @@
 """A failure at each step of the order of commits in docs/recovery.md."""
 
-import resource
 import sys
 
 import pytest
 
 from p2v_stream import P2V
 from tests.helpers import PAPERS, ask, delta_at, p2v, write_jsonl
-from tests.services.deployment import eventually
+from tests.services.deployment import CAN_FILL_DISK, eventually
 
 EVENTS = [*PAPERS[:30], {"id": PAPERS[0]["id"], "deleted": True}]
 # Runs `p2v` with a fault in place of one function, from its n-th call on.
@@ -109,16 +108,16 @@ def test_a_value_that_is_not_finite_sends_the_trainer_back_to_good_state(deploym
     assert all(abs(vector @ vector - 1) < 1e-4 for vector in vectors)
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+@pytest.mark.skipif(not CAN_FILL_DISK, reason="needs Linux")
 def test_the_disk_is_full_for_a_while(deployment):
     send_deltas(deployment, numbered(PAPERS[:5]))
     trainer = deployment.trainer("--checkpoint-seconds", 0.5)
     deployment.wait_for_snapshot(5)
-    resource.prlimit(trainer.pid, resource.RLIMIT_FSIZE, (4000, resource.RLIM_INFINITY))
+    trainer.fill_disk(True)
     send_deltas(deployment, numbered(PAPERS[5:60], 5))
     trainer.says("cannot be written: .* Waiting for room")
     assert len(deployment.names("paper")) < 60
-    resource.prlimit(trainer.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    trainer.fill_disk(False)
     assert_ends_with(deployment, trainer, PAPERS[:60], 60)
 
 

@@ -1,5 +1,7 @@
 """Servers that die and come back. These tests have a stack of their own to kill."""
 
+from contextlib import closing
+
 import pytest
 
 from tests.helpers import PAPERS
@@ -10,7 +12,7 @@ from tests.services.deployment import NoServers, local_stack, without_servers
 @pytest.fixture(scope="module")
 def servers(tmp_path_factory):
     try:
-        with local_stack(tmp_path_factory.mktemp("stack")) as stack:
+        with local_stack(tmp_path_factory.mktemp("stack"), proxied=True) as stack:
             yield stack
     except NoServers as reason:
         without_servers(reason)
@@ -57,5 +59,6 @@ def test_a_redis_that_is_full_or_has_gone_back_to_an_older_save_is_mended(server
 
 
 def test_a_short_campaign_of_faults_ends_as_a_clean_run_does(servers, deployment):
-    faults = Campaign(deployment, servers, seed=0).run(PAPERS, len(FAULTS))
+    with closing(Campaign(deployment, servers, seed=0)) as campaign:
+        faults = campaign.run(PAPERS, len(FAULTS))
     assert faults.keys() == FAULTS.keys()

@@ -1,5 +1,9 @@
 """Redis as operators set it up: clusters, replicas, ACLs and a limit on memory."""
 
+import re
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 
 from p2v_stream import P2V, P2VError, VectorClient
@@ -10,6 +14,7 @@ from p2v_stream.streaming.forecasting import Forecasting
 from p2v_stream.streaming.mirror.mirror import Mirror
 from tests.helpers import PAPERS, deltas
 from tests.services.deployment import eventually, free_ports
+from tests.services.failover import RedisPair
 
 INDEX, IDS = "p2v:{index}:papers", [paper["id"] for paper in PAPERS]
 
@@ -116,6 +121,65 @@ def test_the_vector_set_gives_way_to_the_hashes(redis, with_vector_sets, tmp_pat
     trainer.apply(PAPERS[500:])
     eventually(trainer.settle, seconds=20)
     assert len(redis.keys("p2v:paper:*")) == len(PAPERS) and not redis.exists(INDEX)
+
+
+def test_a_full_redis_still_loses_deleted_papers_and_gets_its_set_back(
+    redis, with_vector_sets, tmp_path
+):
+    trainer = Mirrored(redis.url, tmp_path)
+    trainer.apply(PAPERS[:300])
+    assert trainer.settle()
+    redis.config_set("maxmemory", 1)
+    trainer.engine.apply(deltas({"id": name, "deleted": True} for name in IDS[:50]))  # unsent
+    for start in range(50, 200, 10):
+        trainer.apply({"id": name, "deleted": True} for name in IDS[start : start + 10])
+        assert not redis.exists(f"p2v:paper:{IDS[start]}")
+    assert not trainer.settle() and len(redis.keys("p2v:paper:*")) == 100
+    redis.config_set("maxmemory", 0)
+    eventually(lambda: trainer.settle() and redis.execute_command("VCARD", INDEX) == 100, 30)
+
+
+def test_a_trainer_that_starts_on_a_full_redis_removes_deleted_papers(deployment, redis):
+    deployment.env["P2V_REDIS"] = redis.url
+    deployment.look_at(redis.url)
+    P2V(deployment.state, effort=0.05).train(PAPERS[:20])
+    trainer = deployment.trainer()
+    deployment.wait_for_snapshot(20)
+    trainer.stop()
+    redis.config_set("maxmemory", 1)
+    P2V(deployment.state).train({"id": IDS[0], "deleted": True})
+    deployment.trainer()
+    eventually(lambda: deployment.names("paper") == {*IDS[1:20]})
+
+
+def test_after_a_failover_behind_one_address_writes_reach_the_new_primary(servers, tmp_path):
+    with closing(RedisPair(tmp_path)) as pair:
+        trainer = Mirrored(pair.url, tmp_path)
+        trainer.apply(PAPERS[:10])
+        assert trainer.settle()
+        pair.fail_over()
+        trainer.apply(PAPERS[10:20])
+        assert not trainer.mirror.healthy
+        assert trainer.settle() and VectorClient(pair.primary_url).vector(IDS[19]) is not None
+
+
+def test_a_cluster_takes_the_rights_that_the_manual_gives(cluster, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/recovery.md").read_text()
+    rights = " ".join(re.findall(r"`(\+[^`]+)`", manual)).split()
+
+    def trainer_with(rights):
+        for node in cluster:
+            node.execute_command("ACL SETUSER", "t", "reset", "on", ">a", "~p2v:*", *rights)
+        trainer = Mirrored(cluster[0].url.replace("//", "//t:a@"), tmp_path)
+        trainer.apply(PAPERS[:10])
+        return trainer
+
+    if not cluster[0].command_list(pattern="vadd"):
+        rights = [right for right in rights if not right.startswith("+v")]
+    assert trainer_with(rights).settle()
+    assert not trainer_with({*rights} - {"+cluster|slots"}).settle()
+    with pytest.raises(P2VError, match=r"needs the right \+cluster\|slots"):
+        VectorClient(cluster[0].url.replace("//", "//t:a@")).vector(IDS[0])
 
 
 def test_a_replica_gets_the_vectors_that_move(redis, with_vector_sets, start_redis, tmp_path):

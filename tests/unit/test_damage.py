@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -106,6 +107,38 @@ def test_a_journal_is_read_up_to_its_damage_and_never_across_a_gap(folder, caplo
     assert "wrong checksum" in caplog.text and "does not follow on" in caplog.text
 
 
+@pytest.mark.parametrize("harm", ["cut short", "never renamed"])
+def test_a_run_that_is_lost_is_named_and_nothing_is_saved_over_it(folder, caplog, harm):
+    [journal] = folder.numbered("journal").values()
+    if harm == "cut short":
+        journal.write_bytes(journal.read_bytes()[:-10])
+    else:
+        journal.rename(journal.with_suffix(".partial"))
+    (newest(folder) / "ids.json").write_text("[]")
+    before = files_of(folder.path)
+    with pytest.raises(P2VError, match=r"lost 20 of the events.*30 papers, and had 50.*--accept"):
+        P2V(folder.path).train(PAPERS[50])
+    assert files_of(folder.path) == before
+    assert P2V(folder.path).stats()["papers"] == 30 and "lost 20" in caplog.text
+    P2V(folder.path).train(PAPERS[30:], accept_loss=True)
+    P2V(folder.path).train([])
+    assert held(folder) == contents(library_of(PAPERS))
+
+
+def test_a_run_that_stops_before_its_checkpoint_appears_is_in_its_journal(folder, monkeypatch):
+    rename = Path.rename
+
+    def stop(path, to):
+        if to.name.startswith("checkpoint"):
+            raise KeyboardInterrupt
+        return rename(path, to)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "rename", stop)
+        P2V(folder.path).train(PAPERS[50:60])
+    assert held(folder) == contents(library_of(PAPERS[:60]))
+
+
 def test_a_value_that_is_not_finite_never_reaches_a_checkpoint(folder):
     state, before = folder.load(Settings()), files_of(folder.path)
     state.engine.words.u.vectors[3, 3] = np.inf
@@ -122,15 +155,13 @@ def test_a_folder_from_a_newer_version_is_refused_untouched(folder):
     assert files_of(folder.path) == before
 
 
-def test_a_deleted_papers_text_is_gone_after_two_more_checkpoints(folder):
+def test_a_deleted_papers_text_is_gone_when_its_run_ends(folder):
     library, secret = P2V(folder.path), "zeppelin"
     paper = {"id": "a", "title": f"{secret} " * 4, "authors": [f"A. {secret}"], "venue": secret}
     said = {"citing": "a", "cited": PAPERS[0]["id"], "context": f"The {secret}."}
     library.train([paper, said, {"citing": PAPERS[0]["id"], "cited": "a"}])
     assert library.search(secret)[0]["id"] == "a"
     library.train({"id": "a", "deleted": True})
-    assert library.search(PAPERS[0]["title"])
-    library.train(PAPERS[50])
     assert not [file for file, content in files_of(folder.path).items() if b"eppeli" in content]
 
 

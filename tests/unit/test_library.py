@@ -1,6 +1,8 @@
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -88,6 +90,13 @@ EVENT = st.one_of(
 )
 
 
+@pytest.fixture(params=[0, 16], scope="module", ids=["trading rows", "keeping rows"])
+def either_kind_of_merge(request):
+    with patch("p2v_stream.library.library.LONG_CHAIN", request.param):
+        yield
+
+
+@pytest.mark.usefixtures("either_kind_of_merge")
 @settings(max_examples=300)
 @given(st.lists(EVENT, max_size=25), st.integers(1, 3))
 def test_the_library_agrees_with_a_dictionary_and_a_repeat_changes_nothing(events, min_count):
@@ -119,6 +128,7 @@ def test_the_library_agrees_with_a_dictionary_and_a_repeat_changes_nothing(event
     assert library.graph.live.citers.total == len(model.contents()[1])
 
 
+@pytest.mark.usefixtures("either_kind_of_merge")
 @settings(max_examples=60)
 @given(st.lists(st.lists(EVENT, max_size=8), min_size=2, max_size=5))
 def test_batches_and_a_reload_between_them_change_nothing(tmp_path_factory, batches):

@@ -4,12 +4,15 @@ import sqlite3
 import weakref
 from pathlib import Path
 
+from p2v_stream.errors import P2VError
 from p2v_stream.events.text import tokenise
 from p2v_stream.library.library import Library
 from p2v_stream.state import stems
 from p2v_stream.state.checkpoint import Damaged
 
 MOST_TERMS = 64
+BYTES_PER_TOKEN, LEAST_BYTES = 16, 10**6  # of the file
+CANNOT_WRITE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
 
 
 class FullText:
@@ -32,6 +35,14 @@ class FullText:
         try:
             self._catch_up()
             found = stems.match(self._db, terms, titles_only, len(marks), k)
+        except sqlite3.OperationalError as error:
+            size = BYTES_PER_TOKEN * self._library.corpus.tokens.total + LEAST_BYTES
+            raise P2VError(
+                f"The search index {self._path} cannot be written: {error}. "
+                f"It needs about {size / 1e6:,.0f} MB of free space."
+                if error.sqlite_errorname.startswith(CANNOT_WRITE)
+                else f"The search index {self._path} failed: {error}. It is safe to delete."
+            ) from None
         except sqlite3.DatabaseError as error:
             raise Damaged(Path(self._path), f"{error}. It is safe to delete") from None
         return [(row, score) for row, score in found if marks[row]]

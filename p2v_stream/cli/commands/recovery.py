@@ -14,6 +14,7 @@ from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
 from p2v_stream.state.backup import copy_library
 from p2v_stream.state.folder import StateFolder
+from p2v_stream.state.purge import purge_folder
 from p2v_stream.state.rejected import RejectedFile, SetAside
 
 log = logging.getLogger(__name__)
@@ -67,4 +68,10 @@ def restore(
     log.info("Restored %s to %s", backup, state)
 
 
-PANEL, COMMANDS = "Recovery", (rejected, backup, restore)
+def purge(state: State) -> None:
+    """Take the text of deleted papers off the disk now, also beside a trainer."""
+    purge_folder(StateFolder(state))
+    log.info("%s holds no deleted text", state)
+
+
+PANEL, COMMANDS = "Recovery", (rejected, backup, restore, purge)

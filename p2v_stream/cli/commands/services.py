@@ -6,15 +6,11 @@ from typing import Annotated
 import typer
 
 from p2v_stream.cli.inputs import Columns, Files, Format, column_map
-from p2v_stream.cli.options import KAFKA, METRICS, State, with_settings
+from p2v_stream.cli.options import KAFKA, METRICS, AcceptLoss, State, with_settings
 from p2v_stream.cli.service import as_service
 from p2v_stream.cli.terminal import progress_bars
 from p2v_stream.formats.reading import Reading
 from p2v_stream.settings import TRAINING, Settings
-
-AcceptLoss = Annotated[
-    bool, typer.Option("--accept-loss", help="Go on although Kafka has lost unread messages")
-]
 
 log = logging.getLogger(__name__)
 
@@ -52,11 +48,18 @@ def ingest(settings: Settings, accept_loss: AcceptLoss = False) -> None:
     *TRAINING,
     "threads",
 )
-def trainer(state: State, settings: Settings, accept_loss: AcceptLoss = False) -> None:
+def trainer(
+    state: State,
+    settings: Settings,
+    accept_loss: AcceptLoss = False,
+    take_over: Annotated[
+        bool, typer.Option("--take-over", help="Replace another library in the namespace")
+    ] = False,
+) -> None:
     """Train on the deltas and keep Redis current, until stopped."""
     from p2v_stream.streaming.trainer import run_trainer
 
-    run_trainer(state, settings, as_service(), accept_loss)
+    run_trainer(state, settings, as_service(), accept_loss, take_over)
 
 
 PANEL, COMMANDS = "Services", (publish, ingest, trainer)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from p2v_stream.cli.inputs import Columns, Format, OptionalFiles, column_map
-from p2v_stream.cli.options import State, with_settings
+from p2v_stream.cli.options import AcceptLoss, State, with_settings
 from p2v_stream.cli.terminal import print_json, progress_bars
 from p2v_stream.embedded.api import P2V
 from p2v_stream.embedded.summary import Summary
@@ -31,6 +31,7 @@ def train(
         bool, typer.Option("--batch", help="Retrain everything, in a new vector space")
     ] = False,
     json: Annotated[bool, typer.Option("--json", help="Print the report as JSON")] = False,
+    accept_loss: AcceptLoss = False,
 ) -> None:
     """Stream files into a library, new or existing, and report what they held."""
     if not files and not (batch and state.exists()):
@@ -39,7 +40,12 @@ def train(
     library = P2V(state, **settings.model_dump(exclude_unset=True))
     with progress_bars() as progress:
         library.train(
-            files or [], batch=batch, format=format, columns=column_map(column), progress=progress
+            files or [],
+            batch=batch,
+            format=format,
+            columns=column_map(column),
+            progress=progress,
+            accept_loss=accept_loss,
         )
     summary = library.summary()
     log.info(f"Read {summary['events']:,} events in {time.perf_counter() - started:.1f} s.")

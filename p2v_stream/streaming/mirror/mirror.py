@@ -3,13 +3,12 @@
 import logging
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 
-from p2v_stream.errors import P2VError
 from p2v_stream.library.arrays import Rows, as_rows
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes
@@ -17,6 +16,7 @@ from p2v_stream.state.folder import State
 from p2v_stream.streaming.forecasting import Forecasting
 from p2v_stream.streaming.mirror.entries import Entries
 from p2v_stream.streaming.mirror.marks import Marks
+from p2v_stream.streaming.mirror.strays import corrections
 from p2v_stream.streaming.mirror.vector_set import VectorSet
 from p2v_stream.streaming.pacing import Every
 from p2v_stream.streaming.store import Command, RedisFailure, Store
@@ -28,12 +28,10 @@ FORECASTS_SECONDS = 0.25
 log = logging.getLogger(__name__)
 
 
-class Superseded(P2VError):
-    """Another trainer has taken a higher epoch."""
-
-
 class Mirror:
-    """While Redis is away nothing is sent. Everything is sent again once `check` finds it back."""
+    """While Redis is away nothing is sent, and while it is full only deletions are. Everything is
+    sent again once `check` finds that it takes writes.
+    """
 
     def __init__(self, state: State, forecasting: Forecasting) -> None:
         self._state, self._engine, self._library = state, state.engine, state.engine.library
@@ -46,11 +44,12 @@ class Mirror:
         self._unforecast: list[int] = []
         self._last_arrival, self._late_forecasts = 0.0, Every(FORECASTS_SECONDS)
         self._steps: Iterator[None] | None = None
-        self._has_epoch = self._warned = self.is_whole = self.connected = False
+        self._removals: Iterator[Iterator[Command]] | None = None  # of strays, from a full Redis
+        self._may_write = self._is_full = self._warned = self.is_whole = self.connected = False
 
     @property
     def busy(self) -> bool:
-        return self._steps is not None
+        return self._steps is not None or self._removals is not None
 
     @property
     def indexing(self) -> bool:
@@ -61,21 +60,30 @@ class Mirror:
         return self.connected and not self._warned
 
     @property
+    def waiting(self) -> bool:
+        """For leave to write, and not for Redis."""
+        return not (self._may_write or self._warned)
+
+    @property
     def seconds_since_arrival(self) -> float:
         return time.monotonic() - self._last_arrival
 
-    def check(self) -> None:
+    def check(self, may_write: Callable[[], bool] = lambda: True) -> None:
         """Sends everything again unless Redis holds what was written last."""
         keys, ids = self._keys, self._library.ids
+        self._may_write = False
         with self._outages():
+            self._may_write = may_write()
+            if not self._may_write:
+                self._warned = False
+                return self._disconnect()
             # A full Redis can evict some papers.
             rows = as_rows(random.sample(range(len(ids)), min(len(ids), KEYS_SPOT_CHECKED)))
             tried = ids.having(Status.PAPER, rows).tolist() if self.is_whole else []
-            epoch, (version, space), *found = self._store.send(
-                [("GET", keys.epoch), ("HMGET", keys.snapshot, "version", "space")]
+            (version, space), *found = self._store.send(
+                [("HMGET", keys.snapshot, "version", "space")]
                 + [("EXISTS", keys.paper(ids.names[row])) for row in tried]
             )
-            self._keep_epoch(int(epoch or 0))
             as_left = version == self._snapshot_version and self._marks.are_as_left()
             if not (self.connected and as_left and all(found)):
                 self._version = max(self._version, int(version or 0))
@@ -85,6 +93,7 @@ class Mirror:
                 log.info("Publishing all %d papers to Redis", ids.n_papers)
                 self._vector_set.restart(same_space=space == self._engine.space.encode())
                 self._entries, self.is_whole = self._new_entries(), False
+                self._disconnect()
                 self._steps, self.connected = self._republish(), True
             elif self.is_whole:
                 self._vector_set.check()
@@ -97,14 +106,17 @@ class Mirror:
         if self.connected and not at_once:
             self._unforecast += arrived.tolist()
         is_news = len(arrived) or len(corrected) or changes.renamed or changes.authors_gone
-        if self.connected and is_news:
+        gone = chain(entries.names(changes.renamed), entries.unless_authors(changes.authors_gone))
+        if self._is_full and is_news:
             with self._outages():
-                self._marks.write(
+                self._remove(gone)
+        elif self.connected and is_news:
+            with self._outages():
+                self._write(
                     chain(
                         entries.papers(arrived, self._next_version(), True, forecast=at_once),
                         entries.papers(corrected, self._next_version(), False, forecast=False),
-                        entries.names(changes.renamed),
-                        entries.unless_authors(changes.authors_gone),
+                        gone,
                     )
                 )
 
@@ -126,7 +138,12 @@ class Mirror:
     def step(self) -> bool:
         """Sends a little of the snapshot, so that arrivals do not wait. True once it is whole."""
         with self._outages():
-            if self._steps and next(self._steps, StopIteration):
+            if self._removals:
+                if commands := next(self._removals, None):
+                    self._remove(commands)
+                else:
+                    self._removals = None
+            elif self._steps and next(self._steps, StopIteration):
                 self._steps, self._warned, self.is_whole = None, False, True
                 return True
         return False
@@ -157,27 +174,24 @@ class Mirror:
             "space": self._engine.space,
             "provisional": int(self._engine.provisional),
         }
-        self._marks.write([])  # so that a snapshot is never announced in a Redis that has lost it
+        self._write([])  # so that a snapshot is never announced in a Redis that has lost it
         self._marks.write([("HSET", self._keys.snapshot, *sum(facts.items(), ()))])
         self._snapshot_version = str(version).encode()
 
     def _republish(self) -> Iterator[None]:
-        keys, held, entries = self._keys, self._store.names, self._entries
-        ids = self._library.ids
-
-        def strays(names: list[str]) -> Iterator[Command]:
-            return entries.names(name for name in names if not ids.is_paper(name))
-
-        aliases = chain.from_iterable(list(ids.aliases.values()))
-        for names, mend in (
-            (chain(aliases, held(keys.alias(""))), entries.names),
-            (held(keys.paper("")), strays),
-            (held(keys.author("")), entries.unless_authors),
-        ):
-            while some := list(islice(names, 4 * KEYS_PER_STEP)):
-                self._marks.write(mend(some))
-                yield
+        for commands in corrections(self._store, self._entries, self._library.ids):
+            self._write(commands)
+            yield
         yield from self._snapshot()
+
+    def _write(self, commands: Iterable[Command]) -> None:
+        position = self._state.position
+        reached = "SET", self._keys.position, f"{position.topic_id} {position.next_offset}"
+        self._marks.write(chain(commands, [reached]))
+
+    def _remove(self, commands: Iterable[Command]) -> None:
+        """All that a full Redis allows."""
+        self._store.send(command for command in commands if command[0] == "DEL")
 
     def _new_entries(self) -> Entries:
         return Entries(self._keys, self._engine, self._forecasting, self._vector_set)
@@ -187,15 +201,6 @@ class Mirror:
         self._version = max(self._version + 1, time.time_ns() // 1_000_000)
         return self._version
 
-    def _keep_epoch(self, seen: int) -> None:
-        if not self._has_epoch:
-            self._state.epoch = max(self._state.epoch, seen) + 1
-        if seen > self._state.epoch:
-            raise Superseded(f"A newer trainer is writing the namespace {self._keys.namespace}.")
-        if seen < self._state.epoch:
-            self._store.send([("SET", self._keys.epoch, self._state.epoch)])
-        self._has_epoch = True
-
     @contextmanager
     def _outages(self) -> Iterator[None]:
         try:
@@ -203,10 +208,19 @@ class Mirror:
         except RedisFailure as error:
             if not self._warned:
                 log.warning("%s Training goes on, and all is sent once Redis is back.", error)
-            self._steps, self._warned, self.connected = None, True, False
-            if error.is_full:
+            self._warned = True
+            if not (error.is_full and self._may_write):
+                self._disconnect()
+            elif not self._is_full:
+                self._disconnect()
                 with suppress(RedisFailure):
                     self._vector_set.give_way()
+                    self._removals = corrections(self._store, self._entries, self._library.ids)
+                    self._is_full = True
+
+    def _disconnect(self) -> None:
+        self._steps = self._removals = None
+        self.connected = self._is_full = False
 
 
 def _in_steps(n_rows: int) -> Iterator[Rows]:

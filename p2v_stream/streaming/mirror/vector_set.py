@@ -1,6 +1,7 @@
 """A Redis vector set that follows the hashes, so that any client can ask VSIM."""
 
 import logging
+import time
 from collections.abc import Iterable, Iterator
 from itertools import product
 
@@ -16,6 +17,8 @@ ADDED_PER_STEP = 8  # each holds Redis for about half a millisecond
 SKETCH_BITS = 256
 MOVED_BITS = 3  # a cosine of about 0.999
 FEWEST_MOVES_FOR_REBUILD = 1000
+# Seconds before a set that gave way is tried again. They double while it does not fit.
+FIRST_PAUSE, LONGEST_PAUSE = 4, 600
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +41,8 @@ class VectorSet:
         self._built: int | None = None  # rows done, while a set is being built
         self._building = self._keys.index
         self._is_wanted, self._in_use = engine.settings.vector_set, False
+        self._gave_way, self._pause = False, FIRST_PAUSE
+        self._retry_at: float | None = None
 
     @property
     def busy(self) -> bool:
@@ -45,7 +50,8 @@ class VectorSet:
 
     def restart(self, same_space: bool) -> None:
         """For a Redis whose set may hold anything. One of this space serves meanwhile."""
-        self._in_use = self._is_wanted and self._is_possible()
+        self._in_use = self._is_wanted and not self._gave_way and self._is_possible()
+        self._retry_at = None
         if not (same_space and self._in_use):
             self._store.send([("UNLINK", self._keys.index)])
         self._begin_building()
@@ -65,7 +71,14 @@ class VectorSet:
         return (("VREM", key, name) for key in self._sets() if self._in_use)
 
     def check(self) -> None:
-        if self._in_use and not self.busy:
+        """For when the hashes are whole."""
+        if self._gave_way:
+            self._retry_at = self._retry_at or time.monotonic() + self._pause
+            if time.monotonic() >= self._retry_at:
+                self._gave_way, self._pause = False, min(2 * self._pause, LONGEST_PAUSE)
+                self.restart(same_space=False)
+        elif self._in_use and not self.busy:
+            self._pause = FIRST_PAUSE
             left_out = self._ids.having(Status.PAPER, as_rows(list(self._blank)))
             [held] = self._store.send([("VCARD", self._keys.index)])
             if held != self._ids.n_papers - len(left_out):
@@ -77,8 +90,8 @@ class VectorSet:
     def give_way(self) -> None:
         """Where Redis is full, the hashes come first."""
         if any(self._store.send(("UNLINK", key) for key in self._sets())):
-            log.warning("Redis is full, so %s is dropped until a restart.", self._keys.index)
-            self._is_wanted = self._in_use = False
+            log.warning("Redis is full, so %s is dropped until there is room.", self._keys.index)
+            self._gave_way, self._in_use = True, False
 
     def step(self) -> None:
         if self._new:
