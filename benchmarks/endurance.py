@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -19,15 +19,15 @@ from p2v_stream.formats.synthetic import synthetic_papers
 from tests.services.campaign import Campaign
 from tests.services.deployment import Deployment, Stack, eventually, local_stack
 
-FAULTS = 50
+FAULTS = 300
 SOAK_MINUTES, SOAK_PAPERS, SOAK_RATE = 21, 10_000, 25
 
 
 @contextmanager
-def _deployed() -> Iterator[tuple[Stack, Deployment]]:
+def _deployed(proxied: bool = False) -> Iterator[tuple[Stack, Deployment]]:
     with (
         tempfile.TemporaryDirectory() as scratch,
-        local_stack(Path(scratch, "stack")) as stack,
+        local_stack(Path(scratch, "stack"), proxied) as stack,
         Deployment(stack, Path(scratch)) as deployment,
     ):
         try:
@@ -40,8 +40,9 @@ def _deployed() -> Iterator[tuple[Stack, Deployment]]:
 def faults(file: Path, seed: int) -> dict[str, object]:
     """Raises unless the library and Redis's keys end as after a clean run."""
     papers = records_in(file)
-    with _deployed() as (stack, deployment):
-        struck = Campaign(deployment, stack, seed).run(papers, FAULTS)
+    with _deployed(proxied=True) as (stack, deployment):
+        with closing(Campaign(deployment, stack, seed)) as campaign:
+            struck = campaign.run(papers, FAULTS)
         stats = P2V(deployment.state).stats()
     return {**struck, **{name: stats[name] for name in ("papers", "citations", "rejected")}}
 
