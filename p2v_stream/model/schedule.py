@@ -40,8 +40,11 @@ class Schedule:
     def charge(self, roots: Roots, share: float, recipe: Recipe) -> None:
         """For a batch that changed this share of the library."""
         work = share * recipe.full
-        self._offline = False
-        if fresh := round(FRESH * work):
+        # Early in an offline run the rate is so high that a lesson on a few rows bends the space.
+        self._offline &= self.owed > recipe.full / 2
+        if self._offline:
+            self._replay += round(FRESH * work)
+        elif fresh := round(FRESH * work):
             self._fresh.append(Lesson(roots, fresh))
         if len(self._fresh) > MOST_FRESH_BATCHES:  # in a backlog, replay covers the oldest
             self._replay += self._fresh.popleft().pairs
