@@ -94,9 +94,10 @@ def test_the_client_ranks_by_cosine_times_boost(deployment, running):
     ids, vectors = library.vectors()
     for boosted, factors in ((False, 1), (True, library.boosts())):
         scores = dict(zip(ids, vectors @ library.vector(name) * factors, strict=True))
-        best = sorted(scores.keys() - {name}, key=scores.get, reverse=True)[:10]
+        best = sorted((scores[one] for one in scores.keys() - {name}), reverse=True)[:10]
         found = deployment.client.similar(name, among=ids, boosted=boosted)
-        assert found == [(one, pytest.approx(scores[one], abs=1e-4)) for one in best]
+        assert found == [(one, pytest.approx(scores[one], abs=1e-4)) for one, _ in found]
+        assert [score for _, score in found] == pytest.approx(best, abs=1e-4)  # ties may swap
     if deployment.redis.command_list(pattern="vadd"):
         eventually(lambda: deployment.redis.exists(f"{deployment.namespace}:{{index}}:papers"))
         eventually(lambda: deployment.client.similar(name) == found)

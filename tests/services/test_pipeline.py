@@ -16,6 +16,7 @@ def assert_library_is(deployment, events):
 
 def test_papers_go_through_two_workers_and_the_trainer_into_redis(deployment):
     workers, trainer = [deployment.start("ingest") for _ in range(2)], deployment.trainer()
+    trainer.says("Publishing")  # earlier papers would reach Redis in a snapshot, untimed
     deployment.publish_by_command(PAPERS)
     deployment.wait_for_snapshot(len(PAPERS))
     eventually(lambda: trainer.metric("p2v_library_size", of="papers") == len(PAPERS))
@@ -119,7 +120,7 @@ def test_a_standby_waits_for_the_lock_and_a_superseded_trainer_exits(deployment)
     standby.says("Standing by")
     first.kill()
     standby.says("Publishing")
-    deployment.start("trainer", "--state", deployment.folder / "other")
+    deployment.start("trainer", "--state", deployment.folder / "other", "--take-over")
     assert standby.wait(60) == 1 and "A newer trainer" in standby.log()
 
 

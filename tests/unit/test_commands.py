@@ -100,7 +100,8 @@ def test_only_papers_can_be_asked_for_or_returned(tmp_path):
 
 
 def test_a_title_is_printed_as_text(tmp_path):
-    P2V(tmp_path).train([{"id": "a"}, {"id": "b", "title": "[bold]x[/oops] \x1b[2J"}])
+    papers = [{"id": "a", "references": ["b"]}, {"id": "b", "title": "[bold]x[/oops] \x1b[2J"}]
+    P2V(tmp_path).train(papers)
     shown = p2v("similar", "a", "--state", tmp_path).stdout
     assert "[bold]x[/oops]" in shown and "\x1b" not in shown
 
