@@ -45,7 +45,8 @@ def test_the_dashboard_has_data_and_the_right_alerts_fire(deployment, tmp_path):
 
         # The same stream from its start, into a new library.
         deployment.state = tmp_path / "undecayed"
-        watching.scrape(ingest=worker, trainer=deployment.trainer("--decay", 0, "--take-over"))
+        undecayed = deployment.trainer("--decay", 0, "--effort", 1, "--take-over")
+        watching.scrape(ingest=worker, trainer=undecayed)
         only_fires("P2VNormsDiverging")
         deployment.produce("papers", [b"not JSON"] * 50)
         only_fires("P2VNormsDiverging", "P2VRejectionBurst")
