@@ -9,15 +9,15 @@ from scipy import stats
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.libraries import records_in
-from p2v_stream.answers.influence.forecast import Forecaster
-from p2v_stream.answers.influence.history import HORIZON, History, Papers
 from p2v_stream.events.delta import to_delta
 from p2v_stream.events.schema import to_event
-from p2v_stream.library.arrays import as_rows
+from p2v_stream.forecast.forecaster import Forecaster
+from p2v_stream.forecast.history import HORIZON, History, Papers
 from p2v_stream.library.dates import YEAR, iso, last_day
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
+from p2v_stream.storage.arrays import as_rows
 
 DRAFTS = {
     "everything": ("title", "abstract", "authors", "references"),

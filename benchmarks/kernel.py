@@ -6,12 +6,12 @@ from statistics import median
 import numpy as np
 
 from benchmarks.peers import SkipGram
-from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.graph import Links
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.feeding import SLICE
 from p2v_stream.model.kernel._kernel import PATHS
 from p2v_stream.settings import Settings
+from p2v_stream.storage._ragged import Ragged
 
 ROUNDS = 7
 

@@ -10,11 +10,11 @@ from p2v_stream.evaluation.tasks import labelled
 from p2v_stream.events.delta import Delta, to_delta
 from p2v_stream.formats.lists import read_labels
 from p2v_stream.formats.reading import Reading
-from p2v_stream.library.arrays import Vectors, unit
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.schedule import Schedule
 from p2v_stream.settings import Settings
+from p2v_stream.storage.arrays import Vectors, unit
 
 PLOT = Path(__file__).parents[1] / "docs/norms.svg"
 SEEDS = 3
@@ -80,7 +80,7 @@ def norms(folder: Path) -> list[dict[str, object]]:
         raw, points = engine.papers.v.vectors, []
         for pairs in np.geomspace(2e6, 1e9, 16):
             while engine.pairs_trained.total() < pairs:
-                engine.schedule = Schedule(engine.mix.recipe.full)
+                engine.schedule = Schedule(engine.samplers.params.full)
                 engine.train(feeding.SLICE)
             norm = np.linalg.norm(raw, axis=1).mean()
             points.append((pairs, norm, _accuracy(engine, labels, raw.__getitem__)))

@@ -47,8 +47,8 @@ def by_doi(folder: Path) -> list[dict[str, object]]:
 def by_style(file: Path) -> list[dict[str, object]]:
     """References made from a real library's records. It holds only half of the works cited."""
     papers = [paper for paper in _papers_in(file) if paper.title and paper.published]
-    chance = random.Random(0)
-    chance.shuffle(papers)
+    rng = random.Random(0)
+    rng.shuffle(papers)
     sample = papers[: min(SAMPLE, len(papers))]
     library = _library_of(papers[len(sample) // 2 :])
     results = []

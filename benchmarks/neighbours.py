@@ -5,14 +5,14 @@ import time
 import numpy as np
 
 from benchmarks.libraries import generated
-from p2v_stream.answers.desk import Desk
-from p2v_stream.answers.indexes.nearest import QUERIES_WORTH_AN_INDEX
 from p2v_stream.answers.related import Years, related
-from p2v_stream.library.arrays import as_rows
+from p2v_stream.indexes.nearest import QUERIES_WORTH_AN_INDEX
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.schedule import Schedule
 from p2v_stream.settings import Settings
+from p2v_stream.snapshot.snapshot import Snapshot
+from p2v_stream.storage.arrays import as_rows
 
 PAPERS = 1_000_000
 TIMED, COMPARED = 1000, 200
@@ -31,12 +31,12 @@ def similar_at_scale() -> list[dict[str, object]]:
 
 
 def _measure(engine: Engine, rows: np.ndarray) -> dict[str, object]:
-    """A reader starts a new desk whenever a checkpoint brings new vectors, and so does this."""
-    desk, names = Desk(engine), [engine.library.ids.names[row] for row in rows]
+    """A reader starts a new snapshot whenever a checkpoint brings new vectors, and so does this."""
+    snapshot, names = Snapshot(engine), [engine.library.ids.names[row] for row in rows]
 
     def ask(name: str, by: str) -> tuple[float, list[str]]:
         started = time.perf_counter()
-        results = related(desk, [name], 10, by, Years())
+        results = related(snapshot, [name], 10, by, Years())
         return 1000 * (time.perf_counter() - started), [result["id"] for result in results]
 
     warming = sum(ask(f"synthetic-{n}", "blend")[0] for n in range(QUERIES_WORTH_AN_INDEX + 1))
@@ -44,7 +44,7 @@ def _measure(engine: Engine, rows: np.ndarray) -> dict[str, object]:
     recalls, exact_ms = [], []
     for row, (_, found) in zip(rows[:COMPARED], by_cosine, strict=False):
         started = time.perf_counter()
-        exact = desk.nearest.exact(desk.nearest.vectors[row], 11)
+        exact = snapshot.nearest.exact(snapshot.nearest.vectors[row], 11)
         exact_ms.append(1000 * (time.perf_counter() - started))
         wanted = [engine.library.ids.names[at] for at in exact if at != row][:10]
         recalls.append(np.isin(wanted, found).mean())

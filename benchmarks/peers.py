@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from gensim.models import Word2Vec
 
-from p2v_stream.library.arrays import Counts
+from p2v_stream.storage.arrays import Counts
 
 WINDOW, SENTENCE = 5, 1000
 

@@ -18,11 +18,11 @@ from p2v_stream.evaluation.copies import Copy
 from p2v_stream.evaluation.tasks import Task, later_cocitation
 from p2v_stream.events.delta import to_delta
 from p2v_stream.formats.reading import Reading
-from p2v_stream.library.arrays import Rows, Vectors, unit
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model.feeding import quietly
 from p2v_stream.settings import Settings
+from p2v_stream.storage.arrays import Rows, Vectors, unit
 from tests.helpers import P2V_COMMAND
 
 

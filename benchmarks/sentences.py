@@ -11,14 +11,14 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.libraries import as_deltas, records_in
-from p2v_stream.answers.desk import Desk
 from p2v_stream.answers.recommend import evidence
 from p2v_stream.evaluation.blends.thinning import MARKER
 from p2v_stream.events.text import tokenise
-from p2v_stream.library.arrays import best, unit
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
+from p2v_stream.snapshot.snapshot import Snapshot
+from p2v_stream.storage.arrays import best, unit
 
 
 def _read(folder: Path) -> tuple[list[dict], list[dict]]:
@@ -26,11 +26,11 @@ def _read(folder: Path) -> tuple[list[dict], list[dict]]:
     return papers, [cite | {"context": MARKER.sub(" ", cite["context"])} for cite in said]
 
 
-def _trained(events: list[dict], **settings: float) -> Desk:
+def _trained(events: list[dict], **settings: float) -> Snapshot:
     engine = Engine(Settings(threads=1, **settings))
     feeding.stream(engine, as_deltas([json.dumps(event).encode() for event in events]))
     feeding.settle(engine)
-    return Desk(engine)
+    return Snapshot(engine)
 
 
 def recall(folder: Path) -> dict[str, object]:
@@ -41,24 +41,27 @@ def recall(folder: Path) -> dict[str, object]:
     last = years[len(years) * 4 // 5]
     past = {p["id"]: p | {"abstract": None} for p in papers if p.get("published", last) < last}
     said = [cite for cite in said if cite["cited"] in past]
-    desk = _trained([*past.values(), *(cite for cite in said if cite["citing"] in past)])
-    asked = [c for c in said if c["citing"] not in past and desk.known_words(c["context"])]
+    snapshot = _trained([*past.values(), *(cite for cite in said if cite["citing"] in past)])
+    asked = [c for c in said if c["citing"] not in past and snapshot.known_words(c["context"])]
     methods = "BM25", "hyperdoc2vec", "blend"
     hits = []
     for cite in asked[:: len(asked) // 1000 + 1]:
-        found = evidence(desk, cite["context"], 10)
+        found = evidence(snapshot, cite["context"], 10)
         scores = found.features["match"], found.features["hyperdoc2vec"], found.scores()
-        hits.append([desk.row_of(cite["cited"]) in found.rows[best(one, 10)] for one in scores])
+        hits.append([snapshot.row_of(cite["cited"]) in found.rows[best(one, 10)] for one in scores])
     return {"sentences": len(hits), **dict(zip(methods, np.mean(hits, axis=0), strict=True))}
 
 
 def intents(folder: Path) -> list[dict[str, object]]:
     """Five-fold logistic regression, with each citing paper's sentences in one fold."""
     papers, said = _read(folder)
-    desk, texts = _trained(papers + said), [cite["context"] for cite in said]
+    snapshot, texts = _trained(papers + said), [cite["context"] for cite in said]
     labels, groups = ([cite[key] for cite in said] for key in ("intent", "citing"))
-    nothing = np.zeros(desk.engine.settings.dimension, np.float32)
-    means = [desk.engine.mix.mean_input(w) if w else nothing for w in map(desk.known_words, texts)]
+    nothing = np.zeros(snapshot.model.settings.dimension, np.float32)
+    means = [
+        snapshot.model.samplers.mean_input(w) if w else nothing
+        for w in map(snapshot.known_words, texts)
+    ]
     classifier = LogisticRegression(C=10, max_iter=1000)
     methods = {
         "word vectors": (classifier, unit(np.array(means))),

@@ -4,11 +4,11 @@ from typing import TypedDict
 
 import numpy as np
 
-from p2v_stream.answers.desk import Desk, NoKnownWords, NotFound, Result
-from p2v_stream.answers.indexes.tally import Tally
 from p2v_stream.errors import P2VError
 from p2v_stream.events.names import Name, fold_name
-from p2v_stream.library.arrays import Rows, Weights, as_rows, best
+from p2v_stream.indexes.tally import Tally
+from p2v_stream.snapshot.snapshot import NoKnownWords, NotFound, Result, Snapshot
+from p2v_stream.storage.arrays import Rows, Weights, as_rows, best
 
 PAPERS_ON_A_TOPIC = 200
 MOST_COMPARED, PAPERS_NEAR = 100_000, 3000
@@ -21,12 +21,12 @@ class AuthorResult(TypedDict):
     papers: int
 
 
-def author_row(desk: Desk, author: str) -> int:
+def author_row(snapshot: Snapshot, author: str) -> int:
     """By id, or by a name that only one author has."""
-    authors, folded = desk.library.authors, fold_name(author)
+    authors, folded = snapshot.authors, fold_name(author)
     if (row := authors.row_of.get(author)) is not None and authors.papers.length(row):
         return row
-    roll = desk.current_roll()
+    roll = snapshot.current_names()
     alike = roll.holding(author) or roll.block(Name.of(author))
     rows = [row for row in alike if fold_name(authors.names[row]) == folded]
     if len(rows) == 1:
@@ -37,39 +37,39 @@ def author_row(desk: Desk, author: str) -> int:
     raise NotFound(f"No author has the id or name {author!r}.{roll.hint(authors, author)}")
 
 
-def papers_by(desk: Desk, author: str, k: int | None) -> list[Result]:
+def papers_by(snapshot: Snapshot, author: str, k: int | None) -> list[Result]:
     """Scored by their citations."""
-    rows = as_rows(desk.library.authors.papers[author_row(desk, author)])
-    citations = desk.library.graph.live.citers.lengths(rows).astype(float)
-    return desk.results(rows, citations, len(rows) if k is None else k)
+    rows = as_rows(snapshot.authors.papers[author_row(snapshot, author)])
+    citations = snapshot.links.citers.lengths(rows).astype(float)
+    return snapshot.results(rows, citations, len(rows) if k is None else k)
 
 
-def similar_authors(desk: Desk, author: str, k: int) -> list[AuthorResult]:
+def similar_authors(snapshot: Snapshot, author: str, k: int) -> list[AuthorResult]:
     """In a large library, among those who wrote the papers nearest to the author."""
-    authors, row = desk.library.authors, author_row(desk, author)
-    [vector] = desk.engine.authors(as_rows([row]))
+    authors, row = snapshot.authors, author_row(snapshot, author)
+    [vector] = snapshot.model.authors(as_rows([row]))
     if len(authors.row_of) > MOST_COMPARED:
-        papers = desk.nearest.exact(vector, PAPERS_NEAR + authors.papers.length(row) + k)
+        papers = snapshot.nearest.exact(vector, PAPERS_NEAR + authors.papers.length(row) + k)
         rows = np.unique(authors.of_paper.items(papers))
     else:
         rows = as_rows(np.flatnonzero(authors.papers.lengths()))
     others = as_rows(rows[rows != row])
-    return _results(desk, others, desk.engine.authors(others) @ vector, k)
+    return _results(snapshot, others, snapshot.model.authors(others) @ vector, k)
 
 
-def experts(desk: Desk, topic: str, k: int) -> list[AuthorResult]:
+def experts(snapshot: Snapshot, topic: str, k: int) -> list[AuthorResult]:
     """Each paper on the topic is credited to its authors, by its match and its citations."""
-    if not (found := desk.full_text.search(topic, PAPERS_ON_A_TOPIC)):
+    if not (found := snapshot.full_text.search(topic, PAPERS_ON_A_TOPIC)):
         raise NoKnownWords.of(topic)
     papers, match = as_rows([row for row, _ in found]), np.array([score for _, score in found])
-    bylines = desk.library.authors.of_paper
-    credit = (match / match.max()) ** 2 * np.log(2 + desk.library.graph.live.citers.lengths(papers))
+    bylines = snapshot.authors.of_paper
+    credit = (match / match.max()) ** 2 * np.log(2 + snapshot.links.citers.lengths(papers))
     tally = Tally(bylines, papers, credit / np.sqrt(np.maximum(bylines.lengths(papers), 1)))
-    return _results(desk, tally.rows, tally.sums(tally.rows), k)
+    return _results(snapshot, tally.rows, tally.sums(tally.rows), k)
 
 
-def _results(desk: Desk, rows: Rows, scores: Weights, k: int) -> list[AuthorResult]:
-    authors, chosen = desk.library.authors, best(scores, k)
+def _results(snapshot: Snapshot, rows: Rows, scores: Weights, k: int) -> list[AuthorResult]:
+    authors, chosen = snapshot.authors, best(scores, k)
     return [
         AuthorResult(
             id=authors.keys[row],

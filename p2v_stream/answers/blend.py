@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from p2v_stream.library.arrays import Rows, Weights
 from p2v_stream.library.library import Library
+from p2v_stream.storage.arrays import Rows, Weights
 
 Question = Literal["similar", "draft", "sentence"]
 Table = dict[str, dict[str, float]]  # a weight for each case, and in it for each feature

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from p2v_stream.answers.desk import Desk
-from p2v_stream.answers.indexes.tally import Tally, look_up
-from p2v_stream.answers.indexes.terms import pivoted, rarity, sightings, typical
-from p2v_stream.library.arrays import Mask, Rows, Vectors, Weights, as_rows
+from p2v_stream.indexes.tally import Tally, look_up
+from p2v_stream.indexes.terms import pivoted, rarity, sightings, typical
 from p2v_stream.library.library import Library
+from p2v_stream.snapshot.snapshot import Snapshot
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows
 
 MOST_TOKENS = 300  # of each text that is compared
 
@@ -14,14 +14,14 @@ MOST_TOKENS = 300  # of each text that is compared
 class LinkEvidence:
     """What the citation graph says about papers that go with the seeds."""
 
-    def __init__(self, desk: Desk, seeds: Rows) -> None:
-        self._desk, self._seeds, self._links = desk, seeds, desk.library.graph.live
+    def __init__(self, snapshot: Snapshot, seeds: Rows) -> None:
+        self._snapshot, self._seeds, self._links = snapshot, seeds, snapshot.links
         references, citers = self._links.sides
         citing, cited = citers.items(seeds), references.items(seeds)
         # Each seed's share is scaled as in a cosine, so a famous seed does not drown the others.
         weights = (
-            desk.attention.recency(citing)
-            / np.sqrt(1 + desk.attention.of(seeds))[citers.owners(seeds)]
+            snapshot.citations.recency(citing)
+            / np.sqrt(1 + snapshot.citations.of(seeds))[citers.owners(seeds)]
         )
         self.cocited = Tally(references, citing, weights)
         weights = 1 / np.sqrt(1 + references.lengths(seeds))[references.owners(seeds)]
@@ -33,7 +33,7 @@ class LinkEvidence:
 
     def features(self, rows: Rows) -> dict[str, Weights]:
         sums = {
-            "cocited": self.cocited.sums(rows) / np.sqrt(1 + self._desk.attention.of(rows)),
+            "cocited": self.cocited.sums(rows) / np.sqrt(1 + self._snapshot.citations.of(rows)),
             "coupled": self.coupled.sums(rows) / np.sqrt(1 + self._links.references.lengths(rows)),
             "linked": self.citing.sums(rows) + self.cited.sums(rows),
         }
@@ -75,9 +75,9 @@ class AuthorEvidence:
         }
 
 
-def nearest(desk: Desk, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
+def nearest(snapshot: Snapshot, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
     """Nothing is near to the zero vector."""
-    return desk.nearest.search(query, k, allowed) if query.any() else as_rows([])
+    return snapshot.nearest.search(query, k, allowed) if query.any() else as_rows([])
 
 
 def text_likeness(library: Library, seeds: Rows, rows: Rows) -> Weights:

@@ -3,17 +3,17 @@
 import numpy as np
 
 from p2v_stream.answers.blend import Evidence, degree_of, linkedness
-from p2v_stream.answers.desk import Desk, NoKnownWords, Result
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest
-from p2v_stream.answers.indexes.tally import Tally
 from p2v_stream.answers.search import has_title
 from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
-from p2v_stream.library.arrays import Rows, Weights, as_rows, best, unit
+from p2v_stream.indexes.tally import Tally
 from p2v_stream.library.authors import author_key
 from p2v_stream.library.ids import Status
 from p2v_stream.model.inference import Drafts
+from p2v_stream.snapshot.snapshot import NoKnownWords, Result, Snapshot
+from p2v_stream.storage.arrays import Rows, Weights, as_rows, best, unit
 
 CANDIDATES = 200  # from each kind of evidence, beyond those asked for
 VOTERS, SHARPNESS, COSINE_OF_VOTERS = 100, 15, 0.25
@@ -22,45 +22,45 @@ SOME_WORDS = 20
 SOME_SENTENCES = 0.02  # for each paper
 
 
-def recommend(desk: Desk, query: Paper | str, k: int) -> list[Result]:
-    found = evidence(desk, query, k)
+def recommend(snapshot: Snapshot, query: Paper | str, k: int) -> list[Result]:
+    found = evidence(snapshot, query, k)
     scores = found.scores()
     if isinstance(query, str) and len(scores):  # a paper that has it as its title is first
-        scores += (np.ptp(scores) + 1) * has_title(desk, found.rows, query)
-    return desk.results(found.rows, scores, k)
+        scores += (np.ptp(scores) + 1) * has_title(snapshot, found.rows, query)
+    return snapshot.results(found.rows, scores, k)
 
 
-def evidence(desk: Desk, query: Paper | str, k: int) -> Evidence:
+def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Evidence:
     """The candidates, and what speaks for each. A sentence is also read as a draft's title."""
     draft = Paper(id=UNNAMED, title=query) if isinstance(query, str) else query
-    library, vectors, count = desk.library, desk.nearest.vectors, k + CANDIDATES
+    library, vectors, count = snapshot.library, snapshot.nearest.vectors, k + CANDIDATES
     drafts = Drafts.of_papers(library, [draft])
     cited = as_rows(drafts.links.references[0])
     written = " ".join(filter(None, [draft.title, *(draft.keywords or ()), draft.abstract]))
     words = library.corpus.hashes(tokenise(written) + tokenise(draft.title or ""))  # title twice
-    text = desk.own_text.scores(words)
-    match = desk.cited_as.scores(words) if isinstance(query, str) else text
+    text = snapshot.own_text.scores(words)
+    match = snapshot.cited_as.scores(words) if isinstance(query, str) else text
     if not match.any() and not len(cited):
         raise NoKnownWords.of(written)
-    [vector] = desk.engine.infer(drafts) * desk.engine.knows(drafts)[:, None]
+    [vector] = snapshot.model.infer(drafts) * snapshot.model.knows(drafts)[:, None]
     itself = as_rows([row for row in [library.ids.find(draft.id)] if row is not None])
 
     def papers(found: list[Rows], but: Rows) -> Rows:
         return library.ids.having(Status.PAPER, np.setdiff1d(np.concatenate(found), but))
 
     matches = best(match, count)
-    near = papers([matches[match[matches] > 0], nearest(desk, vector, count)], itself)
-    voters, shares = _voters(desk, near, text[near] + COSINE_OF_VOTERS * vectors[near] @ vector)
+    near = papers([matches[match[matches] > 0], nearest(snapshot, vector, count)], itself)
+    voters, shares = _voters(snapshot, near, text[near] + COSINE_OF_VOTERS * vectors[near] @ vector)
     references = library.graph.live.references
     votes = Tally(references, voters, shares / np.sqrt(1 + references.lengths(voters)))
-    links = LinkEvidence(desk, cited)
-    authors = AuthorEvidence(library, _authors(desk, draft))
+    links = LinkEvidence(snapshot, cited)
+    authors = AuthorEvidence(library, _authors(snapshot, draft))
 
     found = [tally.top(count) for tally in (votes, links.cocited, authors.papers)]
     rows = papers([near, *found], np.concatenate([cited, itself]))
     leaders = rows[best(match[rows], LEADERS)]
     relative = match[rows] / (match[rows].max(initial=0) or 1)
-    features = desk.attention.features(rows) | authors.features(rows, leaders)
+    features = snapshot.citations.features(rows) | authors.features(rows, leaders)
     features |= {
         "text": text[rows],
         "match": relative,
@@ -78,7 +78,7 @@ def evidence(desk: Desk, query: Paper | str, k: int) -> Evidence:
             "unlinked_library": (1 - taught) * (1 - linked),
         }
         del features["shared_author"]
-        return Evidence("sentence", rows, features | _by_sentences(desk, query, rows), cases)
+        return Evidence("sentence", rows, features | _by_sentences(snapshot, query, rows), cases)
     features["cocited"] = np.sqrt(links.features(rows)["cocited"])
     long = degree_of(len(words), SOME_WORDS)
     cases = {
@@ -90,26 +90,28 @@ def evidence(desk: Desk, query: Paper | str, k: int) -> Evidence:
     return Evidence("draft", rows, features, cases)
 
 
-def _voters(desk: Desk, rows: Rows, likeness: Weights) -> tuple[Rows, Weights]:
+def _voters(snapshot: Snapshot, rows: Rows, likeness: Weights) -> tuple[Rows, Weights]:
     """The recent papers most like the query, which vote with their references, and their shares."""
     shares = np.exp(SHARPNESS * (likeness - likeness.max(initial=0)))
-    shares *= desk.attention.recency(rows) + 1e-9
+    shares *= snapshot.citations.recency(rows) + 1e-9
     chosen = best(shares, VOTERS)
     return rows[chosen], shares[chosen] / shares[chosen].sum()
 
 
-def _by_sentences(desk: Desk, sentence: str, rows: Rows) -> dict[str, Weights]:
+def _by_sentences(snapshot: Snapshot, sentence: str, rows: Rows) -> dict[str, Weights]:
     """What the library's own citing sentences say."""
-    library, likest = desk.library, np.zeros(len(desk.library.ids), np.float32)
+    library, likest = snapshot.library, np.zeros(len(snapshot.ids), np.float32)
     predicted: Weights = np.zeros(len(rows))
     if library.sentences.count:
-        likeness = desk.sentences.scores(library.corpus.hashes(tokenise(sentence)))
+        likeness = snapshot.sentence_text.scores(library.corpus.hashes(tokenise(sentence)))
         np.maximum.at(likest, library.sentences.ends.values[:, 1], likeness)
-        if known := desk.known_words(sentence):
-            predicted = desk.engine.papers.u.vectors[rows] @ desk.engine.mix.mean_input(known)
+        if known := snapshot.known_words(sentence):
+            predicted = snapshot.model.papers.u.vectors[rows] @ snapshot.model.samplers.mean_input(
+                known
+            )
     return {"likest_sentence": likest[rows], "hyperdoc2vec": predicted}
 
 
-def _authors(desk: Desk, draft: Paper) -> Rows:
+def _authors(snapshot: Snapshot, draft: Paper) -> Rows:
     keys = (author_key(author.model_dump(exclude_none=True)) for author in draft.authors or ())
-    return as_rows([row for row in map(desk.library.authors.row_of.get, keys) if row is not None])
+    return as_rows([row for row in map(snapshot.authors.row_of.get, keys) if row is not None])

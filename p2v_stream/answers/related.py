@@ -6,13 +6,13 @@ from typing import Literal, get_args
 import numpy as np
 
 from p2v_stream.answers.blend import Evidence, degree_of, linkedness
-from p2v_stream.answers.desk import Desk, NoKnownWords, Result
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest, text_likeness
-from p2v_stream.answers.indexes.terms import hashes_of, sightings
 from p2v_stream.errors import P2VError
-from p2v_stream.library.arrays import Mask, Rows, Vectors, Weights, as_rows, best, unit
+from p2v_stream.indexes.terms import hashes_of, sightings
 from p2v_stream.library.dates import UNDATED, last_day
 from p2v_stream.library.ids import Status
+from p2v_stream.snapshot.snapshot import NoKnownWords, Result, Snapshot
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, best, unit
 
 Method = Literal["blend", "cosine", "links", "text"]
 Ranking = tuple[Rows, Weights, list[list[str]]]  # the best rows, their scores and the reasons
@@ -34,47 +34,49 @@ class Years:
     since: int | None = None
     until: int | None = None
 
-    def mask(self, desk: Desk) -> Mask | None:
+    def mask(self, snapshot: Snapshot) -> Mask | None:
         if self.since is None and self.until is None:
             return None
         first, last = self.since or 1, 9999 if self.until is None else self.until
         if not 1 <= first <= last <= 9999:
             raise P2VError(f"There are no years from {first} to {last}.")
-        days = desk.library.dates.days.values
+        days = snapshot.dates.days.values
         start = max(last_day(f"{first}-01-01"), UNDATED + 1)
         return (days >= start) & (days <= last_day(str(last)))
 
 
-def related(desk: Desk, papers: list[str | int], k: int, by: Method, years: Years) -> list[Result]:
+def related(
+    snapshot: Snapshot, papers: list[str | int], k: int, by: Method, years: Years
+) -> list[Result]:
     if by not in get_args(Method):
         raise P2VError(f"{by!r} is not one of {', '.join(get_args(Method))}.")
     if not papers:
         raise P2VError("Name at least one paper.")
-    seeds = np.unique(as_rows(list(map(desk.row_of, papers))))
+    seeds = np.unique(as_rows(list(map(snapshot.row_of, papers))))
     method = {"blend": _by_blend, "cosine": _by_cosine, "links": _by_links, "text": _by_text}[by]
-    rows, scores, reasons = method(desk, seeds, k, years.mask(desk))
-    results = desk.results(rows, scores, k)
+    rows, scores, reasons = method(snapshot, seeds, k, years.mask(snapshot))
+    results = snapshot.results(rows, scores, k)
     for result, why in zip(results, reasons, strict=True):
         result["why"] = why
     return results
 
 
 def evidence(
-    desk: Desk, seeds: Rows, links: LinkEvidence, k: int, allowed: Mask | None = None
+    snapshot: Snapshot, seeds: Rows, links: LinkEvidence, k: int, allowed: Mask | None = None
 ) -> Evidence:
     """The candidates of the blend, and what speaks for each."""
-    library, query = desk.library, _direction(desk, seeds)
+    library, query = snapshot.library, _direction(snapshot, seeds)
     authors = AuthorEvidence(library, library.authors.of_paper.items(seeds))
     count = k + len(seeds) + CANDIDATES if allowed is None else len(allowed)
     found = [*links.candidates(count), authors.papers.top(count)]
-    found = [_eligible(desk, some, seeds, allowed)[: k + CANDIDATES] for some in found]
-    found.append(nearest(desk, query, k + len(seeds) + NEAREST, allowed))
-    rows = _eligible(desk, np.unique(np.concatenate(found)), seeds, allowed)
+    found = [_eligible(snapshot, some, seeds, allowed)[: k + CANDIDATES] for some in found]
+    found.append(nearest(snapshot, query, k + len(seeds) + NEAREST, allowed))
+    rows = _eligible(snapshot, np.unique(np.concatenate(found)), seeds, allowed)
 
-    cosine, text = desk.nearest.vectors[rows] @ query, text_likeness(library, seeds, rows)
+    cosine, text = snapshot.nearest.vectors[rows] @ query, text_likeness(library, seeds, rows)
     leaders = rows[best(cosine + text, LEADERS)]
     features = links.features(rows) | authors.features(rows, leaders)
-    features |= desk.attention.features(rows) | {
+    features |= snapshot.citations.features(rows) | {
         "cocited": np.sqrt(features["cocited"]),
         "cosine": cosine,
         "text": text / (text.max(initial=0) or 1),  # what is high differs between libraries
@@ -91,9 +93,9 @@ def evidence(
     return Evidence("similar", rows, features, cases)
 
 
-def _by_blend(desk: Desk, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
-    links = LinkEvidence(desk, seeds)
-    found = evidence(desk, seeds, links, k, allowed)
+def _by_blend(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
+    links = LinkEvidence(snapshot, seeds)
+    found = evidence(snapshot, seeds, links, k, allowed)
     scores, features = found.scores(), found.features
     chosen = best(scores, k)
     reasons = links.reasons(found.rows[chosen])
@@ -101,37 +103,37 @@ def _by_blend(desk: Desk, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
         if features["shared_author"][place]:
             why.append("an author in common")
         why.append(f"cosine {features['cosine'][place]:.2f}")
-        if desk.attention.of(found.rows[place]) >= MUCH_ATTENTION:
-            why.append("often cited lately" if desk.attention.present else "often cited")
+        if snapshot.citations.of(found.rows[place]) >= MUCH_ATTENTION:
+            why.append("often cited lately" if snapshot.citations.present else "often cited")
     return found.rows[chosen], scores[chosen], reasons
 
 
-def _by_links(desk: Desk, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
-    links = LinkEvidence(desk, seeds)
+def _by_links(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
+    links = LinkEvidence(snapshot, seeds)
     found = links.candidates(k + len(seeds) + CANDIDATES if allowed is None else len(allowed))
-    rows = _eligible(desk, np.unique(np.concatenate(found)), seeds, allowed)
+    rows = _eligible(snapshot, np.unique(np.concatenate(found)), seeds, allowed)
     scores = np.sum([LINKS_ALONE[name] * x for name, x in links.features(rows).items()], axis=0)
     chosen = best(scores, k)
     return rows[chosen], scores[chosen], links.reasons(rows[chosen])
 
 
-def _by_cosine(desk: Desk, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
-    query = _direction(desk, seeds)
-    rows = _eligible(desk, nearest(desk, query, k + len(seeds), allowed), seeds, allowed)
-    return _plainly("cosine", rows, desk.nearest.vectors[rows] @ query, k)
+def _by_cosine(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
+    query = _direction(snapshot, seeds)
+    rows = _eligible(snapshot, nearest(snapshot, query, k + len(seeds), allowed), seeds, allowed)
+    return _plainly("cosine", rows, snapshot.nearest.vectors[rows] @ query, k)
 
 
-def _by_text(desk: Desk, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
-    if not len(words := hashes_of(desk.library.corpus, sightings(desk.library.corpus, seeds)[1])):
-        raise NoKnownWords.of(" ".join(desk.library.ids.names[seed] for seed in seeds))
-    text = desk.own_text.scores(words)
-    rows = _eligible(desk, as_rows(np.flatnonzero(text)), seeds, allowed)
+def _by_text(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
+    if not len(words := hashes_of(snapshot.corpus, sightings(snapshot.corpus, seeds)[1])):
+        raise NoKnownWords.of(" ".join(snapshot.ids.names[seed] for seed in seeds))
+    text = snapshot.own_text.scores(words)
+    rows = _eligible(snapshot, as_rows(np.flatnonzero(text)), seeds, allowed)
     return _plainly("text", rows, text[rows], k)
 
 
-def _direction(desk: Desk, seeds: Rows) -> Vectors:
+def _direction(snapshot: Snapshot, seeds: Rows) -> Vectors:
     """Zero if the model knows nothing of any of them."""
-    return unit(desk.nearest.vectors[seeds[~desk.engine.blank(seeds)]].sum(axis=0))
+    return unit(snapshot.nearest.vectors[seeds[~snapshot.model.blank(seeds)]].sum(axis=0))
 
 
 def _plainly(name: str, rows: Rows, scores: Weights, k: int) -> Ranking:
@@ -139,15 +141,15 @@ def _plainly(name: str, rows: Rows, scores: Weights, k: int) -> Ranking:
     return rows[chosen], scores[chosen], [[f"{name} {score:.2f}"] for score in scores[chosen]]
 
 
-def _eligible(desk: Desk, rows: Rows, seeds: Rows, allowed: Mask | None) -> Rows:
+def _eligible(snapshot: Snapshot, rows: Rows, seeds: Rows, allowed: Mask | None) -> Rows:
     """Those that may be results, in the order given."""
-    rows = desk.library.ids.having(Status.PAPER, rows[~np.isin(rows, seeds)])
+    rows = snapshot.ids.having(Status.PAPER, rows[~np.isin(rows, seeds)])
     return rows if allowed is None else rows[allowed[rows]]
 
 
-def near_vector(desk: Desk, vector: Vectors, k: int, years: Years) -> list[Result]:
-    dimension = desk.engine.settings.dimension
+def near_vector(snapshot: Snapshot, vector: Vectors, k: int, years: Years) -> list[Result]:
+    dimension = snapshot.model.settings.dimension
     if vector.shape != (dimension,) or not np.isfinite(vector).all():
         raise P2VError(f"A vector of this library is {dimension} finite numbers.")
-    rows = desk.nearest.search(unit(vector), k, years.mask(desk))
-    return desk.results(rows, desk.nearest.vectors[rows] @ unit(vector), k)
+    rows = snapshot.nearest.search(unit(vector), k, years.mask(snapshot))
+    return snapshot.results(rows, snapshot.nearest.vectors[rows] @ unit(vector), k)

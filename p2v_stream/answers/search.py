@@ -2,39 +2,39 @@
 
 import numpy as np
 
-from p2v_stream.answers.desk import Desk, NoKnownWords, Result
 from p2v_stream.answers.related import Years
 from p2v_stream.answers.vectors import vectors_of
 from p2v_stream.errors import P2VError
 from p2v_stream.events.text import tokenise
-from p2v_stream.library.arrays import Mask, Rows, as_rows, best
+from p2v_stream.snapshot.snapshot import NoKnownWords, Result, Snapshot
+from p2v_stream.storage.arrays import Mask, Rows, as_rows, best
 
 CANDIDATES = 100
 
 
-def search(desk: Desk, text: str, k: int, titles_only: bool, years: Years) -> list[Result]:
+def search(snapshot: Snapshot, text: str, k: int, titles_only: bool, years: Years) -> list[Result]:
     """BM25, lifted a little by recent citations. A paper with the query as its title is first."""
-    allowed = years.mask(desk)
+    allowed = years.mask(snapshot)
     count = k + CANDIDATES if allowed is None else len(allowed)
-    if not (found := desk.full_text.search(text, count, titles_only)):
+    if not (found := snapshot.full_text.search(text, count, titles_only)):
         raise NoKnownWords.of(text)
     found = [match for match in found if allowed is None or allowed[match[0]]][: k + CANDIDATES]
     rows, scores = as_rows([row for row, _ in found]), np.array([score for _, score in found])
-    scores *= 1 + 0.05 * np.log1p(desk.attention.of(rows))
+    scores *= 1 + 0.05 * np.log1p(snapshot.citations.of(rows))
     scores /= scores.max(initial=1e-30)
-    return desk.results(rows, scores + has_title(desk, rows, text), k)
+    return snapshot.results(rows, scores + has_title(snapshot, rows, text), k)
 
 
-def has_title(desk: Desk, rows: Rows, text: str) -> Mask:
+def has_title(snapshot: Snapshot, rows: Rows, text: str) -> Mask:
     """Whether each paper's title has just the stems of this text."""
-    stems, records = tokenise(text), desk.library.catalogue
-    found: Mask = desk.library.corpus.title_lengths(rows) == len(stems)
+    stems, records = tokenise(text), snapshot.catalogue
+    found: Mask = snapshot.corpus.title_lengths(rows) == len(stems)
     found[found] = [tokenise(records[r].get("title", "")) == stems for r in rows[found].tolist()]
     return found
 
 
-def near_word(desk: Desk, word: str, k: int) -> list[Result]:
-    stems, vectors = vectors_of(desk.engine, "words")
+def near_word(snapshot: Snapshot, word: str, k: int) -> list[Result]:
+    stems, vectors = vectors_of(snapshot.model, "words")
     # A stem that was shown as a result may not be its own stem.
     known = [stem for stem in (*tokenise(word), word) if stem in stems]
     if not known or len(tokenise(word)) > 1:

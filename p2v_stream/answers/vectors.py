@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from p2v_stream.errors import P2VError
-from p2v_stream.library.arrays import Vectors, as_rows, unit
 from p2v_stream.library.ids import Status
 from p2v_stream.model._neighbours import neighbours_mean
-from p2v_stream.model.engine import Engine
+from p2v_stream.model.model import Model
 from p2v_stream.model.tables import Table
+from p2v_stream.storage.arrays import Vectors, as_rows, unit
 
 Kind = Literal["papers", "raw", "retrofitted", "words", "authors"]
 
@@ -24,19 +24,19 @@ class Named(NamedTuple):
     vectors: Vectors
 
 
-def vectors_of(engine: Engine, kind: Kind) -> Named:
+def vectors_of(model: Model, kind: Kind) -> Named:
     if kind == "words":
-        return _words(engine)
+        return _words(model)
     if kind == "authors":
-        authors = engine.library.authors
+        authors = model.library.authors
         rows = as_rows(np.flatnonzero(authors.papers.lengths()))
-        return Named([authors.keys[row] for row in rows.tolist()], engine.authors(rows))
-    ids = engine.library.ids
+        return Named([authors.keys[row] for row in rows.tolist()], model.authors(rows))
+    ids = model.library.ids
     rows = ids.having(Status.PAPER)
     makers: dict[Kind, Callable[[], Vectors]] = {
-        "papers": lambda: engine.published(rows),
-        "raw": lambda: engine.papers.v.vectors[rows],
-        "retrofitted": lambda: _retrofitted(engine)[rows],
+        "papers": lambda: model.published(rows),
+        "raw": lambda: model.papers.v.vectors[rows],
+        "retrofitted": lambda: _retrofitted(model)[rows],
     }
     if kind not in makers:
         raise P2VError(f"{kind!r} is not one of papers, raw, retrofitted, words and authors.")
@@ -52,20 +52,20 @@ def concatenated(first: Named, second: Named) -> Named:
     return Named(ids, np.hstack([unit(half) for half in halves]))
 
 
-def _words(engine: Engine) -> Named:
-    if not engine.mix.recipe.alpha + engine.mix.recipe.beta:
+def _words(model: Model) -> Named:
+    if not model.samplers.params.alpha + model.samplers.params.beta:
         raise P2VError("This library has no word vectors: it has no text, or its model uses none.")
-    corpus = engine.library.corpus
+    corpus = model.library.corpus
     rows = np.flatnonzero(corpus.counts.values)
     # Both sources of text train the outputs, but only word–context pairs train the inputs.
-    vectors = engine.words.u.vectors[rows] + engine.words.v.vectors[rows]
+    vectors = model.words.u.vectors[rows] + model.words.v.vectors[rows]
     return Named([corpus.words[row] for row in rows], unit(vectors - vectors.mean(axis=0)))
 
 
-def _retrofitted(engine: Engine) -> Vectors:
+def _retrofitted(model: Model) -> Vectors:
     """Each row halfway between its own vector and the mean of its neighbours' results."""
-    own, links = engine.papers.v.vectors, engine.library.graph.live
-    current = Table(engine.settings.dimension, len(own))
+    own, links = model.papers.v.vectors, model.library.graph.live
+    current = Table(model.settings.dimension, len(own))
     current.vectors[:] = own
     linked = as_rows(np.flatnonzero(links.degrees()))
     while True:

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from p2v_stream.answers import authors, recommend, related, search
 from p2v_stream.answers.authors import AuthorResult
-from p2v_stream.answers.desk import Desk, Result
 from p2v_stream.answers.influence.forecast import Forecast, draft_forecasts, forecasts
 from p2v_stream.answers.people.disambiguation import Person, disambiguate
 from p2v_stream.answers.related import Method, Years
@@ -27,14 +26,15 @@ from p2v_stream.events.schema import Paper
 from p2v_stream.formats.bibliography import write_papers
 from p2v_stream.formats.listing import Listed, TableKind, rows_of, table_of
 from p2v_stream.formats.reading import Input, Reading
-from p2v_stream.library.arrays import Vectors, as_rows
 from p2v_stream.library.ids import Status
 from p2v_stream.library.outside import Missing, citations_to_papers, most_cited_missing
 from p2v_stream.library.recency import boosts
 from p2v_stream.model.feeding import Progress, quietly
 from p2v_stream.model.inference import Drafts
 from p2v_stream.settings import SPACE, Settings, checked, load_settings
+from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.state.folder import State, StateFolder
+from p2v_stream.storage.arrays import Vectors, as_rows
 
 Id = str | int
 
@@ -51,7 +51,7 @@ class P2V:
     def __init__(self, state: str | os.PathLike[str], **settings: Any) -> None:
         self._folder = StateFolder(Path(state))
         self._settings = load_settings(settings)
-        self._held: tuple[State, Desk] | None = None
+        self._held: tuple[State, Snapshot] | None = None
         self._summary: Summary | None = None
 
     def train(
@@ -88,7 +88,7 @@ class P2V:
         self, source: Input, *, format: str | None = None, columns: Mapping[str, str] | None = None
     ) -> Named:
         """Vectors for papers that the library has not seen. It changes nothing."""
-        reading, engine = Reading(source, format, columns), self._desk().engine
+        reading, engine = Reading(source, format, columns), self._snapshot().model
         papers = as_papers(e.event for e in reading if not isinstance(e.event, Rejection))
         reading.check()
         drafts = Drafts.of_papers(engine.library, papers)
@@ -102,21 +102,21 @@ class P2V:
 
     def paper(self, paper: Id) -> dict[str, Any]:
         """The record of the paper with this id or alias, as an event."""
-        desk = self._desk()
-        return desk.library.record(desk.row_of(paper))
+        snapshot = self._snapshot()
+        return snapshot.library.record(snapshot.row_of(paper))
 
     def vector(self, paper: Id) -> Vectors:
         """The published vector of the paper with this id or alias."""
-        desk = self._desk()
-        vector: Vectors = desk.engine.published(as_rows([desk.row_of(paper)]))[0]
+        snapshot = self._snapshot()
+        vector: Vectors = snapshot.model.published(as_rows([snapshot.row_of(paper)]))[0]
         return vector
 
     def vectors(self, kind: Kind = "papers") -> Named:
-        return vectors_of(self._desk().engine, kind)
+        return vectors_of(self._snapshot().model, kind)
 
     def boosts(self) -> Vectors:
         """Each paper's boost, in the order of `vectors().ids`. Rank by cosine × boost."""
-        library = self._desk().library
+        library = self._snapshot().library
         return boosts(library, library.ids.having(Status.PAPER))
 
     def similar(
@@ -129,16 +129,16 @@ class P2V:
         until: int | None = None,
     ) -> list[Result]:
         """Papers related to one paper, to a list of them together, or to a vector of floats."""
-        desk, years = self._desk(), Years(since, until)
+        snapshot, years = self._snapshot(), Years(since, until)
         if isinstance(paper, str | int):
-            return related.related(desk, [paper], _count(k), by, years)
+            return related.related(snapshot, [paper], _count(k), by, years)
         if isinstance(paper, list | tuple) and all(isinstance(one, str | int) for one in paper):
-            return related.related(desk, list(map(str, paper)), _count(k), by, years)
-        return related.near_vector(desk, np.asarray(paper, np.float32), _count(k), years)
+            return related.related(snapshot, list(map(str, paper)), _count(k), by, years)
+        return related.near_vector(snapshot, np.asarray(paper, np.float32), _count(k), years)
 
     def similar_words(self, word: str, k: int = 10) -> list[Result]:
         """The stems nearest to a word's."""
-        return search.near_word(self._desk(), word, _count(k))
+        return search.near_word(self._snapshot(), word, _count(k))
 
     def search(
         self,
@@ -150,12 +150,12 @@ class P2V:
         until: int | None = None,
     ) -> list[Result]:
         """Papers by the words of their titles and abstracts, or of their titles alone."""
-        return search.search(self._desk(), text, _count(k), titles, Years(since, until))
+        return search.search(self._snapshot(), text, _count(k), titles, Years(since, until))
 
     def recommend(self, draft: str | Mapping[str, Any] | Paper, k: int = 10) -> list[Result]:
         """What to cite: for a draft paper, or for a sentence."""
         query = draft if isinstance(draft, str | Paper) else to_query(dict(draft))
-        return recommend.recommend(self._desk(), query, _count(k))
+        return recommend.recommend(self._snapshot(), query, _count(k))
 
     def influence(
         self,
@@ -173,37 +173,37 @@ class P2V:
         if drafts is not None:
             if papers is not None:
                 raise P2VError("Give either papers' ids or drafts, not both.")
-            return draft_forecasts(self._desk(), read_drafts(drafts, format, columns))
+            return draft_forecasts(self._snapshot(), read_drafts(drafts, format, columns))
         named = [papers] if isinstance(papers, str | int) else papers
-        return forecasts(self._desk(), None if named is None else list(named))
+        return forecasts(self._snapshot(), None if named is None else list(named))
 
     def backtest(self) -> list[dict[str, Any]]:
         """How well forecasts made a year ago have held, beside other methods."""
         from p2v_stream.answers.influence.backtest import backtest
 
-        return backtest(self._desk().engine)
+        return backtest(self._snapshot().model)
 
     def papers_by(self, author: str, k: int | None = None) -> list[Result]:
         """An author's papers, most cited first."""
-        return authors.papers_by(self._desk(), author, None if k is None else _count(k))
+        return authors.papers_by(self._snapshot(), author, None if k is None else _count(k))
 
     def similar_authors(self, author: str, k: int = 10) -> list[AuthorResult]:
-        return authors.similar_authors(self._desk(), author, _count(k))
+        return authors.similar_authors(self._snapshot(), author, _count(k))
 
     def experts(self, topic: str, k: int = 10) -> list[AuthorResult]:
-        return authors.experts(self._desk(), topic, _count(k))
+        return authors.experts(self._snapshot(), topic, _count(k))
 
     def disambiguate(self, name: str, known: Iterable[Id] = ()) -> list[Person]:
         """Splits a name's papers into people. The `known` papers are all one person's."""
-        return disambiguate(self._desk(), name, list(known))
+        return disambiguate(self._snapshot(), name, list(known))
 
     def missing(self, k: int = 20) -> list[Missing]:
         """The works that the library cites most and does not hold."""
-        return most_cited_missing(self._desk().library, _count(k))
+        return most_cited_missing(self._snapshot().library, _count(k))
 
     def table(self, papers: Listed | None = None, kind: TableKind = "pandas") -> Any:
         """A ranking, a list of ids, or else every paper, as a pandas or Arrow table."""
-        return table_of(rows_of(self._desk().library, papers), kind)
+        return table_of(rows_of(self._snapshot().library, papers), kind)
 
     def write(
         self,
@@ -213,23 +213,25 @@ class P2V:
         format: str | None = None,
     ) -> None:
         """Writes a ranking, a list of ids, or else every paper, as BibTeX, RIS or CSV."""
-        write_papers(Path(path), rows_of(self._desk().library, papers), format)
+        write_papers(Path(path), rows_of(self._snapshot().library, papers), format)
 
     def stats(self) -> dict[str, Any]:
-        desk = self._desk()
-        return desk.engine.stats() | {"citations_to_papers": citations_to_papers(desk.library)}
+        snapshot = self._snapshot()
+        return snapshot.model.stats() | {
+            "citations_to_papers": citations_to_papers(snapshot.library)
+        }
 
-    def _desk(self) -> Desk:
+    def _snapshot(self) -> Snapshot:
         if not self._held or self._folder.has_outgrown(self._held[0]):
             self._held = None  # frees the old library before the new one is loaded
             return self._hold(self._folder.load(self._settings))
-        state, desk = self._held
+        state, snapshot = self._held
         for changes in self._folder.replay(state):
-            desk.note(changes)
-        return desk
+            snapshot.note(changes)
+        return snapshot
 
-    def _hold(self, state: State) -> Desk:
-        self._held = state, Desk(state.engine, self._folder.cache)
+    def _hold(self, state: State) -> Snapshot:
+        self._held = state, Snapshot(state.engine, self._folder.cache)
         return self._held[1]
 
     def _without_space(self) -> Settings:

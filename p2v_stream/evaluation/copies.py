@@ -8,14 +8,14 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
-from p2v_stream.answers.indexes.postings import as_matrix
 from p2v_stream.events.delta import Delta, to_delta
 from p2v_stream.events.schema import Paper
-from p2v_stream.library.arrays import Rows, Vectors, as_rows
+from p2v_stream.indexes.postings import as_matrix
 from p2v_stream.library.library import Library
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
+from p2v_stream.storage.arrays import Rows, Vectors, as_rows
 
 Matrix = Any  # one row for each paper, dense or sparse
 

@@ -11,9 +11,9 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.model_selection import GroupKFold
 
 from p2v_stream.evaluation.copies import Matrix, links_of
-from p2v_stream.library.arrays import Rows, as_rows
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
+from p2v_stream.storage.arrays import Rows, as_rows
 
 HIDDEN_LINKS = 0.1
 LATER_PAPERS = 0.15

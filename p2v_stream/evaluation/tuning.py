@@ -31,14 +31,14 @@ class Tuned(NamedTuple):
 
 
 def tune(engine: Engine, labels: Labels | None, trials: int, progress: Progress) -> Tuned:
-    recipe, seed = engine.mix.recipe, engine.settings.seed
-    start = {name: round(getattr(recipe, name), 3) for name in WEIGHTS if getattr(recipe, name)}
+    params, seed = engine.samplers.params, engine.settings.seed
+    start = {name: round(getattr(params, name), 3) for name in WEIGHTS if getattr(params, name)}
     start.pop("delta", None)  # the copies have no sentences
     names = list(start)[::-1] if len(start) > 1 else []  # only their ratios matter
     for name in ("p", "decay"):
-        is_used = name == "decay" or (recipe.gamma and engine.settings.model != "shortwalk")
-        if is_used and getattr(recipe, name):
-            start[name] = round(getattr(recipe, name), 3)
+        is_used = name == "decay" or (params.gamma and engine.settings.model != "shortwalk")
+        if is_used and getattr(params, name):
+            start[name] = round(getattr(params, name), 3)
             names.append(name)
 
     judge = _judge(engine, labels, seed, progress)

@@ -4,15 +4,15 @@ from typing import Any
 
 from p2v_stream.answers.vectors import Kind, Named
 from p2v_stream.formats.writing import Export
-from p2v_stream.library.arrays import as_rows
 from p2v_stream.library.recency import boosts
-from p2v_stream.model.engine import Engine
+from p2v_stream.model.model import Model
+from p2v_stream.storage.arrays import as_rows
 
 _OF_PAPERS = {"title": str, "authors": list, "published": str, "venue": str, "citations": int}
 
 
-def described(named: Named, engine: Engine, kind: Kind) -> Export:
-    library = engine.library
+def described(named: Named, model: Model, kind: Kind) -> Export:
+    library = model.library
 
     def author(key: str) -> dict[str, Any]:
         row = library.authors.row_of[key]
@@ -25,13 +25,13 @@ def described(named: Named, engine: Engine, kind: Kind) -> Export:
         return Export(*named, {"count": int}, lambda word: {"count": counts[word]})
     if kind == "authors":
         return Export(*named, {"name": str, "papers": int}, author)
-    return _papers(named, engine)
+    return _papers(named, model)
 
 
-def _papers(named: Named, engine: Engine) -> Export:
-    library, place_of = engine.library, {id: place for place, id in enumerate(named.ids)}
+def _papers(named: Named, model: Model) -> Export:
+    library, place_of = model.library, {id: place for place, id in enumerate(named.ids)}
     rows = as_rows(list(map(library.ids.find, named.ids)))
-    boost, blank = boosts(library, rows), engine.blank(rows)
+    boost, blank = boosts(library, rows), model.blank(rows)
 
     def paper(id: str) -> dict[str, Any]:
         row = int(rows[place := place_of[id]])

@@ -25,34 +25,34 @@ _SYLLABLES = ["".join(pair) for pair in product("bdfgklmnprtvz", "aiou")]
 
 def synthetic_papers(count: int, seed: int = 0) -> Iterator[dict[str, Any]]:
     """Papers in order of date. Each one's `venue` names its topic."""
-    chance, topics = random.Random(seed), list(TOPICS)
+    rng, topics = random.Random(seed), list(TOPICS)
     n_subfields = len(topics) * max(count // (PAPERS_PER_SUBFIELD * len(topics)), 1)
     vocabulary = [_made_up_word(rank) for rank in range(round(200 * count**0.5))]  # Heaps' law
     zipf = list(accumulate(1 / (rank + 3) for rank in range(len(vocabulary))))
-    jargon = [chance.sample(vocabulary, 30) for _ in range(n_subfields)]
-    terms = [chance.sample(TOPICS[topics[i % len(topics)]].split(), 5) for i in range(n_subfields)]
+    jargon = [rng.sample(vocabulary, 30) for _ in range(n_subfields)]
+    terms = [rng.sample(TOPICS[topics[i % len(topics)]].split(), 5) for i in range(n_subfields)]
     # A paper stands once in these for itself, and once more for each citation.
     citable: list[list[int]] = [[] for _ in range(n_subfields)]
     anywhere: list[int] = []
 
     for number in range(count):
-        subfield = chance.randrange(n_subfields)
-        sibling = (subfield + len(topics) * chance.randint(-2, 2)) % n_subfields
-        wanted = min(round(chance.lognormvariate(2.2, 0.7)), 200)
-        pools = chance.choices([citable[subfield], citable[sibling], anywhere], [7, 2, 1], k=wanted)
+        subfield = rng.randrange(n_subfields)
+        sibling = (subfield + len(topics) * rng.randint(-2, 2)) % n_subfields
+        wanted = min(round(rng.lognormvariate(2.2, 0.7)), 200)
+        pools = rng.choices([citable[subfield], citable[sibling], anywhere], [7, 2, 1], k=wanted)
         references = {}
         for pool in filter(None, pools):
-            references[chance.choice(pool)] = pool
+            references[rng.choice(pool)] = pool
         for cited, pool in references.items():
             pool.append(cited)
         citable[subfield] += [number] * 3
         anywhere.append(number)
 
-        words = chance.choices(vocabulary, cum_weights=zipf, k=chance.randint(30, 70))
-        words += chance.choices(jargon[subfield], k=15) + chance.choices(terms[subfield], k=8)
-        chance.shuffle(words)
-        first, second, third = chance.sample(terms[subfield], 3)
-        authors = chance.sample(range(40 * subfield, 40 * subfield + 40), chance.randint(1, 4))
+        words = rng.choices(vocabulary, cum_weights=zipf, k=rng.randint(30, 70))
+        words += rng.choices(jargon[subfield], k=15) + rng.choices(terms[subfield], k=8)
+        rng.shuffle(words)
+        first, second, third = rng.sample(terms[subfield], 3)
+        authors = rng.sample(range(40 * subfield, 40 * subfield + 40), rng.randint(1, 4))
         yield {
             "id": f"synthetic-{number}",
             "title": f"{first.capitalize()} and {second} in the study of {third}",

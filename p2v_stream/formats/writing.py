@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from p2v_stream.errors import P2VError
 from p2v_stream.formats import writers
-from p2v_stream.library.arrays import Vectors
+from p2v_stream.storage.arrays import Vectors
 
 DEFAULT = "npz"
 

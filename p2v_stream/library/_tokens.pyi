@@ -3,7 +3,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.library.arrays import Counts
+from p2v_stream.storage.arrays import Counts
 
 def look_up(
     words: list[str], row_of: dict[str, int], placeholder: Callable[[str], int]

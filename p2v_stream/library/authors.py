@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from p2v_stream.events.names import fold_name
-from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.files import Files, json_file, ragged_files, read_json, read_ragged
 from p2v_stream.library.roster import Roster
+from p2v_stream.storage._ragged import Ragged
 
 
 def author_key(author: dict[str, str]) -> str:
@@ -38,7 +38,7 @@ class Authors:
 
     def identity(self, row: int) -> tuple[str, str, int]:
         """Changes when the row is renamed or used again."""
-        return self.keys[row], self.names[row], int(self._roster.tenancies[row])
+        return self.keys[row], self.names[row], int(self._roster.generations[row])
 
     def sweep(self) -> list[str]:
         """Forgets the authors who have no paper left, and returns their keys."""

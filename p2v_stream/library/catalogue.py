@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from pydantic_core import from_json, to_json
 
-from p2v_stream.library.arrays import Counts
 from p2v_stream.library.files import CHUNK_BYTES, Files, array_file, read_array
+from p2v_stream.storage.arrays import Counts
 
 RECORDS_JOINED = 256
 

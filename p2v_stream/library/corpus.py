@@ -7,9 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from p2v_stream.library._ragged import Ragged
 from p2v_stream.library._tokens import count, look_up, placeholders
-from p2v_stream.library.arrays import Growing, Rows, as_rows
 from p2v_stream.library.files import (
     Files,
     array_file,
@@ -20,6 +18,8 @@ from p2v_stream.library.files import (
     read_ragged,
 )
 from p2v_stream.library.roster import Roster
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Growing, Rows, as_rows
 
 LOWEST_TOKEN = -(2**31)
 MAX_WAITING_WORDS = 200_000

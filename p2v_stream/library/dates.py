@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.library.arrays import Counts, Growing
 from p2v_stream.library.files import Files, array_file, read_array
+from p2v_stream.storage.arrays import Counts, Growing
 
 UNDATED = 0
 YEAR = 365

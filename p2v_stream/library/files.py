@@ -14,7 +14,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 from pydantic_core import from_json, to_json
 
-from p2v_stream.library._ragged import Ragged
+from p2v_stream.storage._ragged import Ragged
 
 Content = Callable[[], Iterable[bytes]]
 Files = dict[str, Content]

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Counts, Rows, as_rows
 from p2v_stream.library.files import Files, ragged_files, read_ragged
 from p2v_stream.library.ids import Ids, Status
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Counts, Rows, as_rows
 
 
 class Links:

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from p2v_stream.events.ids import ARXIV_DOI, preprint_of
-from p2v_stream.library.arrays import Rows, as_rows
 from p2v_stream.library.files import Files, array_file, json_file, read_array, read_json
 from p2v_stream.library.roster import Roster
+from p2v_stream.storage.arrays import Rows, as_rows
 
 
 class Status(IntEnum):
@@ -27,7 +27,7 @@ class Ids:
         self.status = bytearray()
         self.aliases: dict[int, tuple[str, ...]] = {}
         # All that is left of a deleted paper that nothing links to: its id, then its aliases.
-        self.graves: dict[str, tuple[str, ...]] = {}
+        self.tombstones: dict[str, tuple[str, ...]] = {}
         self.n_papers = 0
 
     def __len__(self) -> int:
@@ -61,18 +61,18 @@ class Ids:
         for name in filterfalse(self._row_of.__contains__, names):
             if (
                 name.startswith(ARXIV_DOI)
-                and name not in self.graves
+                and name not in self.tombstones
                 and (own := preprint_of(name))
             ):
                 self.add_aliases(self.claim([own])[0], (name,))
                 continue
-            own, *aliases = self.graves.get(name) or (name,)
+            own, *aliases = self.tombstones.get(name) or (name,)
             row, status = self._roster.add(own), Status.MENTIONED
-            if name in self.graves:
+            if name in self.tombstones:
                 status = Status.DELETED
                 self.add_aliases(row, tuple(aliases))
                 for buried in (own, *aliases):
-                    del self.graves[buried]
+                    del self.tombstones[buried]
             self.status[row : row + 1] = (status,)
         return list(map(self._row_of.__getitem__, names))
 
@@ -81,7 +81,7 @@ class Ids:
         if self.status[row] == Status.DELETED:
             aliases = self.aliases.pop(row, ())
             grave = (self.names[row], *aliases)
-            self.graves.update(dict.fromkeys(grave, grave if aliases else ()))
+            self.tombstones.update(dict.fromkeys(grave, grave if aliases else ()))
             for alias in aliases:
                 del self._row_of[alias]
         if row not in self.aliases:
@@ -92,8 +92,8 @@ class Ids:
         return as_rows(self._roster.take_reused())
 
     @property
-    def tenancies(self) -> NDArray[np.uint8]:
-        return self._roster.tenancies
+    def generations(self) -> NDArray[np.uint8]:
+        return self._roster.generations
 
     def mark(self, row: int, status: Status) -> None:
         self.n_papers += (status == Status.PAPER) - (self.status[row] == Status.PAPER)
@@ -133,7 +133,7 @@ class Ids:
         return {
             "ids.json": json_file(self.names.copy()),
             "aliases.json": json_file(self.aliases.copy()),
-            "graves.json": json_file(self.graves.copy()),
+            "graves.json": json_file(self.tombstones.copy()),
             "status.npy": array_file(np.array(self.status, np.uint8)),
         }
 
@@ -145,7 +145,7 @@ class Ids:
             if not 0 <= int(row) < len(self):
                 raise ValueError(f"an alias leads to row {row} of {len(self)}")
             self.add_aliases(int(row), tuple(names))
-        self.graves = {
+        self.tombstones = {
             name: tuple(grave) for name, grave in read_json(folder / "graves.json").items()
         }
 

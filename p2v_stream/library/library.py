@@ -12,7 +12,6 @@ import numpy as np
 from p2v_stream.events.delta import Delta, Rejection
 from p2v_stream.events.ids import preprint_of
 from p2v_stream.events.schema import Citation, CitationDeletion, Merge, Paper, PaperDeletion
-from p2v_stream.library.arrays import Counts, Growing, Rows, as_rows
 from p2v_stream.library.authors import Authors
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.corpus import Corpus
@@ -23,6 +22,7 @@ from p2v_stream.library.ids import Ids, Status
 from p2v_stream.library.sentences import Sentences
 from p2v_stream.library.work_index import WorkIndex
 from p2v_stream.library.written import WrittenReferences
+from p2v_stream.storage.arrays import Counts, Growing, Rows, as_rows
 
 Outcome = Literal["new", "updated", "merged", "unchanged"]
 
@@ -226,7 +226,7 @@ class Library:
         """Returns the survivor's row, which may be another by then."""
         if is_restated := bool(preprint_of(name)):  # it brings its arXiv id along
             self._renamed.add(name)
-        is_implied = is_restated or name in self.ids.graves
+        is_implied = is_restated or name in self.ids.tombstones
         row = self._claim([name])[0] if is_implied else self.ids.find(name)
         self.graph.loosened.update([survivor] if row is None else [survivor, row])
         if row is None:

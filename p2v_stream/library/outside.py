@@ -4,9 +4,9 @@ from typing import TypedDict
 
 import numpy as np
 
-from p2v_stream.library.arrays import best
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
+from p2v_stream.storage.arrays import best
 
 
 class Missing(TypedDict):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from p2v_stream.library.arrays import Rows, Vectors, Weights
 from p2v_stream.library.dates import UNDATED, YEAR
 from p2v_stream.library.library import Library
+from p2v_stream.storage.arrays import Rows, Vectors, Weights
 
 HALF_LIFE = 1.5 * YEAR
 BOOST_POWER = 0.1

@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.library.arrays import Growing
+from p2v_stream.storage.arrays import Growing
 
 
 class Roster:
@@ -16,19 +16,19 @@ class Roster:
         self.row_of = {name: row for row, name in enumerate(self.names) if name}
         self._vacant = [row for row, name in enumerate(self.names) if not name]
         self._reused: list[int] = []
-        self._tenancies = Growing(np.uint8)
+        self._generations = Growing(np.uint8)
 
     @property
-    def tenancies(self) -> NDArray[np.uint8]:
+    def generations(self) -> NDArray[np.uint8]:
         """For each row, a number that changes whenever the row is used again."""
-        self._tenancies.grow(len(self.names))
-        return self._tenancies.values
+        self._generations.grow(len(self.names))
+        return self._generations.values
 
     def add(self, name: str) -> int:
         if self._vacant:
             self._reused.append(row := heapq.heappop(self._vacant))
             self.names[row] = name
-            self.tenancies[row : row + 1] += 1
+            self.generations[row : row + 1] += 1
         else:
             row = len(self.names)
             self.names.append(name)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from p2v_stream.library.arrays import Growing, Rows, as_rows
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.files import Files, array_file, read_rows
+from p2v_stream.storage.arrays import Growing, Rows, as_rows
 
 Said = dict[str, int]  # a sentence's row, by its text
 MOST_EDITED = 256

@@ -15,8 +15,6 @@ from numpy.typing import NDArray
 
 from p2v_stream.events.matching.reference import Reference
 from p2v_stream.events.matching.words import key
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Growing, Rows, as_rows
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.files import (
     Files,
@@ -30,6 +28,8 @@ from p2v_stream.library.graph import Graph
 from p2v_stream.library.ids import Ids
 from p2v_stream.library.key_index import KeyIndex
 from p2v_stream.library.work_index import AMBIGUOUS, NO_MATCH, WorkIndex
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Growing, Rows, as_rows
 
 OUTSIDE = "written:"  # starts the name of a node for a work with no id
 

@@ -1,8 +1,8 @@
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Rows, Vectors
 from p2v_stream.library.graph import Links
 from p2v_stream.model.tables import Table
 from p2v_stream.model.text.links import TextLinks
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Rows, Vectors
 
 def neighbours_mean(
     sides: tuple[Ragged, ...], rows: Rows, table: Table, centre: Vectors | None = None

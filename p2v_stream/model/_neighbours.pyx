@@ -5,9 +5,9 @@ import numpy as np
 from libc.math cimport exp2f, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from p2v_stream.library._ragged cimport Ragged, Span
+from p2v_stream.storage._ragged cimport Ragged, Span
 from p2v_stream.model.kernel.runs cimport LINE_FLOATS
-from p2v_stream.model.samplers.chance cimport prefetch
+from p2v_stream.model.samplers.rng cimport prefetch
 
 cdef enum:
     UNDATED = 0

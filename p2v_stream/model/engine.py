@@ -5,33 +5,29 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from p2v_stream.events.delta import Delta
-from p2v_stream.library.arrays import Mask, Rows, Vectors, unit
 from p2v_stream.library.files import Files, json_file, read_json
 from p2v_stream.library.library import Changes, Library
-from p2v_stream.model._neighbours import neighbours_mean
-from p2v_stream.model.inference import Drafts
+from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.kernel._kernel import Kernel
-from p2v_stream.model.mix import Mix, Strand
+from p2v_stream.model.model import Model
 from p2v_stream.model.placement import Placement
 from p2v_stream.model.propagation import Propagation
-from p2v_stream.model.recipe import propagates
+from p2v_stream.model.sampling import Objective
 from p2v_stream.model.schedule import Schedule
 from p2v_stream.model.space import Space
-from p2v_stream.model.tables import Embedding, finite
+from p2v_stream.model.tables import Embedding
 from p2v_stream.settings import Settings
 
 PAIRS_PER_THREAD = 20_000  # fewer are not worth a thread's waking
 PAIRS_LIKE_A_STEP = 20_000  # of propagation, in the time that they take
-FEWEST_SETTLED_PAPERS = 100
 TOKENS_LIKE_A_LINK = 10
 
 
-class Engine:
+class Engine(Model):
     """One thread at a time may use an engine. It starts its own threads to train."""
 
     _pairs_in_space: int
@@ -48,18 +44,18 @@ class Engine:
         if folder:
             self._restore(folder)
         self._random = random.Random(f"{settings.seed} {self.pairs_trained.total()}")
-        self.remix()
+        self.rebuild_samplers()
         self._start_if_doubled()
 
     def apply(self, deltas: Iterable[Delta]) -> Changes:
         """Changes the library, places each new or corrected paper, and notes the training owed."""
         changes = self._change(deltas)
-        self.mix.update(changes)
-        if self.mix.stale:
-            self.remix()
-        placed = self.placement.place(changes, self.mix)
+        self.samplers.update(changes)
+        if self.samplers.stale:
+            self.rebuild_samplers()
+        placed = self.placement.place(changes, self.samplers)
         self.schedule.charge(
-            self.mix.roots_of(changes), self.mix.share_of(changes), self.mix.recipe
+            self.samplers.roots_of(changes), self.samplers.share_of(changes), self.samplers.params
         )
         if self._start:
             self._start[0].leave_out(np.concatenate([placed, changes.reused_rows]))
@@ -72,8 +68,8 @@ class Engine:
 
     def start(self) -> None:
         """Owes every vector a fresh start and a whole offline run, in the same space."""
-        self.remix()
-        self.schedule = Schedule(replay=max(self.mix.recipe.full, 1), offline=True)
+        self.rebuild_samplers()
+        self.schedule = Schedule(replay=max(self.samplers.params.full, 1), offline=True)
         if propagates(self.settings):
             propagation = Propagation(self.library, self.settings.dimension)
             self._start = propagation, self.placement.propagate(propagation), self._size
@@ -95,73 +91,27 @@ class Engine:
         if self._start:
             self._propagate(limit // PAIRS_LIKE_A_STEP + 1, *self._start)
             return 0
-        lesson = self.schedule.take(limit, self.mix.recipe)
-        n_threads = min(lesson.pairs // PAIRS_PER_THREAD + 1, self.settings.threads)
+        step = self.schedule.take(limit, self.samplers.params)
+        n_threads = min(step.pairs // PAIRS_PER_THREAD + 1, self.settings.threads)
 
         def teach(thread: int, seed: int) -> Counter[str]:
-            strands = self.mix.strands(lesson.roots or self.mix.replay)
-            # Threads start on different strands, so they seldom want the same rows.
-            turn = thread % max(len(strands), 1)
+            objectives = self.samplers.objectives(step.roots or self.samplers.replay)
+            # Threads start on different objectives, so they seldom want the same rows.
+            turn = thread % max(len(objectives), 1)
             return Counter(
                 {
-                    strand.name: _train(strand, lesson.pairs / n_threads, lesson.rate, seed + i)
-                    for i, strand in enumerate(strands[turn:] + strands[:turn])
+                    objective.name: _train(objective, step.pairs / n_threads, step.rate, seed + i)
+                    for i, objective in enumerate(objectives[turn:] + objectives[:turn])
                 }
             )
 
         seeds = [self._random.getrandbits(63) for _ in range(n_threads)]
         others = [self._threads.submit(teach, i, seeds[i]) for i in range(1, n_threads)]
         self.pairs_trained += sum((other.result() for other in others), teach(0, seeds[0]))
-        self._pairs_in_space += lesson.pairs
-        if self._pairs_in_space - self._centred_at > 0.01 * self.mix.recipe.full:
+        self._pairs_in_space += step.pairs
+        if self._pairs_in_space - self._centred_at > 0.01 * self.samplers.params.full:
             self._recentre()
-        return lesson.pairs
-
-    @property
-    def space(self) -> str:
-        """Vectors can be compared while this stays the same."""
-        return self._space.id
-
-    def published(self, rows: Rows) -> Vectors:
-        """The vectors that users get."""
-        return self.placement.published(rows)
-
-    def blank(self, rows: Rows) -> Mask:
-        """The rows that the model knows nothing of. Their vectors are arbitrary."""
-        return self.placement.blank(rows)
-
-    def knows(self, drafts: Drafts) -> Mask:
-        """The drafts that share a term or a reference with the library. The others are blank."""
-        return self.placement.knows(drafts)
-
-    def authors(self, rows: Rows) -> Vectors:
-        """One step along the author–paper graph, so they lie among the papers and never lag."""
-        papers = (self.library.authors.papers,)
-        return finite(unit(neighbours_mean(papers, rows, self.papers.v, self._space.centre)))
-
-    def infer(self, drafts: Drafts) -> Vectors:
-        """Vectors like the published ones, for papers outside the library. Changes nothing."""
-        return self.placement.infer(drafts, self.mix)
-
-    @property
-    def provisional(self) -> bool:
-        """Whether the library is too small, or too little trained, to have learnt much."""
-        young = self._pairs_in_space <= self.mix.recipe.full / 10
-        return young or self.library.ids.n_papers < FEWEST_SETTLED_PAPERS
-
-    def stats(self) -> dict[str, Any]:
-        return self.library.counts() | {
-            "pairs_trained": self.pairs_trained.total(),
-            "pairs_owed": self.schedule.owed,
-            "model": self.settings.model,
-            "dimension": self.settings.dimension,
-            "space": self.space,
-            "provisional": self.provisional,
-        }
-
-    def remix(self) -> None:
-        """Fits the samplers to the library exactly, as loading it from a checkpoint does."""
-        self.mix = Mix(self.library, self.papers, self.words, self.settings)
+        return step.pairs
 
     @property
     def _size(self) -> int:
@@ -233,8 +183,13 @@ class Engine:
         self.schedule = Schedule(facts["owed"], facts["grown"])
 
 
-def _train(strand: Strand, pairs: float, rate: float, seed: int) -> int:
-    kernel = Kernel(strand.inputs, strand.outputs)
+def _train(objective: Objective, pairs: float, rate: float, seed: int) -> int:
+    kernel = Kernel(objective.inputs, objective.outputs)
     return kernel.train(
-        strand.source, strand.roots, strand.noise, round(pairs * strand.share), rate, seed
+        objective.sampler,
+        objective.roots,
+        objective.noise,
+        round(pairs * objective.share),
+        rate,
+        seed,
     )

@@ -6,17 +6,17 @@ import numpy as np
 
 from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Rows, Vectors, as_rows
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
+from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.kernel._kernel import Kernel
-from p2v_stream.model.mix import Mix, text_weight
-from p2v_stream.model.recipe import propagates
+from p2v_stream.model.sampling import Samplers, text_weight
 from p2v_stream.model.tables import Table
 from p2v_stream.model.text.terms import Terms
 from p2v_stream.settings import Settings
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Rows, Vectors, as_rows
 
 RATES = (0.04, 0.03, 0.02, 0.01)
 MOST_RUNS = 24  # at each rate
@@ -56,7 +56,9 @@ def _words(paper: Paper) -> list[str]:
     return [word for text in fields for word in tokenise(text or "")]
 
 
-def refine(start: Vectors, links: Links, tokens: Ragged, mix: Mix, settings: Settings) -> Vectors:
+def refine(
+    start: Vectors, links: Links, tokens: Ragged, samplers: Samplers, settings: Settings
+) -> Vectors:
     """Trains input vectors on their own links and tokens. Each depends on those alone.
 
     From a start among like texts, more than a pass or two over a few words would only overfit.
@@ -66,16 +68,20 @@ def refine(start: Vectors, links: Links, tokens: Ragged, mix: Mix, settings: Set
     degrees, lengths = links.degrees(), tokens.lengths()
     table.vectors[:] = start
     weights = {  # each paper's sources in the proportions that training would give it
-        "links": mix.recipe.gamma * degrees / max(mix.replay.links.total, 1),
-        "paper_word": mix.recipe.beta * text_weight(lengths) / max(mix.replay.text.total, 1),
+        "links": samplers.params.gamma * degrees / max(samplers.replay.links.total, 1),
+        "paper_word": samplers.params.beta
+        * text_weight(lengths)
+        / max(samplers.replay.text.total, 1),
     }
     whole = np.maximum(sum(weights.values()), 1e-30)
     worthwhile = (degrees + lengths) / EVIDENCE_FOR_A_RUN if propagates(settings) else np.inf
     runs_each = np.minimum(worthwhile, MOST_RUNS)
-    strands = [one for one in mix.strands(mix.replay, (links, tokens)) if one.name in weights]
-    kernels = [Kernel(table, strand.outputs, frozen=True) for strand in strands]
-    n_runs = [as_rows(np.ceil(runs_each * weights[one.name] / whole)) for one in strands]
+    objectives = [
+        one for one in samplers.objectives(samplers.replay, (links, tokens)) if one.name in weights
+    ]
+    kernels = [Kernel(table, objective.outputs, frozen=True) for objective in objectives]
+    n_runs = [as_rows(np.ceil(runs_each * weights[one.name] / whole)) for one in objectives]
     for step, rate in enumerate(RATES):
-        for strand, kernel, runs in zip(strands, kernels, n_runs, strict=True):
-            kernel.fit_each(strand.source, runs, strand.noise, rate, settings.seed + step)
+        for objective, kernel, runs in zip(objectives, kernels, n_runs, strict=True):
+            kernel.fit_each(objective.sampler, runs, objective.noise, rate, settings.seed + step)
     return table.vectors

@@ -5,20 +5,20 @@ from functools import cached_property
 
 import numpy as np
 
-from p2v_stream.library.arrays import Mask, Rows, Vectors, as_rows, in_blocks, unit
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes, Library
+from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.inference import Drafts, refine
-from p2v_stream.model.mix import Mix
 from p2v_stream.model.propagation import Propagation
-from p2v_stream.model.recipe import propagates
+from p2v_stream.model.sampling import Samplers
 from p2v_stream.model.space import Neighbours, Space
 from p2v_stream.model.tables import Table, starting_vectors
 from p2v_stream.model.text._index import TermIndex
 from p2v_stream.model.text.links import N_NEAREST, TextLinks, index_of
 from p2v_stream.model.text.terms import Terms
 from p2v_stream.settings import WEIGHTS_OF, Settings
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, in_blocks, unit
 
 SEED_SHARE = 0.15  # beside its neighbours' direction: it tells apart papers that share them all
 # How many neighbours are found by text, and how many postings are read for them. A paper's first
@@ -52,7 +52,7 @@ class Placement:
         if "index" in vars(self):
             self.prepare()
 
-    def place(self, changes: Changes, mix: Mix) -> Rows:
+    def place(self, changes: Changes, samplers: Samplers) -> Rows:
         """Gives the rows that need one a first vector, and returns them."""
         library, live = self._library, self._library.graph.live
         papers = as_rows(np.concatenate([changes.arrived, changes.corrected]))
@@ -63,7 +63,7 @@ class Placement:
             start = self._among(self._neighbours(), papers, self._seeds(papers))
             tokens = library.corpus.tokens.take(papers)
             self._table.vectors[papers] = refine(
-                start, live.take(papers), tokens, mix, self._settings
+                start, live.take(papers), tokens, samplers, self._settings
             )
         is_new = (changes.links > 0) & (live.degrees(changes.rows) == changes.links)
         only_cited = library.ids.having(Status.MENTIONED, changes.rows[is_new])
@@ -77,14 +77,14 @@ class Placement:
         vars(self).pop("index", None)
         self.text_links.detach(changes.removed)
 
-    def infer(self, drafts: Drafts, mix: Mix) -> Vectors:
+    def infer(self, drafts: Drafts, samplers: Samplers) -> Vectors:
         rows, text = drafts.rows, TextLinks(len(drafts.names))
         if self._uses_terms:
             found = self.index.nearest(rows, *ON_ARRIVAL, drafts.terms)
             text.write(rows, *found, both_ways=False)
         neighbours = self._neighbours(drafts.links, text)
         start = self._among(neighbours, rows, self._seeds(rows, drafts))
-        own = refine(start, drafts.links, drafts.tokens, mix, self._settings)
+        own = refine(start, drafts.links, drafts.tokens, samplers, self._settings)
         return self._space.publish(own, neighbours, rows, self._table)
 
     def published(self, rows: Rows) -> Vectors:

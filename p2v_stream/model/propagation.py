@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from p2v_stream.library.arrays import Rows, Vectors, Weights, in_blocks, unit
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model._neighbours import add_to_items
 from p2v_stream.model.space import Neighbours, Space
 from p2v_stream.model.tables import Embedding, Table, finite
+from p2v_stream.storage.arrays import Rows, Vectors, Weights, in_blocks, unit
 
 ROUNDS = 2  # more blur what tells papers apart
 OWN_SHARE = 0.3

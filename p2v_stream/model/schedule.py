@@ -9,8 +9,8 @@ and every payment ends cool. The totals do not depend on how arrivals are cut in
 from collections import deque
 from dataclasses import dataclass
 
-from p2v_stream.model.mix import Roots
-from p2v_stream.model.recipe import Recipe
+from p2v_stream.model.hyperparameters import Hyperparameters
+from p2v_stream.model.sampling import Roots
 
 # As multiples of a batch's work.
 FRESH, REPLAY, SAVED_UP = 1.0, 0.3, 0.4
@@ -21,7 +21,7 @@ MOST_FRESH_BATCHES = 64
 
 
 @dataclass
-class Lesson:
+class TrainingStep:
     roots: Roots | None  # None stands for replay over the whole library
     pairs: int
     rate: float = 0
@@ -31,46 +31,46 @@ class Schedule:
     def __init__(self, replay: int = 0, grown: float = 0, offline: bool = False) -> None:
         self.grown = grown
         self._replay, self._offline = replay, offline
-        self._fresh: deque[Lesson] = deque()
+        self._fresh: deque[TrainingStep] = deque()
 
     @property
     def owed(self) -> int:
-        return self._replay + sum(lesson.pairs for lesson in self._fresh)
+        return self._replay + sum(step.pairs for step in self._fresh)
 
-    def charge(self, roots: Roots, share: float, recipe: Recipe) -> None:
+    def charge(self, roots: Roots, share: float, params: Hyperparameters) -> None:
         """For a batch that changed this share of the library."""
-        work = share * recipe.full
-        # Early in an offline run the rate is so high that a lesson on a few rows bends the space.
-        self._offline &= self.owed > recipe.full / 2
+        work = share * params.full
+        # Early in an offline run the rate is so high that a step on a few rows bends the space.
+        self._offline &= self.owed > params.full / 2
         if self._offline:
             self._replay += round(FRESH * work)
         elif fresh := round(FRESH * work):
-            self._fresh.append(Lesson(roots, fresh))
+            self._fresh.append(TrainingStep(roots, fresh))
         if len(self._fresh) > MOST_FRESH_BATCHES:  # in a backlog, replay covers the oldest
             self._replay += self._fresh.popleft().pairs
         self._replay += round(REPLAY * work)
         self.grown += share
         if self.grown >= GROWTH_THAT_WARMS:
-            self._replay += round(SAVED_UP * self.grown * recipe.full)
+            self._replay += round(SAVED_UP * self.grown * params.full)
             self.grown = 0
-        self._replay = min(self._replay, max(recipe.full, 1))
+        self._replay = min(self._replay, max(params.full, 1))
 
-    def take(self, limit: int, recipe: Recipe) -> Lesson:
+    def take(self, limit: int, params: Hyperparameters) -> TrainingStep:
         """Strikes the next pairs off the debt."""
         owed = self.owed
-        left = min(owed / max(recipe.full, 1), 1)
+        left = min(owed / max(params.full, 1), 1)
         if self._offline:
-            rate = max(recipe.rate * left, LOWEST_OFFLINE_RATE)
+            rate = max(params.rate * left, LOWEST_OFFLINE_RATE)
         else:
-            rate = recipe.rate * max(left ** (1 / 3), COOLEST)
+            rate = params.rate * max(left ** (1 / 3), COOLEST)
         limit = min(limit, max(owed // 16, 2000))  # a small debt cools in steps too
         if not self._fresh:
             pairs = min(limit, self._replay)
             self._replay -= pairs
-            return Lesson(None, pairs, rate)
+            return TrainingStep(None, pairs, rate)
         oldest = self._fresh[0]
         pairs = min(limit, oldest.pairs)
         oldest.pairs -= pairs
         if not oldest.pairs:
             self._fresh.popleft()
-        return Lesson(oldest.roots, pairs, rate)
+        return TrainingStep(oldest.roots, pairs, rate)

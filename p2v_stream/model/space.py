@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from p2v_stream.library.arrays import Rows, Vectors, in_blocks, unit
 from p2v_stream.library.dates import Dates
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Ids, Status
 from p2v_stream.model._neighbours import neighbourhood
 from p2v_stream.model.tables import Table, finite
 from p2v_stream.model.text.links import TextLinks
+from p2v_stream.storage.arrays import Rows, Vectors, in_blocks, unit
 
 OWN_SHARE = 0.4  # of a published vector: enough for a stored one to find its paper again
 UNPLACED = 0.25  # of the radius

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from p2v_stream.errors import P2VError
-from p2v_stream.library.arrays import CACHE_LINE, Growing, Rows, Vectors
 from p2v_stream.library.files import Files, array_file, read_array
+from p2v_stream.storage.arrays import CACHE_LINE, Growing, Rows, Vectors
 
 LINE_FLOATS = CACHE_LINE // 4
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from p2v_stream.errors import P2VError
 from p2v_stream.events.ids import canonical_id
-from p2v_stream.library.arrays import Vectors
 from p2v_stream.settings import load_settings
+from p2v_stream.storage.arrays import Vectors
 from p2v_stream.streaming.store import VECTOR_TYPE, Store
 
 CANDIDATES = 300  # beyond those asked for: a boost can lift a paper from far down

@@ -6,10 +6,10 @@ from threading import Thread
 
 import numpy as np
 
-from p2v_stream.answers.influence.forecast import Forecaster
-from p2v_stream.answers.influence.history import History, TooLittleHistory
-from p2v_stream.library.arrays import Rows, Weights
+from p2v_stream.forecast.forecaster import Forecaster
+from p2v_stream.forecast.history import History, TooLittleHistory
 from p2v_stream.model.engine import Engine
+from p2v_stream.storage.arrays import Rows, Weights
 from p2v_stream.streaming.pacing import Budget
 
 SHARE = 0.05  # of the time, while papers keep arriving

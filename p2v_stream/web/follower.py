@@ -83,7 +83,7 @@ class Follower:
         if self._folder.exists() and (not old or self._folder.has_outgrown(old.state)):
             state = await aside(lambda: self._folder.load(Settings(threads=1)))
             reader = Reader(state, self._cache_folder())
-            await reader.ask(lambda desk: desk.nearest)
+            await reader.ask(lambda snapshot: snapshot.nearest)
             await self._catch_up(reader)  # so that no paper that the old one knew goes missing
             self.reader = reader
             papers = state.engine.library.ids.n_papers

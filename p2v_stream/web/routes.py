@@ -6,13 +6,13 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import StringConstraints
 
 from p2v_stream.answers.authors import experts as experts_on
-from p2v_stream.answers.desk import Desk, NoKnownWords
 from p2v_stream.answers.influence.forecast import draft_forecasts, forecasts
 from p2v_stream.answers.recommend import recommend as references_for
 from p2v_stream.answers.related import Method, Years, related
 from p2v_stream.events.drafts import to_query
 from p2v_stream.events.schema import MAX_ID_LENGTH
 from p2v_stream.model.inference import Drafts
+from p2v_stream.snapshot.snapshot import NoKnownWords, Snapshot
 from p2v_stream.web import authors, models, papers
 from p2v_stream.web.reader import Reader, aside
 
@@ -50,7 +50,7 @@ router = APIRouter(
 @router.get("/stats", tags=["Library"])
 async def stats(reader: Current) -> models.Stats:
     """What the library holds."""
-    return models.Stats(**await reader.ask(lambda desk: desk.engine.stats()))
+    return models.Stats(**await reader.ask(lambda snapshot: snapshot.model.stats()))
 
 
 @router.get("/map", tags=["Library"], response_model=models.MapView, name="map")
@@ -63,13 +63,13 @@ async def map_view(request: Request, _: Current, after: Id | None = None) -> Res
 @router.get("/paper", tags=["Papers"])
 async def paper(reader: Current, id: Id) -> models.Details:
     """The paper with this id or alias."""
-    return await reader.ask(lambda desk: papers.details(desk, id))
+    return await reader.ask(lambda snapshot: papers.details(snapshot, id))
 
 
 @router.get("/search", tags=["Papers"])
 async def search(reader: Current, q: Text, years: Span, k: Count = 10) -> models.Ranking:
     """Papers by the words of their titles and abstracts, or one by its id."""
-    return await reader.ask_of_text(lambda desk: papers.found(desk, q, k, years))
+    return await reader.ask_of_text(lambda snapshot: papers.found(snapshot, q, k, years))
 
 
 @router.get("/similar", tags=["Papers"])
@@ -78,7 +78,9 @@ async def similar(
 ) -> models.Ranking:
     """Papers related to one paper, or to several together, and why."""
     return await reader.ask(
-        lambda desk: papers.ranking(desk, related(desk, papers.known(desk, id), k, by, years))
+        lambda snapshot: papers.ranking(
+            snapshot, related(snapshot, papers.known(snapshot, id), k, by, years)
+        )
     )
 
 
@@ -88,18 +90,22 @@ async def recommend(
 ) -> models.Ranking:
     """What a draft, or one sentence, should cite."""
     query = to_query(draft.model_dump())
-    return await reader.ask(lambda desk: papers.ranking(desk, references_for(desk, query, k)))
+    return await reader.ask(
+        lambda snapshot: papers.ranking(snapshot, references_for(snapshot, query, k))
+    )
 
 
 @router.post("/infer", tags=["Drafts"])
 async def infer(reader: Current, draft: models.Draft) -> models.Vector:
     """The vector that a paper would get. The library does not change."""
 
-    def vector(desk: Desk) -> models.Vector:
-        drafts = Drafts.of_papers(desk.library, [draft])
-        if not desk.engine.knows(drafts)[0]:
+    def vector(snapshot: Snapshot) -> models.Vector:
+        drafts = Drafts.of_papers(snapshot.library, [draft])
+        if not snapshot.model.knows(drafts)[0]:
             raise NoKnownWords("The library knows none of the draft's words or references.")
-        return models.Vector(vector=desk.engine.infer(drafts)[0].tolist(), space=desk.engine.space)
+        return models.Vector(
+            vector=snapshot.model.infer(drafts)[0].tolist(), space=snapshot.model.space
+        )
 
     return await reader.ask(vector)
 
@@ -107,43 +113,45 @@ async def infer(reader: Current, draft: models.Draft) -> models.Vector:
 @router.get("/influence", tags=["Forecasts"])
 async def influence(reader: Current, id: Ids) -> models.Forecasts:
     """Citations in the next 12 months, with an interval."""
-    results = await reader.ask_of_future(lambda desk: forecasts(desk, papers.known(desk, id)))
+    results = await reader.ask_of_future(
+        lambda snapshot: forecasts(snapshot, papers.known(snapshot, id))
+    )
     return models.Forecasts.model_validate({"results": results})
 
 
 @router.post("/influence/draft", tags=["Forecasts"])
 async def draft_influence(reader: Current, draft: models.Draft) -> models.Forecasts:
     """The same for a draft, as if it were published today. The library does not change."""
-    results = await reader.ask_of_future(lambda desk: draft_forecasts(desk, [draft]))
+    results = await reader.ask_of_future(lambda snapshot: draft_forecasts(snapshot, [draft]))
     return models.Forecasts.model_validate({"results": results})
 
 
 @router.get("/rising", tags=["Forecasts"])
 async def rising(reader: Current, k: Count = 10) -> models.Risers:
     """Papers of the last three years whose forecast most exceeds their last 12 months."""
-    return await reader.ask_of_future(lambda desk: papers.rising(desk, k))
+    return await reader.ask_of_future(lambda snapshot: papers.rising(snapshot, k))
 
 
 @router.get("/author", tags=["Authors"])
 async def author(reader: Current, id: Id, k: Count = 10) -> models.Profile:
     """The author with this id, or with a name that no other has."""
-    return await reader.ask_of_names(lambda desk: authors.profile(desk, id, k))
+    return await reader.ask_of_names(lambda snapshot: authors.profile(snapshot, id, k))
 
 
 @router.get("/authors", tags=["Authors"], summary="Authors")
 async def authors_named(reader: Current, name: Text, k: Count = 10) -> models.AuthorRanking:
     """Authors whose names hold every part of this one, by their number of papers."""
-    return await reader.ask_of_names(lambda desk: authors.named(desk, name, k))
+    return await reader.ask_of_names(lambda snapshot: authors.named(snapshot, name, k))
 
 
 @router.get("/disambiguate", tags=["Authors"])
 async def disambiguate(reader: Current, name: Text) -> models.People:
     """The people who may have this name in any spelling, with the papers of each."""
-    return await reader.ask_of_names(lambda desk: authors.people(desk, name))
+    return await reader.ask_of_names(lambda snapshot: authors.people(snapshot, name))
 
 
 @router.get("/experts", tags=["Authors"])
 async def experts(reader: Current, q: Text, k: Count = 10) -> models.AuthorRanking:
     """Authors who have written on a topic, and been cited for it."""
-    results = await reader.ask_of_text(lambda desk: experts_on(desk, q, k))
+    results = await reader.ask_of_text(lambda snapshot: experts_on(snapshot, q, k))
     return models.AuthorRanking(results=authors.ranked(results))

@@ -37,12 +37,12 @@ INSERTS = [
 
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_no_damage_crashes_a_reader(tmp_path, kind):
-    chance, seen = random.Random(0), set()
+    rng, seen = random.Random(0), set()
     for _ in range(100):
         content = bytearray(SAMPLES[kind].encode())
-        for _ in range(chance.randint(1, 3)):
-            at = chance.randrange(len(content))
-            content[at : at + chance.choice([0, 1, 5])] = chance.choice(INSERTS)
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(content))
+            content[at : at + rng.choice([0, 1, 5])] = rng.choice(INSERTS)
         (tmp_path / "f").write_bytes(content)
         with suppress(P2VError):
             for entry in Reading(tmp_path / "f"):

@@ -11,7 +11,6 @@ import typer
 
 import p2v_stream
 from p2v_stream.answers.authors import AuthorResult
-from p2v_stream.answers.desk import Result
 from p2v_stream.answers.influence.forecast import Forecast
 from p2v_stream.answers.people.disambiguation import Person
 from p2v_stream.cli import app
@@ -19,6 +18,7 @@ from p2v_stream.embedded.summary import Summary
 from p2v_stream.embedded.training import Report
 from p2v_stream.library.outside import Missing
 from p2v_stream.settings import Settings
+from p2v_stream.snapshot.snapshot import Result
 from p2v_stream.streaming.mirror.entries import FORECAST_FIELDS
 from p2v_stream.streaming.store import Keys
 from p2v_stream.streaming.topics import Topics

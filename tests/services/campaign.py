@@ -34,21 +34,21 @@ FAULTS = {
 NOT_AN_EVENT = b'{"title": "no id"}'
 
 
-def with_edits(papers, chance):
+def with_edits(papers, rng):
     """No paper is edited under two keys, as Kafka would not order those edits."""
     events, untouched, deleted = [], [], []
     for paper in papers:
         events.append(paper)
         untouched.append(paper)
-        if len(untouched) > 2 and chance.random() < 0.15:
-            old = untouched.pop(chance.randrange(len(untouched)))
-            name, edit = old["id"], chance.randrange(6)
+        if len(untouched) > 2 and rng.random() < 0.15:
+            old = untouched.pop(rng.randrange(len(untouched)))
+            name, edit = old["id"], rng.randrange(6)
             if edit == 0:
                 events += [{"id": name, "title": f"Corrected {n} times"} for n in range(3)]
             elif edit == 1:
                 events.append({"id": name, "aliases": [f"alias of {name}"]})
             elif edit == 2:
-                survivor = untouched.pop(chance.randrange(len(untouched)))
+                survivor = untouched.pop(rng.randrange(len(untouched)))
                 events.append({"id": name, "merged_into": survivor["id"]})
             elif edit == 3:
                 events.append({"citing": name, "cited": f"outside {name}", "context": "See there."})
@@ -56,8 +56,8 @@ def with_edits(papers, chance):
             else:
                 events.append({"id": name, "deleted": True})
                 deleted.append(old)
-        elif deleted and chance.random() < 0.01:
-            events.append(deleted.pop(chance.randrange(len(deleted))))
+        elif deleted and rng.random() < 0.01:
+            events.append(deleted.pop(rng.randrange(len(deleted))))
     return events
 
 
@@ -65,7 +65,7 @@ class Campaign:
     """A fault is a method. One that lasts returns the call that ends it."""
 
     def __init__(self, deployment, stack, seed):
-        self._deployment, self._stack, self._chance = deployment, stack, random.Random(seed)
+        self._deployment, self._stack, self._rng = deployment, stack, random.Random(seed)
         self._redis, self._damaged = RedisPair(deployment.folder), None
         deployment.env["P2V_REDIS"] = self._redis.url
         deployment.look_at(self._redis.primary_url)
@@ -77,10 +77,10 @@ class Campaign:
 
     def run(self, papers, n_faults):
         """Every kind of fault comes at least once. Returns how often each did."""
-        chance, deployment = self._chance, self._deployment
-        faults = [*FAULTS, *chance.choices([*FAULTS], [*FAULTS.values()], k=n_faults - len(FAULTS))]
-        chance.shuffle(faults)
-        events, topic = with_edits(papers, chance), f"{deployment.namespace}.papers"
+        rng, deployment = self._rng, self._deployment
+        faults = [*FAULTS, *rng.choices([*FAULTS], [*FAULTS.values()], k=n_faults - len(FAULTS))]
+        rng.shuffle(faults)
+        events, topic = with_edits(papers, rng), f"{deployment.namespace}.papers"
         self._workers[0].says("Reading")
         self._trainer.says("Publishing")
         options = {"delivery_timeout_ms": 600_000, "reconnect_backoff_max_ms": 1000}
@@ -88,7 +88,7 @@ class Campaign:
             parts = np.array_split(np.arange(len(events)), n_faults)
             for number, (fault, part) in enumerate(zip(faults, parts, strict=True)):
                 sent = [producer.send(topic, NOT_AN_EVENT)]
-                strikes_at = chance.choice(part)
+                strikes_at = rng.choice(part)
                 for at in part:
                     key = key_of(to_event(events[at])).encode()
                     sent.append(producer.send(topic, json.dumps(events[at]).encode(), key))
@@ -130,7 +130,7 @@ class Campaign:
         self._trainer = self._start_trainer()
 
     def kill_worker(self):
-        self._workers.pop(self._chance.randrange(len(self._workers))).kill()
+        self._workers.pop(self._rng.randrange(len(self._workers))).kill()
         self._workers.append(self._deployment.start("ingest"))
 
     def workers_join_and_leave(self):
@@ -145,14 +145,14 @@ class Campaign:
         eventually(lambda: len(checkpoints()) >= 2 and self._damaged not in checkpoints())
         self._trainer.kill()
         self._trainer.wait()
-        file = self._chance.choice(sorted(checkpoints()[-1].iterdir()))
+        file = self._rng.choice(sorted(checkpoints()[-1].iterdir()))
         file.write_bytes(file.read_bytes()[:-1])
         self._damaged = file.parent
         self._trainer = self._start_trainer()
 
     def kill_redis(self):
         self._redis.kill()
-        time.sleep(self._chance.random())
+        time.sleep(self._rng.random())
         self._redis.start()
 
     def empty_redis(self):
@@ -192,4 +192,4 @@ class Campaign:
         self._stack.proxy.hang()
 
     def _new_folder(self):
-        return self._deployment.folder / f"folder-{self._chance.getrandbits(32)}"
+        return self._deployment.folder / f"folder-{self._rng.getrandbits(32)}"

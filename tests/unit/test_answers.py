@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from p2v_stream import P2V, P2VError
-from p2v_stream.answers.desk import Desk
-from p2v_stream.answers.indexes import nearest
+from p2v_stream.indexes import nearest
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
+from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.journal import Batch
 from tests.helpers import PAPERS, TOPIC, UNSEEN, ask, deltas, p2v, write_jsonl
@@ -85,12 +85,12 @@ def test_a_word_counts_from_its_first_sighting(tmp_path):
 
 
 def test_the_text_index_keeps_a_word_that_joins_the_vocabulary():
-    desk = Desk(Engine(Settings(threads=1)))
+    snapshot = Snapshot(Engine(Settings(threads=1)))
     for number, title in enumerate(["Rye", "Rye bread", "Oats", "Rye flour", "Rye again"]):
-        desk.note(desk.engine.apply(deltas([{"id": number, "title": title}])))
-        holders = np.flatnonzero(desk.own_text.scores(desk.library.corpus.hashes(["rye"])))
+        snapshot.note(snapshot.model.apply(deltas([{"id": number, "title": title}])))
+        holders = np.flatnonzero(snapshot.own_text.scores(snapshot.corpus.hashes(["rye"])))
         assert holders.tolist() == [row for row in range(number + 1) if row != 2]
-    assert desk.known_words("rye")
+    assert snapshot.known_words("rye")
 
 
 def test_a_sentence_finds_what_search_ranks_first_without_citing_sentences(library):
@@ -165,8 +165,8 @@ def test_citing_sentences_teach_how_a_paper_is_cited(tmp_path):
     rows = [engine.library.ids.find(paper["id"]) for paper in nicknames.values()]
     for place, (word, paper) in enumerate(nicknames.items()):
         assert library.recommend(f"With the {word} method")[0]["id"] == paper["id"]
-        alone = engine.papers.u.vectors[rows] @ engine.mix.mean_input(
-            Desk(engine).known_words(word)
+        alone = engine.papers.u.vectors[rows] @ engine.samplers.mean_input(
+            Snapshot(engine).known_words(word)
         )
         assert alone.argmax() == place
 
@@ -216,10 +216,10 @@ def test_every_answer_follows_a_trainers_journal(trained, tmp_path):
 def test_the_approximate_index_agrees_with_exact_search_and_follows_changes(trained, monkeypatch):
     monkeypatch.setattr(nearest, "MOST_FOR_EXACT", 0)
     monkeypatch.setattr(nearest, "QUERIES_WORTH_AN_INDEX", 0)
-    desk = Desk(StateFolder(trained).load(Settings()).engine)
-    desk.nearest.search(desk.nearest.vectors[0], 10)
-    desk.note(desk.engine.apply(deltas([*UNSEEN, {"id": PAPERS[0]["id"], "deleted": True}])))
-    index, queries = desk.nearest, desk.nearest.vectors[::5]
+    snapshot = Snapshot(StateFolder(trained).load(Settings()).engine)
+    snapshot.nearest.search(snapshot.nearest.vectors[0], 10)
+    snapshot.note(snapshot.model.apply(deltas([*UNSEEN, {"id": PAPERS[0]["id"], "deleted": True}])))
+    index, queries = snapshot.nearest, snapshot.nearest.vectors[::5]
     found = [index.search(query, 10) for query in queries]
     recall = np.mean([np.isin(index.exact(q, 10), f) for q, f in zip(queries, found, strict=True)])
     assert index._faiss and recall > 0.95 and 0 not in np.concatenate(found)

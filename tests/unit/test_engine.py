@@ -3,14 +3,14 @@ import pytest
 
 from p2v_stream.answers.vectors import concatenated, vectors_of
 from p2v_stream.events.schema import to_event
-from p2v_stream.library.arrays import as_rows
 from p2v_stream.model import feeding
 from p2v_stream.model._neighbours import neighbours_mean
 from p2v_stream.model.engine import Engine
+from p2v_stream.model.hyperparameters import Shape, hyperparameters_for
 from p2v_stream.model.inference import Drafts
-from p2v_stream.model.recipe import Shape, recipe_for
 from p2v_stream.model.tables import Table
 from p2v_stream.settings import Settings
+from p2v_stream.storage.arrays import as_rows
 from tests.helpers import PAPERS, TOPIC, UNSEEN, deltas, topic_agreement
 
 
@@ -145,11 +145,12 @@ def test_defaults_adapt_and_settings_win():
     sparse, dense = Shape(1000, 1500, 1000, 80_000), Shape(1000, 20_000, 1000, 80_000)
     titles, links_only = Shape(1000, 1500, 1000, 6000), Shape(1000, 1500, 0, 0)
     recipes = {
-        shape: recipe_for(shape, Settings()) for shape in (sparse, dense, titles, links_only)
+        shape: hyperparameters_for(shape, Settings())
+        for shape in (sparse, dense, titles, links_only)
     }
     assert recipes[sparse].p > recipes[dense].p
     assert recipes[sparse].beta > recipes[titles].beta > recipes[links_only].beta == 0
-    chosen = recipe_for(dense, Settings(p=0.1, decay=0, alpha=0))
+    chosen = hyperparameters_for(dense, Settings(p=0.1, decay=0, alpha=0))
     assert (chosen.p, chosen.decay, chosen.alpha) == (0.1, 0, 0)
 
 

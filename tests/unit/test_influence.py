@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 from p2v_stream import P2V, P2VError
-from p2v_stream.answers.influence.features import Standing
-from p2v_stream.answers.influence.forecast import Forecaster
-from p2v_stream.answers.influence.history import History, Papers
-from p2v_stream.answers.influence.text import FOLDS, TextRegression
 from p2v_stream.events.schema import to_event
-from p2v_stream.library._ragged import Ragged
+from p2v_stream.forecast.features import CitationFeatures
+from p2v_stream.forecast.forecaster import Forecaster
+from p2v_stream.forecast.history import History, Papers
+from p2v_stream.forecast.text import FOLDS, TextRegression
 from p2v_stream.library.dates import iso, last_day
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
+from p2v_stream.storage._ragged import Ragged
 from tests.helpers import PAPERS, UNSEEN, ask, deltas, library_of, p2v, write_jsonl
 
 
@@ -29,7 +29,7 @@ def engine_of(papers):
 
 def features_on(engine, day, papers):
     history, rows = History(engine), np.int32([engine.library.ids.find(p["id"]) for p in papers])
-    return np.column_stack(Standing(history, day).describe(history.papers(rows)))
+    return np.column_stack(CitationFeatures(history, day).describe(history.papers(rows)))
 
 
 def test_later_papers_do_not_change_the_features_of_an_earlier_example():

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from p2v_stream.events.text import tokenise
 from p2v_stream.library import corpus
-from p2v_stream.library._ragged import Ragged
 from p2v_stream.library.library import Library
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import State, StateFolder
+from p2v_stream.storage._ragged import Ragged
 from tests.helpers import PAPERS, contents, delta_at, deltas, library_of
 
 TEXTS = ("title", "abstract")

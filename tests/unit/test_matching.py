@@ -144,12 +144,12 @@ TEXTS = [SCOPUS, TERSE, f"{TERSE}, DOI 10.1/frogs", f"{TITLE} (2015)", "Elm Q., 
 NAMES = ["a", "b", "c", "10.1/frogs", "twin"]
 
 
-def random_event(chance):
-    one, other = chance.sample(NAMES, 2)
-    return chance.choice(
+def random_event(rng):
+    one, other = rng.sample(NAMES, 2)
+    return rng.choice(
         [
-            *[citing(one, *chance.sample(TEXTS, 2))] * 3,
-            *[FROGS | {"id": chance.choice(NAMES[3:]), "aliases": []}] * 2,
+            *[citing(one, *rng.sample(TEXTS, 2))] * 3,
+            *[FROGS | {"id": rng.choice(NAMES[3:]), "aliases": []}] * 2,
             {"id": one, "title": "Ponds", "authors": ["Q. Elm"], "published": 1999},
             {"citing": one, "cited": other},
             {"citing": one, "cited": other, "deleted": True},
@@ -162,9 +162,9 @@ def random_event(chance):
 @pytest.mark.parametrize("seed", range(3))
 def test_links_depend_on_neither_batches_nor_checkpoints_nor_history(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(key_index, "SHORTEST_TAIL", 10)
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     for trial in range(25):
-        events = [random_event(chance) for _ in range(14)]
+        events = [random_event(rng) for _ in range(14)]
         library = Library(min_count=1)
         for number, event in enumerate(events):
             library.apply(deltas([event]))

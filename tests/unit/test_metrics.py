@@ -34,7 +34,7 @@ def quality_of(engine, records):
 
 
 @pytest.fixture
-def chance():
+def rng():
     return np.random.default_rng(0)
 
 
@@ -54,10 +54,10 @@ def test_text_alone_has_longer_vectors_and_a_higher_limit():
     assert samples.LIMIT_WITH_LINKS < samples.norms(engine)[RARE] < samples.rare_norm_limit(engine)
 
 
-def test_loss_falls_with_training(engine, chance):
+def test_loss_falls_with_training(engine, rng):
     fresh = Engine(Settings(threads=1))
     fresh.apply(deltas(PAPERS[:100]))
-    before, after = samples.losses(fresh, chance), samples.losses(engine, chance)
+    before, after = samples.losses(fresh, rng), samples.losses(engine, rng)
     assert before.keys() == after.keys() == {("word_context",), ("paper_word",), ("links",)}
     assert list(before.values()) == pytest.approx([UNTRAINED_LOSS] * 3)
     assert max(after.values()) < 0.8 * UNTRAINED_LOSS
@@ -73,11 +73,11 @@ def test_quality_is_high_for_real_references_and_changes_nothing(engine):
     assert np.array_equal(before[0], engine.papers.v.vectors) and before[1] == engine.stats()
 
 
-def test_quality_is_chance_for_references_that_nothing_predicts(engine, chance):
+def test_quality_is_chance_for_references_that_nothing_predicts(engine, rng):
     """A hidden reference that leaked into the guess would be found."""
     names = [paper["id"] for paper in PAPERS]
     drawn = [
-        {"id": f"new-{n}", "references": chance.choice(names, 2, replace=False).tolist()}
+        {"id": f"new-{n}", "references": rng.choice(names, 2, replace=False).tolist()}
         for n in range(200)
     ]
     assert np.mean(quality_of(engine, drawn)) == pytest.approx(0.5, abs=0.07)
@@ -88,10 +88,10 @@ def test_papers_whose_references_were_trained_on_are_not_scored(engine):
     assert quality_of(engine, PAPERS[-20:] + renamed) == []
 
 
-def test_drift_follows_training_and_ignores_rows_that_went_to_other_papers(chance):
+def test_drift_follows_training_and_ignores_rows_that_went_to_other_papers(rng):
     texts = [{"id": paper["id"], "abstract": paper["abstract"]} for paper in PAPERS[:100]]
     engine = trained_on(texts[:50], model="d2v")  # in which an arrival moves no other paper
-    anchors = samples.Anchors(engine, chance)
+    anchors = samples.Anchors(engine, rng)
     engine.apply(deltas({"id": paper["id"], "deleted": True} for paper in texts[:25]))
     engine.apply(deltas(texts[50:75]))
     assert len(engine.library.ids) == 50 and max(anchors.drift(engine).values()) < 1e-6
@@ -131,13 +131,13 @@ ODD_LIBRARIES = {
 
 @pytest.mark.parametrize("model", ["p2v", "pv-dbow", "shortwalk"])
 @pytest.mark.parametrize("library", ODD_LIBRARIES)
-def test_any_library_can_be_measured(library, model, chance):
-    engine, quality = Engine(Settings(threads=1, model=model, dimension=7)), Quality(chance)
+def test_any_library_can_be_measured(library, model, rng):
+    engine, quality = Engine(Settings(threads=1, model=model, dimension=7)), Quality(rng)
     for batch in [[], *([delta] for delta in deltas(ODD_LIBRARIES[library]))]:
-        anchors, scores = samples.Anchors(engine, chance), quality.score(engine, batch)
+        anchors, scores = samples.Anchors(engine, rng), quality.score(engine, batch)
         engine.apply(batch)
         engine.train(500)
-        readings = samples.norms(engine), samples.losses(engine, chance), anchors.drift(engine)
+        readings = samples.norms(engine), samples.losses(engine, rng), anchors.drift(engine)
         assert all(0 <= score <= 1 for score in scores)
         assert all(0 <= value < 100 for some in readings for value in some.values())
 

@@ -7,15 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from p2v_stream import P2V
-from p2v_stream.answers.desk import Desk, NotFound
-from p2v_stream.answers.indexes.roll import Roll
 from p2v_stream.answers.people import grouping
 from p2v_stream.answers.people.disambiguation import disambiguate
 from p2v_stream.answers.people.evidence import Profiles
 from p2v_stream.errors import P2VError
 from p2v_stream.events.names import Name, fold_name
+from p2v_stream.indexes.author_names import AuthorNameIndex
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
+from p2v_stream.snapshot.snapshot import NotFound, Snapshot
 from tests.helpers import PAPERS, ask, deltas, p2v
 
 SPELLINGS = ["A. Writer", "Alpha Writer", "Alpha B. Writer", "A. C. Writer", "Aleph Writer"]
@@ -28,11 +28,11 @@ def paper(name, *authors, **fields):
 def desk_of(records):
     engine = Engine(Settings(threads=1))
     engine.apply(deltas(records))
-    return Desk(engine)
+    return Snapshot(engine)
 
 
-def split(desk, name, known=()):
-    return [sorted(person["papers"]) for person in disambiguate(desk, name, known)]
+def split(snapshot, name, known=()):
+    return [sorted(person["papers"]) for person in disambiguate(snapshot, name, known)]
 
 
 def career(prefix, name, topic, n=6):
@@ -99,8 +99,8 @@ def test_two_careers_are_two_people_with_their_telltales():
 
 @pytest.mark.parametrize("clue", [{"title": "cell membranes"}, {"venue": CELLS[0]["venue"]}])
 def test_a_paper_with_no_coauthors_goes_by_its_text_or_venue(clue):
-    desk = desk_of([*STARS, *CELLS, paper("solo", "Alpha Writer", **clue)])
-    assert sorted(split(desk, "Alpha Writer")) == [[*ids(CELLS), "solo"], ids(STARS)]
+    snapshot = desk_of([*STARS, *CELLS, paper("solo", "Alpha Writer", **clue)])
+    assert sorted(split(snapshot, "Alpha Writer")) == [[*ids(CELLS), "solo"], ids(STARS)]
 
 
 def test_an_initial_does_not_bridge_two_given_names():
@@ -108,11 +108,11 @@ def test_an_initial_does_not_bridge_two_given_names():
         paper(name, name, "Author 1", title="stellar winds")
         for name in ("Alpha Writer", "A. Writer", "Aleph Writer")
     ]
-    desk = desk_of(records)
-    people = split(desk, "A. Writer")
+    snapshot = desk_of(records)
+    people = split(snapshot, "A. Writer")
     assert [len(papers) for papers in people] == [2, 1]
     assert "A. Writer" in people[0]
-    assert split(desk, "Aleph Writer") == [["A. Writer", "Aleph Writer"]]
+    assert split(snapshot, "Aleph Writer") == [["A. Writer", "Aleph Writer"]]
 
 
 def test_ids_overrule_all_other_evidence():
@@ -165,9 +165,9 @@ def test_each_paper_has_one_person_who_could_have_signed_it(bylines):
 
 def test_known_papers_are_one_person_who_comes_first():
     rocks = career("r", "Alpha Writer", "igneous rocks", 2)
-    desk = desk_of(STARS + CELLS + rocks)
-    assert split(desk, "Alpha Writer", ["r0"]) == [ids(rocks), ids(STARS), ids(CELLS)]
-    assert split(desk, "Alpha Writer", ["r0", "c3", "r0"]) == [ids(CELLS + rocks), ids(STARS)]
+    snapshot = desk_of(STARS + CELLS + rocks)
+    assert split(snapshot, "Alpha Writer", ["r0"]) == [ids(rocks), ids(STARS), ids(CELLS)]
+    assert split(snapshot, "Alpha Writer", ["r0", "c3", "r0"]) == [ids(CELLS + rocks), ids(STARS)]
 
 
 @pytest.mark.parametrize(
@@ -179,24 +179,24 @@ def test_known_papers_are_one_person_who_comes_first():
     ],
 )
 def test_impossible_examples_are_refused(known, message):
-    desk = desk_of([*STARS, paper("aleph", "Aleph Writer"), paper("other", "Author 1")])
+    snapshot = desk_of([*STARS, paper("aleph", "Aleph Writer"), paper("other", "Author 1")])
     with pytest.raises(P2VError, match=message):
-        disambiguate(desk, "A. Writer", known)
+        disambiguate(snapshot, "A. Writer", known)
 
 
 def test_answers_follow_arrivals_merges_and_deletions():
-    desk = desk_of([*STARS, paper("gone", "Alpha Writes")])
-    assert split(desk, "A. Writer") == [ids(STARS)]
+    snapshot = desk_of([*STARS, paper("gone", "Alpha Writes")])
+    assert split(snapshot, "A. Writer") == [ids(STARS)]
     events = [{"id": "s0", "deleted": True}, {"id": "gone", "deleted": True}]
     events += [{"id": "s6", "merged_into": "s5"}, paper("new", "Aleph Writer")]
-    desk.note(desk.engine.apply(deltas(events)))
-    assert split(desk, "A. Writer") == [ids(STARS[1:6]), ["new"]]
+    snapshot.note(snapshot.model.apply(deltas(events)))
+    assert split(snapshot, "A. Writer") == [ids(STARS[1:6]), ["new"]]
     with pytest.raises(NotFound, match=r"These come near: 'Alpha Writer', 'Aleph Writer'\.$"):
-        disambiguate(desk, "Alpha Writes")
+        disambiguate(snapshot, "Alpha Writes")
 
 
 def test_the_roll_forgets_a_name_that_was_erased():
-    roll = Roll()
+    roll = AuthorNameIndex()
     roll.follow(["Alpha Writer", "Aleph Writer"])
     roll.follow(["", "Aleph Writer", "A. Writer"])
     assert roll.block(Name.of("A. Writer")) == [1, 2]

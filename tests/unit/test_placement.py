@@ -4,12 +4,12 @@ import pytest
 from p2v_stream import P2V
 from p2v_stream.answers.vectors import vectors_of
 from p2v_stream.events.schema import to_event
-from p2v_stream.library.arrays import as_rows
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.inference import Drafts
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import State, StateFolder
+from p2v_stream.storage.arrays import as_rows
 from tests.helpers import PAPERS, TOPIC, UNSEEN, deltas, p2v, topic_agreement
 
 TEN_TITLES = {

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import as_rows
 from p2v_stream.library.graph import Links
 from p2v_stream.model.samplers._distribution import Distribution
 from p2v_stream.model.samplers._short_walks import ShortWalks
 from p2v_stream.model.samplers._walks import Walks
 from p2v_stream.model.samplers._words import PaperWords, WordContexts
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import as_rows
 
 DRAWS = 200_000
 REFERENCES = [[1, 2], [2], [3], [4], [5], [], []]  # the last row has no link

@@ -106,4 +106,4 @@ def test_a_library_remembers_its_settings_and_only_a_retrain_changes_its_space(f
     after = P2V(folder.path).stats()
     assert after["dimension"] == 16 and after["space"] != before["space"]
     assert after["pairs_trained"] > before["pairs_trained"]
-    assert folder.load(Settings()).engine.mix.recipe.p == 0.25
+    assert folder.load(Settings()).engine.samplers.params.p == 0.25

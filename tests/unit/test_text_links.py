@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from p2v_stream.events.text import tokenise
-from p2v_stream.library.arrays import as_rows, unit
 from p2v_stream.library.ids import Status
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.text.links import index_of
 from p2v_stream.settings import Settings
+from p2v_stream.storage.arrays import as_rows, unit
 from tests.helpers import PAPERS, deltas, library_of
 
 WORDS = ["brane", "string", "quark", "lattice", "gauge", "vacuum"]

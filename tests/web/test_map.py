@@ -4,7 +4,7 @@ from scipy.spatial import KDTree, procrustes
 
 from p2v_stream import P2V
 from p2v_stream.formats.synthetic import TOPICS
-from p2v_stream.library.arrays import unit
+from p2v_stream.storage.arrays import unit
 from p2v_stream.web.map import atlas, layout, sheet
 from tests.helpers import PAPERS, TOPIC, UNSEEN
 from tests.services.deployment import eventually

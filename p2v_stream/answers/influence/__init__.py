@@ -1,1 +1,1 @@
-"""Forecasts of citations, learnt from the library's own history."""
+"""Questions about citations to come: forecasts, rising papers and a backtest."""

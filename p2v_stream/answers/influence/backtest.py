@@ -11,22 +11,22 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.extmath import randomized_svd
 
-from p2v_stream.answers.influence.examples import examples_before
-from p2v_stream.answers.influence.features import Standing
-from p2v_stream.answers.influence.history import History, check_history
-from p2v_stream.answers.influence.regression import Regression
-from p2v_stream.answers.influence.text import BigramTfIdf
-from p2v_stream.library.arrays import Rows, Vectors, Weights
+from p2v_stream.forecast.examples import examples_before
+from p2v_stream.forecast.features import CitationFeatures
+from p2v_stream.forecast.history import History, check_history
+from p2v_stream.forecast.regression import Regression
+from p2v_stream.forecast.text import BigramTfIdf
 from p2v_stream.library.dates import YEAR, iso
-from p2v_stream.model.engine import Engine
+from p2v_stream.model.model import Model
+from p2v_stream.storage.arrays import Rows, Vectors, Weights
 
 MOST_PAPERS = 100_000
 MOST_FOR_NETWORK = 10_000
 DIMENSION = 100
 
 
-def backtest(engine: Engine) -> list[dict[str, Any]]:
-    history = History(engine)
+def backtest(model: Model) -> list[dict[str, Any]]:
+    history = History(model)
     day = history.last_day_by(check_history(history, years=3) - YEAR)
     rows = np.random.default_rng(0).permutation(history.published_by(day))[:MOST_PAPERS]
     guesses = {
@@ -43,7 +43,7 @@ def backtest(engine: Engine) -> list[dict[str, Any]]:
 
 
 def _forecast(history: History, day: int, rows: Rows) -> Weights:
-    papers = Standing(history, day).describe(history.papers(rows))
+    papers = CitationFeatures(history, day).describe(history.papers(rows))
     return Regression.fit(examples_before(history, day)).predict(papers)
 
 

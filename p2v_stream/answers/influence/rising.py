@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from p2v_stream.answers.desk import Desk
 from p2v_stream.answers.influence.forecast import Forecast, forecasts
-from p2v_stream.answers.influence.history import History
-from p2v_stream.library.arrays import best
+from p2v_stream.forecast.history import History
 from p2v_stream.library.dates import YEAR
+from p2v_stream.snapshot.snapshot import Snapshot
+from p2v_stream.storage.arrays import best
 
 YOUNG, MOST_YOUNG = 3 * YEAR, 20_000
 
@@ -15,15 +15,15 @@ class Rise(Forecast):
     last_year: int
 
 
-def rising_papers(desk: Desk, k: int) -> list[Rise]:
-    history, present = History(desk.engine), desk.forecaster.present
-    days, citers = history.days, desk.library.graph.live.citers
+def rising_papers(snapshot: Snapshot, k: int) -> list[Rise]:
+    history, present = History(snapshot.model), snapshot.forecaster.present
+    days, citers = history.days, snapshot.links.citers
     is_young = (days > present - YOUNG) & (days <= present + YEAR)
     rows = best(np.where(is_young, days, -np.inf), MOST_YOUNG)
     cited_on = days[citers.items(rows)]
     is_recent = (cited_on > present - YEAR) & (cited_on <= present)
     last_year = np.bincount(citers.owners(rows), is_recent, len(rows))
-    gain = desk.forecaster.predict(history, rows)[:, 0] - last_year
+    gain = snapshot.forecaster.predict(history, rows)[:, 0] - last_year
     chosen = best(np.where(gain > 0, gain, -np.inf), k)
-    found = forecasts(desk, [desk.library.ids.names[row] for row in rows[chosen].tolist()])
+    found = forecasts(snapshot, [snapshot.ids.names[row] for row in rows[chosen].tolist()])
     return [Rise(**one, last_year=int(n)) for one, n in zip(found, last_year[chosen], strict=True)]

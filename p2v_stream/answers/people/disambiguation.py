@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypedDict, TypeVar
 
-from p2v_stream.answers.desk import Desk
 from p2v_stream.answers.people.signatures import Signature, signatures_of
 from p2v_stream.errors import P2VError
 from p2v_stream.events.names import Name
-from p2v_stream.library.arrays import as_rows
+from p2v_stream.snapshot.snapshot import Snapshot
+from p2v_stream.storage.arrays import as_rows
 
 TELLTALES = 3
 
@@ -24,34 +24,36 @@ class Person(TypedDict):
     venues: list[str]
 
 
-def disambiguate(desk: Desk, name: str, known: Sequence[str | int] = ()) -> list[Person]:
+def disambiguate(snapshot: Snapshot, name: str, known: Sequence[str | int] = ()) -> list[Person]:
     """The people who may have this name: the author of the `known` papers, then by output."""
     from p2v_stream.answers.people.evidence import Evidence  # SciPy is slow to import
     from p2v_stream.answers.people.grouping import group
 
-    roll = desk.current_roll()
-    signatures = signatures_of(desk.library, roll, name)
-    examples = [_signed(desk, signatures, name, paper) for paper in known]
-    labels, example = group(signatures, Evidence(desk.engine, roll, signatures), examples)
+    roll = snapshot.current_names()
+    signatures = signatures_of(snapshot.library, roll, name)
+    examples = [_signed(snapshot, signatures, name, paper) for paper in known]
+    labels, example = group(signatures, Evidence(snapshot.model, roll, signatures), examples)
     groups = defaultdict(list)
     for label, signature in zip(labels.tolist(), signatures, strict=True):
         groups[label].append(signature)
-    people = {label: _describe(desk, signed) for label, signed in groups.items()}
+    people = {label: _describe(snapshot, signed) for label, signed in groups.items()}
     order = sorted(people, key=lambda at: (at != example, -len(groups[at]), people[at]["papers"]))
     return [people[label] for label in order]
 
 
-def _signed(desk: Desk, signatures: list[Signature], name: str, paper: str | int) -> list[int]:
+def _signed(
+    snapshot: Snapshot, signatures: list[Signature], name: str, paper: str | int
+) -> list[int]:
     """The places of the name's signatures on a paper, with the spelling asked for first."""
-    row, asked = desk.row_of(paper), Name.of(name)
+    row, asked = snapshot.row_of(paper), Name.of(name)
     places = [at for at, signature in enumerate(signatures) if signature.paper == row]
     if not places:
         raise P2VError(f"No author of the paper {paper!r} has a name that fits {name!r}.")
     return sorted(places, key=lambda at: signatures[at].name != asked)
 
 
-def _describe(desk: Desk, signatures: list[Signature]) -> Person:
-    authors, ids = desk.library.authors, desk.library.ids.names
+def _describe(snapshot: Snapshot, signatures: list[Signature]) -> Person:
+    authors, ids = snapshot.authors, snapshot.ids.names
     signatures = sorted(signatures, key=lambda s: (s.published, ids[s.paper]))
     years = [int(s.published[:4]) for s in signatures if s.published]
     own = {s.author for s in signatures}

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
-from p2v_stream.answers.indexes.roll import Roll
 from p2v_stream.answers.people.signatures import Signature
 from p2v_stream.events.names import fold_name
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Rows, Weights, as_rows
+from p2v_stream.indexes.author_names import AuthorNameIndex
 from p2v_stream.library.library import Library
-from p2v_stream.model.engine import Engine
+from p2v_stream.model.model import Model
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Rows, Weights, as_rows
 
 # One set for every library: a logistic regression on the pairs of groups met while grouping half of
 # AMiner's labelled names (Tang et al. 2012), and hep-th's as given, cut to initials, and mixed.
@@ -44,8 +44,8 @@ ONE_BEARER = 0.01  # a name can be no rarer than its one owner makes it
 class Evidence:
     """What is known of each signature, as a row of each table."""
 
-    def __init__(self, engine: Engine, roll: Roll, signatures: list[Signature]) -> None:
-        library, n = engine.library, len(signatures)
+    def __init__(self, model: Model, roll: AuthorNameIndex, signatures: list[Signature]) -> None:
+        library, n = model.library, len(signatures)
         papers = as_rows([s.paper for s in signatures])
         self._authors = as_rows([s.author for s in signatures])
         self._ids = np.array([s.id is not None for s in signatures])
@@ -67,7 +67,7 @@ class Evidence:
             "venue": _table(n, np.arange(n), _codes(venues), np.array([*map(bool, venues)])),
             "references": _references(library, papers),
         }
-        self.vectors = engine.published(papers)
+        self.vectors = model.published(papers)
         self.teams = np.minimum(library.authors.of_paper.lengths(papers), LARGE_TEAM)
         self.bearers = np.array([roll.bearers(s.name) for s in signatures])
 
@@ -120,7 +120,7 @@ class Profiles:
 
 
 def _coauthors(
-    library: Library, roll: Roll, signatures: list[Signature]
+    library: Library, roll: AuthorNameIndex, signatures: list[Signature]
 ) -> tuple[Rows, Rows, Weights]:
     """For each co-author of each signature: its place, their row, and their namesakes."""
     bylines = library.authors.of_paper
@@ -138,7 +138,7 @@ def _coauthors(
     return as_rows(places), everyone[picked], namesakes[picked]
 
 
-def _circles(library: Library, roll: Roll, coauthors: Rows, own: Rows) -> csr_array:
+def _circles(library: Library, roll: AuthorNameIndex, coauthors: Rows, own: Rows) -> csr_array:
     """Each co-author with those that they write with on papers that are not the name's."""
     authors, n = library.authors, len(coauthors)
     papers, owners = authors.papers.items(coauthors), authors.papers.owners(coauthors)

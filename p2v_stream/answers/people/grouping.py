@@ -10,7 +10,7 @@ from p2v_stream.answers.people.evidence import Evidence, Profiles
 from p2v_stream.answers.people.signatures import Signature
 from p2v_stream.errors import P2VError
 from p2v_stream.events.names import Name
-from p2v_stream.library.arrays import Rows, Vectors, as_rows, best
+from p2v_stream.storage.arrays import Rows, Vectors, as_rows, best
 
 LEVELS = (3, 2, 1.5, 1, 0.5, 0.25, 0, 0)  # the log-odds that a join needs, round by round
 NEIGHBOURHOOD = 600  # groups that are all compared with each other

@@ -3,10 +3,10 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from p2v_stream.answers.desk import NotFound
-from p2v_stream.answers.indexes.roll import Roll
 from p2v_stream.events.names import Name, fold_name
+from p2v_stream.indexes.author_names import AuthorNameIndex
 from p2v_stream.library.library import Library
+from p2v_stream.snapshot.snapshot import NotFound
 
 
 class Signature(NamedTuple):
@@ -19,7 +19,7 @@ class Signature(NamedTuple):
     venue: str
 
 
-def signatures_of(library: Library, roll: Roll, written: str) -> list[Signature]:
+def signatures_of(library: Library, roll: AuthorNameIndex, written: str) -> list[Signature]:
     asked, authors = Name.of(written), library.authors
     rows = {row for row in roll.block(asked) if roll.names[row].fits(asked)}
     # Capitals can change how a name is split, so the one typed is also looked up as it is.

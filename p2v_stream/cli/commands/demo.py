@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from p2v_stream.answers.desk import Desk
 from p2v_stream.answers.related import Years, related
 from p2v_stream.cli.terminal import plain, print_answer, progress_bars
 from p2v_stream.errors import P2VError
@@ -18,6 +17,7 @@ from p2v_stream.formats.synthetic import synthetic_papers
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import load_settings
+from p2v_stream.snapshot.snapshot import Snapshot
 
 SAMPLE_PAPERS = 3000
 
@@ -51,7 +51,7 @@ def demo(
     engine.published(engine.apply([to_delta(newcomer)]).arrived)
     took = time.perf_counter() - started
     print(f"It had its vector in {took * 1000:.1f} ms, before any training. Its neighbours:\n")
-    print_answer(related(Desk(engine), [newcomer.id], 5, "cosine", Years()), json=False)
+    print_answer(related(Snapshot(engine), [newcomer.id], 5, "cosine", Years()), json=False)
 
 
 PANEL, COMMANDS = "On files", (demo,)

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from p2v_stream.answers.desk import NoKnownWords, Result
 from p2v_stream.answers.related import Method
 from p2v_stream.cli.inputs import Columns, Files, Format, column_map
 from p2v_stream.cli.options import Count, Json, State
@@ -17,6 +16,7 @@ from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection
 from p2v_stream.formats.lists import read_list
 from p2v_stream.formats.queries import read_queries
+from p2v_stream.snapshot.snapshot import NoKnownWords, Result
 
 Since = Annotated[int | None, typer.Option(help="The first year to keep")]
 Until = Annotated[int | None, typer.Option(help="The last year to keep")]

@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from p2v_stream.answers.blend import Table
 from p2v_stream.evaluation.blends.trials import K, Trial
-from p2v_stream.library.arrays import Weights
+from p2v_stream.storage.arrays import Weights
 
 PENALTY = 1e-4
 

@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from xopen import xopen
 
 from p2v_stream.events.text import tokenise
-from p2v_stream.library.arrays import best
+from p2v_stream.storage.arrays import best
 
 Record = dict[str, Any]
 

@@ -10,17 +10,17 @@ from scipy import sparse
 
 from p2v_stream.answers import recommend, related
 from p2v_stream.answers.blend import Evidence, Table
-from p2v_stream.answers.desk import Desk, NoKnownWords
 from p2v_stream.answers.evidence import LinkEvidence
 from p2v_stream.evaluation.blends.thinning import Record, Split
 from p2v_stream.evaluation.copies import Matrix, links_of
 from p2v_stream.events.delta import to_delta
 from p2v_stream.events.drafts import to_query
 from p2v_stream.events.schema import to_event
-from p2v_stream.library.arrays import Rows, Weights, as_rows, best
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
+from p2v_stream.snapshot.snapshot import NoKnownWords, Snapshot
+from p2v_stream.storage.arrays import Rows, Weights, as_rows, best
 
 K = 10
 MOST_TRIALS = 400  # of each question, for one copy
@@ -49,54 +49,54 @@ class Trial(NamedTuple):
         )
 
 
-def trained(split: Split) -> Desk:
+def trained(split: Split) -> Snapshot:
     engine = Engine(Settings(threads=1))
     feeding.stream(engine, (to_delta(to_event(event)) for event in split.papers + split.sentences))
     feeding.settle(engine)
-    return Desk(engine)
+    return Snapshot(engine)
 
 
-def trials(desk: Desk, split: Split) -> Iterator[Trial]:
+def trials(snapshot: Snapshot, split: Split) -> Iterator[Trial]:
     rng, count = (
         np.random.default_rng(0),
         min(len(split.papers) // PAPERS_PER_TRIAL + 1, MOST_TRIALS),
     )
-    later = _citations(desk, [paper["references"] for paper in split.later_papers])
-    truth = _related(desk, split, later)
+    later = _citations(snapshot, [paper["references"] for paper in split.later_papers])
+    truth = _related(snapshot, split, later)
     for row in _sample(truth, count, rng):
-        yield _similar(desk, row, truth[row].indices)
+        yield _similar(snapshot, row, truth[row].indices)
     drafts = [
-        _draft(desk, split.later_papers[at], later[at].indices, DRAFTS[number % len(DRAFTS)])
+        _draft(snapshot, split.later_papers[at], later[at].indices, DRAFTS[number % len(DRAFTS)])
         for number, at in enumerate(_sample(later, count, rng))
     ]
-    for query, right in drafts + _sentences(desk, split, later, count, rng):
+    for query, right in drafts + _sentences(snapshot, split, later, count, rng):
         with suppress(NoKnownWords):
-            yield _recommend(desk, query, right)
+            yield _recommend(snapshot, query, right)
 
 
-def _related(desk: Desk, split: Split, later: Matrix) -> Matrix:
+def _related(snapshot: Snapshot, split: Split, later: Matrix) -> Matrix:
     """Papers that later ones cite together, and those whose link was withheld."""
     references = np.mean([len(paper["references"]) for paper in split.later_papers])
     together = later.T @ later >= (2 if references >= MANY_REFERENCES else 1)
-    names, is_paper = desk.library.ids.names, {paper["id"] for paper in split.papers}
-    links = _citations(desk, [split.references[n] if n in is_paper else [] for n in names])
-    known = links_of(desk.library)
+    names, is_paper = snapshot.ids.names, {paper["id"] for paper in split.papers}
+    links = _citations(snapshot, [split.references[n] if n in is_paper else [] for n in names])
+    known = links_of(snapshot.library)
     withheld = (links + links.T > 0) > (known + known.T > 0)
     return sparse.csr_matrix(together + withheld > sparse.eye(len(names), dtype=bool))
 
 
-def _similar(desk: Desk, row: int, right: Rows) -> Trial:
+def _similar(snapshot: Snapshot, row: int, right: Rows) -> Trial:
     seeds, parts = as_rows([row]), dict.fromkeys(map(str, PARTS), 0.0)
     for by in PARTS:
         with suppress(NoKnownWords):
-            found = related.related(desk, [desk.library.ids.names[row]], K, by, related.Years())
-            parts[by] = _share(as_rows([desk.row_of(result["id"]) for result in found]), right)
-    evidence = related.evidence(desk, seeds, LinkEvidence(desk, seeds), K)
+            found = related.related(snapshot, [snapshot.ids.names[row]], K, by, related.Years())
+            parts[by] = _share(as_rows([snapshot.row_of(result["id"]) for result in found]), right)
+    evidence = related.evidence(snapshot, seeds, LinkEvidence(snapshot, seeds), K)
     return Trial(evidence, np.isin(evidence.rows, right), len(right), parts)
 
 
-def _recommend(desk: Desk, query: Record, right: Rows) -> Trial:
-    evidence = recommend.evidence(desk, to_query(query), K)
+def _recommend(snapshot: Snapshot, query: Record, right: Rows) -> Trial:
+    evidence = recommend.evidence(snapshot, to_query(query), K)
 
     def alone(values: Weights) -> float:
         chosen = best(values, K)
@@ -107,22 +107,24 @@ def _recommend(desk: Desk, query: Record, right: Rows) -> Trial:
     return Trial(evidence, np.isin(evidence.rows, right), len(right), parts)
 
 
-def _draft(desk: Desk, paper: Record, cited: Rows, fields: tuple[str, ...]) -> tuple[Record, Rows]:
+def _draft(
+    snapshot: Snapshot, paper: Record, cited: Rows, fields: tuple[str, ...]
+) -> tuple[Record, Rows]:
     """A draft that lists references is given half of them, and asked for the rest."""
     draft = {field: paper.get(field) for field in fields}
     if "references" not in fields:
         return draft, cited
-    return draft | {"references": [desk.library.ids.names[row] for row in cited[1::2]]}, cited[::2]
+    return draft | {"references": [snapshot.ids.names[row] for row in cited[1::2]]}, cited[::2]
 
 
 def _sentences(
-    desk: Desk, split: Split, later: Matrix, count: int, rng: np.random.Generator
+    snapshot: Snapshot, split: Split, later: Matrix, count: int, rng: np.random.Generator
 ) -> list[tuple[Record, Rows]]:
     """Real citing sentences, or else a later paper's sentence, which asks for its references.
 
     Where the library has no citing sentences, a paper's own sentence also asks for that paper.
     """
-    find = desk.library.ids.find_paper
+    find = snapshot.ids.find_paper
     asked = [(c["context"], [find(c["cited"])]) for c in split.later_sentences]
     asked = [(sentence, right) for sentence, right in asked if right != [None]]
     asked = [asked[at] for at in rng.permutation(len(asked))[: 2 * count]] or [
@@ -139,11 +141,11 @@ def _sentence_of(paper: Record, rng: np.random.Generator) -> str:
     return sentences[rng.integers(len(sentences))]
 
 
-def _citations(desk: Desk, lists: list[list[str]]) -> Matrix:
+def _citations(snapshot: Snapshot, lists: list[list[str]]) -> Matrix:
     """A row for each list of ids, and a column for each row of the library."""
-    matrix = sparse.lil_matrix((len(lists), len(desk.library.ids)))
+    matrix = sparse.lil_matrix((len(lists), len(snapshot.ids)))
     for row, names in enumerate(lists):
-        cited = sorted({at for at in map(desk.library.ids.find_paper, names) if at is not None})
+        cited = sorted({at for at in map(snapshot.ids.find_paper, names) if at is not None})
         matrix.rows[row], matrix.data[row] = cited, [1] * len(cited)
     return matrix.tocsr()
 

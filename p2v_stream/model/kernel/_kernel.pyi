@@ -1,8 +1,8 @@
-from p2v_stream.library.arrays import Rows
 from p2v_stream.model.kernel.reference import Run
 from p2v_stream.model.samplers._distribution import Distribution
-from p2v_stream.model.samplers._source import Source
+from p2v_stream.model.samplers._sampler import Sampler
 from p2v_stream.model.tables import Table
+from p2v_stream.storage.arrays import Rows
 
 N_NEGATIVES: int
 PATHS: list[str]
@@ -13,7 +13,7 @@ class Kernel:
     ) -> None: ...
     def train(
         self,
-        source: Source,
+        sampler: Sampler,
         roots: Distribution,
         noise: Distribution,
         n_pairs: int,
@@ -21,6 +21,6 @@ class Kernel:
         seed: int,
     ) -> int: ...
     def fit_each(
-        self, source: Source, n_runs: Rows, noise: Distribution, rate: float, seed: int
+        self, sampler: Sampler, n_runs: Rows, noise: Distribution, rate: float, seed: int
     ) -> None: ...
     def update(self, runs: list[Run], negatives: list[int], rate: float) -> None: ...

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from p2v_stream.library.arrays import aligned_zeros
+from p2v_stream.storage.arrays import aligned_zeros
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
 from p2v_stream.model.kernel.runs cimport LARGEST_GROUP, LONGEST_RUN, MAX_RUNS, NEGATIVES, Runs
 from p2v_stream.model.samplers._distribution cimport Distribution
-from p2v_stream.model.samplers._source cimport Source, close_run
+from p2v_stream.model.samplers._sampler cimport Sampler, close_run
 
 
 cdef extern from "sgns.h" nogil:
@@ -59,7 +59,7 @@ cdef class Kernel:
         self._update = find_path(path.encode())
 
     def train(
-        self, Source source, Distribution roots, Distribution noise,
+        self, Sampler sampler, Distribution roots, Distribution noise,
         int64_t n_pairs, float rate, uint64_t seed,
     ):
         """Applies about `n_pairs` pairs, and returns how many."""
@@ -74,13 +74,13 @@ cdef class Kernel:
             while done < n_pairs and idle < PATIENCE:
                 self._runs.n_runs = min(<int64_t>MAX_RUNS, (n_pairs - done) // 4 + 1)
                 roots.draw(self._runs.inputs, self._runs.n_runs, &seed)
-                added = self._apply(source, noise, &seed)
+                added = self._apply(sampler, noise, &seed)
                 done += added
                 idle = 0 if added else idle + 1
         return done
 
     def fit_each(
-        self, Source source, const int32_t[::1] n_runs, Distribution noise,
+        self, Sampler sampler, const int32_t[::1] n_runs, Distribution noise,
         float rate, uint64_t seed,
     ):
         """Trains every input row alone, from itself as the root, on its own count of runs.
@@ -98,7 +98,7 @@ cdef class Kernel:
                 self._runs.n_runs = min(n_runs[row], <int>MAX_RUNS)
                 for i in range(self._runs.n_runs):
                     self._runs.inputs[i] = row
-                self._apply(source, noise, &random)
+                self._apply(sampler, noise, &random)
 
     def update(self, list runs, list negatives, float rate):
         """One step on a given group, as `reference.update` takes it."""
@@ -116,13 +116,13 @@ cdef class Kernel:
         self._step.group, self._step.rate = LARGEST_GROUP, rate
         run_path(self._update, &self._runs, &self._step)
 
-    cdef int32_t _apply(self, Source source, Distribution noise, uint64_t* random) noexcept nogil:
+    cdef int32_t _apply(self, Sampler sampler, Distribution noise, uint64_t* random) noexcept nogil:
         """Turns the roots into runs, and trains on them."""
-        source.fill(&self._runs, random)
+        sampler.fill(&self._runs, random)
         cdef int n_groups = (self._runs.n_runs + self._step.group - 1) // self._step.group
         noise.draw(self._runs.negatives, n_groups * NEGATIVES, random)
         run_path(self._update, &self._runs, &self._step)
-        source.finish(&self._runs, self._step.rate)
+        sampler.finish(&self._runs, self._step.rate)
         return self._runs.starts[self._runs.n_runs]
 
 

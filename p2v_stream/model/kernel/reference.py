@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from p2v_stream.library.arrays import Vectors
 from p2v_stream.model.tables import Table
+from p2v_stream.storage.arrays import Vectors
 
 Run = tuple[int, list[int]]
 

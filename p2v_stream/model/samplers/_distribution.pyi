@@ -1,4 +1,4 @@
-from p2v_stream.library.arrays import Counts, Rows, Weights
+from p2v_stream.storage.arrays import Counts, Rows, Weights
 
 class Distribution:
     total: float

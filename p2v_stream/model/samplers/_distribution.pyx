@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from p2v_stream.library.arrays import Growing, aligned_zeros
+from p2v_stream.storage.arrays import Growing, aligned_zeros
 
-from p2v_stream.model.samplers.chance cimport below, fraction, prefetch, random_bits
+from p2v_stream.model.samplers.rng cimport below, fraction, prefetch, random_bits
 
 cdef enum:
     AT_ONCE = 256

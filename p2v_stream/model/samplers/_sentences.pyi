@@ -1,9 +1,9 @@
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Rows, Vectors
-from p2v_stream.model.samplers._source import Source
+from p2v_stream.model.samplers._sampler import Sampler
 from p2v_stream.model.tables import Table
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Rows, Vectors
 
-class CitingSentences(Source):
+class CitingSentences(Sampler):
     means: Table
     def __init__(
         self, tokens: Ragged, ends: Rows, keep: Vectors, papers: Table, words: Table

@@ -6,17 +6,17 @@ from p2v_stream.model.tables import Table
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from p2v_stream.library._ragged cimport Ragged, Span
+from p2v_stream.storage._ragged cimport Ragged, Span
 from p2v_stream.model.kernel.runs cimport Runs
-from p2v_stream.model.samplers._source cimport Source, close_run
-from p2v_stream.model.samplers.chance cimport fraction, random_bits
+from p2v_stream.model.samplers._sampler cimport Sampler, close_run
+from p2v_stream.model.samplers.rng cimport fraction, random_bits
 
 cdef enum:
     AT_ONCE = 32  # more would pile stale gradients on the words that they share
     MOST_WORDS = 64
 
 
-cdef class CitingSentences(Source):
+cdef class CitingSentences(Sampler):
     """Roots are sentences. The kernel trains the rows of `means` as inputs, and then each mean's
     step is passed on to the rows that made it. Each thread needs its own.
     """

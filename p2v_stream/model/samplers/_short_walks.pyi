@@ -1,5 +1,5 @@
 from p2v_stream.library.graph import Links
-from p2v_stream.model.samplers._source import Source
+from p2v_stream.model.samplers._sampler import Sampler
 
-class ShortWalks(Source):
+class ShortWalks(Sampler):
     def __init__(self, links: Links, first_links: Links | None = None) -> None: ...

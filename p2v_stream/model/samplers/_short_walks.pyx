@@ -2,16 +2,16 @@
 
 from libc.stdint cimport int32_t, uint64_t
 
-from p2v_stream.library._ragged cimport Ragged, Span
+from p2v_stream.storage._ragged cimport Ragged, Span
 from p2v_stream.model.kernel.runs cimport Runs
-from p2v_stream.model.samplers._source cimport Source, close_run
-from p2v_stream.model.samplers.chance cimport below, random_bits
+from p2v_stream.model.samplers._sampler cimport Sampler, close_run
+from p2v_stream.model.samplers.rng cimport below, random_bits
 
 cdef enum:
     LONGEST_TRACE = 5
 
 
-cdef class ShortWalks(Source):
+cdef class ShortWalks(Sampler):
     """A root gives one run: a random place of its trace, paired with each of the others.
 
     With `first_links` the roots are drafts outside the graph, and only they are inputs.

@@ -6,10 +6,10 @@ import numpy as np
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
-from p2v_stream.library._ragged cimport Ragged, Span
+from p2v_stream.storage._ragged cimport Ragged, Span
 from p2v_stream.model.kernel.runs cimport LONGEST_RUN, MAX_RUNS, Runs
-from p2v_stream.model.samplers._source cimport Source, close_run
-from p2v_stream.model.samplers.chance cimport below, prefetch, random_bits
+from p2v_stream.model.samplers._sampler cimport Sampler, close_run
+from p2v_stream.model.samplers.rng cimport below, prefetch, random_bits
 
 cdef enum:
     N_LENGTHS = 4096
@@ -37,7 +37,7 @@ def _walk_lengths(double p):
     return lengths, lengths.mean()
 
 
-cdef class Walks(Source):
+cdef class Walks(Sampler):
     """After l steps a walk goes on with probability p^l.
 
     The first step follows `first_links`, so a root may be a draft outside the graph.

@@ -2,10 +2,10 @@
 
 from libc.stdint cimport int32_t, uint64_t
 
-from p2v_stream.library._ragged cimport Ragged, Span
+from p2v_stream.storage._ragged cimport Ragged, Span
 from p2v_stream.model.kernel.runs cimport MAX_RUNS, Runs
-from p2v_stream.model.samplers._source cimport Source, close_run
-from p2v_stream.model.samplers.chance cimport below, fraction, prefetch, random_bits
+from p2v_stream.model.samplers._sampler cimport Sampler, close_run
+from p2v_stream.model.samplers.rng cimport below, fraction, prefetch, random_bits
 
 cdef enum:
     DRAWS = 6  # about four survive subsampling
@@ -14,7 +14,7 @@ cdef enum:
 assert <int>MAX_DRAWS >= <int>MAX_RUNS * <int>DRAWS
 
 
-cdef class _Text(Source):
+cdef class _Text(Sampler):
     """`keep` is each word's chance of surviving subsampling."""
 
     cdef Ragged _tokens

@@ -1,5 +1,5 @@
-from p2v_stream.library.arrays import Rows, Vectors
 from p2v_stream.model.text.terms import Terms
+from p2v_stream.storage.arrays import Rows, Vectors
 
 class TermIndex:
     def grow(self, n_rows: int) -> None: ...

@@ -6,8 +6,8 @@ from libc.math cimport logf, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memmove
 
-from p2v_stream.library._ragged cimport Ragged, Span
-from p2v_stream.model.samplers.chance cimport below, prefetch, random_bits
+from p2v_stream.storage._ragged cimport Ragged, Span
+from p2v_stream.model.samplers.rng cimport below, prefetch, random_bits
 
 cdef enum:
     # An entry of a paper is a term's number, above its count in halves.

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from p2v_stream.library.arrays import Growing, Rows, Vectors, in_blocks
 from p2v_stream.library.files import Files, array_file, ragged_files, read_array, read_ragged
 from p2v_stream.library.graph import Links
 from p2v_stream.library.library import Library
 from p2v_stream.model.text._index import TermIndex
 from p2v_stream.model.text.terms import Terms
+from p2v_stream.storage.arrays import Growing, Rows, Vectors, in_blocks
 
 N_NEAREST = 16
 ROWS_INDEXED_TOGETHER = 1 << 13

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Rows, as_rows
 from p2v_stream.library.authors import author_key
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.library import Library
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Rows, as_rows
 
 
 @dataclass(frozen=True)

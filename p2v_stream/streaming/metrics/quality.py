@@ -11,10 +11,10 @@ import numpy as np
 
 from p2v_stream.events.delta import Delta
 from p2v_stream.events.schema import Paper
-from p2v_stream.library.arrays import Rows, as_rows
 from p2v_stream.library.library import Library
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.inference import Drafts
+from p2v_stream.storage.arrays import Rows, as_rows
 from p2v_stream.streaming.metrics.samples import affordable, some_papers
 
 WINDOW = 200  # papers, so that it means the same at any rate of arrival
@@ -25,22 +25,22 @@ MOST_HIDDEN, MOST_REFERENCES, MOST_CHARACTERS = 3, 100, 2000
 
 
 class Quality:
-    def __init__(self, chance: np.random.Generator) -> None:
-        self._chance = chance
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng = rng
         self._scores: deque[float] = deque(maxlen=WINDOW)
         self.recent: float | None = None
         self.n_scored = 0
 
     def score(self, engine: Engine, deltas: list[Delta]) -> list[float]:
         """For a few papers, how often a hidden reference beats a rival. Chance gives a half."""
-        tried = self._chance.permutation(len(deltas))[:MOST_TRIED].tolist()
+        tried = self._rng.permutation(len(deltas))[:MOST_TRIED].tolist()
         events = (deltas[place].event for place in tried)
         unseen = (e for e in events if isinstance(e, Paper) and _is_unseen(engine.library, e))
         trials = list(islice(filter(None, (self._hide(engine, e) for e in unseen)), MOST_SCORED))
         if not trials:
             return []
         guesses = engine.infer(Drafts.of_papers(engine.library, [shown for shown, *_ in trials]))
-        others = some_papers(engine, self._chance)
+        others = some_papers(engine, self._rng)
         vectors, scores = engine.published(others), []
         for guess, (_, hidden, cited) in zip(guesses, trials, strict=True):
             rivals = (vectors @ guess)[[row not in cited for row in others.tolist()]]
@@ -55,19 +55,19 @@ class Quality:
 
     def _hide(self, engine: Engine, paper: Paper) -> tuple[Paper, Rows, set[int]] | None:
         """What is shown of the paper, the rows that are hidden, and all that it cites."""
-        ids, recipe = engine.library.ids, engine.mix.recipe
+        ids, params = engine.library.ids, engine.samplers.params
         cited = {
             row for row in map(ids.find, paper.references[:MOST_REFERENCES]) if row is not None
         }
-        shuffled = as_rows(self._chance.permutation(sorted(cited)))
+        shuffled = as_rows(self._rng.permutation(sorted(cited)))
         hidden = affordable(engine, shuffled)[: min(max(len(cited) // 4, 1), MOST_HIDDEN)]
         shown = {
             "references": [ids.names[row] for row in cited.difference(hidden.tolist())],
             "title": (paper.title or "")[:MOST_CHARACTERS],
             "abstract": (paper.abstract or "")[:MOST_CHARACTERS],
         }
-        by_links = recipe.gamma and shown["references"]
-        by_text = recipe.beta and (shown["title"] or shown["abstract"])
+        by_links = params.gamma and shown["references"]
+        by_text = params.beta and (shown["title"] or shown["abstract"])
         if len(hidden) and (by_links or by_text):
             return paper.model_copy(update=shown), hidden, cited
         return None

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from p2v_stream.library.arrays import Rows, Vectors, Weights, as_rows
 from p2v_stream.library.ids import Status
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.kernel._kernel import N_NEGATIVES
-from p2v_stream.model.mix import text_weight
+from p2v_stream.model.sampling import text_weight
 from p2v_stream.model.tables import finite
+from p2v_stream.storage.arrays import Rows, Vectors, Weights, as_rows
 from p2v_stream.streaming.metrics.registry import Readings
 
 QUANTILES = (0.5, 0.9, 0.99)
@@ -24,10 +24,10 @@ LIMIT_WITH_LINKS, LIMIT_FOR_TEXT_ALONE = 3.5, 5.0
 
 def rare_norm_limit(engine: Engine) -> float | None:
     """None for a young library, and for paper–word pairs alone, where length says little."""
-    recipe = engine.mix.recipe
-    if engine.provisional or not (recipe.gamma or recipe.alpha):
+    params = engine.samplers.params
+    if engine.provisional or not (params.gamma or params.alpha):
         return None
-    return LIMIT_WITH_LINKS if recipe.gamma else LIMIT_FOR_TEXT_ALONE
+    return LIMIT_WITH_LINKS if params.gamma else LIMIT_FOR_TEXT_ALONE
 
 
 def norms(engine: Engine) -> Readings:
@@ -35,14 +35,18 @@ def norms(engine: Engine) -> Readings:
 
     Vacant rows are never met. The seed is fixed, so a reading moves only when the library does.
     """
-    library, mix, chance = engine.library, engine.mix, np.random.default_rng(0)
+    library, samplers, rng = engine.library, engine.samplers, np.random.default_rng(0)
     count = _scaled(ROWS_DRAWN, engine)
-    papers = _draw(len(engine.papers.v), count, chance)
-    words = _draw(len(engine.words.v), count, chance)
+    papers = _draw(len(engine.papers.v), count, rng)
+    words = _draw(len(engine.words.v), count, rng)
     by_links = library.graph.live.degrees(papers) / max(2 * len(library.graph.live), 1)
-    by_text = text_weight(library.corpus.tokens.lengths(papers)) / max(mix.replay.text.total, 1)
-    paper_shares = mix.recipe.gamma * by_links + mix.recipe.beta * by_text
-    word_shares = (mix.recipe.alpha + mix.recipe.beta) * library.corpus.counts.values[words]
+    by_text = text_weight(library.corpus.tokens.lengths(papers)) / max(
+        samplers.replay.text.total, 1
+    )
+    paper_shares = samplers.params.gamma * by_links + samplers.params.beta * by_text
+    word_shares = (samplers.params.alpha + samplers.params.beta) * library.corpus.counts.values[
+        words
+    ]
 
     readings: dict[tuple[str, ...], float] = {}
     for kind, embedding, rows, shares in (
@@ -59,40 +63,40 @@ def norms(engine: Engine) -> Readings:
     return readings
 
 
-def losses(engine: Engine, chance: np.random.Generator) -> Readings:
+def losses(engine: Engine, rng: np.random.Generator) -> Readings:
     """The mean loss of a pair with its negatives, for each source."""
     readings: dict[tuple[str, ...], float] = {}
-    for strand in engine.mix.strands(engine.mix.replay):
-        seeds = chance.integers(1 << 63, size=3).tolist()
-        pairs = strand.source.sample(strand.roots.sample(ROOTS_DRAWN, seeds[0]), seeds[1])
-        negatives = strand.noise.sample(NEGATIVES_DRAWN, seeds[2])
+    for objective in engine.samplers.objectives(engine.samplers.replay):
+        seeds = rng.integers(1 << 63, size=3).tolist()
+        pairs = objective.sampler.sample(objective.roots.sample(ROOTS_DRAWN, seeds[0]), seeds[1])
+        negatives = objective.noise.sample(NEGATIVES_DRAWN, seeds[2])
         if len(pairs) and len(negatives):
-            v, u = finite(strand.inputs.padded[pairs[:, 0]]), strand.outputs.padded
+            v, u = finite(objective.inputs.padded[pairs[:, 0]]), objective.outputs.padded
             positive = np.logaddexp(0, -_dots(v, finite(u[pairs[:, 1]]))).mean()
             negative = np.logaddexp(0, v @ finite(u[negatives]).T).mean()
-            readings[strand.name,] = float(positive + N_NEGATIVES * negative)
+            readings[objective.name,] = float(positive + N_NEGATIVES * negative)
     return readings
 
 
 class Anchors:
     """Some papers with the vectors that they have now."""
 
-    def __init__(self, engine: Engine, chance: np.random.Generator) -> None:
-        self.rows = some_papers(engine, chance)
-        self._tenancies = engine.library.ids.tenancies[self.rows]
+    def __init__(self, engine: Engine, rng: np.random.Generator) -> None:
+        self.rows = some_papers(engine, rng)
+        self._generations = engine.library.ids.generations[self.rows]
         self._vectors = engine.published(self.rows)
 
     def drift(self, engine: Engine) -> Readings:
         """The cosine distances that those which are still there have moved."""
         ids = engine.library.ids
         kept = np.isin(self.rows, affordable(engine, self.rows))
-        kept &= ids.tenancies[self.rows] == self._tenancies
+        kept &= ids.generations[self.rows] == self._generations
         step = engine.published(self.rows[kept]) - self._vectors[kept]
         return _quantiles(_dots(step, step) / 2)
 
 
-def some_papers(engine: Engine, chance: np.random.Generator) -> Rows:
-    drawn = _draw(len(engine.library.ids), ROWS_DRAWN, chance)  # most rows may be only cited
+def some_papers(engine: Engine, rng: np.random.Generator) -> Rows:
+    drawn = _draw(len(engine.library.ids), ROWS_DRAWN, rng)  # most rows may be only cited
     return affordable(engine, drawn)[: _scaled(PAPERS_DRAWN, engine)]
 
 
@@ -108,8 +112,8 @@ def _scaled(count: int, engine: Engine) -> int:
     return max(count * USUAL_DIMENSION // max(engine.settings.dimension, USUAL_DIMENSION), 16)
 
 
-def _draw(n_rows: int, count: int, chance: np.random.Generator) -> Rows:
-    return as_rows(chance.choice(n_rows, min(count, n_rows), replace=False))
+def _draw(n_rows: int, count: int, rng: np.random.Generator) -> Rows:
+    return as_rows(rng.choice(n_rows, min(count, n_rows), replace=False))
 
 
 def _dots(left: Vectors, right: Vectors) -> Vectors:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.library.arrays import Growing, Rows, Vectors
 from p2v_stream.library.recency import boosts
 from p2v_stream.model.engine import Engine
+from p2v_stream.storage.arrays import Growing, Rows, Vectors
 from p2v_stream.streaming.forecasting import Forecasting
 from p2v_stream.streaming.mirror.vector_set import VectorSet
 from p2v_stream.streaming.store import VECTOR_TYPE, Command, Keys

@@ -9,10 +9,10 @@ from itertools import chain
 
 import numpy as np
 
-from p2v_stream.library.arrays import Rows, as_rows
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes
 from p2v_stream.state.folder import State
+from p2v_stream.storage.arrays import Rows, as_rows
 from p2v_stream.streaming.forecasting import Forecasting
 from p2v_stream.streaming.mirror.entries import Entries
 from p2v_stream.streaming.mirror.marks import Marks

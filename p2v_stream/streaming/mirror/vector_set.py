@@ -8,9 +8,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.library.arrays import Growing, Rows, Vectors, as_rows
 from p2v_stream.library.ids import Status
 from p2v_stream.model.engine import Engine
+from p2v_stream.storage.arrays import Growing, Rows, Vectors, as_rows
 from p2v_stream.streaming.store import VECTOR_TYPE, Command, RedisFailure, Store
 
 ADDED_PER_STEP = 8  # each holds Redis for about half a millisecond

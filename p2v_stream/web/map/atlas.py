@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from p2v_stream.answers.desk import Desk
-from p2v_stream.library.arrays import as_rows
+from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.state.cache import keep, recall
+from p2v_stream.storage.arrays import as_rows
 from p2v_stream.web.follower import Follower
 from p2v_stream.web.map.layout import beside
 from p2v_stream.web.map.sheet import FILE, Sheet, Spot, Stage, draw, sample
@@ -46,7 +46,7 @@ class Atlas:
 
     async def _newest(self) -> "Edition":
         held, reader = self._edition, self._follower.loaded()
-        now = await reader.ask(lambda desk: Stage.of(desk.engine))
+        now = await reader.ask(lambda snapshot: Stage.of(snapshot.model))
         if not self._drawing and (
             not held or held.is_misnamed or held.sheet.stage.is_far_from(now)
         ):
@@ -59,15 +59,15 @@ class Atlas:
 
 
 async def _draw(reader: Reader, before: Sheet | None) -> "Edition":
-    cache, stage = await reader.ask(lambda desk: (desk.cache, Stage.of(desk.engine)))
+    cache, stage = await reader.ask(lambda snapshot: (snapshot.cache, Stage.of(snapshot.model)))
     library = reader.state.engine.library
     sheet = before or await aside(partial(recall, cache, FILE, Sheet))
     if not sheet or sheet.stage.is_far_from(stage):
 
-        def sampled(desk: Desk) -> partial[Sheet]:
+        def sampled(snapshot: Snapshot) -> partial[Sheet]:
             names = sample(library.ids)
-            vectors = desk.nearest.vectors[as_rows(list(map(library.ids.find, names)))]
-            return partial(draw, Stage.of(desk.engine), names, vectors, sheet)
+            vectors = snapshot.nearest.vectors[as_rows(list(map(library.ids.find, names)))]
+            return partial(draw, Stage.of(snapshot.model), names, vectors, sheet)
 
         sheet = await aside(await reader.ask(sampled))
         await aside(partial(keep, cache, FILE, sheet))
@@ -91,8 +91,8 @@ class Edition:
         self._seen = ("", 0)  # a reader's name, and its batches
         self.is_misnamed = False  # once a topic has lost half of the papers that named it
 
-    def update(self, reader: Reader, follower: Follower, desk: Desk) -> None:
-        ids, now = desk.library.ids, (reader.name, reader.batches)
+    def update(self, reader: Reader, follower: Follower, snapshot: Snapshot) -> None:
+        ids, now = snapshot.ids, (reader.name, reader.batches)
         if now == self._seen:
             return
         wanted = list(follower.arrivals)
@@ -108,24 +108,24 @@ class Edition:
             lost = Counter(s[2:] for n, s in self.sheet.spots.items() if n not in self._spots)
             self.is_misnamed = any(2 * n > max(had[topic], 2) for topic, n in lost.items())
         new = [n for n in dict.fromkeys(wanted) if n not in self._spots]
-        placed = self._place(desk, list(filter(ids.is_paper, new)))
+        placed = self._place(snapshot, list(filter(ids.is_paper, new)))
         self._spots |= placed
         self._changes = [] if is_crowded else [*self._changes, *gone, *placed]
         self._seen = now
 
-    def since(self, cursor: str | None, desk: Desk) -> tuple[MapView, list[int]]:
+    def since(self, cursor: str | None, snapshot: Snapshot) -> tuple[MapView, list[int]]:
         """A view without its titles, which are slow to read, and the rows that have them."""
-        ids, (name, _, count) = desk.library.ids, (cursor or "").partition(".")
+        ids, (name, _, count) = snapshot.ids, (cursor or "").partition(".")
         is_whole = name != self._name or not count.isdecimal()
         names = self._spots if is_whole else dict.fromkeys(self._changes[int(count) :])
         found = {n: ids.find_own(n) if n in self._spots else None for n in names}
         rows = {name: row for name, row in found.items() if row is not None}
-        citations = desk.library.graph.live.citers.lengths(as_rows(list(rows.values()))).tolist()
+        citations = snapshot.links.citers.lengths(as_rows(list(rows.values()))).tolist()
         view = MapView.model_construct(
             cursor=f"{self._name}.{len(self._changes)}",
             is_whole=is_whole,
             papers=ids.n_papers,
-            provisional=desk.engine.provisional,
+            provisional=snapshot.model.provisional,
             topics=self._topics if is_whole else [],
             points=[
                 (n, *self._spots[n][:3], c, None) for n, c in zip(rows, citations, strict=True)
@@ -134,13 +134,13 @@ class Edition:
         )
         return view, list(rows.values())
 
-    def _place(self, desk: Desk, names: list[str]) -> dict[str, Spot]:
+    def _place(self, snapshot: Snapshot, names: list[str]) -> dict[str, Spot]:
         """Beside papers of the sheet, so that one badly placed arrival does not draw others."""
         anchors = [name for name in self.sheet.spots if name in self._spots] if names else []
         if not anchors:
             return {}
-        spots, find = [self._spots[name] for name in anchors], desk.library.ids.find
-        new, old = (desk.nearest.vectors[as_rows(list(map(find, n)))] for n in (names, anchors))
+        spots, find = [self._spots[name] for name in anchors], snapshot.ids.find
+        new, old = (snapshot.nearest.vectors[as_rows(list(map(find, n)))] for n in (names, anchors))
         places, hosts = beside(new, old, np.array([spot[:2] for spot in spots]))
         return {
             name: spots[host]._replace(x=x, y=y)

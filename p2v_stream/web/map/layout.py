@@ -1,9 +1,9 @@
-"""Vectors to places on a plane. All of it may run beside the desk: it shares nothing."""
+"""Vectors to places on a plane. All of it may run beside the snapshot: it shares nothing."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.library.arrays import Rows, Vectors, as_rows
+from p2v_stream.storage.arrays import Rows, Vectors, as_rows
 
 Places = NDArray[np.float64]  # shape (n, 2)
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from p2v_stream.library.arrays import Vectors, as_rows, best
 from p2v_stream.library.ids import Ids, Status
-from p2v_stream.model.engine import Engine
+from p2v_stream.model.model import Model
+from p2v_stream.storage.arrays import Vectors, as_rows, best
 from p2v_stream.web.map.layout import beside, project
 from p2v_stream.web.map.topics import cluster, names_of
 from p2v_stream.web.models import Topic
@@ -34,9 +34,9 @@ class Stage(BaseModel):
     pairs: int
 
     @classmethod
-    def of(cls, engine: Engine) -> "Stage":
-        pairs = engine.pairs_trained.total()
-        return cls(space=engine.space, papers=engine.library.ids.n_papers, pairs=pairs)
+    def of(cls, model: Model) -> "Stage":
+        pairs = model.pairs_trained.total()
+        return cls(space=model.space, papers=model.library.ids.n_papers, pairs=pairs)
 
     def is_far_from(self, now: "Stage") -> bool:
         fewer, more = sorted((self.papers, now.papers))

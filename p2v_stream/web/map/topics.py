@@ -10,7 +10,7 @@ from itertools import groupby
 import numpy as np
 
 from p2v_stream.events.text import tokenise
-from p2v_stream.library.arrays import Rows, Vectors, as_rows, best
+from p2v_stream.storage.arrays import Rows, Vectors, as_rows, best
 from p2v_stream.web.map.layout import Places
 
 Stems = tuple[str, ...]

@@ -22,7 +22,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Hyperparameters:
     alpha: float  # the shares add up to 1, or are 0 where there is nothing to train
     beta: float
     gamma: float
@@ -39,7 +39,7 @@ def propagates(settings: Settings) -> bool:
     return settings.model == "p2v"
 
 
-def recipe_for(shape: Shape, settings: Settings) -> Recipe:
+def hyperparameters_for(shape: Shape, settings: Settings) -> Hyperparameters:
     degree, length = 2 * shape.links / max(shape.nodes, 1), shape.tokens / max(shape.texts, 1)
 
     def by_degree(sparse: float, dense: float) -> float:
@@ -68,7 +68,7 @@ def recipe_for(shape: Shape, settings: Settings) -> Recipe:
     total = math.fsum(weights.values()) or 1
     alpha, beta, gamma, delta = (weights.get(name, 0) / total for name in WEIGHTS)
     is_line = settings.model == "line"
-    return Recipe(
+    return Hyperparameters(
         alpha,
         beta,
         gamma,

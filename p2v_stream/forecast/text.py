@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Counts, Rows, Vectors, Weights
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Counts, Rows, Vectors, Weights
 
 if TYPE_CHECKING:  # SciPy is slow to import, and most commands do without it
     from scipy.sparse import csr_array

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from p2v_stream.library.arrays import Counts, Mask, Rows, Vectors, Weights
 from p2v_stream.library.corpus import Corpus
+from p2v_stream.storage.arrays import Counts, Mask, Rows, Vectors, Weights
 
 Sightings = tuple[Rows, Rows]  # the text and the token of each
 

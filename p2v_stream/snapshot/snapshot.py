@@ -8,24 +8,24 @@ from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 import numpy as np
 
-from p2v_stream.answers.indexes.attention import Attention
-from p2v_stream.answers.indexes.full_text import FullText
-from p2v_stream.answers.indexes.nearest import Nearest
-from p2v_stream.answers.indexes.roll import Roll
-from p2v_stream.answers.influence.forecast import Forecaster
-from p2v_stream.answers.influence.history import History
 from p2v_stream.errors import P2VError
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.events.text import tokenise
-from p2v_stream.library.arrays import Rows, Weights, best
+from p2v_stream.forecast.forecaster import Forecaster
+from p2v_stream.forecast.history import History
+from p2v_stream.indexes.author_names import AuthorNameIndex
+from p2v_stream.indexes.citations import DecayedCitations
+from p2v_stream.indexes.full_text import FullText
+from p2v_stream.indexes.nearest import Nearest
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes
-from p2v_stream.model.engine import Engine
+from p2v_stream.model.model import Model
+from p2v_stream.storage.arrays import Rows, Weights, best
 
 if TYPE_CHECKING:  # SciPy is slow to import, and most commands do without it
-    from p2v_stream.answers.indexes.postings import CitedAs, TfIdf
+    from p2v_stream.indexes.postings import CitedAs, TfIdf
 
-INDEXES = ("nearest", "attention", "own_text", "sentences", "cited_as", "full_text")
+INDEXES = ("nearest", "citations", "own_text", "sentence_text", "cited_as", "full_text")
 STALE = 0.01
 
 
@@ -36,23 +36,27 @@ class Result(TypedDict):
     why: NotRequired[list[str]]
 
 
-class Desk:
+class Snapshot:
     """Each index is built when first needed. They follow arrivals, but not training."""
 
-    def __init__(self, engine: Engine, cache: Path | None = None) -> None:
-        self.engine, self.library, self._cache = engine, engine.library, cache
-        self.roll, self._changed = Roll(), 0
+    def __init__(self, model: Model, cache: Path | None = None) -> None:
+        self.model, self.library, self._cache = model, model.library, cache
+        library = model.library
+        self.ids, self.links, self.corpus = library.ids, library.graph.live, library.corpus
+        self.authors, self.dates = library.authors, library.dates
+        self.catalogue, self.sentences = library.catalogue, library.sentences
+        self.roll, self._changed = AuthorNameIndex(), 0
 
     def note(self, changes: Changes) -> None:
         cited = self.library.sentences.ends.values[changes.sentences, 1]
         placed = changes.arrived, changes.corrected
         rows = np.unique(np.concatenate([*placed, changes.rows, changes.reused_rows, cited]))
         for name in self.__dict__.keys() & INDEXES:
-            getattr(self, name).refresh(changes.sentences if name == "sentences" else rows)
+            getattr(self, name).refresh(changes.sentences if name == "sentence_text" else rows)
         self._changed += len(changes.rows)
         if self._changed > STALE * len(self.library.ids):
             self._changed = 0
-            for name in ("attention", "forecaster"):  # both stand on the library's present
+            for name in ("citations", "forecaster"):  # both stand on the library's present
                 self.__dict__.pop(name, None)
 
     @cached_property
@@ -66,15 +70,15 @@ class Desk:
 
     @cached_property
     def nearest(self) -> Nearest:
-        return Nearest(self.engine)
+        return Nearest(self.model)
 
     @cached_property
-    def attention(self) -> Attention:
-        return Attention(self.library)
+    def citations(self) -> DecayedCitations:
+        return DecayedCitations(self.library)
 
     @cached_property
     def forecaster(self) -> Forecaster:
-        return Forecaster(History(self.engine), self.cache)
+        return Forecaster(History(self.model), self.cache)
 
     @cached_property
     def full_text(self) -> FullText:
@@ -82,23 +86,23 @@ class Desk:
 
     @cached_property
     def own_text(self) -> "TfIdf":
-        from p2v_stream.answers.indexes.postings import TfIdf
+        from p2v_stream.indexes.postings import TfIdf
 
         return TfIdf(self.library, self.library.corpus.tokens)
 
     @cached_property
-    def sentences(self) -> "TfIdf":
-        from p2v_stream.answers.indexes.postings import TfIdf
+    def sentence_text(self) -> "TfIdf":
+        from p2v_stream.indexes.postings import TfIdf
 
         return TfIdf(self.library, self.library.corpus.sentences)
 
     @cached_property
     def cited_as(self) -> "CitedAs":
-        from p2v_stream.answers.indexes.postings import CitedAs
+        from p2v_stream.indexes.postings import CitedAs
 
         return CitedAs(self.library, self.library.corpus.tokens)
 
-    def current_roll(self) -> Roll:
+    def current_names(self) -> AuthorNameIndex:
         self.roll.follow(self.library.authors.names)
         return self.roll
 
@@ -106,7 +110,7 @@ class Desk:
         """To hint at near titles, it may have to build the full-text index."""
         ids = self.library.ids
         row = ids.find(name := canonical_id(str(paper)))
-        if name in ids.graves or (row is not None and ids.status[row] == Status.DELETED):
+        if name in ids.tombstones or (row is not None and ids.status[row] == Status.DELETED):
             raise NotFound(f"The paper {paper!r} was deleted.")
         if row is None:
             near = self.full_text.search(str(paper), 3, titles_only=True) if hinting else []

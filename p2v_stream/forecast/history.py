@@ -7,17 +7,17 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.answers.influence.text import first_tokens
 from p2v_stream.errors import P2VError
 from p2v_stream.events.schema import Paper
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Rows, Weights, as_rows
+from p2v_stream.forecast.text import first_tokens
 from p2v_stream.library.authors import author_key
 from p2v_stream.library.dates import UNDATED, YEAR, iso
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
-from p2v_stream.model.engine import Engine
 from p2v_stream.model.inference import Drafts
+from p2v_stream.model.model import Model
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Rows, Weights, as_rows
 
 HORIZON = YEAR + 1  # reaches from one bare year to the next, also in a leap year
 TITLE_TOKENS = 7  # about so many of a text's first tokens are its title
@@ -33,7 +33,7 @@ class Papers:
     """Some papers, as they described themselves on arrival."""
 
     rows: Rows
-    tenancies: NDArray[np.uint8]
+    generations: NDArray[np.uint8]
     days: Rows
     references: Ragged
     authors: Ragged
@@ -67,14 +67,14 @@ class Papers:
 class History:
     """Shares the library's memory, so `frozen` is for one that another thread will read."""
 
-    def __init__(self, engine: Engine, frozen: bool = False) -> None:
-        library = engine.library
-        self._dates, self._ids, self.space = library.dates, library.ids, engine.space
+    def __init__(self, model: Model, frozen: bool = False) -> None:
+        library = model.library
+        self._dates, self._ids, self.space = library.dates, library.ids, model.space
         self.days, self.tokens = library.dates.days.values, library.corpus.tokens
         self.references, self.authors = library.graph.live.references, library.authors.of_paper
-        self.tenancies, self.n_authors = library.ids.tenancies, len(library.authors.keys)
+        self.generations, self.n_authors = library.ids.generations, len(library.authors.keys)
         if frozen:
-            self.days, self.tenancies = self.days.copy(), self.tenancies.copy()
+            self.days, self.generations = self.days.copy(), self.generations.copy()
             self.tokens = self.tokens.freeze()
             self.references, self.authors = self.references.freeze(), self.authors.freeze()
             self.span, self.rows  # noqa: B018
@@ -130,7 +130,7 @@ class History:
 
     def papers(self, rows: Rows) -> Papers:
         lists = (part.take(rows) for part in (self.references, self.authors, self.tokens))
-        return Papers(rows, self.tenancies[rows], self.days[rows], *lists)
+        return Papers(rows, self.generations[rows], self.days[rows], *lists)
 
 
 def check_history(history: History, years: int = 2) -> int:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Rows, Weights, best
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Rows, Weights, best
 
 MOST_LINKS = 20_000
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from p2v_stream.library.arrays import Counts, Rows
+from p2v_stream.storage.arrays import Counts, Rows
 
 class Ragged:
     n_rows: int

@@ -7,13 +7,13 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from p2v_stream.events.names import Name, fold_name
-from p2v_stream.library.arrays import Rows, Weights
 from p2v_stream.library.authors import Authors
+from p2v_stream.storage.arrays import Rows, Weights
 
 NEAR_MATCHES = 5
 
 
-class Roll:
+class AuthorNameIndex:
     def __init__(self) -> None:
         self.names: list[Name] = []  # by author row
         self._written: list[str] = []

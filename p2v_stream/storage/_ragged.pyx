@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from p2v_stream.library.arrays import aligned_zeros
+from p2v_stream.storage.arrays import aligned_zeros
 
 from libc.string cimport memcpy, memmove
 

@@ -4,21 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Counts, Growing, Rows, Vectors, Weights, as_rows
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes, Library
+from p2v_stream.model.hyperparameters import Shape, hyperparameters_for
 from p2v_stream.model.kernel._kernel import N_NEGATIVES
-from p2v_stream.model.recipe import Shape, recipe_for
 from p2v_stream.model.samplers._distribution import Distribution
+from p2v_stream.model.samplers._sampler import Sampler
 from p2v_stream.model.samplers._sentences import CitingSentences
 from p2v_stream.model.samplers._short_walks import ShortWalks
-from p2v_stream.model.samplers._source import Source
 from p2v_stream.model.samplers._walks import Walks
 from p2v_stream.model.samplers._words import PaperWords, WordContexts
 from p2v_stream.model.tables import Embedding, Table
 from p2v_stream.settings import Settings
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Counts, Growing, Rows, Vectors, Weights, as_rows
 
 NOISE_POWER = 0.75
 FREQUENT = 1e-3  # words with more than this share of the text are subsampled
@@ -40,21 +40,21 @@ class Roots:
 
 
 @dataclass(frozen=True)
-class Strand:
+class Objective:
     """One source of pairs, with all that the kernel needs to train on it."""
 
     name: str
     share: float
-    source: Source
+    sampler: Sampler
     roots: Distribution
     noise: Distribution
     inputs: Table
     outputs: Table
 
 
-class Mix:
+class Samplers:
     """Takes changes in proportion to their size. What depends on the library's totals is fixed
-    when the mix is built, so its owner builds another once it is `stale`.
+    when the samplers is built, so its owner builds another once it is `stale`.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class Mix:
             sentences=self._sentences.count,
             only_cited=int(np.count_nonzero(is_only_cited)),
         )
-        self.recipe = recipe_for(self._shape, settings)
+        self.params = hyperparameters_for(self._shape, settings)
         self.replay = Roots(
             Distribution(self._as_roots(rows, degrees)),
             Distribution(text_weight(lengths)),
@@ -114,8 +114,8 @@ class Mix:
         """How much of a retrain's pairs would fall on what these changes touched."""
         links = changes.links.sum() / max(2 * len(self._links), 1)
         text = changes.tokens.sum() / max(self._corpus.tokens.total, 1)
-        sentences, recipe = len(changes.sentences) / max(self._sentences.count, 1), self.recipe
-        shares = recipe.gamma, recipe.alpha + recipe.beta, recipe.delta
+        sentences, params = len(changes.sentences) / max(self._sentences.count, 1), self.params
+        shares = params.gamma, params.alpha + params.beta, params.delta
         return float(np.minimum([links, text, sentences], 1) @ shares)
 
     def roots_of(self, changes: Changes) -> Roots:
@@ -126,31 +126,35 @@ class Mix:
             Distribution(self._spoken(changes.sentences), changes.sentences),
         )
 
-    def strands(self, roots: Roots, drafts: tuple[Links, Ragged] | None = None) -> list[Strand]:
+    def objectives(
+        self, roots: Roots, drafts: tuple[Links, Ragged] | None = None
+    ) -> list[Objective]:
         """Each thread needs its own. With `drafts`, roots are rows of those links and tokens."""
         first_links, tokens = drafts or (None, self._corpus.tokens)
-        recipe, papers, words, keep = self.recipe, self._papers, self._words, self._keep.values
+        params, papers, words, keep = self.params, self._papers, self._words, self._keep.values
         walks = (
             ShortWalks(self._links, first_links)
             if self._settings.model == "shortwalk"
-            else Walks(self._links, recipe.p, first_links)
+            else Walks(self._links, params.p, first_links)
         )
         contexts = WordContexts(tokens, keep, self._settings.window)
         text, noise = (roots.text, self._word_noise), self._paper_noise
-        strands = [
-            Strand("word_context", recipe.alpha, contexts, *text, words.v, words.u),
-            Strand("paper_word", recipe.beta, PaperWords(tokens, keep), *text, papers.v, words.u),
-            Strand("links", recipe.gamma, walks, roots.links, noise, papers.v, papers.u),
+        objectives = [
+            Objective("word_context", params.alpha, contexts, *text, words.v, words.u),
+            Objective(
+                "paper_word", params.beta, PaperWords(tokens, keep), *text, papers.v, words.u
+            ),
+            Objective("links", params.gamma, walks, roots.links, noise, papers.v, papers.u),
         ]
-        if recipe.delta and not drafts:
+        if params.delta and not drafts:
             ends = self._sentences.ends.values
             said = CitingSentences(self._corpus.sentences, ends, keep, papers.v, words.v)
-            strands.append(
-                Strand(
-                    "sentences", recipe.delta, said, roots.sentences, noise, said.means, papers.u
+            objectives.append(
+                Objective(
+                    "sentences", params.delta, said, roots.sentences, noise, said.means, papers.u
                 )
             )
-        return [strand for strand in strands if strand.share]
+        return [objective for objective in objectives if objective.share]
 
     def mean_input(self, words: list[int]) -> Vectors:
         """Of a sentence's words, weighted as subsampling would leave them."""
@@ -172,18 +176,18 @@ class Mix:
         return chances
 
     def _by_links(self, degrees: Counts) -> Weights:
-        shares: Weights = degrees * (self.recipe.gamma / max(2 * self._shape.links, 1))
+        shares: Weights = degrees * (self.params.gamma / max(2 * self._shape.links, 1))
         return shares
 
     def _input_decay(self, degrees: Counts, lengths: Counts) -> Weights:
         """For the input vectors of papers with so many links and tokens."""
-        by_text = self.recipe.beta * text_weight(lengths) / max(self.replay.text.total, 1)
+        by_text = self.params.beta * text_weight(lengths) / max(self.replay.text.total, 1)
         return self._decay(self._by_links(degrees) + by_text)
 
     def _decay(self, share_of_pairs: Weights) -> Weights:
         """Spreads one pass's decay over a row's expected touches, taken as at least 1."""
         rates: Weights = (
-            2 * self.recipe.decay / np.maximum(self.recipe.one_pass * share_of_pairs, 1)
+            2 * self.params.decay / np.maximum(self.params.one_pass * share_of_pairs, 1)
         )
         return rates
 
@@ -191,17 +195,17 @@ class Mix:
         def as_negative(counts: Counts, noise: Distribution) -> Weights:
             return N_NEGATIVES * counts**NOISE_POWER / max(noise.total, 1)
 
-        recipe, degrees = self.recipe, self._links.degrees(rows)
+        params, degrees = self.params, self._links.degrees(rows)
         self._papers.v.decay[rows] = self._input_decay(degrees, self._corpus.tokens.lengths(rows))
         self._papers.u.decay[rows] = self._decay(
-            self._by_links(degrees) + recipe.gamma * as_negative(degrees, self._paper_noise)
+            self._by_links(degrees) + params.gamma * as_negative(degrees, self._paper_noise)
         )
         counts = self._corpus.counts.values[words]
         self._keep.grow(len(self._words.v))
         self._keep.values[words] = survival = self._survival(counts)
         in_bag = self._corpus.sentences.total / max(self._sentences.count, 1)
         frequency = counts * survival / max(self._n_kept, 1)
-        self._words.v.decay[words] = self._decay((recipe.alpha + recipe.delta * in_bag) * frequency)
+        self._words.v.decay[words] = self._decay((params.alpha + params.delta * in_bag) * frequency)
         self._words.u.decay[words] = self._decay(
-            (recipe.alpha + recipe.beta) * (frequency + as_negative(counts, self._word_noise))
+            (params.alpha + params.beta) * (frequency + as_negative(counts, self._word_noise))
         )

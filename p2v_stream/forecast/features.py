@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from p2v_stream.answers.influence.history import TITLE_TOKENS, History, Papers
-from p2v_stream.answers.influence.text import FOLDS, TextRegression
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Rows, Vectors, Weights
+from p2v_stream.forecast.history import TITLE_TOKENS, History, Papers
+from p2v_stream.forecast.text import FOLDS, TextRegression
 from p2v_stream.library.dates import UNDATED, YEAR
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Rows, Vectors, Weights
 
 WINDOWS = (30, 91, 182, YEAR, 2 * YEAR, 4 * YEAR)
 YOUNG, QUICK = 2 * YEAR, 120
@@ -26,13 +26,13 @@ class Described(NamedTuple):
     content: Vectors  # features of the references, the authors and the text
 
 
-class Standing:
+class CitationFeatures:
     """How every paper, author and term stood on a day. Building it reads the whole history;
     describing papers, also those that arrived since, costs only in proportion to them.
     """
 
     def __init__(self, history: History, day: int) -> None:
-        self.day, self._tenancies = day, history.tenancies.copy()
+        self.day, self._generations = day, history.generations.copy()
         citing, cited, days = (part[history.between(UNDATED, day)] for part in history.citations)
         n_rows, is_out = len(history.days), history.is_out(day)
 
@@ -93,8 +93,8 @@ class Standing:
         self._fit_text(history, heat)
 
     def describe(self, papers: Papers) -> Described:
-        is_same = _at(self._tenancies, papers.rows) == papers.tenancies
-        papers = replace(papers, rows=np.where(is_same, papers.rows, len(self._tenancies)))
+        is_same = _at(self._generations, papers.rows) == papers.generations
+        papers = replace(papers, rows=np.where(is_same, papers.rows, len(self._generations)))
         rows = papers.rows
         born = np.where(papers.days == UNDATED, _at(self._first_cited, rows, self.day), papers.days)
         age = np.maximum(self.day - born, 0)

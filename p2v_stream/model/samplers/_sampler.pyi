@@ -1,4 +1,4 @@
-from p2v_stream.library.arrays import Rows
+from p2v_stream.storage.arrays import Rows
 
-class Source:
+class Sampler:
     def sample(self, roots: Rows, seed: int) -> Rows: ...

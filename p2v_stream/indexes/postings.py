@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from p2v_stream.answers.indexes.tally import look_up
-from p2v_stream.answers.indexes.terms import (
+from p2v_stream.indexes.tally import look_up
+from p2v_stream.indexes.terms import (
     Sightings,
     hashes_of,
     pivoted,
@@ -17,10 +17,10 @@ from p2v_stream.answers.indexes.terms import (
     sightings,
     typical,
 )
-from p2v_stream.library._ragged import Ragged
-from p2v_stream.library.arrays import Rows, Vectors, as_rows, unit
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.library import Library
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Rows, Vectors, as_rows, unit
 
 Matrix = Any  # sparse, one row for each text
 

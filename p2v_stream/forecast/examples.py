@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from p2v_stream.answers.influence.features import Described, Standing
-from p2v_stream.answers.influence.history import History, TooLittleHistory
-from p2v_stream.library.arrays import Weights
+from p2v_stream.forecast.features import CitationFeatures, Described
+from p2v_stream.forecast.history import History, TooLittleHistory
 from p2v_stream.library.dates import YEAR
+from p2v_stream.storage.arrays import Weights
 
 DAYS_APART, FEWEST_DAYS, MOST_DAYS = 122, 8, 24
 HALF_LIFE = 2 * YEAR  # of an example's weight
@@ -29,7 +29,7 @@ def examples_before(history: History, present: int) -> Examples:
     random, parts = np.random.default_rng(0), []
     for day in days:
         rows, outcomes = history.published_by(day), history.outcome(day, present)
-        ages, standing = day - history.days[rows], Standing(history, day)
+        ages, standing = day - history.days[rows], CitationFeatures(history, day)
         # Young and much-cited papers are few, and matter most.
         interest = 1 + history.counts(day - YEAR, day)[rows] ** 0.5 + 4 * (ages < YEAR)
         chances = np.minimum(interest * MOST_EXAMPLES / len(days) / interest.sum(), 1)

@@ -7,7 +7,7 @@ from libc.string cimport memset
 from p2v_stream.model.kernel.runs cimport MAX_RUNS
 
 
-cdef class Source:
+cdef class Sampler:
     cdef void fill(self, Runs* runs, uint64_t* random) noexcept nogil:
         """Replaces the roots in `runs.inputs` by at most as many runs, none of them empty."""
         runs.n_runs = 0

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from p2v_stream.library.arrays import Growing, Rows, Weights, as_rows
 from p2v_stream.library.library import Library
 from p2v_stream.library.recency import recency, recent_citations
+from p2v_stream.storage.arrays import Growing, Rows, Weights, as_rows
 
 QUICKER = 4  # a second half-life, this many times shorter, catches what has just taken off
 
 
-class Attention:
+class DecayedCitations:
     def __init__(self, library: Library) -> None:
         self._library = library
         self.present = library.dates.span()[1]

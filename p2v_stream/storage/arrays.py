@@ -67,6 +67,11 @@ class Growing(Generic[Item]):
         if n_rows > len(self.values):
             self.values = self._buffer[:n_rows]
 
+    def clear(self) -> None:
+        """Leaves no rows. Views of the old ones stay readable."""
+        self.values = self._buffer = aligned_zeros((0, *self._buffer.shape[1:]), self._dtype)
+
     def assign(self, values: NDArray[Any]) -> None:
+        self.clear()
         self.grow(len(values))
         self.values[:] = values

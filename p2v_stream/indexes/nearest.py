@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from p2v_stream.library.arrays import Growing, Mask, Rows, Vectors, as_rows, best
 from p2v_stream.library.ids import Status
-from p2v_stream.model.engine import Engine
+from p2v_stream.model.model import Model
+from p2v_stream.storage.arrays import Growing, Mask, Rows, Vectors, as_rows, best
 
 MOST_FOR_EXACT = 100_000
 QUERIES_WORTH_AN_INDEX = 100  # a single command should not wait for one to be built
@@ -15,14 +15,14 @@ CHUNK = 1 << 16
 
 
 class Nearest:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._vectors = Growing(np.float32, engine.settings.dimension)
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._vectors = Growing(np.float32, model.settings.dimension)
         self._is_candidate = Growing(np.bool_)  # a paper, and not a blank one
         self._queries = 0
         self._faiss: Any = None
         self._moved = as_rows([])  # since the Faiss index was built
-        self.refresh(as_rows(np.arange(len(engine.library.ids))))
+        self.refresh(as_rows(np.arange(len(model.library.ids))))
 
     @property
     def vectors(self) -> Vectors:
@@ -30,13 +30,13 @@ class Nearest:
         return self._vectors.values
 
     def refresh(self, rows: Rows) -> None:
-        ids = self._engine.library.ids
+        ids = self._model.library.ids
         self._vectors.grow(len(ids))
         self._is_candidate.grow(len(ids))
         for start in range(0, len(rows), CHUNK):
             some = rows[start : start + CHUNK]
-            self.vectors[some] = self._engine.published(some)
-            self._is_candidate.values[some] = ~self._engine.blank(some)
+            self.vectors[some] = self._model.published(some)
+            self._is_candidate.values[some] = ~self._model.blank(some)
         self._is_candidate.values &= ids.mask(Status.PAPER)
         if self._faiss:
             self._moved = np.union1d(self._moved, rows)
@@ -45,7 +45,7 @@ class Nearest:
         """The k nearest papers, best first. A search among `allowed` rows is always exact."""
         self._queries += 1
         is_worth_it = (
-            self._engine.library.ids.n_papers > MOST_FOR_EXACT
+            self._model.library.ids.n_papers > MOST_FOR_EXACT
             and self._queries > QUERIES_WORTH_AN_INDEX
         )
         if allowed is not None or not is_worth_it:

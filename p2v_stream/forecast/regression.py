@@ -3,10 +3,10 @@
 import numpy as np
 from pydantic import BaseModel
 
-from p2v_stream.answers.influence.examples import Examples
-from p2v_stream.answers.influence.features import Described
-from p2v_stream.library.arrays import Vectors, Weights
+from p2v_stream.forecast.examples import Examples
+from p2v_stream.forecast.features import Described
 from p2v_stream.library.dates import YEAR
+from p2v_stream.storage.arrays import Vectors, Weights
 
 # With every coefficient at zero, a forecast is these shares of the three rates, and a little more.
 SHARES, UNCITED_RATE = (0.5, 0.3, 0.1), 0.3

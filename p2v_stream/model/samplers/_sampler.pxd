@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, uint64_t
 from p2v_stream.model.kernel.runs cimport Runs
 
 
-cdef class Source:
+cdef class Sampler:
     cdef void fill(self, Runs* runs, uint64_t* random) noexcept nogil
     cdef void finish(self, const Runs* runs, float rate) noexcept nogil
 

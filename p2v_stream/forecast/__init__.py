@@ -1,0 +1,1 @@
+"""Forecasts of citations, learnt from the library's own history."""

@@ -1,0 +1,61 @@
+"""Each paper's citations in the 12 months after the library's present."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from p2v_stream.forecast.examples import examples_before
+from p2v_stream.forecast.features import CitationFeatures
+from p2v_stream.forecast.history import History, Papers, check_history
+from p2v_stream.forecast.regression import Regression
+from p2v_stream.state.cache import keep, recall
+from p2v_stream.storage.arrays import Rows, Weights
+
+FILE = "influence-2.json"  # the number is the version of its layout and its features
+REFIT_DAYS, REFIT_CHANGE = 30, 0.05
+CHUNK = 1 << 15
+
+
+class Forecaster:
+    """Slow to make, and then quick to ask, also about papers that have arrived since."""
+
+    def __init__(self, history: History, cache: Path | None) -> None:
+        self.present = check_history(history)
+        self._regression = _saved(cache, history) or _refitted(cache, history)
+        self._standing = CitationFeatures(history, self.present)
+
+    def predict(self, history: History, rows: Rows) -> Weights:
+        """Shape (n_rows, 3): the expected count, and the interval's two ends."""
+        parts = np.array_split(rows, len(rows) // CHUNK + 1)
+        return np.concatenate([self.predict_papers(history.papers(some)) for some in parts])
+
+    def predict_papers(self, papers: Papers) -> Weights:
+        return self._regression.predict(self._standing.describe(papers))
+
+
+class _Saved(BaseModel):
+    """A regression, with the library's state when it was fitted."""
+
+    space: str
+    present: int
+    citations: int
+    regression: Regression
+
+
+def _saved(cache: Path | None, history: History) -> Regression | None:
+    """The saved regression, unless time or the library has moved on since it was fitted."""
+    saved = recall(cache, FILE, _Saved)
+    if not saved or saved.space != history.space:
+        return None
+    is_recent = 0 <= history.span[1] - saved.present < REFIT_DAYS
+    change = abs(len(history.citations[0]) - saved.citations)
+    return saved.regression if is_recent and change <= REFIT_CHANGE * saved.citations else None
+
+
+def _refitted(cache: Path | None, history: History) -> Regression:
+    present, citations = history.span[1], len(history.citations[0])
+    fitted = Regression.fit(examples_before(history, present))
+    saved = _Saved(space=history.space, present=present, citations=citations, regression=fitted)
+    keep(cache, FILE, saved)
+    return fitted

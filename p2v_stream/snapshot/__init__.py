@@ -1,0 +1,1 @@
+"""What readers see: a library that holds still, with its indexes."""
