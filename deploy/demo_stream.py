@@ -7,7 +7,7 @@ from contextlib import closing
 
 from p2v_stream.formats.synthetic import synthetic_papers
 from p2v_stream.settings import load_settings
-from p2v_stream.streaming.topics import Sender, Topics, create_topics
+from p2v_stream.streaming.connections.topics import Sender, Topics, create_topics
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--papers", type=int, default=36_000)

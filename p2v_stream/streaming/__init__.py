@@ -1,1 +1,1 @@
-"""Kafka and Redis around the engine: publish, then ingest, then the trainer and its mirror."""
+"""The services. A paper passes through `ingest`, then `trainer`, and ends in one of the `sinks`."""

@@ -19,9 +19,9 @@ from p2v_stream.embedded.training import Report
 from p2v_stream.library.outside import Missing
 from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Result
-from p2v_stream.streaming.mirror.entries import FORECAST_FIELDS
-from p2v_stream.streaming.store import Keys
-from p2v_stream.streaming.topics import Topics
+from p2v_stream.streaming.connections.redis import Keys
+from p2v_stream.streaming.connections.topics import Topics
+from p2v_stream.streaming.sinks.redis.commands import FORECAST_FIELDS
 from p2v_stream.web.app import create_app
 
 PINNED = Path(__file__).with_name("surface.txt")

@@ -24,7 +24,7 @@ from p2v_stream.formats.reading import Reading
 from p2v_stream.model.feeding import quietly
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import StateFolder
-from p2v_stream.streaming.publish import publish
+from p2v_stream.streaming.ingest.publish import publish
 from tests.helpers import P2V_COMMAND, contents, library_of, p2v, write_jsonl
 from tests.services.proxy import Proxy
 

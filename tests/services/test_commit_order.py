@@ -31,14 +31,19 @@ HALF_A_LINE = f"os.pwrite(given[0]._file.fileno(), b'0123abcd {{', given[0].size
 TRAINER_STEPS = {
     "before the journal": ("p2v_stream.state.journal:Journal", "append", 1, DIE),
     "within a line of the journal": ("p2v_stream.state.journal:Journal", "append", 1, HALF_A_LINE),
-    "before Redis": ("p2v_stream.streaming.mirror.mirror:Mirror", "publish", 1, DIE),
-    "after Redis": ("p2v_stream.streaming.metrics:TrainerMetrics", "applied", 1, DIE),
+    "before Redis": ("p2v_stream.streaming.sinks.redis.sink:RedisSink", "publish", 1, DIE),
+    "after Redis": (
+        "p2v_stream.streaming.monitoring.trainer_metrics:TrainerMetrics",
+        "applied",
+        1,
+        DIE,
+    ),
     "within a checkpoint": ("p2v_stream.state.checkpoint", "_write", 40, DIE),
     "before pruning": ("p2v_stream.state.folder:StateFolder", "_prune", 2, DIE),
 }
 WORKER_STEPS = {
     "while it sends": (
-        "p2v_stream.streaming.topics:Sender",
+        "p2v_stream.streaming.connections.topics:Sender",
         "send",
         20,
         f"given[0].confirm(); {DIE}",

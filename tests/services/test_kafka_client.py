@@ -6,7 +6,8 @@ import pytest
 from kafka.errors import KafkaTimeoutError
 
 from p2v_stream.settings import Settings
-from p2v_stream.streaming import ingest, topics
+from p2v_stream.streaming.connections import topics
+from p2v_stream.streaming.ingest import worker
 from tests.services.deployment import eventually
 
 
@@ -44,7 +45,7 @@ def test_a_join_that_new_metadata_began_is_forgotten_if_a_poll_times_out(deploym
         eventually(lambda: coordinator._join_task and coordinator._join_task.is_done, 20)
         reader.poll(200)
         assert coordinator.rejoining and len(reader.assignment()) < 9
-        eventually(lambda: ingest._poll(reader, 200) or len(reader.assignment()) == 9, 20)
+        eventually(lambda: worker._poll(reader, 200) or len(reader.assignment()) == 9, 20)
 
 
 def test_a_batch_is_bounded_by_its_bytes_however_well_they_compress(deployment, settings):

@@ -10,8 +10,8 @@ from p2v_stream import P2V, P2VError, VectorClient
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import State
-from p2v_stream.streaming.forecasting import Forecasting
-from p2v_stream.streaming.mirror.mirror import Mirror
+from p2v_stream.streaming.sinks.redis.sink import RedisSink
+from p2v_stream.streaming.trainer.forecasting import Forecasting
 from tests.helpers import PAPERS, deltas
 from tests.services.deployment import eventually, free_ports
 from tests.services.failover import RedisPair
@@ -19,24 +19,24 @@ from tests.services.failover import RedisPair
 INDEX, IDS = "p2v:{index}:papers", [paper["id"] for paper in PAPERS]
 
 
-class Mirrored:
+class Publishing:
     """The trainer's side of Redis, turned by hand."""
 
     def __init__(self, url, folder):
         self.engine = Engine(Settings(redis=url, threads=1))
-        self.mirror = Mirror(State(self.engine), Forecasting(self.engine, folder))
+        self.sink = RedisSink(State(self.engine), Forecasting(self.engine, folder))
 
     def apply(self, events):
-        self.mirror.publish(self.engine.apply(deltas(events)))
+        self.sink.publish(self.engine.apply(deltas(events)))
 
     def settle(self):
-        self.mirror.check()
-        self.mirror.begin_snapshot()
-        while self.mirror.busy:
-            self.mirror.step()
-        while self.mirror.indexing:
-            self.mirror.index()
-        return self.mirror.healthy
+        self.sink.check()
+        self.sink.begin_snapshot()
+        while self.sink.busy:
+            self.sink.step()
+        while self.sink.indexing:
+            self.sink.index()
+        return self.sink.healthy
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_a_redis_cluster_is_filled_and_a_node_that_is_emptied_is_mended(deployme
 
 
 def test_any_node_that_goes_back_to_an_older_save_is_mended(cluster, tmp_path):
-    trainer, client = Mirrored(cluster[0].url, tmp_path), VectorClient(cluster[0].url)
+    trainer, client = Publishing(cluster[0].url, tmp_path), VectorClient(cluster[0].url)
     trainer.apply(PAPERS[:100])
     for node, gone in zip(cluster, (IDS[:20], IDS[20:40]), strict=True):
         assert trainer.settle()
@@ -102,7 +102,7 @@ def test_users_with_few_rights_and_a_url_meant_for_text(redis, tmp_path, options
         redis.execute_command("ACL SETUSER", user, "on", ">a", "~p2v:*", "+@connection", *rights)
         return f"redis://{user}:a@127.0.0.1:{redis.port}?{options}"
 
-    trainer = Mirrored(url("trainer", "+@read", "+@write"), tmp_path)
+    trainer = Publishing(url("trainer", "+@read", "+@write"), tmp_path)
     trainer.apply(PAPERS[:10])
     assert trainer.settle()
     assert VectorClient(url("reader", "+@read")).vector(IDS[0]).shape == (100,)
@@ -114,7 +114,7 @@ def test_an_option_that_the_url_cannot_take_is_named():
 
 
 def test_the_vector_set_gives_way_to_the_hashes(redis, with_vector_sets, tmp_path):
-    trainer = Mirrored(redis.url, tmp_path)
+    trainer = Publishing(redis.url, tmp_path)
     trainer.apply(PAPERS[:500])
     assert trainer.settle() and redis.exists(INDEX)
     redis.config_set("maxmemory", redis.info("memory")["used_memory"])
@@ -126,7 +126,7 @@ def test_the_vector_set_gives_way_to_the_hashes(redis, with_vector_sets, tmp_pat
 def test_a_full_redis_still_loses_deleted_papers_and_gets_its_set_back(
     redis, with_vector_sets, tmp_path
 ):
-    trainer = Mirrored(redis.url, tmp_path)
+    trainer = Publishing(redis.url, tmp_path)
     trainer.apply(PAPERS[:300])
     assert trainer.settle()
     redis.config_set("maxmemory", 1)
@@ -154,12 +154,12 @@ def test_a_trainer_that_starts_on_a_full_redis_removes_deleted_papers(deployment
 
 def test_after_a_failover_behind_one_address_writes_reach_the_new_primary(servers, tmp_path):
     with closing(RedisPair(tmp_path)) as pair:
-        trainer = Mirrored(pair.url, tmp_path)
+        trainer = Publishing(pair.url, tmp_path)
         trainer.apply(PAPERS[:10])
         assert trainer.settle()
         pair.fail_over()
         trainer.apply(PAPERS[10:20])
-        assert not trainer.mirror.healthy
+        assert not trainer.sink.healthy
         assert trainer.settle() and VectorClient(pair.primary_url).vector(IDS[19]) is not None
 
 
@@ -170,7 +170,7 @@ def test_a_cluster_takes_the_rights_that_the_manual_gives(cluster, tmp_path):
     def trainer_with(rights):
         for node in cluster:
             node.execute_command("ACL SETUSER", "t", "reset", "on", ">a", "~p2v:*", *rights)
-        trainer = Mirrored(cluster[0].url.replace("//", "//t:a@"), tmp_path)
+        trainer = Publishing(cluster[0].url.replace("//", "//t:a@"), tmp_path)
         trainer.apply(PAPERS[:10])
         return trainer
 
@@ -192,7 +192,7 @@ def test_a_replica_gets_the_vectors_that_move(redis, with_vector_sets, start_red
     def held(server):
         return [server.execute_command("VEMB", INDEX, name) for name in IDS[:20]]
 
-    trainer = Mirrored(redis.url, tmp_path)
+    trainer = Publishing(redis.url, tmp_path)
     trainer.apply(PAPERS[:20])
     assert trainer.settle()
     before = held(redis)

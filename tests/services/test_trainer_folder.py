@@ -21,7 +21,7 @@ def holds_secret(folder):
 def test_on_a_full_disk_the_lag_shows_and_a_stop_publishes_and_names_the_remedy(deployment):
     P2V(deployment.state, effort=0.05).train(PAPERS[:50])
     quickly = "p2v_stream.state.folder:StateFolder", "lock", 1
-    retrying = "import p2v_stream.streaming.keeper as k; k.RETRY_SECONDS = 0.1"
+    retrying = "import p2v_stream.streaming.trainer.checkpointer as k; k.RETRY_SECONDS = 0.1"
     flags = "--checkpoint-seconds", 0.2, "--snapshot-seconds", 600
     trainer = deployment.trainer(*flags, command=sabotaged(*quickly, retrying))
     deployment.wait_for_snapshot(50)

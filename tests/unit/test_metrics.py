@@ -10,11 +10,10 @@ from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.tables import NotFinite
 from p2v_stream.settings import Settings
-from p2v_stream.streaming import status
-from p2v_stream.streaming.heartbeat import Heartbeat
-from p2v_stream.streaming.metrics import samples
-from p2v_stream.streaming.metrics.quality import Quality
-from p2v_stream.streaming.vitals import Vitals
+from p2v_stream.streaming.monitoring import samples, status
+from p2v_stream.streaming.monitoring.health import Health
+from p2v_stream.streaming.monitoring.heartbeat import Heartbeat
+from p2v_stream.streaming.monitoring.quality import Quality
 from tests.helpers import PAPERS, UNSEEN, deltas, p2v, write_jsonl
 
 RARE = samples.RARE_NORM
@@ -91,12 +90,12 @@ def test_papers_whose_references_were_trained_on_are_not_scored(engine):
 def test_drift_follows_training_and_ignores_rows_that_went_to_other_papers(rng):
     texts = [{"id": paper["id"], "abstract": paper["abstract"]} for paper in PAPERS[:100]]
     engine = trained_on(texts[:50], model="d2v")  # in which an arrival moves no other paper
-    anchors = samples.Anchors(engine, rng)
+    drift_sample = samples.DriftSample(engine, rng)
     engine.apply(deltas({"id": paper["id"], "deleted": True} for paper in texts[:25]))
     engine.apply(deltas(texts[50:75]))
-    assert len(engine.library.ids) == 50 and max(anchors.drift(engine).values()) < 1e-6
+    assert len(engine.library.ids) == 50 and max(drift_sample.drift(engine).values()) < 1e-6
     feeding.settle(engine)
-    assert min(anchors.drift(engine).values()) > 1e-4
+    assert min(drift_sample.drift(engine).values()) > 1e-4
 
 
 def test_vacant_rows_are_not_sampled():
@@ -134,10 +133,10 @@ ODD_LIBRARIES = {
 def test_any_library_can_be_measured(library, model, rng):
     engine, quality = Engine(Settings(threads=1, model=model, dimension=7)), Quality(rng)
     for batch in [[], *([delta] for delta in deltas(ODD_LIBRARIES[library]))]:
-        anchors, scores = samples.Anchors(engine, rng), quality.score(engine, batch)
+        drift_sample, scores = samples.DriftSample(engine, rng), quality.score(engine, batch)
         engine.apply(batch)
         engine.train(500)
-        readings = samples.norms(engine), samples.losses(engine, rng), anchors.drift(engine)
+        readings = samples.norms(engine), samples.losses(engine, rng), drift_sample.drift(engine)
         assert all(0 <= score <= 1 for score in scores)
         assert all(0 <= value < 100 for some in readings for value in some.values())
 
@@ -155,8 +154,8 @@ def test_any_library_can_be_measured(library, model, rng):
 )
 def test_liveness_and_readiness(changes, not_live, not_ready):
     well = {"phase": "running", "kafka_up": True, "redis_up": True, "is_trainer": True}
-    vitals = Vitals(**well | {"beat": time.time()} | changes)
-    assert (vitals.not_live(), vitals.not_ready()) == (not_live, not_ready)
+    health = Health(**well | {"beat": time.time()} | changes)
+    assert (health.not_live(), health.not_ready()) == (not_live, not_ready)
 
 
 IDLE = {

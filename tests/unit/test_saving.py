@@ -8,23 +8,23 @@ import pytest
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import State, StateFolder
-from p2v_stream.streaming import keeper
-from p2v_stream.streaming.vitals import Vitals
+from p2v_stream.streaming.monitoring.health import Health
+from p2v_stream.streaming.trainer import checkpointer
 
 
 @pytest.mark.parametrize(("takes", "starts"), [(1, [0, 10, 20]), (30, [0, 150, 300])])
 def test_a_slow_save_leaves_most_of_the_time_to_training(tmp_path, monkeypatch, takes, starts):
     clock, began = SimpleNamespace(now=1000), []
-    monkeypatch.setattr(keeper, "time", SimpleNamespace(time=lambda: clock.now))
+    monkeypatch.setattr(checkpointer, "time", SimpleNamespace(time=lambda: clock.now))
     state = State(Engine(Settings(checkpoint_seconds=10)))
-    saver = keeper.Keeper(StateFolder(tmp_path), state, Mock(), Vitals())
+    saver = checkpointer.Checkpointer(StateFolder(tmp_path), state, Mock(), Health())
     while len(began) < 3:
         saver.note_change()
-        saver.tend()
+        saver.advance()
         if saver.saving:
             began.append(clock.now - 1000)
             clock.now += takes
             while saver.saving:
-                saver.tend()
+                saver.advance()
         clock.now += 1
     assert began == starts

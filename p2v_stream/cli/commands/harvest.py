@@ -53,7 +53,7 @@ def harvest(
         if library:
             P2V(library, **settings.model_dump(exclude_unset=True)).train(works, format=service)
         else:
-            from p2v_stream.streaming.publish import publish as send
+            from p2v_stream.streaming.ingest.publish import publish as send
 
             send(Reading(works, service), settings, quietly)
 

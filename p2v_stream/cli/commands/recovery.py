@@ -34,7 +34,7 @@ def rejected(
     """List what was set aside, with the place and the reason."""
     records: Iterable[SetAside]
     if state is None:
-        from p2v_stream.streaming.rejected import read_rejected
+        from p2v_stream.streaming.ingest.rejected import read_rejected
 
         records = read_rejected(settings, resend)
     elif not state.is_dir():

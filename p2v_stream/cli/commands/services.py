@@ -20,7 +20,7 @@ def publish(
     files: Files, settings: Settings, format: Format = None, column: Columns = None
 ) -> None:
     """Send files of events to Kafka."""
-    from p2v_stream.streaming.publish import publish
+    from p2v_stream.streaming.ingest.publish import publish
 
     reading = Reading(files, format, column_map(column))
     with progress_bars() as progress:
@@ -33,7 +33,7 @@ def publish(
 @with_settings(*KAFKA, *METRICS)
 def ingest(settings: Settings, accept_loss: AcceptLoss = False) -> None:
     """Turn events into deltas, until stopped. Run as many as you need."""
-    from p2v_stream.streaming.ingest import run_ingest
+    from p2v_stream.streaming.ingest.worker import run_ingest
 
     run_ingest(settings, as_service(), accept_loss)
 
@@ -57,7 +57,7 @@ def trainer(
     ] = False,
 ) -> None:
     """Train on the deltas and keep Redis current, until stopped."""
-    from p2v_stream.streaming.trainer import run_trainer
+    from p2v_stream.streaming.trainer.service import run_trainer
 
     run_trainer(state, settings, as_service(), accept_loss, take_over)
 

@@ -19,7 +19,7 @@ Watch = Annotated[bool, typer.Option("--watch", help="Look again and again, unti
 @with_settings(*KAFKA, "redis")
 def status(settings: Settings, watch: Watch = False, json: Json = False) -> None:
     """Show whether the services are healthy, and exit with 1 if they are not."""
-    from p2v_stream.streaming.status import is_behind, look
+    from p2v_stream.streaming.monitoring.status import is_behind, look
 
     seen = look(settings)
     if is_behind(seen) and not watch:  # a backlog is wrong only if it grows

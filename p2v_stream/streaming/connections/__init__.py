@@ -1,0 +1,1 @@
+"""Clients for Kafka and Redis, and the names of the topics and keys."""

@@ -1,0 +1,1 @@
+"""From files and producers to the deltas topic: `p2v publish`, `ingest` and `rejected`."""

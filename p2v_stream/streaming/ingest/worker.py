@@ -1,0 +1,153 @@
+"""Events to deltas. A worker keeps no state, so any number can share the input topics."""
+
+import logging
+import time
+from contextlib import ExitStack, closing
+from functools import partial
+from threading import Event
+from typing import Any
+
+from kafka import KafkaConsumer
+from kafka.errors import (
+    KafkaError,
+    LogTruncationError,
+    NoOffsetForPartitionError,
+    OffsetOutOfRangeError,
+)
+
+from p2v_stream.errors import P2VError
+from p2v_stream.events.delta import Origin, Rejection, to_delta
+from p2v_stream.events.schema import InvalidEvent, parse_event
+from p2v_stream.settings import Settings
+from p2v_stream.streaming.connections import topics
+from p2v_stream.streaming.monitoring.health import Health
+from p2v_stream.streaming.monitoring.ingest_metrics import IngestMetrics
+from p2v_stream.streaming.monitoring.topic_monitor import TopicMonitor
+from p2v_stream.streaming.pacing import Every
+
+PATIENCE_SECONDS = 10  # for Kafka to acknowledge; after that the worker starts over
+FRAMING_BYTES = 4096  # room in a message for its key, its headers and Kafka's own
+
+log = logging.getLogger(__name__)
+
+
+def run_ingest(settings: Settings, stop: Event, accept_loss: bool = False) -> None:
+    """After any failure of Kafka it starts over from its commits, as a new worker would."""
+    health = Health()
+    metrics = IngestMetrics(settings, health)
+    with closing(TopicMonitor(settings, health)) as monitor:
+        worker = _Worker(settings, monitor, metrics, health, accept_loss)
+        while monitor.wait_for_kafka(stop):
+            try:
+                worker.run(stop)
+            except (OffsetOutOfRangeError, LogTruncationError) as error:
+                raise _lost(error.args[0]) from None
+            except KafkaError as error:
+                log.warning("%s Starting over.", topics.failure(settings, error))
+                stop.wait(1)
+    log.info("Stopped after %d events; %d set aside", worker.events, worker.rejected)
+
+
+def _lost(partitions: Any) -> P2VError:
+    places = ", ".join(f"{at.topic} partition {at.partition}" for at in sorted(partitions))
+    return P2VError(
+        f"Events that were never read are gone from {places}: retention has removed them, the "
+        "topic was re-created, or no worker ran for so long that Kafka forgot their place."
+        " Start once with --accept-loss, and publish any missing events again."
+    )
+
+
+class _Worker:
+    def __init__(
+        self,
+        settings: Settings,
+        monitor: TopicMonitor,
+        metrics: IngestMetrics,
+        health: Health,
+        accept_loss: bool,
+    ) -> None:
+        self._settings, self._names, self._monitor = settings, topics.Topics.of(settings), monitor
+        self._metrics, self._health, self._accept_loss = metrics, health, accept_loss
+        self.events = self.rejected = 0
+
+    def run(self, stop: Event) -> None:
+        names, each_second = self._names, Every(1)
+        with ExitStack() as stack:
+            reader = topics.consumer(
+                self._settings,
+                group_id=f"{self._settings.namespace}.ingest",
+                auto_offset_reset="earliest" if self._accept_loss else "none",
+                session_timeout_ms=6000,
+                heartbeat_interval_ms=1000,
+                metadata_max_age_ms=5000,  # how soon new partitions are seen
+            )
+            stack.callback(reader.close, timeout_ms=2000)
+            sender = stack.enter_context(closing(topics.Sender(self._settings, PATIENCE_SECONDS)))
+            reader.subscribe([names.papers, names.citations])
+            log.info("Reading %s and %s", names.papers, names.citations)
+            self._health.phase = "running"
+            while not stop.is_set():
+                polled = topics.read_batch(partial(_poll, reader), wait_ms=200)
+                self._monitor.check(names.papers, names.citations, names.deltas)
+                for messages in polled.values():
+                    for before, message in zip([None, *messages], messages, strict=False):
+                        self._forward(sender, message, before.offset if before else -1)
+                sender.confirm()  # so the first delta of the next batch has none to wait for
+                self._health.beat = time.time()
+                if each_second.is_due():
+                    reader.commit_async()  # if this is lost, the trainer skips the repeats
+                    self._health.lag = topics.lag_of(reader)
+            reader.commit(timeout_ms=2000)
+
+    def _forward(self, sender: topics.Sender, message: Any, after: int) -> None:
+        origin = Origin(
+            topic=message.topic,
+            topic_id=self._monitor.topic_ids[message.topic],
+            partition=message.partition,
+            offset=message.offset,
+            epoch=message.leader_epoch,
+            after=after,
+            time=message.timestamp / 1000,
+        )
+        try:
+            delta = to_delta(parse_event(message.value or b""), origin).to_json()
+            if len(delta) > (room := self._room(self._names.deltas)):
+                raise InvalidEvent(
+                    f"its delta has {len(delta):,} bytes, and {self._names.deltas} takes {room:,}; "
+                    "raise that topic's max.message.bytes",
+                    "size",
+                )
+            self.events += 1
+            self._metrics.passed()
+        except InvalidEvent as error:
+            delta = to_delta(self._set_aside(sender, message, error), origin).to_json()
+        sender.send(self._names.deltas, delta, partition=0)
+
+    def _set_aside(self, sender: topics.Sender, message: Any, error: InvalidEvent) -> Rejection:
+        place = f"{message.topic} partition {message.partition} offset {message.offset}"
+        log.warning("Set aside %s: %s", place, error)
+        facts = {name: getattr(message, name) for name in ("topic", "partition", "offset")}
+        headers = [(name, str(fact).encode()) for name, fact in ({"reason": error} | facts).items()]
+        original = (message.value or b"")[: self._room(self._names.rejected)]
+        key = message.key and message.key[: FRAMING_BYTES // 2]
+        sender.send(self._names.rejected, original, key=key, headers=headers)
+        self.rejected += 1
+        self._metrics.set_aside(error.kind)
+        return Rejection(reason=str(error), place=place)
+
+    def _room(self, topic: str) -> int:
+        return self._monitor.largest_messages[topic] - FRAMING_BYTES
+
+
+def _poll(reader: KafkaConsumer, wait_ms: int) -> topics.Polled:
+    """A partition that was never read starts at 0, so what is gone from it is noticed."""
+    # kafka-python 3.0 forgets a join that new metadata began, if a poll times out within it.
+    # The worker would then stay outside its group for ever.
+    if reader._coordinator.rejoining:
+        reader._coordinator.request_rejoin()
+    try:
+        return dict(reader.poll(timeout_ms=wait_ms))
+    except NoOffsetForPartitionError as error:
+        for partition in error.args[0]:
+            reader.seek(partition, 0)
+        return {}

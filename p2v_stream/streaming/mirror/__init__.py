@@ -1,1 +1,0 @@
-"""The library as Redis holds it."""

@@ -1,0 +1,1 @@
+"""Health checks, Prometheus metrics and `p2v status`."""

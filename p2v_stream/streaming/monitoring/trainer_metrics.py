@@ -1,0 +1,163 @@
+"""The trainer's metrics. Its loop calls these hooks, so each is quick at any size of library."""
+
+import collections
+import time
+
+import numpy as np
+from prometheus_client import Histogram
+
+from p2v_stream.events.delta import Delta, Rejection
+from p2v_stream.events.schema import Paper
+from p2v_stream.model.engine import Engine
+from p2v_stream.settings import Settings
+from p2v_stream.streaming.monitoring import samples
+from p2v_stream.streaming.monitoring.endpoints import serve
+from p2v_stream.streaming.monitoring.health import Health, age
+from p2v_stream.streaming.monitoring.heartbeat import Measurements, start_heartbeat
+from p2v_stream.streaming.monitoring.quality import WINDOW, Quality
+from p2v_stream.streaming.monitoring.registry import Readings, Registry
+from p2v_stream.streaming.pacing import Budget
+
+LATENCIES = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
+SOURCES = ("word_context", "paper_word", "links", "sentences")
+QUALITY_SHARE, SAMPLES_SHARE, DRIFT_SHARE = 0.015, 0.01, 0.002  # of the time
+
+
+class TrainerMetrics:
+    def __init__(self, settings: Settings, health: Health) -> None:
+        self._measured, self._rng = Measurements(), np.random.default_rng()
+        self._quality = Quality(self._rng)
+        self._scoring, self._sampling, self._comparing = Budget(), Budget(), Budget()
+        self._drift_sample: samples.DriftSample | None = None
+        self._norms: Readings = {}
+        self._losses: Readings = {}
+        self._drift: Readings = {}
+        self._has_changed = True
+
+        health.is_trainer = True
+        registry = Registry(health)
+        self._export_flow(registry, health)
+        self._export_model(registry)
+        self._export_storage(registry, health, settings)
+        start_heartbeat(settings, health, self._measured)
+        serve(registry, health, settings)
+
+    def arriving(self, engine: Engine, deltas: list[Delta]) -> None:
+        """Before the engine has seen them."""
+        self._arrivals.inc(len(deltas))
+        self._has_changed = True
+        if self._scoring.allows(QUALITY_SHARE):
+            with self._scoring.spending():
+                self._scored.inc(len(self._quality.score(engine, deltas)))
+            if self._quality.n_scored >= WINDOW:
+                self._measured.quality = self._quality.recent
+
+    def applied(self, deltas: list[Delta], published: bool) -> None:
+        now = time.time()
+        self._measured.messages += len(deltas)
+        for delta in deltas:
+            if type(delta.event) is Rejection:
+                self._measured.rejected += 1
+            elif published and delta.origin and type(delta.event) is Paper:
+                self._latency.observe(max(now - delta.origin.time, 0))
+
+    def trained(self, pairs: collections.Counter[str]) -> None:
+        self._has_changed = True
+        for source, count in pairs.items():
+            self._pairs.labels(source).inc(count)
+
+    def saved(self, seconds: float) -> None:
+        self._measured.saved_at, self._measured.save_seconds = time.time(), seconds
+
+    def published(self, engine: Engine, seconds: float) -> None:
+        """After each whole snapshot."""
+        self._measured.published_at, self._measured.publish_seconds = time.time(), seconds
+        if self._drift_sample and self._comparing.allows(DRIFT_SHARE):
+            with self._comparing.spending():
+                self._drift = self._drift_sample.drift(engine)
+                self._drift_sample = samples.DriftSample(engine, self._rng)
+
+    def rolled_back(self) -> None:
+        self._rollbacks.inc()
+        self._drift_sample, self._has_changed = None, True
+
+    def measure(self, engine: Engine) -> None:
+        """Once a second."""
+        if self._has_changed and self._sampling.allows(SAMPLES_SHARE):
+            with self._sampling.spending():
+                self._norms = samples.norms(engine)
+                self._losses = samples.losses(engine, self._rng)
+                if not (self._drift_sample and len(self._drift_sample.rows)):
+                    self._drift_sample = samples.DriftSample(engine, self._rng)
+            self._has_changed = False
+            self._measured.rare_norm = self._norms.get(samples.RARE_NORM)
+            self._measured.rare_norm_limit = samples.rare_norm_limit(engine)
+        self._measured.pairs_owed, self._measured.library = (
+            engine.schedule.owed,
+            engine.library.counts(),
+        )
+
+    def _export_flow(self, registry: Registry, health: Health) -> None:
+        self._arrivals = registry.counter("trainer_events", "Deltas read")
+        registry.reading("trainer_lag_messages", "Deltas not yet read", lambda: health.lag)
+        registry.reading("trainer_silence_seconds", "Since the loop came round", health.silence)
+        self._latency = Histogram(
+            "p2v_vector_latency_seconds",
+            "From a paper's message to its vector in Redis",
+            buckets=LATENCIES,
+            registry=registry,
+        )
+        self._pairs = registry.counter("pairs_trained", "Positive pairs", "source")
+        for source in SOURCES:
+            self._pairs.labels(source)
+        registry.reading(
+            "pairs_owed", "Training still to be done", lambda: self._measured.pairs_owed
+        )
+
+    def _export_model(self, registry: Registry) -> None:
+        labels = ["rows", "table", "frequency", "quantile"]
+        registry.readings("vector_norm", "Lengths of a sample of rows", labels, lambda: self._norms)
+        registry.reading(
+            "rare_norm_limit",
+            "The median input vector of rare papers stays below this while decay works",
+            lambda: self._measured.rare_norm_limit,
+        )
+        registry.readings("loss", "Of a pair with its negatives", ["source"], lambda: self._losses)
+        registry.readings(
+            "drift", "Cosine distance moved between snapshots", ["quantile"], lambda: self._drift
+        )
+        registry.reading(
+            "live_quality_ratio",
+            f"How often a hidden reference beats a random paper, over the last {WINDOW} scored",
+            lambda: self._quality.recent,
+        )
+        self._scored = registry.counter("live_quality_papers", "Arriving papers that were scored")
+        self._rollbacks = registry.counter("rollbacks", "Returns to a checkpoint after a NaN")
+
+    def _export_storage(self, registry: Registry, health: Health, settings: Settings) -> None:
+        measured, reading = self._measured, registry.reading
+        registry.readings(
+            "library_size",
+            "What the library holds",
+            ["of"],
+            lambda: {(name,): count for name, count in measured.library.items()},
+        )
+        reading(
+            "checkpoint_timestamp_seconds", "When the last one ended", lambda: measured.saved_at
+        )
+        reading("checkpoint_duration_seconds", "What the last took", lambda: measured.save_seconds)
+        reading("checkpoint_interval_seconds", "The setting", lambda: settings.checkpoint_seconds)
+        reading(
+            "snapshot_timestamp_seconds", "When the last one ended", lambda: measured.published_at
+        )
+        reading("snapshot_duration_seconds", "What the last took", lambda: measured.publish_seconds)
+        reading(
+            "unsaved_seconds",
+            "The age of the oldest change that no checkpoint holds",
+            lambda: age(health.unsaved_since) or 0,
+        )
+        reading(
+            "unpublished_seconds",
+            "The age of the oldest change that no snapshot holds",
+            lambda: age(health.unpublished_since) or 0,
+        )

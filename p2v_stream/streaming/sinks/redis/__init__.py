@@ -1,0 +1,1 @@
+"""The library as Redis holds it, and a client that reads it."""

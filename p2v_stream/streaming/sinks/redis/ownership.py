@@ -1,0 +1,149 @@
+"""Which trainer may write a namespace in Redis. docs/recovery.md gives the rules."""
+
+import logging
+import socket
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from p2v_stream.errors import P2VError
+from p2v_stream.state.folder import State
+from p2v_stream.streaming.connections.redis import RedisConnection, RedisFailure
+from p2v_stream.streaming.monitoring.heartbeat import is_beating
+from p2v_stream.streaming.trainer.delta_reader import DeltaReader
+
+REPLACED_KEPT = 8
+
+log = logging.getLogger(__name__)
+
+
+class NotTheOwner(P2VError):
+    """Another library, or a newer trainer, has the namespace."""
+
+
+class Owner(BaseModel):
+    library: str = ""
+    folder: str = ""  # for people to read
+    home: str = ""  # the folder's identity
+    replaced: str = ""  # the homes that it took over from, with spaces between them
+    firm: int = 0  # unless it merely found Redis empty, as a mistaken trainer may
+
+
+class _Found(NamedTuple):
+    owner: Owner | None
+    epoch: int
+    space: str | None  # of the last snapshot
+    published: int  # the offset in the deltas topic that Redis has reached
+
+
+class Ownership:
+    def __init__(self, state: State, folder: Path, reader: DeltaReader, take_over: bool) -> None:
+        self._state, self._reader, self._take_over = state, reader, take_over
+        self._redis = RedisConnection(state.engine.settings)
+        self._keys, self._folder = self._redis.keys, f"{socket.gethostname()}:{folder.resolve()}"
+        self.has_read_topic = state.position.topic_id == reader.topic_id
+        self.is_standby = self._has_claimed = False
+        self._goal: int | None = None  # to be reached before another folder's trainer is stopped
+
+    def check(self) -> None:
+        """Raises if another library has the namespace. Writes nothing."""
+        self._refuse_another(self._look())
+
+    def allows_writing(self, has_saved: bool) -> bool:
+        """Claims the namespace once nothing else could stop this trainer. Writing then waits
+        until the library is as far on as Redis, so that no key is removed and put back.
+        """
+        found = self._look()
+        if self._has_claimed:
+            self._defend(found)
+        else:
+            self._refuse_another(found)
+            if not self._is_ready(found, has_saved):
+                return False
+            self._state.epoch = max(self._state.epoch, found.epoch) + 1
+            self._claim(found, firm=self._take_over or bool(found.owner))
+        return self._reader.applied() >= min(found.published, self._reader.end())
+
+    def _refuse_another(self, found: _Found) -> None:
+        owner, state = found.owner, self._state
+        if self._take_over:
+            return
+        if owner and owner.library != state.library:
+            holder = f"the library {owner.library} in {owner.folder}"
+        elif not (owner or self.has_read_topic or found.space in (None, state.engine.space)):
+            holder = f"the library {found.space}"  # release 0.1 named no owner
+        else:
+            return
+        raise NotTheOwner(
+            f"The namespace {self._keys.namespace} belongs to {holder}, which {self._folder} does "
+            "not hold. Check --state and --namespace, or replace that library with --take-over."
+        )
+
+    def _is_ready(self, found: _Found, has_saved: bool) -> bool:
+        if self._is_ours(found.owner) or not (found.owner or found.epoch):
+            return bool(self._state.sound)  # so that a restart has the same identity
+        was_replaced = found.owner and self._state.home in found.owner.replaced.split()
+        must_wait = bool(was_replaced and not self._take_over and is_beating(self._redis))
+        if must_wait and not self.is_standby and found.owner:
+            log.info("The trainer on %s has replaced this one. Standing by.", found.owner.folder)
+        self.is_standby = must_wait
+        if self._goal is None:
+            self._goal = self._reader.end()
+        return has_saved and not must_wait and self._reader.applied() >= self._goal
+
+    def _defend(self, found: _Found) -> None:
+        owner, state = found.owner, self._state
+        is_mistaken = owner and owner.library != state.library and not owner.firm
+        if found.epoch > state.epoch and not is_mistaken:
+            where = f", on {owner.folder}," if owner and not self._is_ours(owner) else ""
+            raise NotTheOwner(
+                f"A newer trainer{where} is writing the namespace {self._keys.namespace}."
+            )
+        if found.epoch != state.epoch or not self._is_ours(owner):
+            state.epoch = max(state.epoch, found.epoch + 1)
+            self._claim(found, firm=True)
+
+    def _claim(self, found: _Found, firm: bool) -> None:
+        before, home = found.owner or Owner(), self._state.home or ""
+        replaced = [one for one in (*before.replaced.split(), before.home) if one not in ("", home)]
+        owner = Owner(
+            library=self._state.library,
+            folder=self._folder,
+            home=home,
+            replaced=" ".join(replaced[-REPLACED_KEPT:]),
+            firm=firm,
+        )
+        fields = sum(owner.model_dump().items(), ())
+        try:
+            self._redis.send(
+                [("HSET", self._keys.owner, *fields), ("SET", self._keys.epoch, self._state.epoch)]
+            )
+        except RedisFailure as error:
+            if not (error.is_full and self._is_ours(before)):  # its owner may still delete keys
+                raise
+        self._has_claimed = True
+
+    def _is_ours(self, owner: Owner | None) -> bool:
+        return bool(
+            owner and (owner.library, owner.home) == (self._state.library, self._state.home)
+        )
+
+    def _look(self) -> _Found:
+        keys, names = self._keys, list(Owner.model_fields)
+        values, epoch, space, position = self._redis.send(
+            [
+                ("HMGET", keys.owner, *names),
+                ("GET", keys.epoch),
+                ("HGET", keys.snapshot, "space"),
+                ("GET", keys.position),
+            ]
+        )
+        fields = {name: value for name, value in zip(names, values, strict=True) if value}
+        topic_id, _, offset = (position or b"").decode().partition(" ")
+        return _Found(
+            Owner.model_validate(fields) if fields else None,
+            int(epoch or 0),
+            space and space.decode(),
+            int(offset) if topic_id == self._reader.topic_id else 0,
+        )

@@ -1,0 +1,1 @@
+"""`p2v trainer`: it reads deltas, trains, saves checkpoints and publishes vectors."""
