@@ -1,10 +1,22 @@
-"""The one exception that callers need to know, and plain words for validation errors."""
+"""The exceptions that callers need to know, and plain words for validation errors."""
 
 from pydantic import ValidationError
 
 
 class P2VError(Exception):
     """A failure that the user can act on. Its message names the cause."""
+
+
+class NotFound(P2VError):
+    """No paper or author has an id or a name."""
+
+
+class NoKnownWords(P2VError):
+    """A query shares no word with the library."""
+
+    @classmethod
+    def of(cls, text: str) -> "NoKnownWords":
+        return cls(f"The library knows none of the words in {text[:80]!r}.")
 
 
 def explain(error: ValidationError) -> str:

@@ -4,10 +4,10 @@ from typing import TypedDict
 
 import numpy as np
 
-from p2v_stream.errors import P2VError
+from p2v_stream.errors import NoKnownWords, NotFound, P2VError
 from p2v_stream.events.names import Name, fold_name
 from p2v_stream.indexes.tally import Tally
-from p2v_stream.snapshot.snapshot import NoKnownWords, NotFound, Result, Snapshot
+from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Rows, Weights, as_rows, best
 
 PAPERS_ON_A_TOPIC = 200

@@ -5,6 +5,7 @@ import numpy as np
 from p2v_stream.answers.blend import Evidence, degree_of, linkedness
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest
 from p2v_stream.answers.search import has_title
+from p2v_stream.errors import NoKnownWords
 from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
@@ -12,7 +13,7 @@ from p2v_stream.indexes.tally import Tally
 from p2v_stream.library.authors import author_key
 from p2v_stream.library.ids import Status
 from p2v_stream.model.inference import Drafts
-from p2v_stream.snapshot.snapshot import NoKnownWords, Result, Snapshot
+from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Rows, Weights, as_rows, best, unit
 
 CANDIDATES = 200  # from each kind of evidence, beyond those asked for

@@ -7,11 +7,11 @@ import numpy as np
 
 from p2v_stream.answers.blend import Evidence, degree_of, linkedness
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest, text_likeness
-from p2v_stream.errors import P2VError
+from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.indexes.terms import hashes_of, sightings
 from p2v_stream.library.dates import UNDATED, last_day
 from p2v_stream.library.ids import Status
-from p2v_stream.snapshot.snapshot import NoKnownWords, Result, Snapshot
+from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, best, unit
 
 Method = Literal["blend", "cosine", "links", "text"]

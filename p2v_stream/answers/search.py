@@ -4,9 +4,9 @@ import numpy as np
 
 from p2v_stream.answers.related import Years
 from p2v_stream.answers.vectors import vectors_of
-from p2v_stream.errors import P2VError
+from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.events.text import tokenise
-from p2v_stream.snapshot.snapshot import NoKnownWords, Result, Snapshot
+from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, as_rows, best
 
 CANDIDATES = 100

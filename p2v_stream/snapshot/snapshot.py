@@ -1,14 +1,13 @@
-"""An engine with the indexes that questions about it need."""
+"""A library and its vectors at one moment, with the indexes that questions need."""
 
 import os
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 import numpy as np
 
-from p2v_stream.errors import P2VError
+from p2v_stream.errors import NotFound
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.events.text import tokenise
 from p2v_stream.forecast.forecaster import Forecaster
@@ -20,6 +19,7 @@ from p2v_stream.indexes.nearest import Nearest
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes
 from p2v_stream.model.model import Model
+from p2v_stream.snapshot.lazy import Locks, built_once
 from p2v_stream.storage.arrays import Rows, Weights, best
 
 if TYPE_CHECKING:  # SciPy is slow to import, and most commands do without it
@@ -30,6 +30,15 @@ STALE = 0.01
 
 
 class Result(TypedDict):
+    """One entry of a ranking.
+
+    Attributes:
+        id: The paper's canonical id.
+        score: Higher is better. Scores compare only within one ranking.
+        title: The paper's title, if it has one.
+        why: The reasons for its place, where the method gives any.
+    """
+
     id: str
     score: float
     title: str | None
@@ -37,9 +46,18 @@ class Result(TypedDict):
 
 
 class Snapshot:
-    """Each index is built when first needed. They follow arrivals, but not training."""
+    """Any number of threads may ask it. Each index is built when it is first needed.
 
-    def __init__(self, model: Model, cache: Path | None = None) -> None:
+    Snapshots that share `build_locks` never build the same index at the same time, so the later
+    one finds what the earlier has stored.
+    """
+
+    def __init__(
+        self, model: Model, cache: Path | None = None, build_locks: Locks | None = None
+    ) -> None:
+        self.build_locks = {} if build_locks is None else build_locks
+        self.version = object()  # replaced whenever the library changes
+        self.space, self.dimension = model.space, model.settings.dimension
         self.model, self.library, self._cache = model, model.library, cache
         library = model.library
         self.ids, self.links, self.corpus = library.ids, library.graph.live, library.corpus
@@ -48,18 +66,20 @@ class Snapshot:
         self.roll, self._changed = AuthorNameIndex(), 0
 
     def note(self, changes: Changes) -> None:
-        cited = self.library.sentences.ends.values[changes.sentences, 1]
+        """Brings the indexes up to date with the model. Nobody may be using the snapshot."""
+        self.version = object()
+        cited = self.sentences.ends.values[changes.sentences, 1]
         placed = changes.arrived, changes.corrected
         rows = np.unique(np.concatenate([*placed, changes.rows, changes.reused_rows, cited]))
         for name in self.__dict__.keys() & INDEXES:
             getattr(self, name).refresh(changes.sentences if name == "sentence_text" else rows)
         self._changed += len(changes.rows)
-        if self._changed > STALE * len(self.library.ids):
+        if self._changed > STALE * len(self.ids):
             self._changed = 0
             for name in ("citations", "forecaster"):  # both stand on the library's present
                 self.__dict__.pop(name, None)
 
-    @cached_property
+    @built_once
     def cache(self) -> Path | None:
         """A folder for what is slow to derive, unless the library is read-only."""
         if self._cache and os.access(self._cache.parent, os.W_OK):
@@ -68,35 +88,35 @@ class Snapshot:
             return self._cache if os.access(self._cache, os.W_OK) else None
         return None
 
-    @cached_property
+    @built_once
     def nearest(self) -> Nearest:
         return Nearest(self.model)
 
-    @cached_property
+    @built_once
     def citations(self) -> DecayedCitations:
         return DecayedCitations(self.library)
 
-    @cached_property
+    @built_once
     def forecaster(self) -> Forecaster:
         return Forecaster(History(self.model), self.cache)
 
-    @cached_property
+    @built_once
     def full_text(self) -> FullText:
         return FullText(self.library, self.cache)
 
-    @cached_property
+    @built_once
     def own_text(self) -> "TfIdf":
         from p2v_stream.indexes.postings import TfIdf
 
         return TfIdf(self.library, self.library.corpus.tokens)
 
-    @cached_property
+    @built_once
     def sentence_text(self) -> "TfIdf":
         from p2v_stream.indexes.postings import TfIdf
 
         return TfIdf(self.library, self.library.corpus.sentences)
 
-    @cached_property
+    @built_once
     def cited_as(self) -> "CitedAs":
         from p2v_stream.indexes.postings import CitedAs
 
@@ -108,13 +128,13 @@ class Snapshot:
 
     def row_of(self, paper: str | int, hinting: bool = True) -> int:
         """To hint at near titles, it may have to build the full-text index."""
-        ids = self.library.ids
+        ids = self.ids
         row = ids.find(name := canonical_id(str(paper)))
         if name in ids.tombstones or (row is not None and ids.status[row] == Status.DELETED):
             raise NotFound(f"The paper {paper!r} was deleted.")
         if row is None:
             near = self.full_text.search(str(paper), 3, titles_only=True) if hinting else []
-            records = self.library.catalogue
+            records = self.catalogue
             hints = [f"\n  {ids.names[at]}  {records[at]['title']!r}" for at, _ in near]
             lead = " These titles come near:" if hints else ""
             raise NotFound(f"No paper has the id {paper!r}.{lead}{''.join(hints)}")
@@ -123,22 +143,12 @@ class Snapshot:
         return row
 
     def known_words(self, text: str) -> list[int]:
-        return self.library.corpus.encode(tokenise(text))
+        return self.corpus.encode(tokenise(text))
 
     def results(self, rows: Rows, scores: Weights, k: int) -> list[Result]:
         """The k best of these rows."""
-        chosen, names, records = best(scores, k), self.library.ids.names, self.library.catalogue
+        chosen, names, records = best(scores, k), self.ids.names, self.catalogue
         return [
             Result(id=names[row], score=round(score, 6), title=records[row].get("title"))
             for row, score in zip(rows[chosen].tolist(), scores[chosen].tolist(), strict=True)
         ]
-
-
-class NotFound(P2VError):
-    """No paper or author answers to an id or a name."""
-
-
-class NoKnownWords(P2VError):
-    @classmethod
-    def of(cls, text: str) -> "NoKnownWords":
-        return cls(f"The library knows none of the words in {text[:80]!r}.")

@@ -9,10 +9,11 @@ from p2v_stream.answers.authors import experts as experts_on
 from p2v_stream.answers.influence.forecast import draft_forecasts, forecasts
 from p2v_stream.answers.recommend import recommend as references_for
 from p2v_stream.answers.related import Method, Years, related
+from p2v_stream.errors import NoKnownWords
 from p2v_stream.events.drafts import to_query
 from p2v_stream.events.schema import MAX_ID_LENGTH
 from p2v_stream.model.inference import Drafts
-from p2v_stream.snapshot.snapshot import NoKnownWords, Snapshot
+from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.web import authors, models, papers
 from p2v_stream.web.reader import Reader, aside
 

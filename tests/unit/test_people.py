@@ -10,12 +10,12 @@ from p2v_stream import P2V
 from p2v_stream.answers.people import grouping
 from p2v_stream.answers.people.disambiguation import disambiguate
 from p2v_stream.answers.people.evidence import Profiles
-from p2v_stream.errors import P2VError
+from p2v_stream.errors import NotFound, P2VError
 from p2v_stream.events.names import Name, fold_name
 from p2v_stream.indexes.author_names import AuthorNameIndex
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
-from p2v_stream.snapshot.snapshot import NotFound, Snapshot
+from p2v_stream.snapshot.snapshot import Snapshot
 from tests.helpers import PAPERS, ask, deltas, p2v
 
 SPELLINGS = ["A. Writer", "Alpha Writer", "Alpha B. Writer", "A. C. Writer", "Aleph Writer"]

@@ -3,10 +3,10 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from p2v_stream.errors import NotFound
 from p2v_stream.events.names import Name, fold_name
 from p2v_stream.indexes.author_names import AuthorNameIndex
 from p2v_stream.library.library import Library
-from p2v_stream.snapshot.snapshot import NotFound
 
 
 class Signature(NamedTuple):

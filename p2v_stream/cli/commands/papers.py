@@ -12,11 +12,11 @@ from p2v_stream.cli.options import Count, Json, State
 from p2v_stream.cli.rankings import Out, Rankings
 from p2v_stream.cli.terminal import print_json, print_table
 from p2v_stream.embedded.api import P2V
-from p2v_stream.errors import P2VError
+from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.events.delta import Rejection
 from p2v_stream.formats.lists import read_list
 from p2v_stream.formats.queries import read_queries
-from p2v_stream.snapshot.snapshot import NoKnownWords, Result
+from p2v_stream.snapshot.snapshot import Result
 
 Since = Annotated[int | None, typer.Option(help="The first year to keep")]
 Until = Annotated[int | None, typer.Option(help="The last year to keep")]

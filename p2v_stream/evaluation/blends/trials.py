@@ -11,6 +11,7 @@ from scipy import sparse
 from p2v_stream.answers import recommend, related
 from p2v_stream.answers.blend import Evidence, Table
 from p2v_stream.answers.evidence import LinkEvidence
+from p2v_stream.errors import NoKnownWords
 from p2v_stream.evaluation.blends.thinning import Record, Split
 from p2v_stream.evaluation.copies import Matrix, links_of
 from p2v_stream.events.delta import to_delta
@@ -19,7 +20,7 @@ from p2v_stream.events.schema import to_event
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
-from p2v_stream.snapshot.snapshot import NoKnownWords, Snapshot
+from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import Rows, Weights, as_rows, best
 
 K = 10

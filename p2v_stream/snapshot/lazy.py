@@ -1,0 +1,28 @@
+"""A property that is built once, however many threads ask for it."""
+
+from collections.abc import Callable
+from threading import Lock
+from typing import Any, Generic, Protocol, TypeVar
+
+Value = TypeVar("Value")
+Locks = dict[str, Lock]  # by the name of the property
+
+
+class HasLocks(Protocol):
+    build_locks: Locks
+
+
+class built_once(Generic[Value]):
+    """Like `cached_property`, with a lock for each name: a slow build blocks no other property."""
+
+    def __init__(self, build: Callable[[Any], Value]) -> None:
+        self._build, self._name, self.__doc__ = build, build.__name__, build.__doc__
+
+    def __get__(self, owner: HasLocks | None, _: type | None = None) -> Value:
+        if owner is None:
+            return self  # type: ignore[return-value]
+        built: dict[str, Value] = vars(owner)  # once it is there, Python does not come here
+        with owner.build_locks.setdefault(self._name, Lock()):
+            if self._name not in built:
+                built[self._name] = self._build(owner)
+            return built[self._name]
