@@ -6,7 +6,7 @@ import numpy as np
 
 from p2v_stream.errors import NoKnownWords, NotFound, P2VError
 from p2v_stream.events.names import Name, fold_name
-from p2v_stream.indexes.tally import Tally
+from p2v_stream.indexes.neighbour_sums import NeighbourSums
 from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Rows, Weights, as_rows, best
 
@@ -64,8 +64,9 @@ def experts(snapshot: Snapshot, topic: str, k: int) -> list[AuthorResult]:
     papers, match = as_rows([row for row, _ in found]), np.array([score for _, score in found])
     bylines = snapshot.authors.of_paper
     credit = (match / match.max()) ** 2 * np.log(2 + snapshot.links.citers.lengths(papers))
-    tally = Tally(bylines, papers, credit / np.sqrt(np.maximum(bylines.lengths(papers), 1)))
-    return _results(snapshot, tally.rows, tally.sums(tally.rows), k)
+    shares = credit / np.sqrt(np.maximum(bylines.lengths(papers), 1))
+    credited = NeighbourSums(bylines, papers, shares)
+    return _results(snapshot, credited.rows, credited.sums(credited.rows), k)
 
 
 def _results(snapshot: Snapshot, rows: Rows, scores: Weights, k: int) -> list[AuthorResult]:

@@ -21,9 +21,11 @@ WEIGHTS_FILE = "weights.toml"
 SOME_LINKS = 1  # for each paper
 
 
-class Evidence(NamedTuple):
+class Candidates(NamedTuple):
+    """The papers that may answer a question, and the evidence for each."""
+
     question: Question
-    rows: Rows  # the candidates
+    rows: Rows
     features: dict[str, Weights]  # each has a value for each candidate
     cases: dict[str, float]  # how far each holds; they add up to 1
 

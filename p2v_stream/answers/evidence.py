@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from p2v_stream.indexes.tally import Tally, look_up
-from p2v_stream.indexes.terms import pivoted, rarity, sightings, typical
+from p2v_stream.indexes.neighbour_sums import NeighbourSums, look_up
+from p2v_stream.indexes.terms import occurrences, pivoted, rarity, typical
 from p2v_stream.library.library import Library
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows
@@ -23,13 +23,13 @@ class LinkEvidence:
             snapshot.citations.recency(citing)
             / np.sqrt(1 + snapshot.citations.of(seeds))[citers.owners(seeds)]
         )
-        self.cocited = Tally(references, citing, weights)
+        self.cocited = NeighbourSums(references, citing, weights)
         weights = 1 / np.sqrt(1 + references.lengths(seeds))[references.owners(seeds)]
-        self.coupled = Tally(citers, cited, weights)
-        self.citing, self.cited = Tally(citers, seeds), Tally(references, seeds)
+        self.coupled = NeighbourSums(citers, cited, weights)
+        self.citing, self.cited = NeighbourSums(citers, seeds), NeighbourSums(references, seeds)
 
     def candidates(self, count: int) -> list[Rows]:
-        return [tally.top(count) for tally in (self.cocited, self.coupled, self.citing, self.cited)]
+        return [sums.top(count) for sums in (self.cocited, self.coupled, self.citing, self.cited)]
 
     def features(self, rows: Rows) -> dict[str, Weights]:
         sums = {
@@ -47,7 +47,7 @@ class LinkEvidence:
             f"cites {seed}": self.citing,
             f"cited by {seed}": self.cited,
         }
-        counts = np.transpose([tally.counts(rows) for tally in templates.values()])
+        counts = np.transpose([sums.counts(rows) for sums in templates.values()])
         return [
             [text.format(int(n)) for text, n in zip(templates, found, strict=True) if n]
             for found in counts
@@ -59,7 +59,7 @@ class AuthorEvidence:
 
     def __init__(self, library: Library, authors: Rows) -> None:
         self._authors = library.authors
-        self.papers = Tally(self._authors.papers, as_rows(np.unique(authors)))
+        self.papers = NeighbourSums(self._authors.papers, as_rows(np.unique(authors)))
 
     def features(self, rows: Rows, leaders: Rows) -> dict[str, Weights]:
         """`leaders` are the papers most like the query."""
@@ -67,7 +67,7 @@ class AuthorEvidence:
         output = np.zeros(len(rows), np.int64)
         np.maximum.at(output, bylines.owners(rows), papers.lengths(bylines.items(rows)))
         # None grows with the length of a byline, which may be thousands.
-        shared = Tally(papers, bylines.items(leaders)).counts(rows).clip(max=len(leaders))
+        shared = NeighbourSums(papers, bylines.items(leaders)).counts(rows).clip(max=len(leaders))
         return {
             "shared_author": self.papers.counts(rows).clip(max=1),
             "leaders_authors": np.log1p(shared),
@@ -83,7 +83,7 @@ def nearest(snapshot: Snapshot, query: Vectors, k: int, allowed: Mask | None = N
 def text_likeness(library: Library, seeds: Rows, rows: Rows) -> Weights:
     """TF-IDF between the seeds' text and each row's. It reads those texts, and needs no index."""
     corpus = library.corpus
-    texts, tokens = sightings(corpus, as_rows(np.concatenate([seeds, rows])), MOST_TOKENS)
+    texts, tokens = occurrences(corpus, as_rows(np.concatenate([seeds, rows])), MOST_TOKENS)
     texts = np.maximum(texts - len(seeds) + 1, 0)  # the seeds are one text, the first
     pairs, counts = np.unique(
         texts.astype(np.int64) << 32 | tokens.view(np.uint32), return_counts=True

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from p2v_stream.answers.blend import Evidence, degree_of, linkedness
+from p2v_stream.answers.blend import Candidates, degree_of, linkedness
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest
 from p2v_stream.answers.search import has_title
 from p2v_stream.errors import NoKnownWords
 from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
-from p2v_stream.indexes.tally import Tally
+from p2v_stream.indexes.neighbour_sums import NeighbourSums
 from p2v_stream.library.authors import author_key
 from p2v_stream.library.ids import Status
 from p2v_stream.model.inference import Drafts
@@ -31,7 +31,7 @@ def recommend(snapshot: Snapshot, query: Paper | str, k: int) -> list[Result]:
     return snapshot.results(found.rows, scores, k)
 
 
-def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Evidence:
+def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Candidates:
     """The candidates, and what speaks for each. A sentence is also read as a draft's title."""
     draft = Paper(id=UNNAMED, title=query) if isinstance(query, str) else query
     library, vectors, count = snapshot.library, snapshot.nearest.vectors, k + CANDIDATES
@@ -53,11 +53,11 @@ def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Evidence:
     near = papers([matches[match[matches] > 0], nearest(snapshot, vector, count)], itself)
     voters, shares = _voters(snapshot, near, text[near] + COSINE_OF_VOTERS * vectors[near] @ vector)
     references = library.graph.live.references
-    votes = Tally(references, voters, shares / np.sqrt(1 + references.lengths(voters)))
+    votes = NeighbourSums(references, voters, shares / np.sqrt(1 + references.lengths(voters)))
     links = LinkEvidence(snapshot, cited)
     authors = AuthorEvidence(library, _authors(snapshot, draft))
 
-    found = [tally.top(count) for tally in (votes, links.cocited, authors.papers)]
+    found = [sums.top(count) for sums in (votes, links.cocited, authors.papers)]
     rows = papers([near, *found], np.concatenate([cited, itself]))
     leaders = rows[best(match[rows], LEADERS)]
     relative = match[rows] / (match[rows].max(initial=0) or 1)
@@ -79,7 +79,7 @@ def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Evidence:
             "unlinked_library": (1 - taught) * (1 - linked),
         }
         del features["shared_author"]
-        return Evidence("sentence", rows, features | _by_sentences(snapshot, query, rows), cases)
+        return Candidates("sentence", rows, features | _by_sentences(snapshot, query, rows), cases)
     features["cocited"] = np.sqrt(links.features(rows)["cocited"])
     long = degree_of(len(words), SOME_WORDS)
     cases = {
@@ -88,7 +88,7 @@ def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Evidence:
         "long_unlinked_library": long * (1 - linked),
         "short_unlinked_library": (1 - long) * (1 - linked),
     }
-    return Evidence("draft", rows, features, cases)
+    return Candidates("draft", rows, features, cases)
 
 
 def _voters(snapshot: Snapshot, rows: Rows, likeness: Weights) -> tuple[Rows, Weights]:

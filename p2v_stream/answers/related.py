@@ -5,10 +5,10 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from p2v_stream.answers.blend import Evidence, degree_of, linkedness
+from p2v_stream.answers.blend import Candidates, degree_of, linkedness
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest, text_likeness
 from p2v_stream.errors import NoKnownWords, P2VError
-from p2v_stream.indexes.terms import hashes_of, sightings
+from p2v_stream.indexes.terms import hashes_of, occurrences
 from p2v_stream.library.dates import UNDATED, last_day
 from p2v_stream.library.ids import Status
 from p2v_stream.snapshot.snapshot import Result, Snapshot
@@ -63,7 +63,7 @@ def related(
 
 def evidence(
     snapshot: Snapshot, seeds: Rows, links: LinkEvidence, k: int, allowed: Mask | None = None
-) -> Evidence:
+) -> Candidates:
     """The candidates of the blend, and what speaks for each."""
     library, query = snapshot.library, _direction(snapshot, seeds)
     authors = AuthorEvidence(library, library.authors.of_paper.items(seeds))
@@ -90,7 +90,7 @@ def evidence(
         "unlinked": alone * linked,
         "unlinked_library": alone * (1 - linked),
     }
-    return Evidence("similar", rows, features, cases)
+    return Candidates("similar", rows, features, cases)
 
 
 def _by_blend(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
@@ -124,7 +124,7 @@ def _by_cosine(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) ->
 
 
 def _by_text(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
-    if not len(words := hashes_of(snapshot.corpus, sightings(snapshot.corpus, seeds)[1])):
+    if not len(words := hashes_of(snapshot.corpus, occurrences(snapshot.corpus, seeds)[1])):
         raise NoKnownWords.of(" ".join(snapshot.ids.names[seed] for seed in seeds))
     text = snapshot.own_text.scores(words)
     rows = _eligible(snapshot, as_rows(np.flatnonzero(text)), seeds, allowed)

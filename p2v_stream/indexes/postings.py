@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from p2v_stream.indexes.tally import look_up
+from p2v_stream.indexes.neighbour_sums import look_up
 from p2v_stream.indexes.terms import (
-    Sightings,
+    Occurrences,
     hashes_of,
+    occurrences,
     pivoted,
     rarity,
-    sightings,
     typical,
 )
 from p2v_stream.library.corpus import Corpus
@@ -85,11 +85,11 @@ class _Postings:
         return look_up(self._terms, self._holders, terms).clip(1)
 
     def _counts(self, rows: Rows) -> tuple[Rows, Matrix]:
-        return _count(self._library.corpus, len(rows), *self._sightings(rows))
+        return _count(self._library.corpus, len(rows), *self._occurrences(rows))
 
-    def _sightings(self, rows: Rows) -> Sightings:
+    def _occurrences(self, rows: Rows) -> Occurrences:
         if self._lists is self._library.corpus.tokens:
-            return sightings(self._library.corpus, rows)
+            return occurrences(self._library.corpus, rows)
         return self._lists.owners(rows), self._lists.items(rows)
 
     def _weigh(self, terms: Rows, counts: Matrix) -> Matrix:
@@ -125,11 +125,11 @@ class CitedAs(_Postings):
 
     SATURATION, LENGTH_MATTERS = 2.0, 0.3
 
-    def _sightings(self, rows: Rows) -> Sightings:
+    def _occurrences(self, rows: Rows) -> Occurrences:
         said, cited = self._library.corpus.sentences, self._library.sentences.ends.values[:, 1]
         sentences = as_rows(np.flatnonzero(np.isin(cited, rows)))
         papers = as_rows(np.searchsorted(rows, cited[sentences]))
-        texts, tokens = super()._sightings(rows)
+        texts, tokens = super()._occurrences(rows)
         return np.r_[texts, papers[said.owners(sentences)]], np.r_[tokens, said.items(sentences)]
 
     def _weigh(self, terms: Rows, counts: Matrix) -> Matrix:

@@ -5,12 +5,12 @@ import numpy as np
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.storage.arrays import Counts, Mask, Rows, Vectors, Weights
 
-Sightings = tuple[Rows, Rows]  # the text and the token of each
+Occurrences = tuple[Rows, Rows]  # the text and the token of each
 
 PIVOT = 0.4
 
 
-def sightings(corpus: Corpus, papers: Rows, most: int | None = None) -> Sightings:
+def occurrences(corpus: Corpus, papers: Rows, most: int | None = None) -> Occurrences:
     """The papers' tokens, or the first `most` of each. A title's are counted twice."""
     texts, tokens = corpus.tokens.owners(papers), corpus.tokens.items(papers)
     lengths = corpus.tokens.lengths(papers)

@@ -37,7 +37,7 @@ def test_the_fit_finds_what_tells_in_each_case():
         scores = 2 * linked * features["links"] + (1 - linked) * features["text"]
         right = np.argmax(scores - 0.3 * features["misleading"] + rng.gumbel(size=50))
         cases = {"linked": linked, "unlinked": 1 - linked}
-        evidence = blend.Evidence("similar", np.arange(50), features, cases)
+        evidence = blend.Candidates("similar", np.arange(50), features, cases)
         made.append(Trial(evidence, np.arange(50) == right, 1, {}))
     table = fit(made)
     assert table["linked"] == pytest.approx({"links": 2, "text": 0, "misleading": 0}, abs=0.3)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from p2v_stream.answers import recommend, related
-from p2v_stream.answers.blend import Evidence, Table
+from p2v_stream.answers.blend import Candidates, Table
 from p2v_stream.answers.evidence import LinkEvidence
 from p2v_stream.errors import NoKnownWords
 from p2v_stream.evaluation.blends.thinning import Record, Split
@@ -38,7 +38,7 @@ DRAFTS = (
 
 
 class Trial(NamedTuple):
-    evidence: Evidence
+    evidence: Candidates
     is_right: NDArray[np.bool_]  # for each candidate
     n_right: int  # in the whole library
     parts: dict[str, float]  # the score of each kind of evidence alone

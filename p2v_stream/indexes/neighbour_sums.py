@@ -19,7 +19,7 @@ def look_up(keys: Rows, values: NDArray[Any], wanted: Rows) -> NDArray[Any]:
     return np.where(keys[places] == wanted, values[places], 0)
 
 
-class Tally:
+class NeighbourSums:
     """For each row that the lists of `sources` hold, the sum of those sources' weights.
 
     Past MOST_LINKS the longest lists are left out, as a hub says little about any one paper.
