@@ -1,7 +1,9 @@
 import json
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from p2v_stream.events.schema import to_event
 from p2v_stream.formats.synthetic import synthetic_papers
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
+from p2v_stream.settings import Settings
+from p2v_stream.state.folder import StateFolder
+from p2v_stream.state.journal import Batch
 
 P2V_COMMAND = Path(sys.executable).with_name("p2v")
 _ALL = list(synthetic_papers(660))
@@ -45,6 +50,47 @@ def topic_agreement(ids, vectors):
     np.fill_diagonal(scores, -np.inf)
     nearest = scores.argmax(axis=1)
     return np.mean([TOPIC[name] == TOPIC[ids[at]] for name, at in zip(ids, nearest, strict=True)])
+
+
+@contextmanager
+def held_up(monkeypatch, owner, name):
+    """Calls wait until the block ends. It yields an event that says that one has begun."""
+    begun, released, real = Event(), Event(), getattr(owner, name)
+
+    def waiting(*arguments):
+        begun.set()
+        assert released.wait(60)
+        return real(*arguments)
+
+    monkeypatch.setattr(owner, name, waiting)
+    try:
+        yield begun
+    finally:
+        released.set()
+
+
+class Writer:
+    """Journals as the trainer does."""
+
+    def __init__(self, path):
+        path.mkdir(exist_ok=True)
+        self._folder, self._journal = StateFolder(path), None
+        self._state = self._folder.load_to_write(Settings(threads=1))
+        self.save()
+
+    def save(self):
+        self.close()
+        self._folder.save(self._state)
+        self._journal = self._folder.open_journal(self._state)
+
+    def write(self, *records):
+        batch = Batch(deltas=deltas(records), position=self._state.position)
+        self._journal.append(batch)
+        self._state.engine.apply(batch.deltas)
+
+    def close(self):
+        if self._journal:
+            self._journal.close()
 
 
 def write_jsonl(path, records):

@@ -3,8 +3,11 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from functools import partial
 from itertools import compress
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -32,8 +35,9 @@ from p2v_stream.library.recency import boosts
 from p2v_stream.model.feeding import Progress, quietly
 from p2v_stream.model.inference import Drafts
 from p2v_stream.settings import SPACE, Settings, checked, load_settings
+from p2v_stream.snapshot.reader import Reader
 from p2v_stream.snapshot.snapshot import Result, Snapshot
-from p2v_stream.state.folder import State, StateFolder
+from p2v_stream.state.folder import StateFolder
 from p2v_stream.storage.arrays import Vectors, as_rows
 
 Id = str | int
@@ -42,17 +46,42 @@ log = logging.getLogger(__name__)
 
 
 class P2V:
-    """The library in a state folder. It follows what other processes write there.
+    """The library in a state folder. Each call sees all that has been written there by then.
 
-    Keyword arguments are settings, as in `P2V("state", dimension=64)`. One thread at a time may
-    use an instance.
+    Many threads may use one instance at once, and many processes one folder.
+
+    Parameters
+    ----------
+    state
+        The library's folder. The first `train` makes it.
+    **settings
+        Any of the settings, as in `P2V("library", dimension=64)`.
+
+    Examples
+    --------
+    >>> library = P2V("library", threads=1)
+    >>> library.train([
+    ...     {"id": "a", "title": "Black hole entropy", "authors": ["Ann Lee"]},
+    ...     {"id": "b", "title": "Entropy of a rotating black hole", "references": ["a", "x"]},
+    ...     {"id": "c", "title": "Gaps between prime numbers"},
+    ... ])
+    {'events': 3, 'rejected': 0}
+    >>> library.similar("b", k=1)[0]["title"]
+    'Black hole entropy'
+
+    The methods' examples ask this library.
     """
 
     def __init__(self, state: str | os.PathLike[str], **settings: Any) -> None:
         self._folder = StateFolder(Path(state))
         self._settings = load_settings(settings)
-        self._held: tuple[State, Snapshot] | None = None
+        self._reader = Reader(self._folder.path, self._settings)
+        self._training = Lock()
         self._summary: Summary | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, as for another process, opens the folder for itself."""
+        return partial(P2V, **self._settings.model_dump(exclude_unset=True)), (self._folder.path,)
 
     def train(
         self,
@@ -64,22 +93,46 @@ class P2V:
         progress: Progress = quietly,
         accept_loss: bool = False,
     ) -> Report:
-        """Streams in files, tables or dicts, and saves. `batch` retrains all, in a new space.
+        """Adds events to the library, trains on them, and saves.
 
-        A library that damage has cost events is left untouched, unless `accept_loss` is set.
+        Parameters
+        ----------
+        source
+            A file, a folder, a pandas or Arrow table or an event as a dict, or several of these.
+        batch
+            Whether to train everything afresh, in a new vector space.
+        format
+            The files' format, where it is not recognised.
+        columns
+            A table's column for each field, as in `{"title": "Name"}`.
+        progress
+            Is called with a stage's name, how much of it is done, and its total or None.
+        accept_loss
+            Whether to go on although damage has cost the library events. If not, such a library is
+            left untouched.
+
+        Returns
+        -------
+        Report
+            How many `events` were read, and how many records were `rejected`.
         """
         reading = Reading(source, format, columns)
-        with self._folder.lock():
-            self._held = None  # so a failure before the save leads back to what is on disk
+        with self._training, self._folder.lock():
+            self._reader = Reader(self._folder.path, self._settings)  # frees the old snapshots
             settings = self._without_space() if batch else self._settings
             state = self._folder.load_to_write(settings, accept_loss)
             afresh = self._settings if batch else None
             self._summary = train_and_save(self._folder, state, reading, afresh, progress)
-        self._hold(state)
         return Report(events=reading.events, rejected=reading.rejected)
 
     def summary(self) -> Summary:
-        """What the last `train` of this instance read, and what came of it."""
+        """What the last `train` of this instance read, and what came of it.
+
+        Returns
+        -------
+        Summary
+            Counts of the records and of the library, with advice on what the input lacked.
+        """
         if not self._summary:
             raise P2VError("There is no summary before `train` has been called.")
         return self._summary
@@ -87,37 +140,111 @@ class P2V:
     def infer(
         self, source: Input, *, format: str | None = None, columns: Mapping[str, str] | None = None
     ) -> Named:
-        """Vectors for papers that the library has not seen. It changes nothing."""
-        reading, engine = Reading(source, format, columns), self._snapshot().model
-        papers = as_papers(e.event for e in reading if not isinstance(e.event, Rejection))
-        reading.check()
-        drafts = Drafts.of_papers(engine.library, papers)
-        if unknown := list(compress(drafts.names, ~engine.knows(drafts))):
-            log.warning(
-                "The library knows no word, author or reference of %d papers, such as %s. "
-                "Their vectors are arbitrary.",
-                *(len(unknown), unknown[0]),
-            )
-        return Named(drafts.names, engine.infer(drafts))
+        """Vectors for papers that the library has not seen. It changes nothing.
+
+        Parameters
+        ----------
+        source
+            The papers, in any form that `train` takes.
+        format
+            The files' format, where it is not recognised.
+        columns
+            A table's column for each field, as in `{"title": "Name"}`.
+
+        Returns
+        -------
+        Named
+            `ids`, and unit `vectors` of shape (n_papers, dimension) in the library's space.
+
+        Examples
+        --------
+        >>> ids, vectors = library.infer({"id": "draft", "title": "Black hole radiation"})
+        >>> ids, vectors.shape
+        (['draft'], (1, 100))
+        """
+        reading = Reading(source, format, columns)
+        with self._snapshot() as snapshot:
+            papers = as_papers(e.event for e in reading if not isinstance(e.event, Rejection))
+            reading.check()
+            model, drafts = snapshot.model, Drafts.of_papers(snapshot.library, papers)
+            if unknown := list(compress(drafts.names, ~model.knows(drafts))):
+                log.warning(
+                    "The library knows no word, author or reference of %d papers, such as %s. "
+                    "Their vectors are arbitrary.",
+                    *(len(unknown), unknown[0]),
+                )
+            return Named(drafts.names, model.infer(drafts))
 
     def paper(self, paper: Id) -> dict[str, Any]:
-        """The record of the paper with this id or alias, as an event."""
-        snapshot = self._snapshot()
-        return snapshot.library.record(snapshot.row_of(paper))
+        """One paper's record.
+
+        Parameters
+        ----------
+        paper
+            A paper's id or alias, in any spelling.
+
+        Returns
+        -------
+        dict
+            An event that holds the paper's fields, aliases and references.
+
+        Examples
+        --------
+        >>> library.paper("b")["references"]
+        ['a', 'x']
+        """
+        with self._snapshot() as snapshot:
+            return snapshot.record(snapshot.row_of(paper))
 
     def vector(self, paper: Id) -> Vectors:
-        """The published vector of the paper with this id or alias."""
-        snapshot = self._snapshot()
-        vector: Vectors = snapshot.model.published(as_rows([snapshot.row_of(paper)]))[0]
-        return vector
+        """One paper's published vector.
+
+        Parameters
+        ----------
+        paper
+            A paper's id or alias, in any spelling.
+
+        Returns
+        -------
+        ndarray of shape (dimension,)
+            Of unit length, so a dot product is a cosine.
+        """
+        with self._snapshot() as snapshot:
+            vector: Vectors = snapshot.model.published(as_rows([snapshot.row_of(paper)]))[0]
+            return vector
 
     def vectors(self, kind: Kind = "papers") -> Named:
-        return vectors_of(self._snapshot().model, kind)
+        """Every vector of one kind.
+
+        Parameters
+        ----------
+        kind
+            "papers" as published, "raw" as trained, "retrofitted", "words" or "authors".
+
+        Returns
+        -------
+        Named
+            `ids`, and `vectors` of shape (n_ids, dimension).
+
+        Examples
+        --------
+        >>> ids, vectors = library.vectors()
+        >>> ids, vectors.shape
+        (['a', 'b', 'c'], (3, 100))
+        """
+        with self._snapshot() as snapshot:
+            return vectors_of(snapshot.model, kind)
 
     def boosts(self) -> Vectors:
-        """Each paper's boost, in the order of `vectors().ids`. Rank by cosine × boost."""
-        library = self._snapshot().library
-        return boosts(library, library.ids.having(Status.PAPER))
+        """Each paper's boost. Cosine × the result's boost ranks better than cosine alone.
+
+        Returns
+        -------
+        ndarray of shape (n_papers,)
+            In the order of `vectors().ids`.
+        """
+        with self._snapshot() as snapshot:
+            return boosts(snapshot.library, snapshot.ids.having(Status.PAPER))
 
     def similar(
         self,
@@ -128,17 +255,55 @@ class P2V:
         since: int | None = None,
         until: int | None = None,
     ) -> list[Result]:
-        """Papers related to one paper, to a list of them together, or to a vector of floats."""
-        snapshot, years = self._snapshot(), Years(since, until)
-        if isinstance(paper, str | int):
-            return related.related(snapshot, [paper], _count(k), by, years)
-        if isinstance(paper, list | tuple) and all(isinstance(one, str | int) for one in paper):
-            return related.related(snapshot, list(map(str, paper)), _count(k), by, years)
-        return related.near_vector(snapshot, np.asarray(paper, np.float32), _count(k), years)
+        """Papers related to one paper, to several together, or to a vector.
+
+        Parameters
+        ----------
+        paper
+            An id, a list of ids, or a vector of floats.
+        k
+            The most results to give.
+        by
+            What to rank by: "cosine", "links", "text", or a "blend" of them. A vector is always
+            ranked by cosine.
+        since, until
+            The first and the last year of publication to keep.
+
+        Returns
+        -------
+        list of Result
+            Best first, each with `id`, `score` and `title`.
+
+        Examples
+        --------
+        >>> [result["id"] for result in library.similar("a", k=1, by="text")]
+        ['b']
+        """
+        years = Years(since, until)
+        with self._snapshot() as snapshot:
+            if isinstance(paper, str | int):
+                return related.related(snapshot, [paper], _count(k), by, years)
+            if isinstance(paper, list | tuple) and all(isinstance(p, str | int) for p in paper):
+                return related.related(snapshot, list(map(str, paper)), _count(k), by, years)
+            return related.near_vector(snapshot, np.asarray(paper, np.float32), _count(k), years)
 
     def similar_words(self, word: str, k: int = 10) -> list[Result]:
-        """The stems nearest to a word's."""
-        return search.near_word(self._snapshot(), word, _count(k))
+        """The stems whose vectors are nearest to a word's.
+
+        Parameters
+        ----------
+        word
+            A word of the library's vocabulary, in any inflection.
+        k
+            The most results to give.
+
+        Returns
+        -------
+        list of Result
+            Best first, each with the stem as its `id` and the cosine as its `score`.
+        """
+        with self._snapshot() as snapshot:
+            return search.near_word(snapshot, word, _count(k))
 
     def search(
         self,
@@ -149,13 +314,55 @@ class P2V:
         since: int | None = None,
         until: int | None = None,
     ) -> list[Result]:
-        """Papers by the words of their titles and abstracts, or of their titles alone."""
-        return search.search(self._snapshot(), text, _count(k), titles, Years(since, until))
+        """Papers by the words of their titles, keywords and abstracts.
+
+        Parameters
+        ----------
+        text
+            The words to look for.
+        k
+            The most results to give.
+        titles
+            Whether to search the titles alone.
+        since, until
+            The first and the last year of publication to keep.
+
+        Returns
+        -------
+        list of Result
+            Best first, each with `id`, `score` and `title`.
+
+        Examples
+        --------
+        >>> library.search("primes")[0]["title"]
+        'Gaps between prime numbers'
+        """
+        with self._snapshot() as snapshot:
+            return search.search(snapshot, text, _count(k), titles, Years(since, until))
 
     def recommend(self, draft: str | Mapping[str, Any] | Paper, k: int = 10) -> list[Result]:
-        """What to cite: for a draft paper, or for a sentence."""
+        """What a draft paper, or one sentence, should cite.
+
+        Parameters
+        ----------
+        draft
+            A paper as a dict, which needs no id, or a sentence.
+        k
+            The most results to give.
+
+        Returns
+        -------
+        list of Result
+            Best first, each with `id`, `score` and `title`.
+
+        Examples
+        --------
+        >>> library.recommend({"title": "Twin prime numbers"}, k=1)[0]["id"]
+        'c'
+        """
         query = draft if isinstance(draft, str | Paper) else to_query(dict(draft))
-        return recommend.recommend(self._snapshot(), query, _count(k))
+        with self._snapshot() as snapshot:
+            return recommend.recommend(snapshot, query, _count(k))
 
     def influence(
         self,
@@ -165,45 +372,162 @@ class P2V:
         format: str | None = None,
         columns: Mapping[str, str] | None = None,
     ) -> list[Forecast]:
-        """Citations in the next 12 months, for these papers or for all.
+        """Forecasts of citations in the next 12 months. The library needs years of dated papers.
 
-        `drafts` are files or dicts of papers that are forecast instead, in their order, as if they
-        were published on the library's present day. They need no id, and change nothing.
+        Parameters
+        ----------
+        papers
+            An id or several. The default is every paper.
+        drafts
+            Papers to forecast instead, in any form that `train` takes, as if they were published on
+            the library's present day. They need no id, and change nothing.
+        format
+            The files' format, where it is not recognised.
+        columns
+            A table's column for each field, as in `{"title": "Name"}`.
+
+        Returns
+        -------
+        list of Forecast
+            In the order asked, each with the `predicted` count between `low` and `high`.
         """
-        if drafts is not None:
-            if papers is not None:
-                raise P2VError("Give either papers' ids or drafts, not both.")
-            return draft_forecasts(self._snapshot(), read_drafts(drafts, format, columns))
+        if drafts is not None and papers is not None:
+            raise P2VError("Give either papers' ids or drafts, not both.")
         named = [papers] if isinstance(papers, str | int) else papers
-        return forecasts(self._snapshot(), None if named is None else list(named))
+        with self._snapshot() as snapshot:
+            if drafts is not None:
+                return draft_forecasts(snapshot, read_drafts(drafts, format, columns))
+            return forecasts(snapshot, None if named is None else list(named))
 
     def backtest(self) -> list[dict[str, Any]]:
-        """How well forecasts made a year ago have held, beside other methods."""
+        """How well forecasts made a year ago have held, beside other methods.
+
+        Returns
+        -------
+        list of dict
+            For each `method`, its correlations with the true counts, the ratio of the totals, and
+            the share of counts inside its intervals.
+        """
         from p2v_stream.answers.influence.backtest import backtest
 
-        return backtest(self._snapshot().model)
+        with self._snapshot() as snapshot:
+            return backtest(snapshot.model)
 
     def papers_by(self, author: str, k: int | None = None) -> list[Result]:
-        """An author's papers, most cited first."""
-        return authors.papers_by(self._snapshot(), author, None if k is None else _count(k))
+        """An author's papers.
+
+        Parameters
+        ----------
+        author
+            An author's id, or a name that no other author has.
+        k
+            The most results to give. The default is all.
+
+        Returns
+        -------
+        list of Result
+            Most cited first.
+
+        Examples
+        --------
+        >>> [paper["id"] for paper in library.papers_by("Ann Lee")]
+        ['a']
+        """
+        with self._snapshot() as snapshot:
+            return authors.papers_by(snapshot, author, None if k is None else _count(k))
 
     def similar_authors(self, author: str, k: int = 10) -> list[AuthorResult]:
-        return authors.similar_authors(self._snapshot(), author, _count(k))
+        """The authors whose papers lie nearest to this one's.
+
+        Parameters
+        ----------
+        author
+            An author's id, or a name that no other author has.
+        k
+            The most results to give.
+
+        Returns
+        -------
+        list of AuthorResult
+            Best first, each with `id`, `score`, `name` and `papers`.
+        """
+        with self._snapshot() as snapshot:
+            return authors.similar_authors(snapshot, author, _count(k))
 
     def experts(self, topic: str, k: int = 10) -> list[AuthorResult]:
-        return authors.experts(self._snapshot(), topic, _count(k))
+        """Authors who have written on a topic, and been cited for it.
+
+        Parameters
+        ----------
+        topic
+            A few words.
+        k
+            The most results to give.
+
+        Returns
+        -------
+        list of AuthorResult
+            Best first, each with `id`, `score`, `name` and `papers`.
+        """
+        with self._snapshot() as snapshot:
+            return authors.experts(snapshot, topic, _count(k))
 
     def disambiguate(self, name: str, known: Iterable[Id] = ()) -> list[Person]:
-        """Splits a name's papers into people. The `known` papers are all one person's."""
-        return disambiguate(self._snapshot(), name, list(known))
+        """Splits the papers under a name into the people who wrote them.
+
+        Parameters
+        ----------
+        name
+            An author's name, in any spelling.
+        known
+            Ids of papers that are known to be one person's.
+
+        Returns
+        -------
+        list of Person
+            The author of the `known` papers first, and then those with most `papers`.
+        """
+        with self._snapshot() as snapshot:
+            return disambiguate(snapshot, name, list(known))
 
     def missing(self, k: int = 20) -> list[Missing]:
-        """The works that the library cites most and does not hold."""
-        return most_cited_missing(self._snapshot().library, _count(k))
+        """The works that the library cites and does not hold.
+
+        Parameters
+        ----------
+        k
+            The most results to give.
+
+        Returns
+        -------
+        list of Missing
+            Most cited first, each with the number of its citers as its `score`.
+
+        Examples
+        --------
+        >>> library.missing()
+        [{'id': 'x', 'score': 1, 'title': None}]
+        """
+        with self._snapshot() as snapshot:
+            return most_cited_missing(snapshot.library, _count(k))
 
     def table(self, papers: Listed | None = None, kind: TableKind = "pandas") -> Any:
-        """A ranking, a list of ids, or else every paper, as a pandas or Arrow table."""
-        return table_of(rows_of(self._snapshot().library, papers), kind)
+        """Papers with their fields, as a table.
+
+        Parameters
+        ----------
+        papers
+            A ranking or a list of ids. The default is every paper.
+        kind
+            "pandas" or "arrow". That package must be installed.
+
+        Returns
+        -------
+        pandas.DataFrame or pyarrow.Table
+            One row for each paper, in the order given.
+        """
+        with self._snapshot() as snapshot:
+            return table_of(rows_of(snapshot.library, papers), kind)
 
     def write(
         self,
@@ -212,27 +536,40 @@ class P2V:
         *,
         format: str | None = None,
     ) -> None:
-        """Writes a ranking, a list of ids, or else every paper, as BibTeX, RIS or CSV."""
-        write_papers(Path(path), rows_of(self._snapshot().library, papers), format)
+        """Writes papers for a reference manager or a spreadsheet.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        papers
+            A ranking or a list of ids. The default is every paper.
+        format
+            "bibtex", "ris" or "csv". The default goes by the suffix of `path`.
+        """
+        with self._snapshot() as snapshot:
+            write_papers(Path(path), rows_of(snapshot.library, papers), format)
 
     def stats(self) -> dict[str, Any]:
-        snapshot = self._snapshot()
-        return snapshot.model.stats() | {
-            "citations_to_papers": citations_to_papers(snapshot.library)
-        }
+        """What the library holds, and how far it is trained.
 
-    def _snapshot(self) -> Snapshot:
-        if not self._held or self._folder.has_outgrown(self._held[0]):
-            self._held = None  # frees the old library before the new one is loaded
-            return self._hold(self._folder.load(self._settings))
-        state, snapshot = self._held
-        for changes in self._folder.replay(state):
-            snapshot.note(changes)
-        return snapshot
+        Returns
+        -------
+        dict
+            Counts such as `papers`, `citations`, `words` and `pairs_trained`, and the name of the
+            vector `space`.
 
-    def _hold(self, state: State) -> Snapshot:
-        self._held = state, Snapshot(state.engine, self._folder.cache)
-        return self._held[1]
+        Examples
+        --------
+        >>> library.stats()["papers"]
+        3
+        """
+        with self._snapshot() as snapshot:
+            linked = citations_to_papers(snapshot.library)
+            return snapshot.model.stats() | {"citations_to_papers": linked}
+
+    def _snapshot(self) -> AbstractContextManager[Snapshot]:
+        return self._reader.snapshot()
 
     def _without_space(self) -> Settings:
         if not self._folder.exists():

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -141,6 +141,10 @@ class Snapshot:
         if ids.status[row] != Status.PAPER:
             raise NotFound(f"{paper!r} is cited, but its own record has not arrived.")
         return row
+
+    def record(self, row: int) -> dict[str, Any]:
+        """The paper as an event, with its aliases and references."""
+        return self.library.record(row)
 
     def known_words(self, text: str) -> list[int]:
         return self.corpus.encode(tokenise(text))

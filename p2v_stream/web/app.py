@@ -1,5 +1,6 @@
 """The application: the API, the page and the probes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -10,9 +11,10 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from p2v_stream.web import guards, problems
-from p2v_stream.web.follower import Follower
-from p2v_stream.web.map.atlas import Atlas
+from p2v_stream.web.map.service import MapService
 from p2v_stream.web.metrics import Metrics
+from p2v_stream.web.poller import FolderPoller
+from p2v_stream.web.pool import QuestionPool
 from p2v_stream.web.routes import router
 
 STATIC = Path(__file__).with_name("static")
@@ -20,18 +22,19 @@ PACKAGED = {"leaflet": ("xstatic.pkg.leaflet", "data"), "swagger": ("fastapi_swa
 
 
 def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ("*",)) -> FastAPI:
-    follower = Follower(state)
+    poller = FolderPoller(state)
     app = FastAPI(
         title="p2v-stream",
         summary="Read-only answers about a library of papers.",
         version=version("p2v-stream"),
         docs_url=None,  # FastAPI's own pages load their scripts from another host
         redoc_url=None,
-        lifespan=lambda _: follower.running(),
+        lifespan=lambda _: poller.running(),
         max_body_size=guards.MOST_BODY_BYTES,
     )
-    app.state.follower, app.state.atlas = follower, Atlas(follower)
-    metrics, guarded = Metrics(follower), guards.requiring(token)
+    app.state.poller, app.state.map = poller, MapService(poller.reader)
+    app.state.pools = defaultdict(lambda: QuestionPool(poller.reader))  # by route
+    metrics, guarded = Metrics(poller), guards.requiring(token)
     for kind, handler in problems.HANDLERS.items():
         app.add_exception_handler(kind, handler)
     app.add_middleware(GZipMiddleware, compresslevel=2)
@@ -51,7 +54,7 @@ def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ("*
 
     @app.get("/readyz", include_in_schema=False)
     async def ready() -> dict[str, str]:
-        follower.loaded()
+        poller.check_ready()
         return {"status": "ready"}
 
     @app.get("/", include_in_schema=False)

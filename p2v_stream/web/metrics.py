@@ -14,13 +14,13 @@ from prometheus_client import (
     generate_latest,
 )
 
-from p2v_stream.web.follower import Follower
+from p2v_stream.web.poller import FolderPoller
 
 SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 
 
 class Metrics:
-    def __init__(self, follower: Follower) -> None:
+    def __init__(self, poller: FolderPoller) -> None:
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._requests = Counter(
@@ -34,11 +34,11 @@ class Metrics:
             registry=registry,
         )
         Gauge("p2v_http_papers", "Papers being served", registry=registry).set_function(
-            lambda: follower.reader.state.engine.library.ids.n_papers if follower.reader else 0
+            lambda: poller.reader.n_papers or 0
         )
         Gauge(
             "p2v_http_following", "1 if the state folder is loaded and readable", registry=registry
-        ).set_function(lambda: bool(follower.reader and not follower.problems))
+        ).set_function(lambda: poller.is_loaded and not poller.problems)
 
     async def count(
         self, request: Request, answer: Callable[[Request], Awaitable[Response]]

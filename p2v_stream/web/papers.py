@@ -27,16 +27,15 @@ def author_at(snapshot: Snapshot, row: int) -> Author:
 
 
 def summary(snapshot: Snapshot, row: int, most_authors: int | None = AUTHORS_IN_A_LIST) -> Summary:
-    library = snapshot.library
-    record, byline = library.catalogue[row], library.authors.of_paper[row]
+    record, byline = snapshot.catalogue[row], snapshot.authors.of_paper[row]
     return Summary(
-        id=library.ids.names[row],
+        id=snapshot.ids.names[row],
         title=record.get("title"),
         authors=[author_at(snapshot, author) for author in byline[:most_authors]],
         n_authors=len(byline),
         published=record.get("published"),
         venue=record.get("venue"),
-        citations=library.graph.live.citers.length(row),
+        citations=snapshot.links.citers.length(row),
     )
 
 
@@ -56,10 +55,10 @@ def found(snapshot: Snapshot, text: str, k: int, years: Years) -> Ranking:
 
 
 def details(snapshot: Snapshot, paper: str) -> Details:
-    library, row = snapshot.library, snapshot.row_of(paper, hinting=False)
-    record, days = library.record(row), library.dates.days.values[library.graph.live.citers[row]]
+    row = snapshot.row_of(paper, hinting=False)
+    record, days = snapshot.record(row), snapshot.dates.days.values[snapshot.links.citers[row]]
     years = Counter(datetime.date.fromordinal(day).year for day in days[days != UNDATED].tolist())
-    present = library.dates.span()[1]
+    present = snapshot.dates.span()[1]
     return Details(
         **dict(summary(snapshot, row, most_authors=None)),
         abstract=record.get("abstract"),
@@ -69,7 +68,7 @@ def details(snapshot: Snapshot, paper: str) -> Details:
         citations_by_year=dict(sorted(years.items())),
         present=None if present == UNDATED else iso(present),
         vector=snapshot.model.published(as_rows([row]))[0].tolist(),
-        boost=boosts(library, as_rows([row]))[0],
+        boost=boosts(snapshot.library, as_rows([row]))[0],
         blank=snapshot.model.blank(as_rows([row]))[0].item(),
     )
 

@@ -12,7 +12,7 @@ from p2v_stream.errors import NoKnownWords, NotFound, P2VError
 from p2v_stream.forecast.history import TooLittleHistory
 from p2v_stream.model.tables import NotFinite
 from p2v_stream.state.checkpoint import Damaged
-from p2v_stream.web.follower import NotReady
+from p2v_stream.web.poller import NotReady
 
 _OURS: dict[type[P2VError], tuple[int, str]] = {
     NotFound: (404, "not_found"),

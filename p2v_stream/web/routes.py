@@ -15,15 +15,16 @@ from p2v_stream.events.schema import MAX_ID_LENGTH
 from p2v_stream.model.inference import Drafts
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.web import authors, models, papers
-from p2v_stream.web.reader import Reader, aside
+from p2v_stream.web.pool import QuestionPool
 
 MOST_RESULTS = MOST_IDS = 100
 LONGEST_QUERY = 2000
 
 
-async def _reader(request: Request) -> Reader:
-    reader: Reader = await request.app.state.follower.current()
-    return reader
+async def _pool(request: Request) -> QuestionPool:
+    await request.app.state.poller.wait_until_ready()
+    pool: QuestionPool = request.app.state.pools[request.scope["route"].path]
+    return pool
 
 
 async def _years(
@@ -37,7 +38,7 @@ Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_LENGTH)]
 Ids = Annotated[list[Id], Query(max_length=MOST_IDS, description="Repeat it for several")]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=LONGEST_QUERY)]
 Count = Annotated[int, Query(ge=1, le=MOST_RESULTS, description="How many results")]
-Current = Annotated[Reader, Depends(_reader)]
+Pool = Annotated[QuestionPool, Depends(_pool)]
 Span = Annotated[Years, Depends(_years)]
 
 _problem: dict[str, Any] = {"model": models.Problem}
@@ -49,36 +50,36 @@ router = APIRouter(
 
 
 @router.get("/stats", tags=["Library"])
-async def stats(reader: Current) -> models.Stats:
+async def stats(pool: Pool) -> models.Stats:
     """What the library holds."""
-    return models.Stats(**await reader.ask(lambda snapshot: snapshot.model.stats()))
+    return models.Stats(**await pool.ask(lambda snapshot: snapshot.model.stats()))
 
 
 @router.get("/map", tags=["Library"], response_model=models.MapView, name="map")
-async def map_view(request: Request, _: Current, after: Id | None = None) -> Response:
+async def map_view(request: Request, pool: Pool, after: Id | None = None) -> Response:
     """Papers on a plane. The first call waits for the layout."""
-    view: models.MapView = await request.app.state.atlas.view(after)
-    return Response(await aside(view.model_dump_json), media_type="application/json")
+    view = await pool.run(lambda: request.app.state.map.view(after).model_dump_json())
+    return Response(view, media_type="application/json")
 
 
 @router.get("/paper", tags=["Papers"])
-async def paper(reader: Current, id: Id) -> models.Details:
+async def paper(pool: Pool, id: Id) -> models.Details:
     """The paper with this id or alias."""
-    return await reader.ask(lambda snapshot: papers.details(snapshot, id))
+    return await pool.ask(lambda snapshot: papers.details(snapshot, id))
 
 
 @router.get("/search", tags=["Papers"])
-async def search(reader: Current, q: Text, years: Span, k: Count = 10) -> models.Ranking:
+async def search(pool: Pool, q: Text, years: Span, k: Count = 10) -> models.Ranking:
     """Papers by the words of their titles and abstracts, or one by its id."""
-    return await reader.ask_of_text(lambda snapshot: papers.found(snapshot, q, k, years))
+    return await pool.ask(lambda snapshot: papers.found(snapshot, q, k, years))
 
 
 @router.get("/similar", tags=["Papers"])
 async def similar(
-    reader: Current, id: Ids, years: Span, k: Count = 10, by: Method = "blend"
+    pool: Pool, id: Ids, years: Span, k: Count = 10, by: Method = "blend"
 ) -> models.Ranking:
     """Papers related to one paper, or to several together, and why."""
-    return await reader.ask(
+    return await pool.ask(
         lambda snapshot: papers.ranking(
             snapshot, related(snapshot, papers.known(snapshot, id), k, by, years)
         )
@@ -86,73 +87,67 @@ async def similar(
 
 
 @router.post("/recommend", tags=["Drafts"])
-async def recommend(
-    reader: Current, draft: models.DraftOrSentence, k: Count = 10
-) -> models.Ranking:
+async def recommend(pool: Pool, draft: models.DraftOrSentence, k: Count = 10) -> models.Ranking:
     """What a draft, or one sentence, should cite."""
     query = to_query(draft.model_dump())
-    return await reader.ask(
+    return await pool.ask(
         lambda snapshot: papers.ranking(snapshot, references_for(snapshot, query, k))
     )
 
 
 @router.post("/infer", tags=["Drafts"])
-async def infer(reader: Current, draft: models.Draft) -> models.Vector:
+async def infer(pool: Pool, draft: models.Draft) -> models.Vector:
     """The vector that a paper would get. The library does not change."""
 
     def vector(snapshot: Snapshot) -> models.Vector:
         drafts = Drafts.of_papers(snapshot.library, [draft])
         if not snapshot.model.knows(drafts)[0]:
             raise NoKnownWords("The library knows none of the draft's words or references.")
-        return models.Vector(
-            vector=snapshot.model.infer(drafts)[0].tolist(), space=snapshot.model.space
-        )
+        return models.Vector(vector=snapshot.model.infer(drafts)[0].tolist(), space=snapshot.space)
 
-    return await reader.ask(vector)
+    return await pool.ask(vector)
 
 
 @router.get("/influence", tags=["Forecasts"])
-async def influence(reader: Current, id: Ids) -> models.Forecasts:
+async def influence(pool: Pool, id: Ids) -> models.Forecasts:
     """Citations in the next 12 months, with an interval."""
-    results = await reader.ask_of_future(
-        lambda snapshot: forecasts(snapshot, papers.known(snapshot, id))
-    )
+    results = await pool.ask(lambda snapshot: forecasts(snapshot, papers.known(snapshot, id)))
     return models.Forecasts.model_validate({"results": results})
 
 
 @router.post("/influence/draft", tags=["Forecasts"])
-async def draft_influence(reader: Current, draft: models.Draft) -> models.Forecasts:
+async def draft_influence(pool: Pool, draft: models.Draft) -> models.Forecasts:
     """The same for a draft, as if it were published today. The library does not change."""
-    results = await reader.ask_of_future(lambda snapshot: draft_forecasts(snapshot, [draft]))
+    results = await pool.ask(lambda snapshot: draft_forecasts(snapshot, [draft]))
     return models.Forecasts.model_validate({"results": results})
 
 
 @router.get("/rising", tags=["Forecasts"])
-async def rising(reader: Current, k: Count = 10) -> models.Risers:
+async def rising(pool: Pool, k: Count = 10) -> models.Risers:
     """Papers of the last three years whose forecast most exceeds their last 12 months."""
-    return await reader.ask_of_future(lambda snapshot: papers.rising(snapshot, k))
+    return await pool.ask(lambda snapshot: papers.rising(snapshot, k))
 
 
 @router.get("/author", tags=["Authors"])
-async def author(reader: Current, id: Id, k: Count = 10) -> models.Profile:
+async def author(pool: Pool, id: Id, k: Count = 10) -> models.Profile:
     """The author with this id, or with a name that no other has."""
-    return await reader.ask_of_names(lambda snapshot: authors.profile(snapshot, id, k))
+    return await pool.ask(lambda snapshot: authors.profile(snapshot, id, k))
 
 
 @router.get("/authors", tags=["Authors"], summary="Authors")
-async def authors_named(reader: Current, name: Text, k: Count = 10) -> models.AuthorRanking:
+async def authors_named(pool: Pool, name: Text, k: Count = 10) -> models.AuthorRanking:
     """Authors whose names hold every part of this one, by their number of papers."""
-    return await reader.ask_of_names(lambda snapshot: authors.named(snapshot, name, k))
+    return await pool.ask(lambda snapshot: authors.named(snapshot, name, k))
 
 
 @router.get("/disambiguate", tags=["Authors"])
-async def disambiguate(reader: Current, name: Text) -> models.People:
+async def disambiguate(pool: Pool, name: Text) -> models.People:
     """The people who may have this name in any spelling, with the papers of each."""
-    return await reader.ask_of_names(lambda snapshot: authors.people(snapshot, name))
+    return await pool.ask(lambda snapshot: authors.people(snapshot, name))
 
 
 @router.get("/experts", tags=["Authors"])
-async def experts(reader: Current, q: Text, k: Count = 10) -> models.AuthorRanking:
+async def experts(pool: Pool, q: Text, k: Count = 10) -> models.AuthorRanking:
     """Authors who have written on a topic, and been cited for it."""
-    results = await reader.ask_of_text(lambda snapshot: experts_on(snapshot, q, k))
+    results = await pool.ask(lambda snapshot: experts_on(snapshot, q, k))
     return models.AuthorRanking(results=authors.ranked(results))

@@ -4,8 +4,9 @@ from contextlib import closing
 import pytest
 
 from p2v_stream import P2V
+from tests.helpers import Writer
 from tests.web.browsing import browser, page  # noqa: F401
-from tests.web.serving import Writer, api_of
+from tests.web.serving import api_of
 
 
 @pytest.fixture(scope="session")

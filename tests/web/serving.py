@@ -1,4 +1,4 @@
-"""A server in this process or in its own, and a writer that journals as the trainer does."""
+"""A server in this process or in its own."""
 
 import os
 import re
@@ -8,11 +8,8 @@ from contextlib import contextmanager
 import httpx2
 from fastapi.testclient import TestClient
 
-from p2v_stream.settings import Settings
-from p2v_stream.state.folder import StateFolder
-from p2v_stream.state.journal import Batch
 from p2v_stream.web.app import create_app
-from tests.helpers import P2V_COMMAND, deltas
+from tests.helpers import P2V_COMMAND
 from tests.services.deployment import eventually
 
 
@@ -25,6 +22,10 @@ class Api(TestClient):
 
     def ids(self, route, body=None, **query):
         return [result["id"] for result in self.ask(route, body, **query)["results"]]
+
+    def snapshot(self):
+        with self.app.state.poller.reader.latest() as snapshot:
+            return snapshot
 
     def knows(self, paper):
         return self.get("/api/v1/paper", params={"id": paper}).is_success
@@ -49,25 +50,3 @@ def served(state, log, *flags, **variables):
     finally:
         server.kill()
         server.wait()
-
-
-class Writer:
-    def __init__(self, path):
-        path.mkdir(exist_ok=True)
-        self._folder, self._journal = StateFolder(path), None
-        self._state = self._folder.load_to_write(Settings(threads=1))
-        self.save()
-
-    def save(self):
-        self.close()
-        self._folder.save(self._state)
-        self._journal = self._folder.open_journal(self._state)
-
-    def write(self, *records):
-        batch = Batch(deltas=deltas(records), position=self._state.position)
-        self._journal.append(batch)
-        self._state.engine.apply(batch.deltas)
-
-    def close(self):
-        if self._journal:
-            self._journal.close()

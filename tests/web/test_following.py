@@ -3,41 +3,24 @@
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from threading import Event
+from contextlib import closing
+from threading import Barrier
 
 import pytest
 
 from p2v_stream import P2V
+from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.state import stems
-from p2v_stream.state.folder import StateFolder
-from p2v_stream.web import follower, reader
-from p2v_stream.web.map import atlas, sheet
-from tests.helpers import PAPERS, UNSEEN
+from p2v_stream.web import poller, pool, routes
+from p2v_stream.web.map import sample, service
+from tests.helpers import PAPERS, UNSEEN, Writer, held_up
 from tests.services.deployment import eventually
-from tests.web.serving import Writer, api_of
+from tests.web.serving import api_of
 
 
 @pytest.fixture(autouse=True)
 def small_maps(monkeypatch):
-    monkeypatch.setattr(sheet, "MOST_PAPERS", 20)
-
-
-@contextmanager
-def held_up(monkeypatch, owner, name):
-    """Calls wait until the block ends. It yields an event that says that one has begun."""
-    begun, released, real = Event(), Event(), getattr(owner, name)
-
-    def waiting(*arguments):
-        begun.set()
-        assert released.wait(60)
-        return real(*arguments)
-
-    monkeypatch.setattr(owner, name, waiting)
-    try:
-        yield begun
-    finally:
-        released.set()
+    monkeypatch.setattr(sample, "MOST_PAPERS", 20)
 
 
 def test_it_waits_for_a_library(tmp_path):
@@ -71,13 +54,13 @@ def test_arrivals_and_deletions_reach_every_answer(own_state, writer):
 def test_papers_are_seen_while_a_checkpoint_loads(own_state, writer, monkeypatch):
     with api_of(own_state) as api:
         api.ask("stats")
-        old = api.app.state.follower.reader
-        with held_up(monkeypatch, StateFolder, "load") as begun:
+        old = api.snapshot()
+        with held_up(monkeypatch, vars(Snapshot)["nearest"], "_build") as begun:
             writer.save()
             assert begun.wait(60)
             writer.write(UNSEEN[0])
             eventually(lambda: api.knows(UNSEEN[0]["id"]))
-        eventually(lambda: api.app.state.follower.reader is not old)
+        eventually(lambda: api.snapshot() is not old)
         assert api.knows(UNSEEN[0]["id"])
         writer.write(UNSEEN[1])
         eventually(lambda: api.knows(UNSEEN[1]["id"]))
@@ -86,12 +69,13 @@ def test_papers_are_seen_while_a_checkpoint_loads(own_state, writer, monkeypatch
 @pytest.mark.parametrize(
     ("owner", "slow", "path"),
     [
-        (reader, "Forecaster", "rising"),
-        (reader.FullText, "_catch_up", "search?q=chromosome"),
-        (atlas, "draw", "map"),
+        (vars(Snapshot)["forecaster"], "_build", "rising"),
+        (vars(Snapshot)["full_text"], "_build", "search?q=chromosome"),
+        (service, "draw", "map"),
     ],
 )
-def test_slow_work_leaves_the_desk_free(own_state, writer, monkeypatch, owner, slow, path):
+def test_slow_work_holds_up_no_other(own_state, writer, monkeypatch, owner, slow, path):
+    monkeypatch.setattr(pool, "THREADS_PER_ROUTE", 1)
     with api_of(own_state) as api, ThreadPoolExecutor() as others:
         with held_up(monkeypatch, owner, slow) as begun:
             reply = others.submit(api.get, f"/api/v1/{path}")
@@ -102,8 +86,22 @@ def test_slow_work_leaves_the_desk_free(own_state, writer, monkeypatch, owner, s
         assert reply.result().is_success
 
 
+def test_requests_to_one_route_are_answered_side_by_side(state, monkeypatch):
+    everyone, real = Barrier(pool.THREADS_PER_ROUTE, timeout=60), routes.related
+
+    def together(*arguments):
+        everyone.wait()
+        return real(*arguments)
+
+    ids = [paper["id"] for paper in PAPERS[: everyone.parties]]
+    with api_of(state) as api, ThreadPoolExecutor(len(ids)) as clients:
+        alone = [api.ask("similar", id=name) for name in ids]
+        monkeypatch.setattr(routes, "related", together)
+        assert list(clients.map(lambda name: api.ask("similar", id=name), ids)) == alone
+
+
 def test_a_damaged_folder_leaves_the_old_answers_up(own_state, monkeypatch, caplog):
-    monkeypatch.setattr(follower, "RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(poller, "RETRY_SECONDS", 0.05)
     with api_of(own_state) as api:
         api.ask("stats")
         [sound], damaged = own_state.glob("checkpoint-*"), own_state / "checkpoint-000099"
@@ -119,7 +117,7 @@ def test_a_damaged_folder_leaves_the_old_answers_up(own_state, monkeypatch, capl
 
 
 def test_another_library_at_the_same_path_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.setattr(follower, "RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(poller, "RETRY_SECONDS", 0.05)
     for name, papers in ("state", PAPERS[:5]), ("other", UNSEEN[:3]):
         P2V(tmp_path / name, threads=1, effort=0.01).train(papers)
     with api_of(tmp_path / "state") as api:

@@ -5,8 +5,8 @@ from scipy.spatial import KDTree, procrustes
 from p2v_stream import P2V
 from p2v_stream.formats.synthetic import TOPICS
 from p2v_stream.storage.arrays import unit
-from p2v_stream.web.map import atlas, layout, sheet
-from tests.helpers import PAPERS, TOPIC, UNSEEN
+from p2v_stream.web.map import layout, projection, sample, service, version
+from tests.helpers import PAPERS, TOPIC, UNSEEN, library_of
 from tests.services.deployment import eventually
 from tests.web.serving import api_of
 
@@ -47,9 +47,9 @@ def test_arrivals_join_their_topic_and_nothing_moves(own_state, writer):
         assert list(new) == [paper["id"] for paper in UNSEEN]
         assert np.mean(topics_at(before, list(new.values())) == [TOPIC[n] for n in new]) > 0.9
 
-        old = api.app.state.follower.reader
+        old = api.snapshot()
         writer.save()
-        eventually(lambda: api.app.state.follower.reader is not old)
+        eventually(lambda: api.snapshot() is not old)
         assert api.ask("map", after=change["cursor"])["points"] == []
         kept = {name: places(before)[name] for name in IDS[2:]}
         assert places(api.ask("map", after="unknown")) == kept | new
@@ -59,36 +59,36 @@ def test_a_topic_goes_with_its_papers(own_state, writer, monkeypatch):
     def named():
         return {word for t in api.ask("map")["topics"] for word in t["name"].lower().split()}
 
-    monkeypatch.setattr(sheet, "MOST_PAPERS", 200)
+    monkeypatch.setattr(sample, "MOST_PAPERS", 200)
     venue = TOPIC[IDS[0]]
     words = set(TOPICS[venue.split()[1]].split())
     with api_of(own_state) as api:
         assert named() & words
-        monkeypatch.setattr(sheet, "REDRAWN_AT_GROWTH", 10)
+        monkeypatch.setattr(projection, "REDRAWN_AT_GROWTH", 10)
         writer.write(*({"id": name, "deleted": True} for name in IDS if TOPIC[name] == venue))
         eventually(lambda: named() and not named() & words, seconds=30)
 
 
 def test_the_cached_map_holds_no_text_and_is_drawn_again_if_damaged(own_state, monkeypatch):
-    monkeypatch.setattr(sheet, "MOST_PAPERS", 100)
+    monkeypatch.setattr(sample, "MOST_PAPERS", 100)
 
     def drawn():
         with api_of(own_state) as api:
             return api.ask("map")
 
-    first, file = drawn(), own_state / "cache" / sheet.FILE
+    first, file = drawn(), own_state / "cache" / projection.FILE
     words = " ".join(TOPICS.values()).split()
     assert not [word for word in words if word in file.read_text().lower()]
     with monkeypatch.context() as patch:
-        patch.setattr(atlas, "draw", None)
+        patch.setattr(service, "draw", None)
         assert places(drawn()) == places(first)
     file.write_text("{")
     assert places(drawn()).keys() == places(first).keys()
 
 
 def test_a_large_library_is_sampled_and_still_shows_arrivals(own_state, writer, monkeypatch):
-    monkeypatch.setattr(sheet, "MOST_PAPERS", 100)
-    monkeypatch.setattr(atlas, "MOST_CHANGES", 10)
+    monkeypatch.setattr(sample, "MOST_PAPERS", 100)
+    monkeypatch.setattr(version, "MOST_CHANGES", 10)
     with api_of(own_state) as api:
         view = api.ask("map")
         assert (len(view["points"]), view["papers"]) == (100, len(PAPERS))
@@ -100,14 +100,23 @@ def test_a_large_library_is_sampled_and_still_shows_arrivals(own_state, writer, 
             assert places(view).keys() >= {paper["id"] for paper in papers}
 
 
+def test_a_growing_library_keeps_most_of_its_sample_whatever_the_blocks(monkeypatch):
+    monkeypatch.setattr(sample, "MOST_PAPERS", 100)
+    small, large = (library_of(PAPERS[:count]).ids for count in (500, 600))
+    before, after = sample.sample(small), sample.sample(large)
+    assert len(before) == len(after) == 100 and len(np.intersect1d(before, after)) >= 80
+    monkeypatch.setattr(sample, "BLOCK", 64)
+    assert np.array_equal(sample.sample(large), after)
+
+
 def test_a_grown_library_is_drawn_again_in_the_same_shape(state):
     names, vectors = P2V(state).vectors()
-    stage = sheet.Stage(space="s", papers=450, pairs=1)
-    before = sheet.draw(stage, names[:450], vectors[:450], None)
-    grown = stage.model_copy(update={"papers": 600})
-    assert stage.is_far_from(grown)
-    after = sheet.draw(grown, names, vectors, before)
-    old, new = (np.array([s.spots[name][:2] for name in names[:450]]) for s in (before, after))
+    age = projection.LibraryAge(space="s", papers=450, pairs=1)
+    before = projection.draw(age, names[:450], vectors[:450], None)
+    grown = age.model_copy(update={"papers": 600})
+    assert age.is_far_from(grown)
+    after = projection.draw(grown, names, vectors, before)
+    old, new = (np.array([s.points[name][:2] for name in names[:450]]) for s in (before, after))
     assert procrustes(old, new)[2] < 0.1
     assert min(np.corrcoef(old[:, axis], new[:, axis])[0, 1] for axis in (0, 1)) > 0.9
 

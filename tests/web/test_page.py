@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from tests.helpers import PAPERS, TOPIC, UNSEEN
-from tests.web.serving import Writer, served
+from tests.helpers import PAPERS, TOPIC, UNSEEN, Writer
+from tests.web.serving import served
 
 MARKUP = '<img src=x onerror="window.harmed=1"> Zebra <u>galaxy</u> ' + "long" * 30
 MARKED = UNSEEN[0] | {

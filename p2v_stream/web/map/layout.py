@@ -1,4 +1,4 @@
-"""Vectors to places on a plane. All of it may run beside the snapshot: it shares nothing."""
+"""Vectors to places on a plane. It needs no snapshot, so none is held while it runs."""
 
 import numpy as np
 from numpy.typing import NDArray

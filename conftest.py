@@ -1,0 +1,25 @@
+"""Gives the examples in `P2V`'s docstrings an empty folder, and the library of the first one."""
+
+import doctest
+from contextlib import chdir
+
+import pytest
+
+from p2v_stream import P2V
+
+
+@pytest.fixture(scope="session")
+def example_library(tmp_path_factory):
+    names = {"P2V": P2V}
+    with chdir(folder := tmp_path_factory.mktemp("example")):
+        for example in doctest.DocTestParser().get_examples(P2V.__doc__):
+            exec(example.source, names)
+    return P2V(folder / "library")
+
+
+@pytest.fixture(autouse=True)
+def _api_examples(request):
+    if isinstance(request.node, pytest.DoctestItem) and ".P2V" in request.node.name:
+        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
+        names = request.getfixturevalue("doctest_namespace")
+        names["library"] = request.getfixturevalue("example_library")
