@@ -14,7 +14,7 @@ from gensim.models import Doc2Vec, Word2Vec
 from gensim.models.doc2vec import TaggedDocument
 from pycleora import SparseMatrix, embed
 
-from p2v_stream.evaluation.copies import Copy
+from p2v_stream.evaluation.copies import HeldOutCopy
 from p2v_stream.evaluation.tasks import Task, later_cocitation
 from p2v_stream.events.delta import to_delta
 from p2v_stream.formats.reading import Reading
@@ -52,7 +52,7 @@ def time_to_quality(file: Path) -> list[dict[str, object]]:
     """Only training is timed: each method starts from tokens and links in memory."""
     library = library_in(file)
     task = later_cocitation(library, seed=0)
-    copy = Copy(library, task.papers, task.links, Settings())
+    copy = HeldOutCopy(library, task.papers, task.links, Settings())
     methods: dict[str, Callable[[], Vectors]] = {
         **{
             f"p2v --batch --effort {effort}": partial(

@@ -69,7 +69,7 @@ def held_up(monkeypatch, owner, name):
         released.set()
 
 
-class Writer:
+class JournalWriter:
     """Journals as the trainer does."""
 
     def __init__(self, path):

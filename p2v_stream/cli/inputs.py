@@ -12,8 +12,8 @@ _FILES = typer.Argument(
     "files, plain or compressed, folders, or - for standard input",
     metavar="FILE",
 )
-Files = Annotated[list[Path], _FILES]
-OptionalFiles = Annotated[list[Path] | None, _FILES]
+InputPaths = Annotated[list[Path], _FILES]
+OptionalInputPaths = Annotated[list[Path] | None, _FILES]
 Format = Annotated[str | None, typer.Option(help="The files' format, if it is not recognised")]
 Columns = Annotated[
     list[str] | None, typer.Option(help="A table's column for a field", metavar="FIELD=COLUMN")

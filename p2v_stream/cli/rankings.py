@@ -16,7 +16,7 @@ Out = Annotated[Path | None, typer.Option(help="Also write the results as .bib, 
 log = logging.getLogger(__name__)
 
 
-class Rankings:
+class RankingOutput:
     """The file is written at the end, unless the command fails."""
 
     def __init__(self, library: P2V, json: bool, out: Path | None) -> None:

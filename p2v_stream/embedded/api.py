@@ -27,7 +27,7 @@ from p2v_stream.events.delta import Rejection
 from p2v_stream.events.drafts import as_papers, to_query
 from p2v_stream.events.schema import Paper
 from p2v_stream.formats.bibliography import write_papers
-from p2v_stream.formats.listing import Listed, TableKind, rows_of, table_of
+from p2v_stream.formats.paper_rows import Listed, TableKind, rows_of, table_of
 from p2v_stream.formats.reading import Input, Reading
 from p2v_stream.library.ids import Status
 from p2v_stream.library.outside import Missing, citations_to_papers, most_cited_missing

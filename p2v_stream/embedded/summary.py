@@ -31,7 +31,7 @@ class Summary(TypedDict):
     advice: list[str]
 
 
-class Tally:
+class RunCounter:
     """Counts a run's events as they go by."""
 
     def __init__(self, library: Library) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import TypedDict
 
-from p2v_stream.embedded.summary import Summary, Tally
+from p2v_stream.embedded.summary import RunCounter, Summary
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Delta, Rejection, to_delta
 from p2v_stream.events.schema import InvalidEvent, parse_event
+from p2v_stream.formats.input_file import DamagedFile
 from p2v_stream.formats.reading import Reading
-from p2v_stream.formats.source import DamagedFile
 from p2v_stream.model import feeding
 from p2v_stream.model.feeding import Progress
 from p2v_stream.settings import Settings
@@ -32,14 +32,14 @@ def train_and_save(
     progress: Progress,
 ) -> Summary:
     """The caller holds the lock. With `afresh`, all is retrained under those settings."""
-    engine, damage, tally = state.engine, [], Tally(state.engine.library)
+    engine, damage, counter = state.engine, [], RunCounter(state.engine.library)
 
     def read(run: Run) -> Iterator[Delta]:
         try:
             for entry in reading:
                 if isinstance(event := entry.event, Rejection):
                     run.set_aside(SetAside(event.place, event.reason, entry.line))
-                tally.add(event)
+                counter.add(event)
                 yield to_delta(event)
         except DamagedFile as error:
             damage.append(error)
@@ -58,7 +58,7 @@ def train_and_save(
         run.commit()
     if damage:
         raise P2VError(f"{damage[0]}. The {reading.events:,} other events are saved.")
-    return tally.summary(reading)
+    return counter.summary(reading)
 
 
 def _recorded(deltas: Iterator[Delta], run: Run) -> Iterator[Delta]:

@@ -36,7 +36,7 @@ def baselines(library: Library, papers: Rows, links: Matrix) -> dict[str, Matrix
     return found
 
 
-class Copy:
+class HeldOutCopy:
     """Some of a library's papers and links, to be trained afresh."""
 
     def __init__(self, library: Library, papers: Rows, links: Matrix, settings: Settings) -> None:

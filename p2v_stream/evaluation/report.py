@@ -6,10 +6,10 @@ from typing import TypedDict
 
 from p2v_stream.errors import P2VError
 from p2v_stream.evaluation import tasks
-from p2v_stream.evaluation.copies import Copy, baselines
+from p2v_stream.evaluation.copies import HeldOutCopy, baselines
 from p2v_stream.library.library import Library
-from p2v_stream.model.engine import Engine
 from p2v_stream.model.feeding import Progress
+from p2v_stream.model.model import Model
 
 Labels = list[tuple[int, str]]  # (row, label)
 
@@ -42,14 +42,14 @@ def possible_tasks(library: Library, labels: Labels | None, seed: int) -> list[t
     return found
 
 
-def evaluate(engine: Engine, labels: Labels | None, progress: Progress) -> Iterator[Score]:
-    library, settings = engine.library, engine.settings
+def evaluate(model: Model, labels: Labels | None, progress: Progress) -> Iterator[Score]:
+    library, settings = model.library, model.settings
     for task in possible_tasks(library, labels, settings.seed):
         if task.holds_out:
-            copy = Copy(library, task.papers, task.links, settings)
+            copy = HeldOutCopy(library, task.papers, task.links, settings)
             vectors, simple = copy.train(settings, progress), copy.baselines
         else:
-            vectors = engine.published(task.papers)
+            vectors = model.published(task.papers)
             simple = baselines(library, task.papers, task.links)
         yield Score(
             task=task.name,

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from p2v_stream.evaluation.copies import Copy
+from p2v_stream.evaluation.copies import HeldOutCopy
 from p2v_stream.evaluation.report import Labels, possible_tasks
 from p2v_stream.library.ids import Status
-from p2v_stream.model.engine import Engine
 from p2v_stream.model.feeding import Progress
+from p2v_stream.model.model import Model
 from p2v_stream.settings import WEIGHTS, checked
 
 Choice = dict[str, float]
@@ -30,18 +30,18 @@ class Tuned(NamedTuple):
     score_before: float
 
 
-def tune(engine: Engine, labels: Labels | None, trials: int, progress: Progress) -> Tuned:
-    params, seed = engine.samplers.params, engine.settings.seed
+def tune(model: Model, labels: Labels | None, trials: int, progress: Progress) -> Tuned:
+    params, seed = model.samplers.params, model.settings.seed
     start = {name: round(getattr(params, name), 3) for name in WEIGHTS if getattr(params, name)}
     start.pop("delta", None)  # the copies have no sentences
     names = list(start)[::-1] if len(start) > 1 else []  # only their ratios matter
     for name in ("p", "decay"):
-        is_used = name == "decay" or (params.gamma and engine.settings.model != "shortwalk")
+        is_used = name == "decay" or (params.gamma and model.settings.model != "shortwalk")
         if is_used and getattr(params, name):
             start[name] = round(getattr(params, name), 3)
             names.append(name)
 
-    judge = _judge(engine, labels, seed, progress)
+    judge = _judge(model, labels, seed, progress)
     best, tried = start, {str(start): judge(start)}
     moves = [(name, factor) for name in names for factor in (STEP, 1 / STEP)]
     idle = 0
@@ -56,7 +56,7 @@ def tune(engine: Engine, labels: Labels | None, trials: int, progress: Progress)
             if score > tried[str(best)]:
                 best, idle = choice, 0
 
-    confirm = _judge(engine, labels, (seed + 1) % 2**32, progress)
+    confirm = _judge(model, labels, (seed + 1) % 2**32, progress)
     before = confirm(start)
     after = confirm(best) if best != start else before
     return Tuned(best, after, before) if after > before else Tuned({}, before, before)
@@ -69,16 +69,16 @@ def _moved(name: str, value: float, factor: float) -> float:
 
 
 def _judge(
-    engine: Engine, labels: Labels | None, seed: int, progress: Progress
+    model: Model, labels: Labels | None, seed: int, progress: Progress
 ) -> Callable[[Choice], float]:
     """The mean score of copies trained with a choice of settings."""
-    library, base = engine.library, engine.settings.model_dump() | {"seed": seed}
+    library, base = model.library, model.settings.model_dump() | {"seed": seed}
     everything = library.ids.having(Status.PAPER)
     copies = []
     for task in possible_tasks(library, labels, seed):
         if task.name != "clustering":  # k-means is too noisy to steer by
             papers = task.papers if task.holds_out else everything
-            copy = Copy(library, papers, task.links, checked(base))
+            copy = HeldOutCopy(library, papers, task.links, checked(base))
             copies.append((task, copy, np.searchsorted(papers, task.papers)))
 
     def judge(choice: Choice) -> float:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from p2v_stream.errors import P2VError
-from p2v_stream.formats.found import Fields
-from p2v_stream.formats.people import surname_first
+from p2v_stream.formats.author_lists import surname_first
+from p2v_stream.formats.raw_event import Fields
 from p2v_stream.formats.tables.cells import as_text_cell
 from p2v_stream.formats.writing import check_place, replacing
 

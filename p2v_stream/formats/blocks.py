@@ -3,25 +3,32 @@
 from collections.abc import Callable, Iterator
 
 from p2v_stream.events.schema import MAX_EVENT_BYTES
-from p2v_stream.formats.found import NOT_UTF8, TOO_LONG, Convert, Found, converted, unreadable
-from p2v_stream.formats.source import DamagedFile, Source
+from p2v_stream.formats.input_file import DamagedFile, InputFile
+from p2v_stream.formats.raw_event import (
+    NOT_UTF8,
+    TOO_LONG,
+    Convert,
+    RawEvent,
+    converted,
+    unreadable,
+)
 
 
 def read_blocks(
-    source: Source, starts: Callable[[str], object], convert: Convert
-) -> Iterator[Found]:
+    source: InputFile, starts: Callable[[str], object], convert: Convert
+) -> Iterator[RawEvent]:
     """`convert` is given each record's text."""
     for place, text in blocks(source, starts):
         yield from converted_block(place, convert, text)
 
 
-def converted_block(place: str, convert: Convert, text: str) -> list[Found]:
+def converted_block(place: str, convert: Convert, text: str) -> list[RawEvent]:
     if len(text) > MAX_EVENT_BYTES:
         return [unreadable(place, TOO_LONG, text)]
     return converted(place, convert, text)
 
 
-def blocks(source: Source, starts: Callable[[str], object]) -> Iterator[tuple[str, str]]:
+def blocks(source: InputFile, starts: Callable[[str], object]) -> Iterator[tuple[str, str]]:
     """The text from each start to the next, with its place. Each is cut just past the limit."""
     place, size = "", 0
     block: list[str] = []

@@ -7,8 +7,8 @@ from typing import Any
 from p2v_stream.events.made_ids import made_id, variant_of
 from p2v_stream.events.public_ids import PMID, arxiv_id_within, issuer_of
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.found import Fields
-from p2v_stream.formats.prose import one_line
+from p2v_stream.formats.plain_text import one_line
+from p2v_stream.formats.raw_event import Fields
 
 _OURS = frozenset(
     {"published", "aliases", "deleted", "merged_into", "citing", "cited", "reference_texts"}

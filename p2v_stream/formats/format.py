@@ -7,8 +7,8 @@ from functools import cache
 from importlib import import_module
 
 from p2v_stream.formats import readers
-from p2v_stream.formats.found import Convert, Fields, Found
-from p2v_stream.formats.source import Source
+from p2v_stream.formats.input_file import InputFile
+from p2v_stream.formats.raw_event import Convert, Fields, RawEvent
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,8 @@ class FileFormat:
 
     name: str
     suffixes: tuple[str, ...]
-    recognises: Callable[[Source], bool]
-    read: Callable[[Source], Iterator[Found]]
+    recognises: Callable[[InputFile], bool]
+    read: Callable[[InputFile], Iterator[RawEvent]]
     vagueness: int = 1  # formats are tried in this order
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import ijson
 
 from p2v_stream.events.schema import MAX_EVENT_BYTES, InvalidEvent
-from p2v_stream.formats.found import NOT_UTF8, TOO_LONG
-from p2v_stream.formats.source import HEAD_CHARACTERS, DamagedFile, Source
+from p2v_stream.formats.input_file import HEAD_CHARACTERS, DamagedFile, InputFile
+from p2v_stream.formats.raw_event import NOT_UTF8, TOO_LONG
 
 IDENTIFYING = frozenset({"id", "citing", "context"})  # an object with one of these is no page
 DEEPEST = 200  # as for a line of JSON
@@ -22,7 +22,7 @@ _NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _SYNTAX_ERRORS = (ijson.JSONError, UnicodeError, RecursionError, ArithmeticError)
 
 
-class Document:
+class JsonDocument:
     """`pages` are the paths, like `message.items`, of the arrays that hold records."""
 
     def __init__(self, pages: Iterable[str]) -> None:
@@ -54,7 +54,7 @@ class Document:
                 return [(page, item) for item in value]
         return None
 
-    def read(self, source: Source) -> Iterator[Listed]:
+    def read(self, source: InputFile) -> Iterator[Listed]:
         text = ijson.from_iter(_chunks(source))
         self._tokens, count = ijson.basic_parse(text, multiple_values=True), 0
         try:
@@ -123,7 +123,7 @@ def first_tokens(text: str) -> list[str]:
     return tokens
 
 
-def _chunks(source: Source) -> Iterator[bytes]:
+def _chunks(source: InputFile) -> Iterator[bytes]:
     """Small ones, as the parser holds all of a chunk's tokens at once."""
     for piece in source.pieces():
         for start in range(0, len(piece), HEAD_CHARACTERS):

@@ -5,11 +5,11 @@ from contextlib import suppress
 from itertools import islice, pairwise
 
 from p2v_stream.events.schema import MAX_EVENT_BYTES, InvalidEvent, parse_json
-from p2v_stream.formats.json_document import IDENTIFYING, Document, first_tokens
-from p2v_stream.formats.source import HEAD_CHARACTERS, Source
+from p2v_stream.formats.input_file import HEAD_CHARACTERS, InputFile
+from p2v_stream.formats.json_document import IDENTIFYING, JsonDocument, first_tokens
 
 
-def lines_of(source: Source, document: Document) -> Iterable[tuple[str, bytes]] | None:
+def lines_of(source: InputFile, document: JsonDocument) -> Iterable[tuple[str, bytes]] | None:
     """The source's records, if each has a line to itself: a bad line spoils only itself."""
     lines = [line for line in map(str.strip, source.head.split("\n")) if line] or [""]
     if (record := _object_on(lines[0])) is not None:
@@ -48,13 +48,13 @@ def _is_item(line: str) -> bool:
     return line == "]" or _is_braced(line.removesuffix("]").strip(", \t"))
 
 
-def _items(source: Source) -> Iterator[tuple[str, bytes]]:
+def _items(source: InputFile) -> Iterator[tuple[str, bytes]]:
     for place, line in islice(_every_line(source), 1, None):
         if (item := line.strip(b", \t")) not in (b"", b"[", b"]", b"null"):
             yield place, item[:-1] if item.endswith(b"}]") else item
 
 
-def _every_line(source: Source) -> Iterator[tuple[str, bytes]]:
+def _every_line(source: InputFile) -> Iterator[tuple[str, bytes]]:
     for line in source.lines():
         if not line.isspace():
             yield source.place, line.rstrip("\n").encode(errors="surrogateescape")

@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator
 from p2v_stream.events.schema import InvalidEvent, parse_json
 from p2v_stream.formats.fields import is_ours
 from p2v_stream.formats.format import JsonFormat, formats
-from p2v_stream.formats.found import Fields, Found, converted, unreadable
-from p2v_stream.formats.json_document import Document, Listed
+from p2v_stream.formats.input_file import InputFile
+from p2v_stream.formats.json_document import JsonDocument, Listed
 from p2v_stream.formats.json_layout import lines_of
-from p2v_stream.formats.source import Source
+from p2v_stream.formats.raw_event import Fields, RawEvent, converted, unreadable
 
 
 def read_json(
-    source: Source, format: JsonFormat | None = None, *, only_events: bool = False
-) -> Iterator[Found]:
+    source: InputFile, format: JsonFormat | None = None, *, only_events: bool = False
+) -> Iterator[RawEvent]:
     known = [] if only_events else [f for f in formats().values() if isinstance(f, JsonFormat)]
     services = _Services(known, format)
-    document = Document(services.pages)
+    document = JsonDocument(services.pages)
     if (lines := lines_of(source, document)) is None:
         yield from services.convert(source.name, document.read(source))
         return
@@ -25,16 +25,16 @@ def read_json(
         try:
             record = parse_json(line)
         except InvalidEvent as error:
-            yield Found(place, error, line)
+            yield RawEvent(place, error, line)
             continue
         if type(record) is dict and "id" in record and not format and is_unmarked(record):
-            yield Found(place, record, line)  # the usual case, without the calls below
+            yield RawEvent(place, record, line)  # the usual case, without the calls below
         elif (listed := document.listed_in(record)) is not None:
             yield from services.convert(place, listed)
         elif service := services.of(record):
             yield from converted(place, service.convert, record)
         else:
-            yield Found(place, record, line)
+            yield RawEvent(place, record, line)
 
 
 class _Services:
@@ -49,7 +49,7 @@ class _Services:
         marked = (service for service in self._known if not service.marks.isdisjoint(record))
         return next((service for service in marked if service.recognises(record)), None)
 
-    def convert(self, within: str, listed: Iterable[Listed]) -> Iterator[Found]:
+    def convert(self, within: str, listed: Iterable[Listed]) -> Iterator[RawEvent]:
         """A record with too few fields to be recognised belongs to the service whose page it is."""
         for number, (page, record) in enumerate(listed, 1):
             place = f"{within}: record {number}"

@@ -7,7 +7,7 @@ from p2v_stream.events.delta import Rejection
 from p2v_stream.events.drafts import to_query
 from p2v_stream.events.schema import Paper
 from p2v_stream.formats.reading import Table
-from p2v_stream.formats.recognition import Files
+from p2v_stream.formats.recognition import FileReader
 
 
 def read_queries(
@@ -16,7 +16,7 @@ def read_queries(
     columns: Mapping[str, str] | None = None,
 ) -> Iterator[Paper | str | Rejection]:
     """One for each record, so that answers line up with them."""
-    reader = Files(format, columns)
+    reader = FileReader(format, columns)
     for file in files:
         records = reader.read(file) if isinstance(file, Path) else reader.read_table(file)
         yield from (found.validated(to_query) for found in records if not found.extra)

@@ -11,9 +11,9 @@ from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection
 from p2v_stream.events.schema import Event, to_event
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.found import Found, converted
-from p2v_stream.formats.recognition import Files
-from p2v_stream.formats.source import STANDARD_INPUT
+from p2v_stream.formats.input_file import STANDARD_INPUT
+from p2v_stream.formats.raw_event import RawEvent, converted
+from p2v_stream.formats.recognition import FileReader
 from p2v_stream.formats.tables.typed import is_table
 
 
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
-class Entry:
+class InputEvent:
     event: Event | Rejection
     line: bytes = b""  # the message for what was read from a file
 
@@ -49,7 +49,7 @@ class Reading:
         self, source: Input, format: str | None = None, columns: Mapping[str, str] | None = None
     ) -> None:
         self._items = items_of(source)
-        self._files = Files(format, columns)
+        self._files = FileReader(format, columns)
         self.unread = self._files.unread
         self.events = self.rejected = 0
         self._first_rejection = ""
@@ -58,7 +58,7 @@ class Reading:
                 if path != STANDARD_INPUT and not path.exists():
                     raise P2VError(f"{path} is missing.")
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[InputEvent]:
         for number, item in enumerate(self._items, 1):
             yield from map(self._validated, self._read(item, f"record {number}"))
         self._files.check()
@@ -68,7 +68,7 @@ class Reading:
         if self.rejected and not self.events:
             raise P2VError(f"No events were found. {self._first_rejection}")
 
-    def _read(self, item: Item, place: str) -> Iterable[Found]:
+    def _read(self, item: Item, place: str) -> Iterable[RawEvent]:
         if isinstance(item, str | os.PathLike):
             return self._files.read(Path(item))
         if not isinstance(item, dict) and is_table(item):
@@ -76,9 +76,9 @@ class Reading:
         record = dict(item) if isinstance(item, Mapping) else item
         if isinstance(self._files.format, JsonFormat):
             return converted(place, self._files.format.convert, record)
-        return [Found(place, record, b"")]
+        return [RawEvent(place, record, b"")]
 
-    def _validated(self, found: Found) -> Entry:
+    def _validated(self, found: RawEvent) -> InputEvent:
         if isinstance(event := found.validated(to_event), Rejection):
             self.rejected += 1
             self._first_rejection = self._first_rejection or f"{event.place}: {event.reason}"
@@ -86,4 +86,4 @@ class Reading:
                 log.warning("Set aside %s: %s", event.place, event.reason)
         else:
             self.events += 1
-        return Entry(event, found.line)
+        return InputEvent(event, found.line)

@@ -6,9 +6,16 @@ from pathlib import Path
 
 from p2v_stream.errors import P2VError
 from p2v_stream.formats.format import FileFormat, JsonFormat, formats
-from p2v_stream.formats.found import NOT_UTF8, Found
+from p2v_stream.formats.input_file import (
+    STANDARD_INPUT,
+    DamagedFile,
+    InputFile,
+    NamedInput,
+    files_in,
+    opened,
+)
 from p2v_stream.formats.json_records import read_json
-from p2v_stream.formats.source import STANDARD_INPUT, DamagedFile, Named, Source, files_in, opened
+from p2v_stream.formats.raw_event import NOT_UTF8, RawEvent
 from p2v_stream.formats.tables.header import checked_columns
 from p2v_stream.formats.tables.typed import read_table
 
@@ -17,8 +24,11 @@ VAGUEST = 3  # in a folder, a format as vague as this needs its suffix
 log = logging.getLogger(__name__)
 
 
-class Files:
-    """A file that cannot be read to its end does not stop the others: `check` raises for it."""
+class FileReader:
+    """Reads files, folders and tables in any format.
+
+    A file that cannot be read to its end does not stop the others: `check` raises for it.
+    """
 
     def __init__(self, format: str | None, columns: Mapping[str, str] | None) -> None:
         self.format = _named(format) if format else None
@@ -26,7 +36,7 @@ class Files:
         self._damage: list[DamagedFile] = []
         self.unread: dict[str, list[str]] = {}  # columns, by file
 
-    def read(self, path: Path) -> Iterator[Found]:
+    def read(self, path: Path) -> Iterator[RawEvent]:
         is_folder = path != STANDARD_INPUT and path.is_dir()
         files_read = 0
         for file in files_in(path) if is_folder else [path]:
@@ -52,12 +62,12 @@ class Files:
         if is_folder and not files_read:
             self._damage.append(DamagedFile(f"{path} is a folder with no file of papers"))
 
-    def read_table(self, table: object) -> Iterator[Found]:
-        source = Named("the table", self._columns)
+    def read_table(self, table: object) -> Iterator[RawEvent]:
+        source = NamedInput("the table", self._columns)
         yield from read_table(table, source)
         self._note_unread(source)
 
-    def _note_unread(self, source: Named) -> None:
+    def _note_unread(self, source: NamedInput) -> None:
         if source.unread:
             self.unread[source.name] = source.unread
 
@@ -76,7 +86,7 @@ def _named(name: str) -> FileFormat | JsonFormat:
     raise P2VError(f"{name!r} is not a format. These are: {', '.join(sorted(formats()))}.")
 
 
-def _recognised(source: Source, in_folder: bool) -> FileFormat | None:
+def _recognised(source: InputFile, in_folder: bool) -> FileFormat | None:
     """By content. The suffix says which format is tried first, and which is the last resort."""
     known = [format for format in formats().values() if isinstance(format, FileFormat)]
     known.sort(key=lambda format: format.vagueness)
@@ -88,7 +98,7 @@ def _recognised(source: Source, in_folder: bool) -> FileFormat | None:
     return by_name[0] if by_name and not in_folder and not source.is_binary else None
 
 
-def _unknown(source: Source) -> str:
+def _unknown(source: InputFile) -> str:
     if source.magic.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         return f"{source.name}: it is an old workbook or an archive; save it as CSV, or unpack it"
     if source.is_binary:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from p2v_stream.formats.prose import one_line, without_markup
+from p2v_stream.formats.plain_text import one_line, without_markup
 
 
-class Tagged:
+class TaggedRecord:
     """A field may repeat, come in any order, and go on over several lines."""
 
     def __init__(self, text: str, tag: re.Pattern[str]) -> None:

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Export:
+class VectorExport:
     ids: list[str]
     vectors: Vectors
     columns: Mapping[str, type]  # of the metadata: a scalar's type, or list for a list of strings
@@ -35,17 +35,17 @@ class Export:
 
 
 @dataclass(frozen=True)
-class Writer:
+class VectorWriter:
     name: str
     suffixes: tuple[str, ...]
-    write: Callable[[Path, Export], None]
+    write: Callable[[Path, VectorExport], None]
 
 
-def writer_for(path: Path, name: str | None = None) -> Writer:
+def writer_for(path: Path, name: str | None = None) -> VectorWriter:
     """By name, or else by the suffix. It fails early for a file that could not be written."""
     check_place(path)
     modules = pkgutil.iter_modules(writers.__path__, f"{writers.__name__}.")
-    known: dict[str, Writer] = {
+    known: dict[str, VectorWriter] = {
         w.name: w for module in modules for w in import_module(module.name).WRITERS
     }
     if not name and path.suffix.lower() in (".bib", ".ris", ".csv"):

@@ -10,7 +10,7 @@ import tenacity
 
 from p2v_stream.errors import P2VError
 from p2v_stream.events.ids import canonical_id
-from p2v_stream.formats.found import Fields
+from p2v_stream.formats.raw_event import Fields
 from p2v_stream.formats.readers.openalex import is_cut_short
 
 FIRST_CURSOR = "*"

@@ -8,7 +8,7 @@ from gensim.models import KeyedVectors
 
 from p2v_stream import P2V, P2VError
 from p2v_stream.cli.commands.vectors import export, infer
-from p2v_stream.formats.writing import Export, writer_for
+from p2v_stream.formats.writing import VectorExport, writer_for
 from tests.formats.samples import read
 from tests.helpers import PAPERS, p2v, write_jsonl
 
@@ -81,7 +81,7 @@ def test_a_failed_export_leaves_the_old_file(tmp_path, name):
     out = tmp_path / name
     out.write_text("old")
     with pytest.raises(OSError, match="No space"):
-        failing = Export(Failing("ab"), np.ones((2, 3), np.float32), {}, lambda _: {})
+        failing = VectorExport(Failing("ab"), np.ones((2, 3), np.float32), {}, lambda _: {})
         writer_for(out).write(out, failing)
     assert list(tmp_path.iterdir()) == [out] and out.read_text() == "old"
 

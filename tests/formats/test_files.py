@@ -10,7 +10,7 @@ import pytest
 from p2v_stream import P2V, P2VError
 from p2v_stream.events.delta import Rejection
 from p2v_stream.events.schema import MAX_EVENT_BYTES, InvalidEvent, parse_event
-from p2v_stream.formats import json_document, json_layout, source
+from p2v_stream.formats import input_file, json_document, json_layout
 from p2v_stream.formats.reading import Reading
 from tests.formats.samples import CROSSREF, event_of_work, read, work
 from tests.helpers import P2V_COMMAND, write_jsonl
@@ -106,7 +106,7 @@ def test_each_line_means_to_ingest_what_its_entry_means_here(tmp_path, content):
 
 @pytest.mark.parametrize("opening", ['{"meta": {}, "results": [', "["])
 def test_a_huge_document_on_one_line_is_never_held_whole(tmp_path, monkeypatch, opening):
-    monkeypatch.setattr(source, "LONGEST_PIECE", 1 << 16)
+    monkeypatch.setattr(input_file, "LONGEST_PIECE", 1 << 16)
     monkeypatch.setattr(json_layout, "MAX_EVENT_BYTES", 1 << 15)
     record = json.dumps(work(1, padding="x" * 20_000))
     read(tmp_path / "f", f"[{record}]")  # so that imports are not counted

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from p2v_stream import P2V, P2VError
-from p2v_stream.harvest.follower import Follower
+from p2v_stream.harvest.harvester import Harvester
 from p2v_stream.harvest.openalex import OpenAlex
 from tests.formats.openalex_server import KEY, OpenAlexServer
 from tests.formats.samples import authorships, event_of_work, read, work
@@ -34,7 +34,7 @@ class Clock(threading.Event):
         return self.is_set()
 
 
-class Harvest(Follower):
+class Harvest(Harvester):
     def __init__(self, server, folder, filter=FILTER, key=KEY):
         self.events, clock = [], Clock()
         service = OpenAlex(server.url, key, clock)

@@ -17,7 +17,7 @@ from p2v_stream.snapshot import reader as reading
 from p2v_stream.snapshot.lazy import built_once
 from p2v_stream.snapshot.reader import Reader
 from p2v_stream.snapshot.snapshot import Snapshot
-from tests.helpers import PAPERS, UNSEEN, Writer, held_up
+from tests.helpers import PAPERS, UNSEEN, JournalWriter, held_up
 
 FIRST = PAPERS[0]["id"]
 
@@ -29,7 +29,7 @@ def state(trained, tmp_path):
 
 @pytest.fixture
 def writer(state):
-    with closing(Writer(state)) as writing:
+    with closing(JournalWriter(state)) as writing:
         yield writing
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from p2v_stream import P2V
-from tests.helpers import Writer
+from tests.helpers import JournalWriter
 from tests.web.browsing import browser, page  # noqa: F401
 from tests.web.serving import api_of
 
@@ -30,5 +30,5 @@ def own_state(state, tmp_path):
 
 @pytest.fixture
 def writer(own_state):
-    with closing(Writer(own_state)) as writing:
+    with closing(JournalWriter(own_state)) as writing:
         yield writing

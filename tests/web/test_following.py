@@ -13,7 +13,7 @@ from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.state import stems
 from p2v_stream.web import poller, pool, routes
 from p2v_stream.web.map import sample, service
-from tests.helpers import PAPERS, UNSEEN, Writer, held_up
+from tests.helpers import PAPERS, UNSEEN, JournalWriter, held_up
 from tests.services.deployment import eventually
 from tests.web.serving import api_of
 
@@ -28,7 +28,7 @@ def test_it_waits_for_a_library(tmp_path):
         assert api.get("/healthz").is_success and api.get("/readyz").status_code == 503
         assert api.ask("stats", status=503)["code"] == "not_ready"
         assert not (tmp_path / "state").exists()
-        with closing(Writer(tmp_path / "state")) as writer:
+        with closing(JournalWriter(tmp_path / "state")) as writer:
             assert api.ask("stats")["papers"] == 0 and api.get("/readyz").is_success
             assert api.ask("map")["points"] == []
             writer.write(PAPERS[0])

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from tests.helpers import PAPERS, TOPIC, UNSEEN, Writer
+from tests.helpers import PAPERS, TOPIC, UNSEEN, JournalWriter
 from tests.web.serving import served
 
 MARKUP = '<img src=x onerror="window.harmed=1"> Zebra <u>galaxy</u> ' + "long" * 30
@@ -23,7 +23,7 @@ MARKED = UNSEEN[0] | {
 def site(state, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     state = shutil.copytree(state, folder / "state")
-    with closing(Writer(state)) as writer, served(state, folder / "log") as server:
+    with closing(JournalWriter(state)) as writer, served(state, folder / "log") as server:
         writer.write(MARKED)
         yield server
 
@@ -134,7 +134,7 @@ def test_a_token_then_no_library_then_three_bare_papers_then_no_server(page, tmp
             page.get_by_label("Token").fill(token)
             page.keyboard.press("Enter")
             expect(page.get_by_text(answer)).to_be_visible()
-        with closing(Writer(tmp_path / "state")) as writer:
+        with closing(JournalWriter(tmp_path / "state")) as writer:
             expect(page.get_by_text("The library is empty")).to_be_visible()
             writer.write({"id": "a"}, {"id": "b", "references": ["a"]}, {"id": "c"})
         expect(page.locator(".titles a")).to_have_text(["a", "b", "c"])

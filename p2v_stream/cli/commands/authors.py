@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from p2v_stream.cli.options import Count, Json, State
-from p2v_stream.cli.rankings import Out, Rankings
+from p2v_stream.cli.rankings import Out, RankingOutput
 from p2v_stream.cli.terminal import print_answer
 from p2v_stream.embedded.api import P2V
 
@@ -23,7 +23,7 @@ def author(
     """List an author's papers, scored by their citations."""
     library = P2V(state)
     results = library.similar_authors(name, k or 10) if similar else library.papers_by(name, k)
-    with Rankings(library, json, out) as answers:
+    with RankingOutput(library, json, out) as answers:
         answers.add(results)
 
 

@@ -10,10 +10,10 @@ from p2v_stream.cli.options import Json, State, with_settings
 from p2v_stream.cli.terminal import print_json, print_table, progress_bars
 from p2v_stream.errors import P2VError
 from p2v_stream.events.ids import canonical_id
-from p2v_stream.formats.lists import read_labels
-from p2v_stream.model.engine import Engine
+from p2v_stream.formats.id_files import read_labels
+from p2v_stream.library.ids import Ids
 from p2v_stream.settings import TRAINING, Settings, checked, read_settings, write_settings
-from p2v_stream.state.folder import StateFolder
+from p2v_stream.snapshot.reader import Reader
 
 LabelsFile = Annotated[
     Path | None, typer.Option(help="An id and a label on each line, as in TSV or CSV")
@@ -29,9 +29,8 @@ def evaluate(
     """Score the library's vectors, beside simple baselines."""
     from p2v_stream.evaluation.report import evaluate
 
-    engine = StateFolder(state).load(settings).engine
-    with progress_bars() as progress:
-        scores = list(evaluate(engine, _labelled_rows(engine, labels), progress))
+    with Reader(state, settings).snapshot() as snapshot, progress_bars() as progress:
+        scores = list(evaluate(snapshot.model, _labelled_rows(snapshot.ids, labels), progress))
     if json:
         for score in scores:
             print_json(score)
@@ -59,13 +58,13 @@ def tune(
 
     if not out.parent.is_dir():
         raise P2VError(f"There is no folder {out.parent} to write {out.name} in.")
-    engine = StateFolder(state).load(settings).engine
     written = read_settings(out) if out.exists() else {}
     checked(written)  # only a settings file is ever written over
     kept = {name: value for name, value in written.items() if name not in TRAINING}
-    with progress_bars() as progress:
-        tuned = tune(engine, _labelled_rows(engine, labels), trials, progress)
-    write_settings(out, kept | engine.settings.chosen() | tuned.choice)
+    with Reader(state, settings).snapshot() as snapshot, progress_bars() as progress:
+        model = snapshot.model
+        tuned = tune(model, _labelled_rows(snapshot.ids, labels), trials, progress)
+    write_settings(out, kept | model.settings.chosen() | tuned.choice)
     if tuned.choice:
         print(f"The mean score rose from {tuned.score_before:.3f} to {tuned.score:.3f}.")
         print(f"To use it: p2v train --batch --config {out} --state {state}")
@@ -73,10 +72,10 @@ def tune(
         print(f"Nothing beat the library's own settings ({tuned.score:.3f}); {out} holds them.")
 
 
-def _labelled_rows(engine: Engine, path: Path | None) -> list[tuple[int, str]] | None:
+def _labelled_rows(ids: Ids, path: Path | None) -> list[tuple[int, str]] | None:
     if not path:
         return None
-    find, labels = engine.library.ids.find_paper, read_labels(path)
+    find, labels = ids.find_paper, read_labels(path)
     rows = [(find(canonical_id(name)), label) for name, label in labels]
     known = [(row, label) for row, label in rows if row is not None]
     if unknown := len(rows) - len(known):

@@ -38,7 +38,7 @@ def harvest(
     url: Annotated[str, typer.Option(help="The API's address")] = "https://api.openalex.org",
 ) -> None:
     """Follow a filter into a library or into Kafka. The key is read from OPENALEX_API_KEY."""
-    from p2v_stream.harvest.follower import Follower
+    from p2v_stream.harvest.harvester import Harvester
     from p2v_stream.harvest.openalex import OpenAlex
 
     if not (filter := filter.strip(" ,")):
@@ -63,11 +63,11 @@ def harvest(
     pages = PAGES_FOR_TRAINING if library else PAGES_FOR_KAFKA
     stop = as_service()
     with closing(OpenAlex(url, os.environ.get("OPENALEX_API_KEY", "").strip(), stop)) as api:
-        follower = Follower(api, filter, progress, deliver, pages, stop, by_update)
+        harvester = Harvester(api, filter, progress, deliver, pages, stop, by_update)
         if once:
-            follower.catch_up()
+            harvester.catch_up()
         else:
-            follower.follow(every * 3600)
+            harvester.follow(every * 3600)
 
 
 PANEL, COMMANDS = "Services", (harvest,)

@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 from p2v_stream.cli.options import Count, Json, State
-from p2v_stream.cli.rankings import Out, Rankings
+from p2v_stream.cli.rankings import Out, RankingOutput
 from p2v_stream.embedded.api import P2V
-from p2v_stream.formats.lists import read_ranked
+from p2v_stream.formats.id_files import read_ranked
 
 
 def missing(state: State, k: Count = 20, json: Json = False, out: Out = None) -> None:
     """Rank the works that the library cites and does not hold, by how many papers cite them."""
     library = P2V(state)
-    with Rankings(library, json, out) as rankings:
+    with RankingOutput(library, json, out) as rankings:
         rankings.add(library.missing(k))
 
 

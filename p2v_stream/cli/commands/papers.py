@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from p2v_stream.answers.related import Method
-from p2v_stream.cli.inputs import Columns, Files, Format, column_map
+from p2v_stream.cli.inputs import Columns, Format, InputPaths, column_map
 from p2v_stream.cli.options import Count, Json, State
-from p2v_stream.cli.rankings import Out, Rankings
+from p2v_stream.cli.rankings import Out, RankingOutput
 from p2v_stream.cli.terminal import print_json, print_table
 from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.events.delta import Rejection
-from p2v_stream.formats.lists import read_list
+from p2v_stream.formats.id_files import read_list
 from p2v_stream.formats.queries import read_queries
 from p2v_stream.snapshot.snapshot import Result
 
@@ -42,12 +42,12 @@ def similar(
         raise P2VError("Name a paper's id, or give --ids-from FILE, or else --word WORD.")
     library = P2V(state)
     if word:
-        with Rankings(library, json, out) as answers:
+        with RankingOutput(library, json, out) as answers:
             return answers.add(library.similar_words(word, k))
     asked = [*(ids or []), *(read_list(ids_from) if ids_from else [])]
     groups = [asked] if together else [[name] for name in asked]
     rankings = [library.similar([*seeds], k, by=by, since=since, until=until) for seeds in groups]
-    with Rankings(library, json, out) as answers:
+    with RankingOutput(library, json, out) as answers:
         for seeds, results in zip(groups, rankings, strict=True):
             answers.add(results, f"Related to {seeds[0]}" if len(groups) > 1 else "")
     return None
@@ -65,12 +65,12 @@ def search(
 ) -> None:
     """Find papers by their words or their title."""
     library, text = P2V(state), " ".join(words)
-    with Rankings(library, json, out) as answers:
+    with RankingOutput(library, json, out) as answers:
         answers.add(library.search(text, k, titles=titles, since=since, until=until))
 
 
 def recommend(
-    files: Files,
+    files: InputPaths,
     state: State,
     format: Format = None,
     column: Columns = None,
@@ -80,7 +80,7 @@ def recommend(
 ) -> None:
     """Rank what each draft, or each {"context": "a sentence"}, should cite."""
     library, asked, unanswered = P2V(state), 0, 0
-    with Rankings(library, json, out) as answers:
+    with RankingOutput(library, json, out) as answers:
         for asked, query in enumerate(read_queries(files, format, column_map(column)), 1):
             results: list[Result] = []
             try:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from p2v_stream.cli.inputs import Columns, Format, OptionalFiles, column_map
+from p2v_stream.cli.inputs import Columns, Format, OptionalInputPaths, column_map
 from p2v_stream.cli.options import AcceptLoss, State, with_settings
 from p2v_stream.cli.terminal import print_json, progress_bars
 from p2v_stream.embedded.api import P2V
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 def train(
     settings: Settings,
     state: State,
-    files: OptionalFiles = None,
+    files: OptionalInputPaths = None,
     format: Format = None,
     column: Columns = None,
     batch: Annotated[

@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from p2v_stream.answers.vectors import Kind, concatenated, vectors_of
-from p2v_stream.cli.inputs import Columns, Files, Format, column_map
+from p2v_stream.cli.inputs import Columns, Format, InputPaths, column_map
 from p2v_stream.cli.options import State
 from p2v_stream.embedded.api import P2V
-from p2v_stream.formats.metadata import bare, described
-from p2v_stream.formats.writing import Export, Writer, writer_for
+from p2v_stream.formats.export_columns import bare, described
+from p2v_stream.formats.writing import VectorExport, VectorWriter, writer_for
 from p2v_stream.settings import load_settings
-from p2v_stream.state.folder import StateFolder
+from p2v_stream.snapshot.reader import Reader
 
 Out = Annotated[Path, typer.Option(help="The file to write: .npz, .txt, .bin, .parquet or .tsv")]
 
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def infer(
-    files: Files, state: State, out: Out, format: Format = None, column: Columns = None
+    files: InputPaths, state: State, out: Out, format: Format = None, column: Columns = None
 ) -> None:
     """Write vectors for papers that the library has not seen."""
     writer = writer_for(out)
@@ -44,17 +44,17 @@ def export(
 ) -> None:
     """Write the library's vectors."""
     writer = writer_for(out, format)
-    engine = StateFolder(state).load(load_settings({})).engine
-    named = vectors_of(engine, kind)
-    if concatenate:
-        joined = concatenated(named, P2V(concatenate).vectors(kind))
-        if left_out := len(named.ids) - len(joined.ids):
-            log.warning("Left out %d that %s does not have", left_out, concatenate)
-        named = joined
-    _write(writer, out, described(named, engine, kind))
+    with Reader(state, load_settings({})).snapshot() as snapshot:
+        named = vectors_of(snapshot.model, kind)
+        if concatenate:
+            joined = concatenated(named, P2V(concatenate).vectors(kind))
+            if left_out := len(named.ids) - len(joined.ids):
+                log.warning("Left out %d that %s does not have", left_out, concatenate)
+            named = joined
+        _write(writer, out, described(named, snapshot.model, kind))
 
 
-def _write(writer: Writer, out: Path, export: Export) -> None:
+def _write(writer: VectorWriter, out: Path, export: VectorExport) -> None:
     writer.write(out, export)
     log.info("Wrote %d vectors to %s as %s", len(export.ids), out, writer.name)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.formats.fields import author, is_ours, labels_of, pages_of, paper
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.found import Fields
-from p2v_stream.formats.prose import one_line, uninverted
+from p2v_stream.formats.plain_text import one_line, uninverted
+from p2v_stream.formats.raw_event import Fields
 
 
 def _recognises(record: Fields) -> bool:

@@ -9,9 +9,9 @@ from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import year_in
 from p2v_stream.formats.fields import author, paper
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.found import Fields, Found
-from p2v_stream.formats.prose import one_line
-from p2v_stream.formats.source import Source
+from p2v_stream.formats.input_file import InputFile
+from p2v_stream.formats.plain_text import one_line
+from p2v_stream.formats.raw_event import Fields, RawEvent
 
 _TITLE = re.compile(r"^[ \t]*#\*", re.MULTILINE)
 _INDEX = re.compile(r"[ \t]*#index")
@@ -19,7 +19,7 @@ _MARK = re.compile(r"^[ \t]*#(index|year|conf(?=[A-Z ])|citation(?=[-\d])|arneti
 _OTHER_MARKS = {"year": "t", "conf": "c"}
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: InputFile) -> bool:
     return bool(_TITLE.search(source.head)) and "#index" in source.head
 
 
@@ -42,7 +42,7 @@ def _convert(text: str) -> Iterator[Fields]:
     )
 
 
-def _read(source: Source) -> Iterator[Found]:
+def _read(source: InputFile) -> Iterator[RawEvent]:
     """A paper starts with its title, or with its id where the file's first one does."""
     index_first = source.head.find("#index") < source.head.find("#*")
     return read_blocks(source, _INDEX.match if index_first else _TITLE.match, _convert)

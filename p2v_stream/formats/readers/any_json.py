@@ -1,16 +1,16 @@
 """JSON, whose records are events or are recognised as some service's."""
 
 from p2v_stream.formats.format import FileFormat
+from p2v_stream.formats.input_file import InputFile
 from p2v_stream.formats.json_document import first_tokens
 from p2v_stream.formats.json_records import read_json
-from p2v_stream.formats.source import Source
 
 _OPENINGS = [["start_map", "map_key"]] + [
     ["start_array", token] for token in ("start_map", "end_array", "null")
 ]
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: InputFile) -> bool:
     """Bad lines at the start do not hide the rest."""
     if source.suffix in (".jsonl", ".ndjson") or first_tokens(source.head) in _OPENINGS:
         return True

@@ -5,11 +5,11 @@ from email.utils import parsedate_to_datetime
 
 from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.public_ids import doi_in
+from p2v_stream.formats.author_lists import names_in
 from p2v_stream.formats.fields import author, is_ours, labels_of, paper
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.found import Fields
-from p2v_stream.formats.people import names_in
-from p2v_stream.formats.prose import one_line
+from p2v_stream.formats.plain_text import one_line
+from p2v_stream.formats.raw_event import Fields
 
 
 def _recognises(record: Fields) -> bool:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.public_ids import arxiv_id_within, database_ids_in, doi_in, linked_id
+from p2v_stream.formats.author_lists import given_first, names_on_line
 from p2v_stream.formats.bibtex_syntax import (
     Bibliography,
     Entry,
@@ -17,12 +18,11 @@ from p2v_stream.formats.blocks import blocks, converted_block
 from p2v_stream.formats.dates import loose_date, year_in
 from p2v_stream.formats.fields import identified, keywords_in, pages_of, pubmed_ids, titled
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.found import Fields, Found
-from p2v_stream.formats.people import given_first, names_on_line
-from p2v_stream.formats.prose import without_markup
-from p2v_stream.formats.source import DamagedFile, Source
+from p2v_stream.formats.input_file import DamagedFile, InputFile
+from p2v_stream.formats.plain_text import without_markup
+from p2v_stream.formats.raw_event import Fields, RawEvent
+from p2v_stream.formats.reference_lists import references_in
 from p2v_stream.formats.tex import without_tex
-from p2v_stream.formats.written import references_in
 
 _START = re.compile(r"^[ \t]*@[A-Za-z]+[ \t]*[{(]", re.MULTILINE)
 _VENUES = ("journal", "journaltitle", "booktitle", "school", "institution")
@@ -37,7 +37,7 @@ _READ = frozenset(
 _NAME_PARTS = ("given", "prefix", "family", "suffix")
 
 
-def _read(source: Source) -> Iterator[Found]:
+def _read(source: InputFile) -> Iterator[RawEvent]:
     """From an entry whose parent comes later on, all wait for the end, to stay in order."""
     file, by_key = Bibliography(_READ), source.columns.get("id", "").lower() == "key"
 
@@ -45,7 +45,7 @@ def _read(source: Source) -> Iterator[Found]:
         for entry in file.entries(text):
             yield _paper(entry, file.inherited(entry), by_key)
 
-    waiting: list[tuple[str, str, list[Found] | None]] = []
+    waiting: list[tuple[str, str, list[RawEvent] | None]] = []
     damage = None
     try:
         for place, text in blocks(source, _START.match):

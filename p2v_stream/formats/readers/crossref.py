@@ -9,9 +9,9 @@ from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.fields import author, labels_of, pages_of, paper, titled
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.found import Fields
-from p2v_stream.formats.prose import without_markup
-from p2v_stream.formats.written import written_out
+from p2v_stream.formats.plain_text import without_markup
+from p2v_stream.formats.raw_event import Fields
+from p2v_stream.formats.reference_lists import written_out
 
 _DATES = ("issued", "published", "published-online", "published-print", "posted")
 _HEADING = re.compile(r"^\s*<jats:title>\s*(?:abstract|summary)\W*</jats:title>", re.IGNORECASE)

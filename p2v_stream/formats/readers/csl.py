@@ -16,8 +16,8 @@ from p2v_stream.formats.fields import (
     titled,
 )
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.found import Fields
-from p2v_stream.formats.prose import without_markup
+from p2v_stream.formats.plain_text import without_markup
+from p2v_stream.formats.raw_event import Fields
 
 _NAME_PARTS = ("given", "dropping-particle", "non-dropping-particle", "family", "suffix", "literal")
 _MARKS = frozenset({"issued", "author", "container-title", "DOI"})

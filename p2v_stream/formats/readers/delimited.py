@@ -7,8 +7,8 @@ from itertools import islice
 
 from p2v_stream.events.schema import MAX_EVENT_BYTES
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.found import NOT_UTF8, Found, unreadable
-from p2v_stream.formats.source import DamagedFile, Source
+from p2v_stream.formats.input_file import DamagedFile, InputFile
+from p2v_stream.formats.raw_event import NOT_UTF8, RawEvent, unreadable
 from p2v_stream.formats.tables.header import ROWS_ABOVE_HEADER, Header
 from p2v_stream.formats.tables.rows import Row, read_rows
 
@@ -16,7 +16,7 @@ SUFFIXES = (".csv", ".tsv", ".tab")
 DELIMITERS = ",\t;|"
 
 
-def _find_header(source: Source) -> tuple[Header, str, int]:
+def _find_header(source: InputFile) -> tuple[Header, str, int]:
     """The row that names the most fields, its delimiter, and how many rows are above it."""
     candidates = [
         (Header.of(cells, source.columns), delimiter, above)
@@ -62,12 +62,12 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str
             taken.clear()
 
 
-def _read(source: Source) -> Iterator[Found]:
+def _read(source: InputFile) -> Iterator[RawEvent]:
     if source.is_binary:
         raise DamagedFile(f"{source.name} is {NOT_UTF8}")
     header, delimiter, above = _find_header(source)
 
-    def rows() -> Iterator[Row | Found]:
+    def rows() -> Iterator[Row | RawEvent]:
         for number, cells in islice(_split(source.lines(), delimiter), above + 1, None):
             place = f"{source.name}:{number}"
             if isinstance(cells, str):
@@ -83,7 +83,7 @@ def _read(source: Source) -> Iterator[Found]:
     return read_rows(source, header, rows())
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: InputFile) -> bool:
     """In prose, a line that says only "Abstract" is no header."""
     header, _, above = _find_header(source)
     return header.is_usable and (len(header.names) > 1 or not above or source.suffix in SUFFIXES)

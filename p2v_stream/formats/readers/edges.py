@@ -8,8 +8,8 @@ from functools import partial
 
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.found import Fields, Found, converted
-from p2v_stream.formats.source import Source
+from p2v_stream.formats.input_file import InputFile
+from p2v_stream.formats.raw_event import Fields, RawEvent, converted
 from p2v_stream.formats.tables.cells import id_in
 from p2v_stream.formats.tables.header import Header
 
@@ -35,11 +35,11 @@ def _cells(line: str) -> list[str]:
     return list(filter(None, map(str.strip, cells)))
 
 
-def _head_rows(source: Source) -> list[list[str]]:
+def _head_rows(source: InputFile) -> list[list[str]]:
     return list(filter(None, map(_cells, source.head.split("\n"))))
 
 
-def _has_unknown_header(source: Source) -> bool:
+def _has_unknown_header(source: InputFile) -> bool:
     """As "id1,id2" is, above numbered ids that start in other ways."""
     first, *rest = [row[:2] for row in _head_rows(source)] or [[]]
     stems = tuple(name[1] for name in map(_COLUMN_NAME.fullmatch, first) if name)
@@ -51,7 +51,7 @@ def _is_link(cells: list[str]) -> bool:
     return len(cells) >= 2 and all(map(_WEIGHT.fullmatch, cells[2:]))
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: InputFile) -> bool:
     """Words that never come again on the first line are the header of some other table."""
     rows = _head_rows(source)
     links = [row for row in rows if _is_link(row) and not re.search(r"[\s\0]", row[0] + row[1])]
@@ -63,7 +63,7 @@ def _recognises(source: Source) -> bool:
     return are_ids or Header.of(first, {}).lists_links
 
 
-def _read(source: Source) -> Iterator[Found]:
+def _read(source: InputFile) -> Iterator[RawEvent]:
     # The .cites files of Cora and CiteSeer put the cited paper first.
     backwards = source.suffix == ".cites"
     for number, cells in enumerate(filter(None, map(_cells, source.lines()))):

@@ -5,22 +5,22 @@ from collections.abc import Iterator
 
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.author_lists import from_medline
 from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import loose_date, year_in
 from p2v_stream.formats.fields import identified, pages_of, pubmed_ids
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.found import Fields, Found
-from p2v_stream.formats.people import from_medline
-from p2v_stream.formats.prose import one_line, without_markup
-from p2v_stream.formats.source import Source
-from p2v_stream.formats.tagged import Tagged
+from p2v_stream.formats.input_file import InputFile
+from p2v_stream.formats.plain_text import one_line, without_markup
+from p2v_stream.formats.raw_event import Fields, RawEvent
+from p2v_stream.formats.tagged import TaggedRecord
 
 _TAG = re.compile(r"^([A-Z]{2,4})[ \xa0]{0,2}[-–](?:[ \xa0]|$)", re.MULTILINE)
 _START = re.compile(r"^PMID ?[-–][ \xa0]", re.MULTILINE)
 
 
 def _convert(text: str) -> Iterator[Fields]:
-    record = Tagged(text, _TAG)
+    record = TaggedRecord(text, _TAG)
     if not (pmids := pubmed_ids(record.first("PMID"))):
         raise InvalidEvent(f"{record.first('PMID')[:40]!r} is not a PMID")
     # A long DOI is wrapped like any other text.
@@ -43,7 +43,7 @@ def _convert(text: str) -> Iterator[Fields]:
     )
 
 
-def _authors(record: Tagged) -> list[str]:
+def _authors(record: TaggedRecord) -> list[str]:
     """AU repeats in short the FAU before it, where there is one. CN is a group."""
     names, before = [], ""
     for tag, value in record.fields:
@@ -53,7 +53,7 @@ def _authors(record: Tagged) -> list[str]:
     return names
 
 
-def _read(source: Source) -> Iterator[Found]:
+def _read(source: InputFile) -> Iterator[RawEvent]:
     return read_blocks(source, _START.match, _convert)
 
 

@@ -8,8 +8,8 @@ from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.fields import author, is_ours, labels_of, pages_of, paper
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.found import Fields
-from p2v_stream.formats.prose import uninverted, without_markup
+from p2v_stream.formats.plain_text import uninverted, without_markup
+from p2v_stream.formats.raw_event import Fields
 
 AUTHORS_LISTED = 100  # a page of works has no more for each
 NOBODY = frozenset({"A9999999999", "A5317838346"})  # stand for any unknown or deleted author

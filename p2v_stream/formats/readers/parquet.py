@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from p2v_stream.formats.arrow import arrow
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.found import Found
-from p2v_stream.formats.source import DamagedFile, Source
+from p2v_stream.formats.input_file import DamagedFile, InputFile
+from p2v_stream.formats.raw_event import RawEvent
 from p2v_stream.formats.tables.typed import ROWS_AT_ONCE, columns_read, read_records, records_of
 
 
-def _read(source: Source) -> Iterator[Found]:
+def _read(source: InputFile) -> Iterator[RawEvent]:
     pyarrow = arrow(DamagedFile)
     with source.seekable() as file:
         try:

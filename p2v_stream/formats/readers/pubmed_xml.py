@@ -9,9 +9,9 @@ from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.dates import loose_date, year_in
 from p2v_stream.formats.fields import author, identified, pages_of, pubmed_ids
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.found import Fields, Found, converted
-from p2v_stream.formats.prose import one_line
-from p2v_stream.formats.source import DamagedFile, Source
+from p2v_stream.formats.input_file import DamagedFile, InputFile
+from p2v_stream.formats.plain_text import one_line
+from p2v_stream.formats.raw_event import Fields, RawEvent, converted
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -31,7 +31,7 @@ class _Record:
         return _text(self.element, ".")
 
 
-def _read(source: Source) -> Iterator[Found]:
+def _read(source: InputFile) -> Iterator[RawEvent]:
     """Replies that were saved one after another are read as one document."""
     from xml.etree.ElementTree import ParseError, XMLPullParser
 
@@ -54,7 +54,7 @@ def _read(source: Source) -> Iterator[Found]:
         raise DamagedFile(f"{source.name} is not valid XML after record {count}: {error}") from None
 
 
-def _found(place: str, element: "Element") -> Iterator[Found]:
+def _found(place: str, element: "Element") -> Iterator[RawEvent]:
     if not element.tag.startswith("Delete"):
         yield from converted(place, _paper, _Record(element))
         return
@@ -133,7 +133,7 @@ def _text(element: "Element", *paths: str) -> str:
     return next(iter(_texts(element, *paths)), "")
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: InputFile) -> bool:
     return source.head.lstrip().startswith("<") and bool(_OPENING.search(source.head))
 
 

@@ -8,16 +8,16 @@ from itertools import takewhile
 
 from p2v_stream.events.public_ids import database_ids_in, doi_in, linked_id
 from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.author_lists import given_first, names_in, names_on_line
 from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import date_of, year_in
 from p2v_stream.formats.fields import identified, pages_of, pubmed_ids
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.found import Fields, Found
-from p2v_stream.formats.people import given_first, names_in, names_on_line
-from p2v_stream.formats.prose import one_line, without_markup
-from p2v_stream.formats.source import HEAD_CHARACTERS, Source
-from p2v_stream.formats.tagged import Tagged
-from p2v_stream.formats.written import references_in
+from p2v_stream.formats.input_file import HEAD_CHARACTERS, InputFile
+from p2v_stream.formats.plain_text import one_line, without_markup
+from p2v_stream.formats.raw_event import Fields, RawEvent
+from p2v_stream.formats.reference_lists import references_in
+from p2v_stream.formats.tagged import TaggedRecord
 
 _KNOWN = (
     "[ACJLMNTUY][1-8]|A[BDNUV]|BT|C[ANPRTY]|D[ABOP]|E[DPRT]|I[DS]|J[AFO]|KW|L[ABK]|NV|OP|P[BMY]|"
@@ -37,7 +37,7 @@ _NOTICE = re.compile(r"Copyright of .{1,300} is the property of ")  # EBSCO's, a
 
 def _convert(text: str, has_lists: bool) -> Iterator[Fields]:
     """`has_lists` says that its file puts all of a paper's authors on one line."""
-    record = Tagged(text, _TAG)
+    record = TaggedRecord(text, _TAG)
     if "ER" not in record:
         raise InvalidEvent("the record does not end with an ER line")
     links = [link for line in record.lines("UR") for link in re.split(r";?\s+", line)]
@@ -65,7 +65,7 @@ def _first(ids: Iterator[str | None]) -> str | None:
     return next(filter(None, ids), None)
 
 
-def _author_lines(record: Tagged) -> list[str]:
+def _author_lines(record: TaggedRecord) -> list[str]:
     """Some exporters give the first author as A1, and some give everyone under both tags."""
     both = set(record.all("AU")) & set(record.all("A1"))
     tags = ("AU",) if both else ("AU", "A1")
@@ -76,13 +76,13 @@ def _author_lines(record: Tagged) -> list[str]:
     return names
 
 
-def _title(record: Tagged) -> str:
+def _title(record: TaggedRecord) -> str:
     """A second title is a translation, unless it goes on in small letters."""
     first, *rest = record.all("TI") or record.all(*_TITLES)[:1] or [""]
     return without_markup(" ".join([first, *takewhile(lambda line: line[0].islower(), rest)]))
 
 
-def _further_ids(record: Tagged, links: list[str]) -> list[str | None]:
+def _further_ids(record: TaggedRecord, links: list[str]) -> list[str | None]:
     doi = None
     if not any(map(doi_in, record.all("DO"))):
         bare = filter(_BARE_DOI.fullmatch, record.all("L3", "M3", "DI", "M1", "N1", "L2", "LK"))
@@ -97,7 +97,7 @@ def _abstract(parts: list[str]) -> str:
     return without_markup(" ".join(p for p in dict.fromkeys(parts) if not _NOTICE.match(p)))
 
 
-def _references(record: Tagged) -> list[str]:
+def _references(record: TaggedRecord) -> list[str]:
     """Scopus lists them in a note, and Web of Science one to a line."""
     notes = [note[m.end() :] for note in record.raw("N1") if (m := _REFERENCES.match(note))]
     return [one for listed in (*notes, *record.raw("CR")) for one in references_in(listed)]
@@ -113,7 +113,7 @@ def _date(texts: list[str]) -> str | None:
     return max((d for d in dates if d and d.startswith(year or "")), key=len, default=None)
 
 
-def _read(source: Source) -> Iterator[Found]:
+def _read(source: InputFile) -> Iterator[RawEvent]:
     seen = {"ER"}
 
     def starts(line: str) -> bool:
@@ -125,7 +125,7 @@ def _read(source: Source) -> Iterator[Found]:
         seen.add(match[1])
         return is_new
 
-    lines = Tagged(source.head[:HEAD_CHARACTERS], _TAG).lines("AU")
+    lines = TaggedRecord(source.head[:HEAD_CHARACTERS], _TAG).lines("AU")
     n_lists = sum(len(names_on_line(line)) > 1 for line in lines)
     return read_blocks(source, starts, partial(_convert, has_lists=4 * n_lists > len(lines)))
 

@@ -7,9 +7,9 @@ from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.fields import author, labels_of, pages_of, paper
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.found import Fields
-from p2v_stream.formats.prose import one_line
-from p2v_stream.formats.written import written_out
+from p2v_stream.formats.plain_text import one_line
+from p2v_stream.formats.raw_event import Fields
+from p2v_stream.formats.reference_lists import written_out
 
 AUTHORS_LISTED = 500  # a list of just this length may have been cut
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.author_lists import given_first
 from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import loose_date, year_in
 from p2v_stream.formats.fields import identified, pages_of, pubmed_ids
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.found import Fields, Found
-from p2v_stream.formats.people import given_first
-from p2v_stream.formats.source import Source
-from p2v_stream.formats.tagged import Tagged
+from p2v_stream.formats.input_file import InputFile
+from p2v_stream.formats.raw_event import Fields, RawEvent
+from p2v_stream.formats.tagged import TaggedRecord
 
 _TAG = re.compile(r"^([A-Z][A-Z0-9])(?:[ \t]|$)", re.MULTILINE)
 _START = re.compile(r"^PT [A-Z][A-Za-z ]*$", re.MULTILINE)
@@ -20,7 +20,7 @@ _SECOND_FIELD = re.compile(r"^(?:AU|TI|UT) [^ -]", re.MULTILINE)
 
 
 def _convert(text: str) -> Iterator[Fields]:
-    record = Tagged(text, _TAG)
+    record = TaggedRecord(text, _TAG)
     if "ER" not in record:
         raise InvalidEvent("the record does not end with an ER line")
     people = [name for name in record.lines("AF") or record.lines("AU") if name != "[Anonymous]"]
@@ -41,11 +41,11 @@ def _convert(text: str) -> Iterator[Fields]:
     )
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: InputFile) -> bool:
     return bool(_START.search(source.head) and _SECOND_FIELD.search(source.head))
 
 
-def _read(source: Source) -> Iterator[Found]:
+def _read(source: InputFile) -> Iterator[RawEvent]:
     return read_blocks(source, _START.match, _convert)
 
 

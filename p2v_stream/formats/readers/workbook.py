@@ -8,8 +8,8 @@ from itertools import chain, islice
 from typing import Any
 
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.found import Found
-from p2v_stream.formats.source import DamagedFile, Source
+from p2v_stream.formats.input_file import DamagedFile, InputFile
+from p2v_stream.formats.raw_event import RawEvent
 from p2v_stream.formats.tables.header import ROWS_ABOVE_HEADER, Header
 from p2v_stream.formats.tables.rows import Row, read_rows
 
@@ -18,7 +18,7 @@ SUFFIXES = (".xlsx", ".xlsm")
 log = logging.getLogger(__name__)
 
 
-def _read(source: Source) -> Iterator[Found]:
+def _read(source: InputFile) -> Iterator[RawEvent]:
     from openpyxl import load_workbook
 
     with source.seekable() as file:
@@ -40,7 +40,7 @@ def _read(source: Source) -> Iterator[Found]:
                 log.warning("Skipped the sheet %s of %s: it lists no papers", table[0], source.name)
 
 
-def _table(source: Source, sheet: Any) -> tuple[Header, Iterator[Row | Found]]:
+def _table(source: InputFile, sheet: Any) -> tuple[Header, Iterator[Row | RawEvent]]:
     rows = _rows(source, sheet)
     head = list(islice(rows, ROWS_ABOVE_HEADER))
     headers = [Header.of([str(cell or "") for cell in cells], source.columns) for cells in head]
@@ -53,7 +53,7 @@ def _table(source: Source, sheet: Any) -> tuple[Header, Iterator[Row | Found]]:
     )
 
 
-def _rows(source: Source, sheet: Any) -> Iterator[list[object]]:
+def _rows(source: InputFile, sheet: Any) -> Iterator[list[object]]:
     sheet.reset_dimensions()  # which some programs state wrongly
     try:
         yield from ([_value(cell) for cell in row] for row in sheet.iter_rows())
@@ -71,7 +71,7 @@ def _value(cell: Any) -> object:
     return unescape(cell.value) if isinstance(cell.value, str) else cell.value
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: InputFile) -> bool:
     return source.magic == b"PK\3\4" and source.suffix in (*SUFFIXES, "", ".xls")
 
 

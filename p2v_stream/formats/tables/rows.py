@@ -13,12 +13,12 @@ from typing import Any, Literal
 
 from p2v_stream.events.public_ids import database_ids_in, doi_in, linked_id
 from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.author_lists import run_together
 from p2v_stream.formats.dates import date_of, is_ambiguous, loose_date, shows_day_first, year_in
 from p2v_stream.formats.fields import identified, pages_of, pubmed_ids, titled
-from p2v_stream.formats.found import Convert, Fields, Found, converted
-from p2v_stream.formats.people import run_together
-from p2v_stream.formats.prose import one_line, without_markup
-from p2v_stream.formats.source import DELETIONS, DamagedFile, Named
+from p2v_stream.formats.input_file import DELETIONS, DamagedFile, NamedInput
+from p2v_stream.formats.plain_text import one_line, without_markup
+from p2v_stream.formats.raw_event import Convert, Fields, RawEvent, converted
 from p2v_stream.formats.tables.cells import (
     arxiv_id_in,
     authors_in,
@@ -43,7 +43,9 @@ _AS_DATE = re.compile(r"\d+-[A-Za-z]{3}|[A-Za-z]{3}-\d+|\d+([-/.])\d+\1\d+(?: .*
 log = logging.getLogger(__name__)
 
 
-def read_rows(source: Named, header: Header, rows: Iterator[Row | Found]) -> Iterator[Found]:
+def read_rows(
+    source: NamedInput, header: Header, rows: Iterator[Row | RawEvent]
+) -> Iterator[RawEvent]:
     """Rows that were already set aside pass through."""
     convert: Convert | None = _deletion
     if not _lists_deletions(source, header):
@@ -52,7 +54,7 @@ def read_rows(source: Named, header: Header, rows: Iterator[Row | Found]) -> Ite
     told = next((first for name, first in DATE_ORDERS.items() if name in source.columns), None)
     exporter = _exporter(header)
     for row, day_first in _with_date_order(rows, told, header):
-        if isinstance(row, Found):
+        if isinstance(row, RawEvent):
             yield row
         elif any(map(_is_filled, row[1].values())):
             paper = partial(_paper, day_first=day_first, exporter=exporter)
@@ -65,7 +67,7 @@ def _is_filled(cell: object) -> bool:
     return cell is not None and bool(re.search(r"\w", str(cell)))
 
 
-def _lists_deletions(source: Named, header: Header) -> bool:
+def _lists_deletions(source: NamedInput, header: Header) -> bool:
     """OpenAlex's list. A column of ids alone could list papers, so then the name must say."""
     is_named = Path(source.name).name.startswith(DELETIONS) or header.has("deleteddate")
     return is_named and header.has("workid") and header.places.keys() == {"id"}
@@ -76,7 +78,7 @@ def _deletion(cells: Fields) -> Iterator[Fields]:
     yield {"id": f"W{id}" if id.isdecimal() else id, "deleted": True}
 
 
-def _check(source: Named, header: Header) -> None:
+def _check(source: NamedInput, header: Header) -> None:
     has = f"Its columns are: {_listed(header.names)}"
     if header.missing:
         raise DamagedFile(f"{source.name} has no column {header.missing[0]!r}. {has}")
@@ -113,13 +115,13 @@ def _exporter(header: Header) -> Exporter:
 
 
 def _with_date_order(
-    rows: Iterator[Row | Found], day_first: bool | None, header: Header
-) -> Iterator[tuple[Row | Found, bool | None]]:
+    rows: Iterator[Row | RawEvent], day_first: bool | None, header: Header
+) -> Iterator[tuple[Row | RawEvent, bool | None]]:
     """From an ambiguous date on, rows wait on disk until another date shows the column's order."""
     waiting, doubt = 0, ""
     with tempfile.SpooledTemporaryFile(1 << 20) as spool:
         for row in rows:
-            place, date = ("", "") if isinstance(row, Found) else (row[0], _date_cell(row[1]))
+            place, date = ("", "") if isinstance(row, RawEvent) else (row[0], _date_cell(row[1]))
             day_first = shows_day_first(date) if day_first is None else day_first
             if day_first is None and (waiting or is_ambiguous(date)):
                 doubt = doubt or f"{place}: {date}"

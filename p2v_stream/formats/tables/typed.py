@@ -7,9 +7,9 @@ from itertools import chain
 from typing import Any
 
 from p2v_stream.formats.arrow import arrow
-from p2v_stream.formats.found import Fields, Found, converted
+from p2v_stream.formats.input_file import NamedInput
+from p2v_stream.formats.raw_event import Fields, RawEvent, converted
 from p2v_stream.formats.readers import openalex
-from p2v_stream.formats.source import Named
 from p2v_stream.formats.tables.header import Header
 from p2v_stream.formats.tables.rows import read_rows
 
@@ -24,7 +24,7 @@ def is_table(value: object) -> bool:
     return is_offered and (hasattr(value, "columns") or hasattr(value, "schema"))
 
 
-def read_table(table: Any, source: Named) -> Iterator[Found]:
+def read_table(table: Any, source: NamedInput) -> Iterator[RawEvent]:
     """pandas is read by itself, as its columns may mix types and it needs no pyarrow."""
     if hasattr(table, "itertuples"):
         if any(name is not None and name not in table.columns for name in table.index.names):
@@ -37,12 +37,14 @@ def read_table(table: Any, source: Named) -> Iterator[Found]:
     return read_records(source, reader.schema.names, records_of(reader))
 
 
-def columns_read(source: Named, names: Sequence[str]) -> list[str]:
+def columns_read(source: NamedInput, names: Sequence[str]) -> list[str]:
     used = {names[place] for place in Header.of(names, source.columns).used}
     return [n for n in names if n in used or (_may_be_works(source, names) and n in openalex.READ)]
 
 
-def read_records(source: Named, names: Sequence[str], records: Iterator[Fields]) -> Iterator[Found]:
+def read_records(
+    source: NamedInput, names: Sequence[str], records: Iterator[Fields]
+) -> Iterator[RawEvent]:
     first = next(records, None)
     placed = (
         (f"{source.name}: row {number}", record)
@@ -67,7 +69,7 @@ def records_of(batches: Iterable[Any]) -> Iterator[Fields]:
         yield from (record for part in parts for record in part.to_pylist())
 
 
-def _may_be_works(source: Named, names: Sequence[str]) -> bool:
+def _may_be_works(source: NamedInput, names: Sequence[str]) -> bool:
     return not source.columns and not _NESTED_IN_OPENALEX.isdisjoint(names)
 
 

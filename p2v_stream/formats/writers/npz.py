@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from p2v_stream.formats.writing import Export, Writer, replacing
+from p2v_stream.formats.writing import VectorExport, VectorWriter, replacing
 
 
-def _write(path: Path, export: Export) -> None:
+def _write(path: Path, export: VectorExport) -> None:
     with replacing(path) as file:
         ids = np.array(export.ids, dtype=np.str_)
         np.savez(file, ids=ids, vectors=export.vectors, allow_pickle=False, **export.arrays)
 
 
-WRITERS = (Writer("npz", (".npz",), _write),)
+WRITERS = (VectorWriter("npz", (".npz",), _write),)

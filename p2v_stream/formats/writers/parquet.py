@@ -4,12 +4,12 @@ from itertools import islice
 from pathlib import Path
 
 from p2v_stream.formats.arrow import arrow
-from p2v_stream.formats.writing import Export, Writer, replacing
+from p2v_stream.formats.writing import VectorExport, VectorWriter, replacing
 
 ROWS_AT_ONCE = 20_000
 
 
-def _write(path: Path, export: Export) -> None:
+def _write(path: Path, export: VectorExport) -> None:
     pyarrow, dimension = arrow(), export.vectors.shape[1]
     types = {str: pyarrow.string(), int: pyarrow.int64(), list: pyarrow.list_(pyarrow.string())}
     types |= {float: pyarrow.float32(), bool: pyarrow.bool_()}
@@ -27,4 +27,4 @@ def _write(path: Path, export: Export) -> None:
             table.write_table(part.append_column(vector, vectors))
 
 
-WRITERS = (Writer("parquet", (".parquet", ".pq"), _write),)
+WRITERS = (VectorWriter("parquet", (".parquet", ".pq"), _write),)

@@ -4,12 +4,12 @@ import logging
 from pathlib import Path
 
 from p2v_stream.formats.tables.cells import as_text_cell
-from p2v_stream.formats.writing import Export, Writer, decimals, replacing
+from p2v_stream.formats.writing import VectorExport, VectorWriter, decimals, replacing
 
 log = logging.getLogger(__name__)
 
 
-def _write(path: Path, export: Export) -> None:
+def _write(path: Path, export: VectorExport) -> None:
     beside = path.with_suffix(".metadata.tsv")
     with replacing(path) as vectors, replacing(beside) as metadata:
         if export.columns:  # the Projector takes a single column to have no header
@@ -26,4 +26,4 @@ def _cell(column: str, value: object) -> str:
     return as_text_cell(text, is_prose=column == "title")
 
 
-WRITERS = (Writer("projector", (".tsv",), _write),)
+WRITERS = (VectorWriter("projector", (".tsv",), _write),)

@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
-from p2v_stream.formats.writing import Export, Writer, decimals, replacing
+from p2v_stream.formats.writing import VectorExport, VectorWriter, decimals, replacing
 
 _UNSAFE = re.compile(r"[\s%]")
 
 
-def _write(path: Path, export: Export, binary: bool) -> None:
+def _write(path: Path, export: VectorExport, binary: bool) -> None:
     """A key ends at a space, so spaces are escaped, in a way that `unquote` undoes."""
     with replacing(path) as file:
         file.write(b"%d %d\n" % export.vectors.shape)
@@ -21,6 +21,6 @@ def _write(path: Path, export: Export, binary: bool) -> None:
 
 
 WRITERS = (
-    Writer("word2vec", (".txt", ".vec", ".w2v"), partial(_write, binary=False)),
-    Writer("word2vec-binary", (".bin",), partial(_write, binary=True)),
+    VectorWriter("word2vec", (".txt", ".vec", ".w2v"), partial(_write, binary=False)),
+    VectorWriter("word2vec-binary", (".bin",), partial(_write, binary=True)),
 )

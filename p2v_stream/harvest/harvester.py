@@ -20,7 +20,9 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Follower:
+class Harvester:
+    """Fetches the works that match a filter, round after round."""
+
     service: OpenAlex
     filter: str
     progress: Path

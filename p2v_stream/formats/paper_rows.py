@@ -7,7 +7,7 @@ from p2v_stream.errors import P2VError
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.events.public_ids import PMID, issuer_of
 from p2v_stream.formats.arrow import arrow
-from p2v_stream.formats.found import Fields
+from p2v_stream.formats.raw_event import Fields
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 

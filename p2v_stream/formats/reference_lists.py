@@ -3,7 +3,7 @@
 import re
 
 from p2v_stream.events.patterns import lazy
-from p2v_stream.formats.prose import one_line
+from p2v_stream.formats.plain_text import one_line
 
 _SEMICOLON = re.compile(r";(?:\s+|$)")
 _ONLY_NAME = lazy(

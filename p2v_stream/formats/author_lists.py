@@ -3,7 +3,7 @@
 import regex
 
 from p2v_stream.events.patterns import lazy
-from p2v_stream.formats.prose import without_markup
+from p2v_stream.formats.plain_text import without_markup
 
 LONGEST_NAME = 500  # characters; a longer one is kept as it is
 

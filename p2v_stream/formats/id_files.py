@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from p2v_stream.errors import P2VError
-from p2v_stream.formats.source import STANDARD_INPUT
+from p2v_stream.formats.input_file import STANDARD_INPUT
 
 
 def read_list(path: Path) -> list[str]:

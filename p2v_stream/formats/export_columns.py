@@ -3,7 +3,7 @@
 from typing import Any
 
 from p2v_stream.answers.vectors import Kind, Named
-from p2v_stream.formats.writing import Export
+from p2v_stream.formats.writing import VectorExport
 from p2v_stream.library.recency import boosts
 from p2v_stream.model.model import Model
 from p2v_stream.storage.arrays import as_rows
@@ -11,7 +11,7 @@ from p2v_stream.storage.arrays import as_rows
 _OF_PAPERS = {"title": str, "authors": list, "published": str, "venue": str, "citations": int}
 
 
-def described(named: Named, model: Model, kind: Kind) -> Export:
+def described(named: Named, model: Model, kind: Kind) -> VectorExport:
     library = model.library
 
     def author(key: str) -> dict[str, Any]:
@@ -22,13 +22,13 @@ def described(named: Named, model: Model, kind: Kind) -> Export:
         counts = dict(
             zip(library.corpus.words, library.corpus.counts.values.tolist(), strict=False)
         )
-        return Export(*named, {"count": int}, lambda word: {"count": counts[word]})
+        return VectorExport(*named, {"count": int}, lambda word: {"count": counts[word]})
     if kind == "authors":
-        return Export(*named, {"name": str, "papers": int}, author)
+        return VectorExport(*named, {"name": str, "papers": int}, author)
     return _papers(named, model)
 
 
-def _papers(named: Named, model: Model) -> Export:
+def _papers(named: Named, model: Model) -> VectorExport:
     library, place_of = model.library, {id: place for place, id in enumerate(named.ids)}
     rows = as_rows(list(map(library.ids.find, named.ids)))
     boost, blank = boosts(library, rows), model.blank(rows)
@@ -47,8 +47,8 @@ def _papers(named: Named, model: Model) -> Export:
         }
 
     columns = _OF_PAPERS | {"boost": float, "blank": bool}
-    return Export(*named, columns, paper, {"boosts": boost, "blank": blank})
+    return VectorExport(*named, columns, paper, {"boosts": boost, "blank": blank})
 
 
-def bare(named: Named) -> Export:
-    return Export(*named, {}, lambda _: {})
+def bare(named: Named) -> VectorExport:
+    return VectorExport(*named, {}, lambda _: {})

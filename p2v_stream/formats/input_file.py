@@ -29,7 +29,7 @@ class DamagedFile(P2VError):
     """A file cannot be read to its end. What came before the damage was read."""
 
 
-class Named:
+class NamedInput:
     """Any input, with the columns that the user has named and those that were not read."""
 
     def __init__(self, name: str, columns: Mapping[str, str]) -> None:
@@ -37,7 +37,7 @@ class Named:
         self.unread: list[str] = []
 
 
-class Source(Named):
+class InputFile(NamedInput):
     """Bytes that are not UTF-8 pass through as surrogates, so they spoil only their own record."""
 
     def __init__(self, path: Path, binary: Any, columns: Mapping[str, str]) -> None:
@@ -120,7 +120,7 @@ class Source(Named):
 
 
 @contextmanager
-def opened(path: Path, columns: Mapping[str, str] | None = None) -> Iterator[Source]:
+def opened(path: Path, columns: Mapping[str, str] | None = None) -> Iterator[InputFile]:
     from xopen import xopen
 
     piped = path == STANDARD_INPUT
@@ -128,7 +128,7 @@ def opened(path: Path, columns: Mapping[str, str] | None = None) -> Iterator[Sou
         open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as file,
         xopen(file, "rb", threads=0) as unpacked,
     ):
-        yield Source(path, unpacked, columns or {})
+        yield InputFile(path, unpacked, columns or {})
 
 
 def files_in(folder: Path) -> Iterator[Path]:

@@ -20,7 +20,7 @@ CHARACTERS_KEPT = 2000  # of a record that is set aside
 
 
 @dataclass(slots=True)
-class Found:
+class RawEvent:
     place: str
     value: object  # an event that is not yet validated, or the `InvalidEvent` that stands for one
     line: bytes  # the same as a message
@@ -35,7 +35,7 @@ class Found:
             return Rejection(reason=str(error), place=self.place)
 
 
-def converted(place: str, convert: Convert, record: object) -> list[Found]:
+def converted(place: str, convert: Convert, record: object) -> list[RawEvent]:
     """The events that a record stands for, or else its rejection."""
     try:
         events = list(convert(record))
@@ -55,14 +55,14 @@ def converted(place: str, convert: Convert, record: object) -> list[Found]:
         return [unreadable(place, f"a field is missing or has the wrong form ({error})", record)]
     if any(len(line) > MAX_EVENT_BYTES for line in lines):
         return [unreadable(place, TOO_LONG, record)]
-    return [Found(place, event, lines[n], extra=n > 0) for n, event in enumerate(events)]
+    return [RawEvent(place, event, lines[n], extra=n > 0) for n, event in enumerate(events)]
 
 
-def unreadable(place: str, reason: str, record: object) -> Found:
+def unreadable(place: str, reason: str, record: object) -> RawEvent:
     """Its message has no id, so that ingest rejects it too."""
     reason, text = (
         part.encode(errors="backslashreplace").decode()
         for part in (reason, str(record)[:CHARACTERS_KEPT])
     )
     message = json.dumps({"unreadable": reason, "record": text})
-    return Found(place, InvalidEvent(reason), message.encode())
+    return RawEvent(place, InvalidEvent(reason), message.encode())
