@@ -7,6 +7,8 @@ import pytest
 
 from p2v_stream import P2V
 
+collect_ignore = ["p2v_stream/streaming/sinks/redis/client.py"]  # tests/services runs its example
+
 
 @pytest.fixture(scope="session")
 def example_library(tmp_path_factory):

@@ -4,7 +4,17 @@ from pydantic import ValidationError
 
 
 class P2VError(Exception):
-    """A failure that the user can act on. Its message names the cause."""
+    """A failure that the user can act on. Its message names the cause.
+
+    Examples
+    --------
+    >>> from p2v_stream import P2V
+    >>> try:
+    ...     P2V("nowhere").stats()
+    ... except P2VError as error:
+    ...     print(error)
+    nowhere holds no library. `p2v train FILE --state DIR` makes one.
+    """
 
 
 class NotFound(P2VError):

@@ -15,6 +15,18 @@ MOST_COMPARED, PAPERS_NEAR = 100_000, 3000
 
 
 class AuthorResult(TypedDict):
+    """One entry of a ranking of authors.
+
+    Attributes
+    ----------
+    id, name
+        The author's id, which is the folded name where no record gives one, and the name.
+    score
+        Higher is better.
+    papers
+        How many of the library's papers are the author's.
+    """
+
     id: str
     score: float
     name: str

@@ -18,7 +18,13 @@ SETTLED = 1e-4  # retrofitting halves its error at every round
 
 
 class Named(NamedTuple):
-    """`vectors[i]` belongs to `ids[i]`."""
+    """Vectors with their ids.
+
+    Attributes
+    ----------
+    ids, vectors
+        `vectors[i]` belongs to `ids[i]`.
+    """
 
     ids: list[str]
     vectors: Vectors

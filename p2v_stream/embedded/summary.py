@@ -13,21 +13,41 @@ FEW = 0.5  # a share of records below which their lack of a field is pointed out
 
 
 class Summary(TypedDict):
+    """What one call of `train` read, and what came of it.
+
+    Attributes
+    ----------
+    events, rejected
+        How many events were read, and how many records were set aside.
+    records, new, updated, unchanged, merged
+        How many were records of papers, and what became of those.
+    with_abstract, with_date, with_references
+        The shares of those records that have each.
+    references
+        How many were read: as ids, as text or as citations.
+    papers, citations, citations_to_papers
+        Counts of the whole library. The last leaves out citations of works that it does not hold.
+    unread_columns
+        By file, the columns that were not read.
+    advice
+        Sentences on what the input lacked.
+    """
+
     events: int
-    records: int  # of papers; each is then new, updated, unchanged or merged into another
+    records: int
     new: int
     updated: int
     unchanged: int
     merged: int
     rejected: int
-    with_abstract: float  # shares of the records
+    with_abstract: float
     with_date: float
     with_references: float
-    references: int  # that were read, as ids, as text or as citations
-    papers: int  # from here on, of the whole library
+    references: int
+    papers: int
     citations: int
     citations_to_papers: int
-    unread_columns: dict[str, list[str]]  # by file
+    unread_columns: dict[str, list[str]]
     advice: list[str]
 
 

@@ -20,6 +20,14 @@ JOURNALED_TOGETHER = feeding.LOADED_TOGETHER
 
 
 class Report(TypedDict):
+    """What one call of `train` read.
+
+    Attributes
+    ----------
+    events, rejected
+        How many events were read, and how many records were set aside.
+    """
+
     events: int
     rejected: int
 

@@ -10,9 +10,21 @@ from p2v_stream.storage.arrays import best
 
 
 class Missing(TypedDict):
-    id: str  # starts with "written:" where the work has none
-    score: int  # how many papers cite it
-    title: str | None  # the reference, as it is most often written
+    """A work that the library cites and does not hold.
+
+    Attributes
+    ----------
+    id
+        Its id, which starts with "written:" where the work has none.
+    score
+        How many papers cite it.
+    title
+        The reference as it is most often written, if it is ever written out.
+    """
+
+    id: str
+    score: int
+    title: str | None
 
 
 def most_cited_missing(library: Library, k: int) -> list[Missing]:

@@ -32,11 +32,14 @@ STALE = 0.01
 class Result(TypedDict):
     """One entry of a ranking.
 
-    Attributes:
-        id: The paper's canonical id.
-        score: Higher is better. Scores compare only within one ranking.
-        title: The paper's title, if it has one.
-        why: The reasons for its place, where the method gives any.
+    Attributes
+    ----------
+    id, title
+        The paper's canonical id, and its title if it has one.
+    score
+        Higher is better. Scores compare only within one ranking.
+    why
+        The reasons for its place, where the method gives any.
     """
 
     id: str

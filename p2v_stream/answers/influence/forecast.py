@@ -11,11 +11,23 @@ from p2v_stream.storage.arrays import Weights, as_rows
 
 
 class Forecast(TypedDict):
+    """A paper's citations in the next 12 months.
+
+    Attributes
+    ----------
+    id, title
+        The paper's id, and its title if it has one.
+    predicted, low, high
+        The expected count, and the two ends of its interval.
+    after
+        The day from which the 12 months run.
+    """
+
     id: str
     predicted: float
     low: int
     high: int
-    after: str  # the day from which the 12 months run
+    after: str
     title: str | None
 
 

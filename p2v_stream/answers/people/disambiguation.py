@@ -16,10 +16,24 @@ Item = TypeVar("Item")
 
 
 class Person(TypedDict):
-    papers: list[str]  # oldest first
-    name: str  # the fullest spelling
+    """One of the people behind a name.
+
+    Attributes
+    ----------
+    papers
+        Their papers' ids, oldest first.
+    name, id
+        The fullest spelling, and the author id where a record gives one.
+    years
+        The first and the last year of their papers, or empty.
+    coauthors, venues
+        With whom and where they have published most.
+    """
+
+    papers: list[str]
+    name: str
     id: str | None
-    years: list[int]  # the first and the last, or empty
+    years: list[int]
     coauthors: list[str]
     venues: list[str]
 

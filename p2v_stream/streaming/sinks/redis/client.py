@@ -16,7 +16,29 @@ MOST_RESULTS = 1000
 
 
 class VectorClient:
-    """What is left out comes from `P2V_REDIS` and `P2V_NAMESPACE`."""
+    """Reads the vectors that a trainer publishes to Redis.
+
+    Parameters
+    ----------
+    redis
+        Redis's URL. The default comes from `P2V_REDIS`.
+    namespace
+        The prefix of the library's keys. The default comes from `P2V_NAMESPACE`.
+
+    Examples
+    --------
+    With a trainer that has published the papers "a", "b" and "c":
+
+    >>> client = VectorClient()
+    >>> client.snapshot()["papers"]
+    3
+    >>> client.vector("a").shape
+    (100,)
+    >>> client.vector("unknown") is None
+    True
+    >>> sorted(name for name, score in client.similar("a", among=["b", "c"]))
+    ['b', 'c']
+    """
 
     def __init__(self, redis: str | None = None, namespace: str | None = None) -> None:
         given = {"redis": redis, "namespace": namespace}
@@ -25,10 +47,33 @@ class VectorClient:
         self._keys = self._redis.keys
 
     def vector(self, paper: str | int) -> Vectors | None:
-        """For any spelling of an id or an alias. None where no such paper is published."""
+        """One paper's published vector.
+
+        Parameters
+        ----------
+        paper
+            A paper's id or alias, in any spelling.
+
+        Returns
+        -------
+        ndarray of shape (dimension,), or None
+            Of unit length, or None where no such paper is published.
+        """
         return self.vectors([paper])[0]
 
     def vectors(self, papers: Iterable[str | int]) -> list[Vectors | None]:
+        """The published vectors of several papers.
+
+        Parameters
+        ----------
+        papers
+            Their ids or aliases, in any spelling.
+
+        Returns
+        -------
+        list of ndarray or None
+            In the order asked, with None where no such paper is published.
+        """
         keys = map(self._keys.paper, self._own_ids(papers))
         found = self._redis.send(("HGET", key, "vector") for key in keys)
         return [
@@ -43,9 +88,24 @@ class VectorClient:
         among: Iterable[str | int] | None = None,
         boosted: bool = True,
     ) -> list[tuple[str, float]]:
-        """The k best ids with their scores: the cosine, times the result's boost if `boosted`.
+        """The papers nearest to one paper.
 
-        Candidates come from Redis's vector set, or from `among`, which works on any Redis.
+        Parameters
+        ----------
+        paper
+            A paper's id or alias, in any spelling.
+        k
+            The most results to give, up to 1,000.
+        among
+            The ids of the candidates, which works on any Redis. The default searches Redis's vector
+            set.
+        boosted
+            Whether each cosine is multiplied by the result's boost.
+
+        Returns
+        -------
+        list of (str, float)
+            Ids with their scores, best first.
         """
         [name] = self._own_ids([paper])
         if not 0 < k <= MOST_RESULTS:
@@ -62,7 +122,14 @@ class VectorClient:
         return sorted(scores.items(), key=lambda item: -item[1])[:k]
 
     def snapshot(self) -> dict[str, Any] | None:
-        """Describes the latest snapshot, if there has been one."""
+        """Describes the latest snapshot that the trainer has published.
+
+        Returns
+        -------
+        dict or None
+            Its `version`, `time`, `dimension`, `papers`, `space` and whether it is `provisional`,
+            or None if there has been none.
+        """
         [fields] = self._redis.send([("HGETALL", self._keys.snapshot)])
         if not fields:
             return None
