@@ -1,1 +1,4 @@
-"""The services. A paper passes through `ingest`, then `trainer`, and ends in one of the `sinks`."""
+"""The services. A paper passes through `ingest`, `trainer` and `publishing`, and ends in `sinks`.
+
+`connections` has the clients for Kafka and Redis, and `monitoring` the metrics and health checks.
+"""

@@ -9,9 +9,13 @@ import pytest
 from p2v_stream import P2V, P2VError, VectorClient
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
-from p2v_stream.state.folder import State
+from p2v_stream.storage.store import Store
+from p2v_stream.streaming.connections.redis import RedisConnection
+from p2v_stream.streaming.publishing.forecasting import Forecasting
+from p2v_stream.streaming.publishing.publisher import Publisher
+from p2v_stream.streaming.publishing.source import RecordSource
 from p2v_stream.streaming.sinks.redis.sink import RedisSink
-from p2v_stream.streaming.trainer.forecasting import Forecasting
+from p2v_stream.streaming.sinks.redis.vector_set import VectorSet
 from tests.helpers import PAPERS, deltas
 from tests.services.deployment import eventually, free_ports
 from tests.services.failover import RedisPair
@@ -22,21 +26,25 @@ INDEX, IDS = "p2v:{index}:papers", [paper["id"] for paper in PAPERS]
 class Publishing:
     """The trainer's side of Redis, turned by hand."""
 
-    def __init__(self, url, folder):
-        self.engine = Engine(Settings(redis=url, threads=1))
-        self.sink = RedisSink(State(self.engine), Forecasting(self.engine, folder))
+    def __init__(self, url, folder, engine=None):
+        settings = Settings(redis=url, threads=1)
+        self.engine, redis = engine or Engine(settings), RedisConnection(settings)
+        source = RecordSource(self.engine, Forecasting(self.engine, folder))
+        vector_set = VectorSet(redis, source, settings, Store())
+        sink = RedisSink(redis, self.engine.space, vector_set, lambda: True, lambda: "topic 0")
+        self.publisher = Publisher(source, sink, Store())
 
     def apply(self, events):
-        self.sink.publish(self.engine.apply(deltas(events)))
+        self.publisher.publish(self.engine.apply(deltas(events)))
 
     def settle(self):
-        self.sink.check()
-        self.sink.begin_snapshot()
-        while self.sink.busy:
-            self.sink.step()
-        while self.sink.indexing:
-            self.sink.index()
-        return self.sink.healthy
+        self.publisher.check()
+        self.publisher.begin_snapshot()
+        while self.publisher.busy:
+            self.publisher.step()
+        while self.publisher.needs_maintenance:
+            self.publisher.maintain()
+        return self.publisher.healthy
 
 
 @pytest.fixture
@@ -159,7 +167,7 @@ def test_after_a_failover_behind_one_address_writes_reach_the_new_primary(server
         assert trainer.settle()
         pair.fail_over()
         trainer.apply(PAPERS[10:20])
-        assert not trainer.sink.healthy
+        assert not trainer.publisher.healthy
         assert trainer.settle() and VectorClient(pair.primary_url).vector(IDS[19]) is not None
 
 
@@ -199,3 +207,84 @@ def test_a_replica_gets_the_vectors_that_move(redis, with_vector_sets, start_red
     trainer.engine.train(100_000)
     assert trainer.settle() and held(redis) != before
     eventually(lambda: held(replica) == held(redis), seconds=20)
+
+
+def versions(redis):
+    hashes = redis.keys("*:paper:*") + redis.keys("*:author:*")
+    return {key.decode(): redis.hget(key, "version") for key in hashes}
+
+
+def calls(redis, command):
+    return redis.info("commandstats").get(f"cmdstat_{command}", {}).get("calls", 0)
+
+
+def test_a_trainer_that_restarts_rewrites_nothing(deployment, redis):
+    deployment.env["P2V_REDIS"] = redis.url
+    deployment.look_at(redis.url)
+    P2V(deployment.state, effort=0.05).train(PAPERS)
+    key = f"{deployment.namespace}:paper:{IDS[-1]}"
+    trainer = deployment.trainer("--no-vector-set")
+    eventually(lambda: redis.hexists(key, "influence"))
+    trainer.stop()
+    before = versions(redis)
+    redis.hdel(key, "influence")  # only a snapshot with a fitted forecaster can put it back
+    trainer = deployment.trainer("--no-vector-set")
+    eventually(lambda: redis.hexists(key, "influence"))
+    trainer.stop()
+    assert [name for name, version in versions(redis).items() if version != before[name]] == [key]
+
+
+def test_a_restart_mends_only_the_keys_that_were_tampered_with(redis, tmp_path):
+    def contents():
+        hashes = {key: redis.hgetall(key) | {b"version": 0} for key in versions(redis)}
+        return hashes | {key: redis.get(key) for key in redis.keys("p2v:alias:*")}
+
+    trainer = Publishing(redis.url, tmp_path)
+    trainer.apply([*PAPERS[:50], {"id": IDS[0], "aliases": ["a", "b"]}])
+    assert trainer.settle()
+    expected, before = contents(), versions(redis)
+    harmed = [*(f"p2v:paper:{name}" for name in IDS[:5]), redis.keys("p2v:author:*")[0].decode()]
+    redis.delete(harmed[0], "p2v:alias:a")
+    redis.hset(harmed[1], "vector", redis.hget(harmed[2], "vector"))
+    for key, field in zip(harmed[2:], ("vector", "boost", "space", "name"), strict=True):
+        redis.hset(key, field, "7")
+    redis.mset({"p2v:alias:b": IDS[1], "p2v:alias:gone": IDS[1]})
+    for kind in ("paper", "author"):
+        redis.hset(f"p2v:{kind}:gone", "vector", "")
+    assert Publishing(redis.url, tmp_path, trainer.engine).settle() and contents() == expected
+    assert {key for key, now in versions(redis).items() if now != before[key]} == {*harmed}
+
+
+@pytest.mark.parametrize("protocol", [2, 3])
+def test_a_restart_keeps_the_vector_set_and_mends_it(redis, with_vector_sets, tmp_path, protocol):
+    url, ask = f"{redis.url}?protocol={protocol}", redis.execute_command
+    trainer = Publishing(url, tmp_path)
+    trainer.apply([*PAPERS[:50], {"id": "blank"}])
+    assert trainer.settle()
+
+    def additions_by_a_restart():
+        before, restarted = calls(redis, "VADD"), Publishing(url, tmp_path, trainer.engine)
+        assert restarted.settle() and restarted.settle()
+        return calls(redis, "VADD") - before - 1  # one tries whether Redis has the command
+
+    def embeddings():
+        return [ask("VEMB", INDEX, name) for name in [*IDS[:50], "blank", "stranger"]]
+
+    expected, elsewhere = embeddings(), ("VALUES", 100, *range(100))
+    assert additions_by_a_restart() == 0
+    ask("VREM", INDEX, IDS[0])
+    for name in (IDS[1], "blank"):
+        ask("VADD", INDEX, *elsewhere, name, "NOQUANT")
+    assert additions_by_a_restart() == 2 and embeddings() == expected
+    ask("VADD", INDEX, *elsewhere, "stranger", "NOQUANT")
+    assert additions_by_a_restart() == 50 and embeddings() == expected
+
+
+def test_a_set_that_its_user_may_not_read_is_built_again(redis, with_vector_sets, tmp_path):
+    redis.execute_command("ACL SETUSER", "t", "on", ">a", "~p2v:*", "+@all", "-vemb")
+    trainer = Publishing(url := redis.url.replace("//", "//t:a@"), tmp_path)
+    trainer.apply(PAPERS[:10])
+    assert trainer.settle()
+    redis.execute_command("VREM", INDEX, IDS[0])
+    assert Publishing(url, tmp_path, trainer.engine).settle()
+    assert redis.execute_command("VCARD", INDEX) == 10

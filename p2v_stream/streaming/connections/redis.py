@@ -69,6 +69,10 @@ class Keys:
     def next_index(self) -> str:
         return f"{self.namespace}:{{index}}:next"
 
+    @property
+    def index_moves(self) -> str:
+        return f"{self.namespace}:{{index}}:moves"
+
 
 class RedisConnection:
     """One server or a cluster, whichever answers at the URL."""

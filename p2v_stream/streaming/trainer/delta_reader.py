@@ -39,7 +39,8 @@ class DeltaReader:
             )
         self._partition = TopicPartition(self._topic, 0)
         self._reader: KafkaConsumer | None = None
-        self._applied = position.next_offset if position.topic_id == self.topic_id else 0
+        self.is_resuming = position.topic_id == self.topic_id
+        self._applied = position.next_offset if self.is_resuming else 0
         self._is_confirmed = True
         self._resumed: set[object] | None = None  # the sources that were met since a loss
 

@@ -17,23 +17,24 @@ from p2v_stream.settings import Settings
 from p2v_stream.state.folder import FolderInUse, State, StateFolder
 from p2v_stream.state.journal import Batch
 from p2v_stream.state.room import NoRoom
-from p2v_stream.streaming.connections.redis import RedisFailure
+from p2v_stream.storage.store import Store
+from p2v_stream.streaming.connections.redis import RedisConnection, RedisFailure
 from p2v_stream.streaming.monitoring.health import Health
 from p2v_stream.streaming.monitoring.topic_monitor import TopicMonitor
 from p2v_stream.streaming.monitoring.trainer_metrics import TrainerMetrics
-from p2v_stream.streaming.pacing import Budget, Every
+from p2v_stream.streaming.pacing import Every
+from p2v_stream.streaming.publishing.forecasting import Forecasting
+from p2v_stream.streaming.publishing.publisher import Publisher
+from p2v_stream.streaming.publishing.schedule import PublishingSchedule
+from p2v_stream.streaming.publishing.source import RecordSource
 from p2v_stream.streaming.sinks.redis.ownership import Ownership
 from p2v_stream.streaming.sinks.redis.sink import RedisSink
+from p2v_stream.streaming.sinks.redis.vector_set import VectorSet
 from p2v_stream.streaming.trainer.checkpointer import Checkpointer
 from p2v_stream.streaming.trainer.delta_reader import DeltaReader
-from p2v_stream.streaming.trainer.forecasting import Forecasting
 
 SLICE = 40_000  # pairs a thread: a few milliseconds, which is all that an arrival waits
 CALM_SLICE = 4 * SLICE  # between slices Kafka is polled, which takes time even if it has nothing
-SNAPSHOTS_SHARE, INDEX_SHARE = 0.1, 0.03  # of the time, while there is other work
-CALM_SHARE = 0.5  # for snapshots, while there is none
-CHECK_SECONDS = 2
-CHECKS_SHARE = 0.3  # while a Redis that hangs makes each one slow
 CALM_SECONDS, QUIET_SECONDS = 0.2, 1  # with no arrival, and with no training either
 MOST_ROLLBACKS = 3  # at one place in the stream
 
@@ -59,11 +60,13 @@ def run_trainer(
             if not monitor.wait_for_kafka(stop):
                 return
             reader = DeltaReader(settings, monitor, state.position, accept_loss)
-            ownership = Ownership(state, path, reader, take_over)
+            redis = RedisConnection(settings)
+            ownership = Ownership(redis, state, reader, path, state.engine.space, take_over)
+            is_new_to_topic = bool(state.sound) and not reader.is_resuming
             try:
                 with closing(reader):
-                    if _wait_for_owner(ownership, state, health, stop):
-                        Trainer(folder, state, reader, ownership, metrics, health).run(stop)
+                    if _wait_for_owner(ownership, is_new_to_topic, health, stop):
+                        Trainer(folder, state, reader, redis, ownership, metrics, health).run(stop)
             except NotFinite:
                 failed_at.append(state.position)
                 if failed_at.count(state.position) >= MOST_ROLLBACKS:
@@ -90,13 +93,15 @@ def _wait_for_lock(folder: StateFolder, stack: ExitStack, health: Health, stop: 
     return False
 
 
-def _wait_for_owner(ownership: Ownership, state: State, health: Health, stop: Event) -> bool:
+def _wait_for_owner(
+    ownership: Ownership, is_new_to_topic: bool, health: Health, stop: Event
+) -> bool:
     """A library that is new to the topic reads none of it until Redis has said whose it is."""
     for attempt in count():
         try:
             ownership.check()
         except RedisFailure as error:
-            if state.sound and not ownership.has_read_topic:
+            if is_new_to_topic:
                 if not attempt:
                     log.warning("%s Waiting for it, to see whose namespace this is.", error)
                 health.beat = time.time()
@@ -114,6 +119,7 @@ class Trainer:
         folder: StateFolder,
         state: State,
         reader: DeltaReader,
+        redis: RedisConnection,
         ownership: Ownership,
         metrics: TrainerMetrics,
         health: Health,
@@ -121,19 +127,25 @@ class Trainer:
         self._state, self._engine, self._reader = state, state.engine, reader
         self._ownership, self._metrics, self._health = ownership, metrics, health
         self._checkpointer = Checkpointer(folder, state, metrics, health)
-        self._forecasting = Forecasting(state.engine, folder.cache)
-        self._sink = RedisSink(state, self._forecasting)
-        self._checking, self._measuring = Budget(), Every(1)
-        self._snapshots, self._steps, self._indexing = Budget(), Budget(), Budget()
+        engine, settings = state.engine, state.engine.settings
+        self._forecasting = Forecasting(engine, folder.cache)
+        source = RecordSource(engine, self._forecasting)
+        vector_set = VectorSet(redis, source, settings, Store())
+        sink = RedisSink(
+            redis, engine.space, vector_set, ownership.allows_writing, ownership.position
+        )
+        self._publisher = Publisher(source, sink, Store())
+        self._publishing = PublishingSchedule(self._publisher, settings.snapshot_seconds)
+        self._measuring = Every(1)
         self._waiting: Batch | None = None  # read, but not yet journaled
-        self._changed_since: float | None = None  # the first change after the last snapshot began
         self._last_work = 0.0
 
     def run(self, stop: Event) -> None:
         n_papers, offset = self._engine.library.ids.n_papers, self._state.position.next_offset
         log.info("Training %d papers, from offset %d", n_papers, offset)
         self._engine.placement.prepare()
-        self._check_redis()
+        self._publisher.check()
+        self._report_health()
         try:
             while not stop.is_set():
                 self._turn()
@@ -153,8 +165,9 @@ class Trainer:
         self._checkpointer.advance()
         can_train = self._engine.schedule.owed and not self._checkpointer.saving
         quiet = time.time() - self._last_work > QUIET_SECONDS
-        has_work = can_train or (quiet and (self._sink.busy or self._sink.indexing))
-        self._take_arrivals(wait_ms=0 if has_work else 5 if self._sink.busy else 100)
+        busy = self._publisher.busy
+        has_work = can_train or (quiet and (busy or self._publisher.needs_maintenance))
+        self._take_arrivals(wait_ms=0 if has_work else 5 if busy else 100)
         if can_train:
             before = self._engine.pairs_trained.copy()
             pairs = CALM_SLICE if self._is_calm() else SLICE
@@ -163,9 +176,9 @@ class Trainer:
             self._checkpointer.note_change()
             self._note_work()
         if self._forecasting.advance(quiet):
-            self._note_change()
+            self._publishing.note_change()
         self._advance_publishing(quiet)
-        self._health.beat, self._health.redis_up = time.time(), self._sink.healthy
+        self._report_health()
         if self._measuring.is_due():
             self._health.lag = self._reader.lag()
             self._metrics.measure(self._engine)
@@ -181,54 +194,30 @@ class Trainer:
         changes = self._engine.apply(batch.deltas)
         self._state.position = batch.position or self._state.position
         self._reader.confirm()
-        self._sink.publish(changes)
-        self._metrics.applied(batch.deltas, published=self._sink.connected)
+        self._publisher.publish(changes)
+        self._metrics.applied(batch.deltas, published=self._publisher.connected)
         self._forecasting.stale = True
         return self._note_work()
 
     def _is_calm(self) -> bool:
-        return self._sink.seconds_since_arrival > CALM_SECONDS
+        return self._publisher.seconds_since_arrival > CALM_SECONDS
 
     def _note_work(self) -> None:
         self._last_work = time.time()
-        self._note_change()
-
-    def _note_change(self) -> None:
-        self._changed_since = self._changed_since or time.time()
-        self._health.unpublished_since = self._health.unpublished_since or self._changed_since
+        self._publishing.note_change()
 
     def _advance_publishing(self, quiet: bool) -> None:
-        if self._checking.allows(CHECKS_SHARE, 0.05 if self._sink.waiting else CHECK_SECONDS):
-            with self._checking.spending():
-                self._check_redis()
-        self._sink.publish_forecasts()
-        if self._sink.busy:
-            training_comes_first = self._engine.schedule.owed and self._sink.is_whole
-            has_way = self._is_calm() and not training_comes_first
-            if self._steps.allows(1 if has_way else SNAPSHOTS_SHARE):
-                with self._steps.spending(), self._snapshots.spending():
-                    is_whole = self._sink.step()
-                if is_whole:
-                    self._health.unpublished_since = self._changed_since
-                    self._metrics.published(self._engine, self._snapshots.spent)
-        elif self._changed_since and self._snapshots.allows(
-            CALM_SHARE, 0 if quiet else self._engine.settings.snapshot_seconds
-        ):
-            self._sink.begin_snapshot()
-            self._changed_since = None
-        elif self._sink.indexing and self._indexing.allows(1 if quiet else INDEX_SHARE):
-            with self._indexing.spending():
-                self._sink.index()
+        self._ownership.may_replace = self._checkpointer.has_saved
+        training = bool(self._engine.schedule.owed)
+        if (seconds := self._publishing.advance(self._is_calm(), quiet, training)) is not None:
+            self._metrics.published(self._engine, seconds)
 
-    def _check_redis(self) -> None:
-        self._sink.check(lambda: self._ownership.allows_writing(self._checkpointer.has_saved))
-        self._health.phase = "standby" if self._ownership.is_standby else "running"
+    def _report_health(self) -> None:
+        health = self._health
+        health.beat, health.redis_up = time.time(), self._publisher.healthy
+        health.unpublished_since = self._publishing.unpublished_since
+        health.phase = "standby" if self._ownership.is_standby else "running"
 
     def _publish_the_rest(self) -> None:
-        self._sink.check(lambda: self._ownership.allows_writing(has_saved=False))
-        for _ in range(2):  # the snapshot under way, then one of the final vectors
-            while self._sink.busy:
-                self._sink.step()
-            if self._changed_since:
-                self._sink.begin_snapshot()
-                self._changed_since = None
+        self._ownership.may_replace = False  # a trainer that is stopping replaces nobody
+        self._publishing.finish()

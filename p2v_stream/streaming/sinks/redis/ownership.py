@@ -3,15 +3,13 @@
 import logging
 import socket
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from pydantic import BaseModel
 
 from p2v_stream.errors import P2VError
-from p2v_stream.state.folder import State
 from p2v_stream.streaming.connections.redis import RedisConnection, RedisFailure
 from p2v_stream.streaming.monitoring.heartbeat import is_beating
-from p2v_stream.streaming.trainer.delta_reader import DeltaReader
 
 REPLACED_KEPT = 8
 
@@ -20,6 +18,26 @@ log = logging.getLogger(__name__)
 
 class NotTheOwner(P2VError):
     """Another library, or a newer trainer, has the namespace."""
+
+
+class Claimant(Protocol):
+    """Who asks for the namespace. A claim raises the epoch, which is saved with the library."""
+
+    library: str
+    home: str | None  # its folder's identity
+    epoch: int
+    sound: int  # its last whole checkpoint, or 0
+
+
+class Progress(Protocol):
+    """How far the claimant has read the deltas topic."""
+
+    topic_id: str
+    is_resuming: bool  # whether its library has read this topic before
+
+    def applied(self) -> int: ...
+
+    def end(self) -> int: ...
 
 
 class Owner(BaseModel):
@@ -38,19 +56,31 @@ class _Found(NamedTuple):
 
 
 class Ownership:
-    def __init__(self, state: State, folder: Path, reader: DeltaReader, take_over: bool) -> None:
-        self._state, self._reader, self._take_over = state, reader, take_over
-        self._redis = RedisConnection(state.engine.settings)
-        self._keys, self._folder = self._redis.keys, f"{socket.gethostname()}:{folder.resolve()}"
-        self.has_read_topic = state.position.topic_id == reader.topic_id
+    def __init__(
+        self,
+        redis: RedisConnection,
+        claimant: Claimant,
+        progress: Progress,
+        folder: Path,
+        space: str,
+        take_over: bool,
+    ) -> None:
+        self._redis, self._keys, self._space = redis, redis.keys, space
+        self._claimant, self._progress, self._take_over = claimant, progress, take_over
+        self._folder = f"{socket.gethostname()}:{folder.resolve()}"
+        self.may_replace = False  # another folder's trainer: only once this one has saved
         self.is_standby = self._has_claimed = False
         self._goal: int | None = None  # to be reached before another folder's trainer is stopped
+
+    def position(self) -> str:
+        """To be written with each commit, so that a trainer that is behind Redis can tell."""
+        return f"{self._progress.topic_id} {self._progress.applied()}"
 
     def check(self) -> None:
         """Raises if another library has the namespace. Writes nothing."""
         self._refuse_another(self._look())
 
-    def allows_writing(self, has_saved: bool) -> bool:
+    def allows_writing(self) -> bool:
         """Claims the namespace once nothing else could stop this trainer. Writing then waits
         until the library is as far on as Redis, so that no key is removed and put back.
         """
@@ -59,19 +89,19 @@ class Ownership:
             self._defend(found)
         else:
             self._refuse_another(found)
-            if not self._is_ready(found, has_saved):
+            if not self._is_ready(found):
                 return False
-            self._state.epoch = max(self._state.epoch, found.epoch) + 1
+            self._claimant.epoch = max(self._claimant.epoch, found.epoch) + 1
             self._claim(found, firm=self._take_over or bool(found.owner))
-        return self._reader.applied() >= min(found.published, self._reader.end())
+        return self._progress.applied() >= min(found.published, self._progress.end())
 
     def _refuse_another(self, found: _Found) -> None:
-        owner, state = found.owner, self._state
+        owner, claimant = found.owner, self._claimant
         if self._take_over:
             return
-        if owner and owner.library != state.library:
+        if owner and owner.library != claimant.library:
             holder = f"the library {owner.library} in {owner.folder}"
-        elif not (owner or self.has_read_topic or found.space in (None, state.engine.space)):
+        elif not (owner or self._progress.is_resuming or found.space in (None, self._space)):
             holder = f"the library {found.space}"  # release 0.1 named no owner
         else:
             return
@@ -80,35 +110,35 @@ class Ownership:
             "not hold. Check --state and --namespace, or replace that library with --take-over."
         )
 
-    def _is_ready(self, found: _Found, has_saved: bool) -> bool:
+    def _is_ready(self, found: _Found) -> bool:
         if self._is_ours(found.owner) or not (found.owner or found.epoch):
-            return bool(self._state.sound)  # so that a restart has the same identity
-        was_replaced = found.owner and self._state.home in found.owner.replaced.split()
+            return bool(self._claimant.sound)  # so that a restart has the same identity
+        was_replaced = found.owner and self._claimant.home in found.owner.replaced.split()
         must_wait = bool(was_replaced and not self._take_over and is_beating(self._redis))
         if must_wait and not self.is_standby and found.owner:
             log.info("The trainer on %s has replaced this one. Standing by.", found.owner.folder)
         self.is_standby = must_wait
         if self._goal is None:
-            self._goal = self._reader.end()
-        return has_saved and not must_wait and self._reader.applied() >= self._goal
+            self._goal = self._progress.end()
+        return self.may_replace and not must_wait and self._progress.applied() >= self._goal
 
     def _defend(self, found: _Found) -> None:
-        owner, state = found.owner, self._state
-        is_mistaken = owner and owner.library != state.library and not owner.firm
-        if found.epoch > state.epoch and not is_mistaken:
+        owner, claimant = found.owner, self._claimant
+        is_mistaken = owner and owner.library != claimant.library and not owner.firm
+        if found.epoch > claimant.epoch and not is_mistaken:
             where = f", on {owner.folder}," if owner and not self._is_ours(owner) else ""
             raise NotTheOwner(
                 f"A newer trainer{where} is writing the namespace {self._keys.namespace}."
             )
-        if found.epoch != state.epoch or not self._is_ours(owner):
-            state.epoch = max(state.epoch, found.epoch + 1)
+        if found.epoch != claimant.epoch or not self._is_ours(owner):
+            claimant.epoch = max(claimant.epoch, found.epoch + 1)
             self._claim(found, firm=True)
 
     def _claim(self, found: _Found, firm: bool) -> None:
-        before, home = found.owner or Owner(), self._state.home or ""
+        before, home = found.owner or Owner(), self._claimant.home or ""
         replaced = [one for one in (*before.replaced.split(), before.home) if one not in ("", home)]
         owner = Owner(
-            library=self._state.library,
+            library=self._claimant.library,
             folder=self._folder,
             home=home,
             replaced=" ".join(replaced[-REPLACED_KEPT:]),
@@ -117,7 +147,10 @@ class Ownership:
         fields = sum(owner.model_dump().items(), ())
         try:
             self._redis.send(
-                [("HSET", self._keys.owner, *fields), ("SET", self._keys.epoch, self._state.epoch)]
+                [
+                    ("HSET", self._keys.owner, *fields),
+                    ("SET", self._keys.epoch, self._claimant.epoch),
+                ]
             )
         except RedisFailure as error:
             if not (error.is_full and self._is_ours(before)):  # its owner may still delete keys
@@ -126,7 +159,7 @@ class Ownership:
 
     def _is_ours(self, owner: Owner | None) -> bool:
         return bool(
-            owner and (owner.library, owner.home) == (self._state.library, self._state.home)
+            owner and (owner.library, owner.home) == (self._claimant.library, self._claimant.home)
         )
 
     def _look(self) -> _Found:
@@ -145,5 +178,5 @@ class Ownership:
             Owner.model_validate(fields) if fields else None,
             int(epoch or 0),
             space and space.decode(),
-            int(offset) if topic_id == self._reader.topic_id else 0,
+            int(offset) if topic_id == self._progress.topic_id else 0,
         )

@@ -12,7 +12,8 @@ class WriteSentinels:
         self._keys: list[str] = []
         self._last = b""
 
-    def are_as_left(self) -> bool:
+    def match(self) -> bool:
+        """Whether every node has the value that was written last."""
         return set(self._redis.send(self._reading())) == {self._last}
 
     def reset(self) -> None:

@@ -1,200 +1,130 @@
-"""Keeps Redis equal to the library: new papers at once, and the rest in snapshots."""
+"""Redis as a sink: a hash for each paper and author, a string for each alias, and a vector set."""
 
-import logging
-import random
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain
 
-import numpy as np
-
-from p2v_stream.library.ids import Status
-from p2v_stream.library.library import Changes
-from p2v_stream.state.folder import State
-from p2v_stream.storage.arrays import Rows, as_rows
+from p2v_stream.storage.arrays import Mask
 from p2v_stream.streaming.connections.redis import Command, RedisConnection, RedisFailure
-from p2v_stream.streaming.pacing import Every
-from p2v_stream.streaming.sinks.redis.commands import Commands
-from p2v_stream.streaming.sinks.redis.orphans import corrections
+from p2v_stream.streaming.sinks.redis.layout import Layout
 from p2v_stream.streaming.sinks.redis.sentinels import WriteSentinels
 from p2v_stream.streaming.sinks.redis.vector_set import VectorSet
-from p2v_stream.streaming.trainer.forecasting import Forecasting
+from p2v_stream.streaming.sinks.sink import (
+    Kind,
+    Papers,
+    Records,
+    Sink,
+    SinkFailure,
+    SinkFull,
+    Summary,
+)
 
-KEYS_PER_STEP = 128
-KEYS_SPOT_CHECKED = 16
-FORECASTS_SECONDS = 0.25
 
-log = logging.getLogger(__name__)
+class RedisSink(Sink):
+    """A commit is one round trip. A full Redis loses its vector set, and still takes deletions.
 
-
-class RedisSink:
-    """While Redis is away nothing is sent, and while it is full only deletions are. Everything is
-    sent again once `check` finds that it takes writes.
+    `may_write` and `position` come from the namespace's `Ownership`.
     """
 
-    def __init__(self, state: State, forecasting: Forecasting) -> None:
-        self._state, self._engine, self._library = state, state.engine, state.engine.library
-        self._redis, self._forecasting = RedisConnection(state.engine.settings), forecasting
-        self._keys, self._vector_set = self._redis.keys, VectorSet(self._redis, state.engine)
-        self._entries = self._new_entries()
-        self._version, self._may_have_forecasts = 0, True
+    name = "Redis"
+
+    def __init__(
+        self,
+        redis: RedisConnection,
+        space: str,
+        vector_set: VectorSet,
+        may_write: Callable[[], bool],
+        position: Callable[[], str],
+    ) -> None:
+        self._redis, self._keys, self._space = redis, redis.keys, space
+        self._layout, self._sentinels = Layout(redis.keys, space), WriteSentinels(redis)
+        self._vector_set, self._may_write, self._position = vector_set, may_write, position
+        self._pending: list[Command] = []
+        self._version = 0
         self._snapshot_version: bytes | None = None  # as written last
-        self._sentinels = WriteSentinels(self._redis)
-        self._unforecast: list[int] = []
-        self._last_arrival, self._late_forecasts = 0.0, Every(FORECASTS_SECONDS)
-        self._steps: Iterator[None] | None = None
-        self._removals: Iterator[Iterator[Command]] | None = None  # of orphans, from a full Redis
-        self._may_write = self._is_full = self._warned = self.is_whole = self.connected = False
+        self._is_full = self._is_complete = False
 
-    @property
-    def busy(self) -> bool:
-        return self._steps is not None or self._removals is not None
+    def upsert(self, records: Records) -> None:
+        self._pending += self._layout.writes(records, self._next_version())
+        if isinstance(records, Papers):
+            self._vector_set.note(records)
 
-    @property
-    def indexing(self) -> bool:
-        return self.connected and self._vector_set.busy
+    def delete(self, kind: Kind, keys: Iterable[str]) -> None:
+        for name in keys:
+            self._pending.append(("DEL", self._layout.key(kind, name)))
+            if kind == "paper" and not self._is_full:
+                self._pending += self._vector_set.removal(name)
 
-    @property
-    def healthy(self) -> bool:
-        return self.connected and not self._warned
+    def commit(self, summary: Summary | None = None) -> None:
+        commands, self._pending = self._pending, []
+        with self._failures():
+            if self._is_full:  # it would refuse the sentinels
+                self._redis.send(commands)
+            elif commands or summary:
+                self._sentinels.write([*commands, ("SET", self._keys.position, self._position())])
+                if summary:  # apart, so that it is never announced in a Redis that has lost writes
+                    self._announce(summary)
 
-    @property
-    def waiting(self) -> bool:
-        """For leave to write, and not for Redis."""
-        return not (self._may_write or self._warned)
-
-    @property
-    def seconds_since_arrival(self) -> float:
-        return time.monotonic() - self._last_arrival
-
-    def check(self, may_write: Callable[[], bool] = lambda: True) -> None:
-        """Sends everything again unless Redis holds what was written last."""
-        keys, ids = self._keys, self._library.ids
-        self._may_write = False
-        with self._outages():
-            self._may_write = may_write()
-            if not self._may_write:
-                self._warned = False
-                return self._disconnect()
-            # A full Redis can evict some papers.
-            rows = as_rows(random.sample(range(len(ids)), min(len(ids), KEYS_SPOT_CHECKED)))
-            tried = ids.having(Status.PAPER, rows).tolist() if self.is_whole else []
-            (version, space), *found = self._redis.send(
-                [("HMGET", keys.snapshot, "version", "space")]
-                + [("EXISTS", keys.paper(ids.names[row])) for row in tried]
+    def is_intact(self, papers: list[str]) -> bool:
+        with self._failures():
+            version, *found = self._redis.send(
+                [("HGET", self._keys.snapshot, "version")]
+                + [("EXISTS", self._keys.paper(name)) for name in papers]  # a full Redis can evict
             )
-            as_left = version == self._snapshot_version and self._sentinels.are_as_left()
-            if not (self.connected and as_left and all(found)):
-                self._version = max(self._version, int(version or 0))
-                self._snapshot_version, self._may_have_forecasts = version, True
-                self._vector_set.abandon_building()
-                self._sentinels.reset()
-                log.info("Publishing all %d papers to Redis", ids.n_papers)
-                self._vector_set.restart(same_space=space == self._engine.space.encode())
-                self._entries, self.is_whole = self._new_entries(), False
-                self._disconnect()
-                self._steps, self.connected = self._republish(), True
-            elif self.is_whole:
+            if not (version == self._snapshot_version and all(found) and self._sentinels.match()):
+                return False
+            if self._is_complete:
                 self._vector_set.check()
+            return True
 
-    def publish(self, changes: Changes) -> None:
-        """New and corrected papers, deletions and aliases."""
-        entries, arrived, corrected = self._entries, changes.arrived, changes.corrected
-        alone, self._last_arrival = self.seconds_since_arrival > FORECASTS_SECONDS, time.monotonic()
-        at_once = alone or len(arrived) >= KEYS_PER_STEP
-        if self.connected and not at_once:
-            self._unforecast += arrived.tolist()
-        is_news = len(arrived) or len(corrected) or changes.renamed or changes.authors_gone
-        gone = chain(entries.names(changes.renamed), entries.unless_authors(changes.authors_gone))
-        if self._is_full and is_news:
-            with self._outages():
-                self._remove(gone)
-        elif self.connected and is_news:
-            with self._outages():
-                self._write(
-                    chain(
-                        entries.papers(arrived, self._next_version(), True, forecast=at_once),
-                        entries.papers(corrected, self._next_version(), False, forecast=False),
-                        gone,
-                    )
-                )
+    def reset(self) -> None:
+        self._pending, self._is_complete = [], False
+        with self._failures():
+            [(version, space)] = self._redis.send(
+                [("HMGET", self._keys.snapshot, "version", "space")]
+            )
+            self._version, self._snapshot_version = max(self._version, int(version or 0)), version
+            self._vector_set.abandon_building()
+            self._sentinels.reset()
+            self._is_full = False
+            self._vector_set.restart(same_space=space == self._space.encode())
 
-    def publish_forecasts(self) -> None:
-        """Papers that come thick and fast get their vectors first, and their forecasts together."""
-        if self._unforecast and self._late_forecasts.is_due():
-            rows = self._library.ids.having(Status.PAPER, as_rows(self._unforecast))
-            self._unforecast = []
-            if self.connected and self._forecasting.ready:
-                with self._outages():
-                    self._sentinels.write(
-                        self._entries.papers(rows, self._next_version(), are_new=False)
-                    )
+    def keys(self, kind: Kind) -> Iterator[str]:
+        with self._failures():
+            yield from self._redis.names(self._layout.key(kind, ""))
 
-    def begin_snapshot(self) -> None:
-        if self.connected and not self.busy:
-            self._steps = self._snapshot()
+    def differs(self, records: Records) -> Mask:
+        with self._failures():
+            if isinstance(records, Papers) and not self._is_complete:
+                self._vector_set.verify(records)
+            return self._layout.differs(records, self._redis.send(self._layout.reads(records)))
 
-    def step(self) -> bool:
-        """Sends a little of the snapshot, so that arrivals do not wait. True once it is whole."""
-        with self._outages():
-            if self._removals:
-                if commands := next(self._removals, None):
-                    self._remove(commands)
-                else:
-                    self._removals = None
-            elif self._steps and next(self._steps, StopIteration):
-                self._steps, self._warned, self.is_whole = None, False, True
-                return True
-        return False
+    def may_write(self) -> bool:
+        try:
+            return self._may_write()
+        except RedisFailure as error:  # also if it is full, since only its owner may delete keys
+            raise SinkFailure(str(error)) from None
 
-    def index(self) -> None:
-        """Brings the vector set a little closer to the hashes."""
-        with self._outages():
+    @property
+    def needs_maintenance(self) -> bool:
+        return self._vector_set.busy
+
+    def maintain(self) -> None:
+        with self._failures():
             self._vector_set.step()
 
-    def _snapshot(self) -> Iterator[None]:
-        ids = self._library.ids
-        withdrawing = self._forecasting.refused and self._may_have_forecasts
-        self._may_have_forecasts = not self._forecasting.refused
-        for rows in _in_steps(len(ids)):
-            papers = ids.having(Status.PAPER, rows)
-            if withdrawing:
-                self._sentinels.write(self._entries.without_forecasts(papers))
-            self._sentinels.write(self._entries.papers(papers, self._next_version(), are_new=False))
-            yield
-        for rows in _in_steps(len(self._library.authors.keys)):
-            self._sentinels.write(self._entries.authors(rows, self._next_version()))
-            yield
-        facts = {
+    def _announce(self, summary: Summary) -> None:
+        fields = {
             "version": (version := self._next_version()),
             "time": round(time.time(), 3),
-            "dimension": self._engine.settings.dimension,
-            "papers": ids.n_papers,
-            "space": self._engine.space,
-            "provisional": int(self._engine.provisional),
+            "dimension": summary.dimension,
+            "papers": summary.papers,
+            "space": summary.space,
+            "provisional": int(summary.provisional),
         }
-        self._write([])  # so that a snapshot is never announced in a Redis that has lost it
-        self._sentinels.write([("HSET", self._keys.snapshot, *sum(facts.items(), ()))])
-        self._snapshot_version = str(version).encode()
-
-    def _republish(self) -> Iterator[None]:
-        for commands in corrections(self._redis, self._entries, self._library.ids):
-            self._write(commands)
-            yield
-        yield from self._snapshot()
-
-    def _write(self, commands: Iterable[Command]) -> None:
-        position = self._state.position
-        reached = "SET", self._keys.position, f"{position.topic_id} {position.next_offset}"
-        self._sentinels.write(chain(commands, [reached]))
-
-    def _remove(self, commands: Iterable[Command]) -> None:
-        """All that a full Redis allows."""
-        self._redis.send(command for command in commands if command[0] == "DEL")
-
-    def _new_entries(self) -> Commands:
-        return Commands(self._keys, self._engine, self._forecasting, self._vector_set)
+        self._sentinels.write([("HSET", self._keys.snapshot, *chain(*fields.items()))])
+        self._snapshot_version, self._is_complete = str(version).encode(), True
 
     def _next_version(self) -> int:
         """The time in milliseconds, so versions also rise across a crash."""
@@ -202,27 +132,17 @@ class RedisSink:
         return self._version
 
     @contextmanager
-    def _outages(self) -> Iterator[None]:
+    def _failures(self) -> Iterator[None]:
         try:
             yield
         except RedisFailure as error:
-            if not self._warned:
-                log.warning("%s Training goes on, and all is sent once Redis is back.", error)
-            self._warned = True
-            if not (error.is_full and self._may_write):
-                self._disconnect()
-            elif not self._is_full:
-                self._disconnect()
-                with suppress(RedisFailure):
-                    self._vector_set.give_way()
-                    self._removals = corrections(self._redis, self._entries, self._library.ids)
-                    self._is_full = True
-
-    def _disconnect(self) -> None:
-        self._steps = self._removals = None
-        self.connected = self._is_full = False
-
-
-def _in_steps(n_rows: int) -> Iterator[Rows]:
-    for start in range(0, n_rows, KEYS_PER_STEP):
-        yield as_rows(np.arange(start, min(start + KEYS_PER_STEP, n_rows)))
+            self._pending, was_full, self._is_full = [], self._is_full, False
+            if not error.is_full:
+                raise SinkFailure(str(error)) from None
+            try:
+                if not was_full:
+                    self._vector_set.drop_to_make_room()
+            except RedisFailure as another:
+                raise SinkFailure(str(another)) from None
+            self._is_full = True
+            raise SinkFull(str(error)) from None

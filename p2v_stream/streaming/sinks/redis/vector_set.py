@@ -3,50 +3,69 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator
-from itertools import product
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.library.ids import Status
-from p2v_stream.model.engine import Engine
-from p2v_stream.storage.arrays import Growing, Rows, Vectors, as_rows
+from p2v_stream.settings import Settings
+from p2v_stream.storage.arrays import Rows, Vectors, as_rows
+from p2v_stream.storage.store import Store
 from p2v_stream.streaming.connections.redis import (
     VECTOR_TYPE,
     Command,
     RedisConnection,
     RedisFailure,
 )
+from p2v_stream.streaming.sinks.redis.row_queue import RowQueue
+from p2v_stream.streaming.sinks.sink import Papers
 
 ADDED_PER_STEP = 8  # each holds Redis for about half a millisecond
 SKETCH_BITS = 256
 MOVED_BITS = 3  # a cosine of about 0.999
 FEWEST_MOVES_FOR_REBUILD = 1000
-# Seconds before a set that gave way is tried again. They double while it does not fit.
+ROWS_COUNTED = 1 << 20  # at a time
+# Seconds before a set that was dropped is tried again. They double while it does not fit.
 FIRST_PAUSE, LONGEST_PAUSE = 4, 600
 
 log = logging.getLogger(__name__)
 
 
+class PaperSource(Protocol):
+    """Where the set gets vectors, since it adds them long after their hashes were written."""
+
+    @property
+    def n_rows(self) -> int: ...
+
+    @property
+    def n_papers(self) -> int: ...
+
+    def paper_rows(self, rows: Rows) -> Rows:
+        """Those of the rows that are papers."""
+
+    def papers(self, rows: Rows) -> Papers:
+        """The records of those of the rows that are papers."""
+
+
 class VectorSet:
-    """Only papers that have moved are added again. Each such move frays the set's graph, so once
-    half of the papers have moved, a new set is built beside it and takes its place.
+    """Only papers that have moved are added again. Each move degrades the set's search graph, so
+    once half of the papers have moved, a new set is built beside it and takes its place.
     """
 
-    def __init__(self, redis: RedisConnection, engine: Engine) -> None:
-        self._redis, self._keys, self._engine = redis, redis.keys, engine
-        self._ids = engine.library.ids
-        shape = engine.settings.dimension, SKETCH_BITS
+    def __init__(
+        self, redis: RedisConnection, source: PaperSource, settings: Settings, store: Store
+    ) -> None:
+        self._redis, self._keys, self._source = redis, redis.keys, source
+        shape = settings.dimension, SKETCH_BITS
         self._planes = np.random.default_rng(0).standard_normal(shape, np.float32)
-        self._sketches = Growing(np.uint8, SKETCH_BITS // 8)  # of the vectors that the set has
-        self._new: dict[int, None] = {}
-        self._moved: dict[int, None] = {}
-        self._blank: set[int] = set()  # left out, as they are nobody's neighbour
-        self._moves = 0
+        self._sketches = store.scratch(np.uint8, SKETCH_BITS // 8)  # of what the set has
+        self._is_left_out = store.scratch(np.bool_)  # blank papers are nobody's neighbour
+        self._new, self._moved = RowQueue(store), RowQueue(store)
+        self._moves = 0  # since the set was built. Redis keeps the count over a restart
         self._built: int | None = None  # rows done, while a set is being built
         self._building = self._keys.index
-        self._is_wanted, self._in_use = engine.settings.vector_set, False
-        self._gave_way, self._pause = False, FIRST_PAUSE
+        self._is_wanted, self._in_use = settings.vector_set, False
+        self._was_dropped, self._pause = False, FIRST_PAUSE
         self._retry_at: float | None = None
 
     @property
@@ -54,60 +73,94 @@ class VectorSet:
         return self._in_use and bool(self._new or self._moved or self._built is not None)
 
     def restart(self, same_space: bool) -> None:
-        """For a Redis whose set may hold anything. One of this space serves meanwhile."""
-        self._in_use = self._is_wanted and not self._gave_way and self._is_possible()
+        """For a Redis whose set may hold anything. One of this space is kept, and every paper
+        must then be passed to `verify` or `note`.
+        """
+        index = self._keys.index
+        self._in_use = self._is_wanted and not self._was_dropped and self._is_possible()
         self._retry_at = None
+        for per_row in (self._sketches, self._is_left_out, self._new, self._moved):
+            per_row.clear()
         if not (same_space and self._in_use):
-            self._redis.send([("UNLINK", self._keys.index)])
-        self._begin_building()
+            self._redis.send([("UNLINK", index)])
+        exists, moves = self._redis.send([("EXISTS", index), ("GET", self._keys.index_moves)])
+        if exists:
+            self._building, self._built, self._moves = index, None, int(moves or 0)
+        else:
+            self._begin_building()
 
-    def note(self, rows: Rows, vectors: Vectors, are_new: bool) -> None:
-        if self._in_use and are_new:
-            self._new.update(dict.fromkeys(rows.tolist()))
-        elif self._in_use:
-            self._sketches.grow(len(self._ids))
-            flips = np.bitwise_count(self._sketch(vectors) ^ self._sketches.values[rows]).sum(
-                axis=1
+    def verify(self, papers: Papers) -> None:
+        """Reads what a set that was kept holds of these papers, and queues those that differ."""
+        if not self._in_use or self._built is not None:
+            return
+        try:
+            replies = self._redis.send(
+                ("VEMB", self._keys.index, key, "RAW") for key in papers.keys
             )
+        except RedisFailure as error:
+            if not error.lacks_command:
+                raise
+            log.info("The vector set is built again, since it cannot be read. %s", error)
+            return self._begin_building()
+        held, is_member = papers.vectors.copy(), np.array([bool(r) for r in replies], np.bool_)
+        for at in np.flatnonzero(is_member).tolist():
+            if len(packed := replies[at][1]) != held[at].nbytes:
+                return self._begin_building()
+            held[at] = np.frombuffer(packed, VECTOR_TYPE)
+        self._remember(papers.rows, held, is_left_out=~is_member)
+        self._new.add(papers.rows[~is_member & ~papers.blank])
+        return self.note(papers)
+
+    def note(self, papers: Papers) -> None:
+        """Queues those of the papers that are new, or far from where the set has them."""
+        rows = papers.rows
+        if self._in_use and papers.are_new:
+            self._new.add(rows)
+        elif self._in_use:
+            self._grow()
+            flips = np.bitwise_count(self._sketch(papers.vectors) ^ self._sketches.values[rows])
+            has_moved = flips.sum(axis=1) > MOVED_BITS
+            has_moved |= papers.blank != self._is_left_out.values[rows]
             is_added = True if self._built is None else rows < self._built
-            self._moved.update(dict.fromkeys(rows[(flips > MOVED_BITS) & is_added].tolist()))
+            self._moved.add(rows[has_moved & is_added & ~self._new.holds(rows)])
 
     def removal(self, name: str) -> Iterator[Command]:
         return (("VREM", key, name) for key in self._sets() if self._in_use)
 
     def check(self) -> None:
-        """For when the hashes are whole."""
-        if self._gave_way:
+        """Starts a new set if this one has the wrong size. For when the hashes are complete."""
+        if self._was_dropped:
             self._retry_at = self._retry_at or time.monotonic() + self._pause
             if time.monotonic() >= self._retry_at:
-                self._gave_way, self._pause = False, min(2 * self._pause, LONGEST_PAUSE)
+                self._was_dropped, self._pause = False, min(2 * self._pause, LONGEST_PAUSE)
                 self.restart(same_space=False)
         elif self._in_use and not self.busy:
             self._pause = FIRST_PAUSE
-            left_out = self._ids.having(Status.PAPER, as_rows(list(self._blank)))
             [held] = self._redis.send([("VCARD", self._keys.index)])
-            if held != self._ids.n_papers - len(left_out):
+            if held != self._source.n_papers - self._count_left_out():
                 self._begin_building()
 
     def abandon_building(self) -> None:
         self._redis.send([("UNLINK", self._keys.next_index)])
 
-    def give_way(self) -> None:
+    def drop_to_make_room(self) -> None:
         """Where Redis is full, the hashes come first."""
         if any(self._redis.send(("UNLINK", key) for key in self._sets())):
             log.warning("Redis is full, so %s is dropped until there is room.", self._keys.index)
-            self._gave_way, self._in_use = True, False
+            self._was_dropped, self._in_use = True, False
 
     def step(self) -> None:
+        most_moves = max(self._source.n_papers / 2, FEWEST_MOVES_FOR_REBUILD)
         if self._new:
-            self._add(_take(self._new), self._sets())
+            self._redis.send(self._additions(self._new.take(ADDED_PER_STEP), self._sets()))
         elif self._built is not None:
             self._build(self._built)
-        elif self._moves + len(self._moved) > max(self._ids.n_papers / 2, FEWEST_MOVES_FOR_REBUILD):
+        elif self._moves + len(self._moved) > most_moves:
             self._begin_building()
         else:
-            self._moves += len(rows := _take(self._moved))
-            self._add(rows, self._sets(), again=True)
+            self._moves += len(rows := self._moved.take(ADDED_PER_STEP))
+            count = "SET", self._keys.index_moves, self._moves
+            self._redis.send([*self._additions(rows, self._sets(), again=True), count])
 
     def _is_possible(self) -> bool:
         """Redis may be too old, or may not let this user run these commands."""
@@ -128,28 +181,42 @@ class VectorSet:
         self._moved.clear()
 
     def _build(self, start: int) -> None:
-        self._built = min(start + ADDED_PER_STEP, len(self._ids))
-        self._add(as_rows(np.arange(start, self._built)), [self._building])
-        if self._built == len(self._ids):
+        self._built = min(start + ADDED_PER_STEP, self._source.n_rows)
+        self._redis.send(self._additions(as_rows(np.arange(start, self._built)), [self._building]))
+        if self._built == self._source.n_rows:
             if self._building != self._keys.index:
                 self._redis.rename(self._building, self._keys.index)
+            self._redis.send([("DEL", self._keys.index_moves)])
             self._building, self._built = self._keys.index, None
 
-    def _add(self, rows: Rows, keys: Iterable[str], again: bool = False) -> None:
-        rows = self._ids.having(Status.PAPER, rows)
-        vectors = self._engine.published(rows).astype(VECTOR_TYPE)
-        self._sketches.grow(len(self._ids))
+    def _additions(self, rows: Rows, keys: Iterable[str], again: bool = False) -> list[Command]:
+        papers, commands = self._source.papers(rows), list[Command]()
+        self._remember(papers.rows, papers.vectors, is_left_out=papers.blank)
+        vectors = papers.vectors.astype(VECTOR_TYPE)
+        for key in keys:
+            for name, vector, is_blank in zip(papers.keys, vectors, papers.blank, strict=True):
+                if again:  # Redis 8.8 does not pass an update in place on to its replicas
+                    commands.append(("VREM", key, name))
+                if not is_blank:  # NOQUANT, as bytes would reorder papers that lie close
+                    commands.append(("VADD", key, "FP32", vector.tobytes(), name, "NOQUANT"))
+        return commands
+
+    def _remember(self, rows: Rows, vectors: Vectors, is_left_out: NDArray[np.bool_]) -> None:
+        self._grow()
         self._sketches.values[rows] = self._sketch(vectors)
-        self._blank.difference_update(rows.tolist())
-        self._blank.update(rows[self._engine.blank(rows)].tolist())
-        commands: list[Command] = []
-        for key, (row, vector) in product(keys, zip(rows.tolist(), vectors, strict=True)):
-            name = self._ids.names[row]
-            if again:  # Redis 8.8 does not pass an update in place on to its replicas
-                commands.append(("VREM", key, name))
-            if row not in self._blank:  # NOQUANT, as bytes would reorder papers that lie close
-                commands.append(("VADD", key, "FP32", vector.tobytes(), name, "NOQUANT"))
-        self._redis.send(commands)
+        self._is_left_out.values[rows] = is_left_out
+
+    def _grow(self) -> None:
+        self._sketches.grow(self._source.n_rows)
+        self._is_left_out.grow(self._source.n_rows)
+
+    def _count_left_out(self) -> int:
+        """A row keeps its flag when its paper is deleted, so only papers count."""
+        flags, count = self._is_left_out.values, 0
+        for start in range(0, len(flags), ROWS_COUNTED):
+            rows = as_rows(start + np.flatnonzero(flags[start : start + ROWS_COUNTED]))
+            count += len(self._source.paper_rows(rows))
+        return count
 
     def _sets(self) -> set[str]:
         return {self._keys.index, self._building}
@@ -157,7 +224,3 @@ class VectorSet:
     def _sketch(self, vectors: Vectors) -> NDArray[np.uint8]:
         """The share of two sketches' bits that differ is the vectors' angle over π."""
         return np.packbits(vectors @ self._planes > 0, axis=1)
-
-
-def _take(waiting: dict[int, None]) -> Rows:
-    return as_rows([waiting.popitem()[0] for _ in range(min(len(waiting), ADDED_PER_STEP))])

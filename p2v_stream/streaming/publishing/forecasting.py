@@ -25,17 +25,17 @@ class Forecasting:
         self._worker: Thread | None = None
         self._budget = Budget(least_pause=2)
         self.stale = True
-        self.refused = False  # for want of history
+        self._lacks_history = False
 
     @property
     def ready(self) -> bool:
         return self._forecaster is not None
 
-    def of(self, rows: Rows) -> Weights:
-        """Shape (n_rows, 3), or (n_rows, 0) while there is no forecast."""
+    def of(self, rows: Rows) -> Weights | None:
+        """Shape (n_rows, 3), or (n_rows, 0) with too little history. None before the first fit."""
         if (forecaster := self._forecaster) and len(rows):
             return forecaster.predict(History(self._engine), rows).round(3)
-        return np.zeros((len(rows), 0), np.float32)
+        return np.zeros((len(rows), 0), np.float32) if self._lacks_history else None
 
     def advance(self, quiet: bool) -> bool:
         """True when a refit has just ended."""
@@ -57,4 +57,4 @@ class Forecasting:
             except TooLittleHistory as error:
                 log.debug("No forecast: %s", error)
                 self._forecaster = None
-            self.refused = self._forecaster is None
+            self._lacks_history = self._forecaster is None

@@ -1,0 +1,1 @@
+"""Finds what has changed in the library, and hands it to a sink."""

@@ -1,0 +1,228 @@
+"""Keeps a sink equal to the library: new papers at once, and the rest in snapshots."""
+
+import logging
+import random
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from enum import Enum, auto
+from itertools import chain, islice
+from typing import get_args
+
+import numpy as np
+
+from p2v_stream.library.library import Changes
+from p2v_stream.storage.arrays import Mask, Rows, as_rows, in_blocks
+from p2v_stream.storage.store import Store
+from p2v_stream.streaming.pacing import Every
+from p2v_stream.streaming.publishing.fingerprints import Fingerprints
+from p2v_stream.streaming.publishing.source import RecordSource
+from p2v_stream.streaming.sinks.sink import Kind, Papers, Records, Sink, SinkFailure, SinkFull
+
+ROWS_PER_STEP, KEYS_PER_STEP = 128, 512
+ROWS_SPOT_CHECKED = 16
+FORECASTS_SECONDS = 0.25
+
+log = logging.getLogger(__name__)
+
+
+class _Access(Enum):
+    NONE = auto()
+    DELETIONS = auto()  # the sink is full
+    ALL = auto()
+
+
+class Publisher:
+    """A snapshot is one pass over the library, in short steps, that sends what has changed.
+
+    On start, and after any failure, the publisher does not know what the sink holds. Its next
+    snapshot compares the two, writes what differs and deletes what is gone.
+    """
+
+    def __init__(self, source: RecordSource, sink: Sink, store: Store) -> None:
+        self._source, self._sink = source, sink
+        width = source.summary().dimension + 2
+        self._papers, self._authors = Fingerprints(store, width), Fingerprints(store, width)
+        self._forecasts = Fingerprints(store, 3)  # apart, as they are unknown until one is fitted
+        self._awaiting_forecasts: list[int] = []
+        self._last_arrival, self._late_forecasts = 0.0, Every(FORECASTS_SECONDS)
+        self._access = _Access.NONE
+        self._steps: Iterator[None] | None = None
+        self._may_write = self._has_failed = False
+        self.is_complete = False  # whether a snapshot has ended since the sink was last reset
+
+    @property
+    def connected(self) -> bool:
+        return self._access is _Access.ALL
+
+    @property
+    def healthy(self) -> bool:
+        return self.connected and not self._has_failed
+
+    @property
+    def waiting(self) -> bool:
+        """For permission to write, and not for the sink to come back."""
+        return not (self._may_write or self._has_failed)
+
+    @property
+    def busy(self) -> bool:
+        """Whether `step` has work."""
+        return self._steps is not None
+
+    @property
+    def needs_maintenance(self) -> bool:
+        return self.connected and self._sink.needs_maintenance
+
+    @property
+    def seconds_since_arrival(self) -> float:
+        return time.monotonic() - self._last_arrival
+
+    def check(self) -> None:
+        """Starts a comparison, unless the sink holds what was written last."""
+        self._may_write = False
+        with self._outages():
+            self._may_write = self._sink.may_write()
+            if not self._may_write:
+                self._access, self._steps, self._has_failed = _Access.NONE, None, False
+            elif not (self.connected and self._sink.is_intact(self._some_published_papers())):
+                self._sink.reset()
+                count, name = self._source.n_papers, self._sink.name
+                log.info("Publishing to %s whatever it lacks of %d papers", name, count)
+                for fingerprints in (self._papers, self._authors, self._forecasts):
+                    fingerprints.clear()
+                self._access, self.is_complete = _Access.ALL, False
+                self._steps = chain(self._mend_aliases(), self._delete_orphans(), self._snapshot())
+
+    def publish(self, changes: Changes) -> None:
+        """Sends a batch's new and corrected papers, deletions and aliases, in one commit."""
+        alone, self._last_arrival = self.seconds_since_arrival > FORECASTS_SECONDS, time.monotonic()
+        if self._access is _Access.NONE:
+            return
+        with self._outages():
+            if self.connected:
+                self._send_arrivals(changes.arrived, alone or len(changes.arrived) >= ROWS_PER_STEP)
+                self._send_papers(changes.corrected)
+                self._upsert(self._source.aliases_among(changes.renamed))
+            self._sink.delete("alias", self._source.absent("alias", changes.renamed))
+            self._sink.delete("paper", self._source.absent("paper", changes.renamed))
+            self._sink.delete("author", self._source.absent("author", changes.authors_gone))
+            self._sink.commit()
+
+    def publish_late_forecasts(self) -> None:
+        """In a busy stream papers get their vectors first, and their forecasts in groups."""
+        if self._awaiting_forecasts and self._late_forecasts.is_due():
+            rows, self._awaiting_forecasts = as_rows(np.unique(self._awaiting_forecasts)), []
+            if self.connected and self._source.has_forecasts:
+                with self._outages():
+                    self._send_papers(rows, with_forecasts=True)
+                    self._sink.commit()
+
+    def begin_snapshot(self) -> None:
+        if self.connected and not self.busy:
+            self._steps = self._snapshot()
+
+    def step(self) -> bool:
+        """Does so little that arrivals need not wait. Returns True if a snapshot has ended."""
+        with self._outages():
+            if self._steps and next(self._steps, StopIteration):
+                self._steps = None
+                if self.connected:
+                    self._has_failed, self.is_complete = False, True
+                    return True
+        return False
+
+    def maintain(self) -> None:
+        with self._outages():
+            self._sink.maintain()
+
+    def _snapshot(self) -> Iterator[None]:
+        for rows in in_blocks(self._source.n_rows, ROWS_PER_STEP):
+            self._send_papers(rows, with_forecasts=True, compare=True)
+            self._sink.commit()
+            yield
+        for rows in in_blocks(self._source.n_author_rows, ROWS_PER_STEP):
+            authors, in_use, identities = self._source.authors(rows)
+            numbers = np.column_stack([authors.vectors, identities])
+            self._upsert_if_different(authors, *self._authors.update(in_use, numbers))
+            self._sink.commit()
+            yield
+        self._sink.commit(self._source.summary())
+
+    def _mend_aliases(self) -> Iterator[None]:
+        """Before orphans go, so that the id of a merged paper always reaches a vector."""
+        for rows in in_blocks(self._source.n_rows, KEYS_PER_STEP):
+            if (aliases := self._source.aliases_of(rows)).keys:
+                self._upsert(aliases.where(self._sink.differs(aliases)))
+                self._sink.commit()
+            yield
+
+    def _delete_orphans(self) -> Iterator[None]:
+        """Those are the sink's keys that the library no longer has."""
+        for kind in get_args(Kind):
+            held = self._sink.keys(kind)
+            while keys := list(islice(held, KEYS_PER_STEP)):
+                self._sink.delete(kind, self._source.absent(kind, keys))
+                self._sink.commit()
+                yield
+
+    def _send_arrivals(self, rows: Rows, at_once: bool) -> None:
+        if not len(rows):
+            return
+        if not at_once:
+            self._awaiting_forecasts += rows.tolist()
+        papers = self._source.papers(rows, at_once and self._source.has_forecasts, are_new=True)
+        self._forecasts.forget(rows)  # the row may have been another paper's
+        self._update_fingerprints(papers)
+        self._upsert(papers)
+
+    def _send_papers(self, rows: Rows, with_forecasts: bool = False, compare: bool = False) -> None:
+        """Sends those that have changed. Where that is unknown, `compare` asks the sink first."""
+        if not len(rows):
+            return
+        papers, changed, unknown = self._update_fingerprints(
+            self._source.papers(rows, with_forecasts)
+        )
+        if compare:
+            self._upsert_if_different(papers, changed, unknown)
+        else:
+            self._upsert(papers.where(changed | unknown))
+
+    def _update_fingerprints(self, papers: Papers) -> tuple[Papers, Mask, Mask]:
+        """Returns the records to send from, those that have changed, and those that may have."""
+        numbers = np.column_stack([papers.vectors, papers.boosts, papers.blank])
+        changed, unknown = self._papers.update(papers.rows, numbers)
+        if papers.forecasts is None:
+            return papers, changed, unknown
+        forecast_changed, forecast_unknown = self._forecasts.update(papers.rows, papers.forecasts)
+        if not (papers.forecasts.size or forecast_changed.any() or forecast_unknown.any()):
+            papers = replace(papers, forecasts=None)  # the sink has none left to remove
+        return papers, changed | forecast_changed, unknown | forecast_unknown
+
+    def _upsert_if_different(self, records: Records, changed: Mask, unknown: Mask) -> None:
+        if (asked := unknown & ~changed).any():
+            changed[asked] = self._sink.differs(records.where(asked))
+        self._upsert(records.where(changed))
+
+    def _upsert(self, records: Records) -> None:
+        if records.keys:
+            self._sink.upsert(records)
+
+    def _some_published_papers(self) -> list[str]:
+        n_rows = self._source.n_rows if self.is_complete else 0
+        rows = random.sample(range(n_rows), min(n_rows, ROWS_SPOT_CHECKED))
+        return self._source.paper_ids(as_rows(rows))
+
+    @contextmanager
+    def _outages(self) -> Iterator[None]:
+        try:
+            yield
+        except SinkFailure as error:
+            if not self._has_failed:
+                name = self._sink.name
+                log.warning("%s Training goes on, and %s catches up once it is back.", error, name)
+            self._has_failed = True
+            if not isinstance(error, SinkFull):
+                self._access, self._steps = _Access.NONE, None
+            elif self._access is not _Access.DELETIONS:
+                self._access, self._steps = _Access.DELETIONS, self._delete_orphans()
