@@ -73,15 +73,16 @@ class Reader:
         Until `prepare` has returned, the old snapshots go on answering and following the journal.
         """
         with self._opening:
-            if (before := self._newest) and not before.is_outdated():
+            if self._newest and not self._newest.is_outdated():
                 return False
-            replica = self._open()
-            prepare(replica.snapshot)
-            with self._following:
-                # A spare that was opened meanwhile may be of a later checkpoint still.
-                if not before or (self._newest or before).checkpoint == before.checkpoint:
-                    self._advance(replica, _journal_end(self._folder))
-            return True
+            while True:
+                before, replica = self._newest_checkpoint(), self._open()
+                prepare(replica.snapshot)
+                with self._following:
+                    if self._newest_checkpoint() == before:  # or a spare was opened meanwhile
+                        self._advance(replica, _journal_end(self._folder))
+                    if self._newest_checkpoint() != before or self._newest is replica:
+                        return True
 
     def follow_journal(self) -> None:
         """Applies what the journal has gained."""
@@ -96,9 +97,12 @@ class Reader:
         if self._temporary:
             self._temporary.cleanup()
 
+    def _newest_checkpoint(self) -> object:
+        return self._newest and self._newest.checkpoint
+
     def _take_unheld(self, newest: "_Replica") -> "_Replica | None":
         def unheld() -> _Replica | None:
-            spares = (spare for spare in self._spares if not spare.holders and spare.can_follow())
+            spares = (spare for spare in self._spares if not spare.holders)
             return next(spares, None) if newest.holders else newest
 
         with self._handover:
@@ -110,13 +114,15 @@ class Reader:
     def _advance(self, replica: "_Replica", end: "_JournalEnd") -> None:
         """Makes it the newest. If it already is, a question stops it after the present batch."""
         try:
-            replica.replay(end, until=lambda: replica.holders > 0)
+            is_whole = replica.replay(end, until=lambda: replica.holders > 0)
         finally:
             with self._handover:
                 replica.is_advancing = False
                 self._handover.notify_all()
         with self._handover:
             if (before := self._newest) and before is not replica:
+                if not is_whole:
+                    return  # it may lack papers that the newest has shown
                 before.replaced_at = time.monotonic()
                 others = before, *self._spares
                 self._spares = [other for other in others if other.checkpoint == replica.checkpoint]
@@ -174,18 +180,18 @@ class _Replica:
     def is_outdated(self) -> bool:
         return self._folder.has_outgrown(self._state)
 
-    def can_follow(self) -> bool:
-        """Later checkpoints delete the journals that an old replica has yet to read."""
-        return self._folder.journal(self._state.journal).exists() or not self.is_outdated()
-
     def has_read(self, end: _JournalEnd) -> bool:
         """A journal may end in half a line, which counts as read until the file changes."""
         place = self._state.journal, self._state.journal_bytes
         return place >= (end.number, end.size) or end == self._read_to
 
-    def replay(self, end: _JournalEnd, until: Callable[[], bool]) -> None:
+    def replay(self, end: _JournalEnd, until: Callable[[], bool]) -> bool:
+        """Returns False if later checkpoints may have deleted a journal before it was read."""
+        first = self._folder.journal(self._state.journal)
         for changes in self._folder.replay(self._state):
             self.snapshot.note(changes)
             if until():
-                return
-        self._read_to = end
+                break
+        else:
+            self._read_to = end
+        return first.exists() or not self.is_outdated()

@@ -102,6 +102,19 @@ def test_a_spare_whose_journal_was_deleted_is_not_used(reader, writer):
     assert reader.n_papers == len(PAPERS) + 5
 
 
+def test_a_checkpoint_whose_journal_is_deleted_while_it_is_prepared_is_not_used(reader, writer):
+    def prepare(_):
+        while arriving:
+            writer.write(arriving.pop())
+            reader.follow_journal()
+            writer.save()
+
+    arriving = UNSEEN[:3]
+    reader.open_checkpoint()
+    writer.save()
+    assert reader.open_checkpoint(prepare) and reader.n_papers == len(PAPERS) + 3
+
+
 def test_half_a_line_in_the_journal_opens_no_spare_again(reader, state):
     with max(state.glob("journal-*")).open("ab") as journal:
         journal.write(b"0123")
