@@ -11,10 +11,9 @@ from p2v_stream.events.delta import Delta, to_delta
 from p2v_stream.events.schema import to_event
 from p2v_stream.formats.synthetic import synthetic_papers
 from p2v_stream.model import feeding
-from p2v_stream.model.engine import Engine
 from p2v_stream.model.schedule import Schedule
 from p2v_stream.settings import Settings
-from p2v_stream.state.folder import State, StateFolder
+from p2v_stream.state.folder import StateFolder
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "p2v-stream/benchmarks"
 LATER_PAPERS = 41_000
@@ -25,14 +24,15 @@ def generated(n_papers: int) -> tuple[StateFolder, list[bytes]]:
     """A library's folder, and the papers that would arrive next as JSON."""
     folder, later = StateFolder(CACHE / str(n_papers)), CACHE / f"{n_papers}-later.jsonl"
     if not folder.exists():
-        papers, engine = synthetic_papers(n_papers + LATER_PAPERS), Engine(Settings())
+        papers, state = synthetic_papers(n_papers + LATER_PAPERS), folder.load_to_write(Settings())
+        engine = state.engine
         feeding.load(engine, (to_delta(to_event(paper)) for paper in islice(papers, n_papers)))
         engine.restart(engine.settings)
         engine.schedule = Schedule(min(engine.schedule.owed, MOST_PAIRS))
         feeding.settle(engine)
         with folder.lock():
             later.write_text("".join(json.dumps(paper) + "\n" for paper in papers))
-            folder.save(State(engine))
+            folder.save(state)
     return folder, later.read_bytes().splitlines()
 
 

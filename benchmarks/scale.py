@@ -65,7 +65,7 @@ def memory() -> dict[str, object]:
     for start in range(0, 10 * BATCH, BATCH):
         engine.apply(as_deltas(later[start : start + BATCH]))
         engine.train(SLICE)
-    engine.rebuild_samplers()
+    engine.samplers.rebuild()
     return {"resident bytes a paper": (_resident() - before) // engine.library.ids.n_papers}
 
 

@@ -1,5 +1,7 @@
 """The exceptions that callers need to know, and plain words for validation errors."""
 
+from pathlib import Path
+
 from pydantic import ValidationError
 
 
@@ -27,6 +29,18 @@ class NoKnownWords(P2VError):
     @classmethod
     def of(cls, text: str) -> "NoKnownWords":
         return cls(f"The library knows none of the words in {text[:80]!r}.")
+
+
+class Damaged(P2VError):
+    def __init__(self, path: Path, how: object) -> None:
+        super().__init__(f"{path} is damaged: {how}.")
+
+
+class NotFinite(P2VError):
+    def __init__(self) -> None:
+        super().__init__(
+            "A vector is not finite. If it happens again, lower `rate` or raise `decay`."
+        )
 
 
 def explain(error: ValidationError) -> str:

@@ -2,8 +2,10 @@ import json
 import subprocess
 import sys
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from threading import Event
+from unittest.mock import patch
 
 import numpy as np
 
@@ -15,6 +17,8 @@ from p2v_stream.library.library import Library
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.journal import Batch
+from p2v_stream.storage import blocks, mapped_store
+from p2v_stream.storage.mapped_store import MappedStore
 
 P2V_COMMAND = Path(sys.executable).with_name("p2v")
 _ALL = list(synthetic_papers(660))
@@ -35,6 +39,53 @@ def library_of(records, min_count=1):
     library = Library(min_count)
     library.apply(deltas(records))
     return library
+
+
+@contextmanager
+def tiny_blocks():
+    """Every library is then large: it is mapped, spills, and shares blocks between checkpoints."""
+    limits = {"SMALL": 0, "IN_MEMORY": 16384, "SMALLEST_WORKING_FILE": 8192, "SPILL_SECONDS": 0}
+    with (
+        patch.object(blocks, "BLOCK_BYTES", 16384),
+        patch.multiple(mapped_store, **limits, SPILL_SHARE=np.inf),
+        patch("os.fsync"),  # of hundreds of files
+    ):
+        yield
+
+
+class SavedStore:
+    """A mapped store that is saved and opened again, with no state folder around it."""
+
+    def __init__(self, folder):
+        self.blocks, self._checkpoints = folder / "blocks", (folder / str(n) for n in count())
+        self.blocks.mkdir(parents=True)
+        self.store = MappedStore(self.blocks, is_writer=True)
+
+    def save(self, scrub=False):
+        self.checkpoint = next(self._checkpoints)
+        self.checkpoint.mkdir()
+        with patch("os.fsync"):
+            self.contents = self.store.begin_save(self.checkpoint, scrub)()
+        self.store.remove_files_except({file.name for file in self.contents.blocks()})
+        return self
+
+    def open(self, is_writer):
+        store = MappedStore(self.blocks, is_writer)
+        store.open(self.contents, self.checkpoint)
+        return store
+
+    def reopen(self):
+        self.store = self.open(is_writer=True)
+        return self.store
+
+    def reloaded(self, library):
+        library.sentences.flush()
+        (library := Library(library.corpus.min_count, self.save().reopen())).check()
+        return library
+
+
+def rows_by_key(id_map):
+    return {key: row for row, key in enumerate(id_map) if key}
 
 
 def contents(library):

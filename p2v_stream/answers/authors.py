@@ -36,7 +36,7 @@ class AuthorResult(TypedDict):
 def author_row(snapshot: Snapshot, author: str) -> int:
     """By id, or by a name that only one author has."""
     authors, folded = snapshot.authors, fold_name(author)
-    if (row := authors.row_of.get(author)) is not None and authors.papers.length(row):
+    if (row := authors.keys.find(author)) is not None and authors.papers.length(row):
         return row
     roll = snapshot.current_names()
     alike = roll.holding(author) or roll.block(Name.of(author))
@@ -60,7 +60,7 @@ def similar_authors(snapshot: Snapshot, author: str, k: int) -> list[AuthorResul
     """In a large library, among those who wrote the papers nearest to the author."""
     authors, row = snapshot.authors, author_row(snapshot, author)
     [vector] = snapshot.model.authors(as_rows([row]))
-    if len(authors.row_of) > MOST_COMPARED:
+    if authors.keys.count > MOST_COMPARED:
         papers = snapshot.nearest.exact(vector, PAPERS_NEAR + authors.papers.length(row) + k)
         rows = np.unique(authors.of_paper.items(papers))
     else:

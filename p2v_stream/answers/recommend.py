@@ -115,4 +115,4 @@ def _by_sentences(snapshot: Snapshot, sentence: str, rows: Rows) -> dict[str, We
 
 def _authors(snapshot: Snapshot, draft: Paper) -> Rows:
     keys = (author_key(author.model_dump(exclude_none=True)) for author in draft.authors or ())
-    return as_rows([row for row in map(snapshot.authors.row_of.get, keys) if row is not None])
+    return as_rows([row for row in map(snapshot.authors.keys.find, keys) if row is not None])

@@ -65,7 +65,7 @@ def _words(model: Model) -> Named:
     rows = np.flatnonzero(corpus.counts.values)
     # Both sources of text train the outputs, but only word–context pairs train the inputs.
     vectors = model.words.u.vectors[rows] + model.words.v.vectors[rows]
-    return Named([corpus.words[row] for row in rows], unit(vectors - vectors.mean(axis=0)))
+    return Named([corpus.words[row] for row in rows.tolist()], unit(vectors - vectors.mean(axis=0)))
 
 
 def _retrofitted(model: Model) -> Vectors:

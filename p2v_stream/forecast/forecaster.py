@@ -9,8 +9,8 @@ from p2v_stream.forecast.examples import examples_before
 from p2v_stream.forecast.features import CitationFeatures
 from p2v_stream.forecast.history import History, Papers, check_history
 from p2v_stream.forecast.regression import Regression
-from p2v_stream.state.cache import keep, recall
 from p2v_stream.storage.arrays import Rows, Weights
+from p2v_stream.storage.cache import keep, recall
 
 FILE = "influence-2.json"  # the number is the version of its layout and its features
 REFIT_DAYS, REFIT_CHANGE = 30, 0.05

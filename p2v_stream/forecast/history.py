@@ -50,7 +50,8 @@ class Papers:
             keys = dict.fromkeys(
                 author_key(one.model_dump(exclude_none=True)) for one in draft.authors or []
             )
-            authors[row] = [library.authors.row_of.get(key, UNKNOWN) for key in keys if key]
+            found = map(library.authors.keys.find, filter(None, keys))
+            authors[row] = [UNKNOWN if at is None else at for at in found]
         rows, days = (np.full(len(drafts), value, np.int32) for value in (UNKNOWN, day))
         return cls(rows, np.zeros(len(rows), np.uint8), days, references, authors, known.tokens)
 

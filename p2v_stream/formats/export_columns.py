@@ -15,7 +15,8 @@ def described(named: Named, model: Model, kind: Kind) -> VectorExport:
     library = model.library
 
     def author(key: str) -> dict[str, Any]:
-        row = library.authors.row_of[key]
+        row = library.authors.keys.find(key)
+        assert row is not None
         return {"name": library.authors.names[row], "papers": library.authors.papers.length(row)}
 
     if kind == "words":

@@ -4,11 +4,10 @@ import sqlite3
 import weakref
 from pathlib import Path
 
-from p2v_stream.errors import P2VError
+from p2v_stream.errors import Damaged, P2VError
 from p2v_stream.events.text import tokenise
 from p2v_stream.library.library import Library
 from p2v_stream.state import stems
-from p2v_stream.state.checkpoint import Damaged
 
 MOST_TERMS = 64
 BYTES_PER_TOKEN, LEAST_BYTES = 16, 10**6  # of the file

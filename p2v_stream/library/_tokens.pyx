@@ -2,17 +2,21 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
+from p2v_stream.storage._strings cimport IdMap
 
-def look_up(list words, dict row_of, placeholder):
+
+def look_up(list words, IdMap vocabulary, placeholder):
     """Each word's row, or else its placeholder; and the set of those words that have no row."""
     cdef list tokens = words.copy()
     cdef set unknown = set()
     cdef Py_ssize_t at
+    cdef int64_t row
     for at in range(len(words)):
-        if (token := row_of.get(words[at])) is None:
-            token = placeholder(words[at])
+        if (row := vocabulary.row_of(words[at])) >= 0:
+            tokens[at] = row
+        else:
+            tokens[at] = placeholder(words[at])
             unknown.add(words[at])
-        tokens[at] = token
     return tokens, unknown
 
 

@@ -1,11 +1,14 @@
 """The graph of authors and their papers. Co-authors are never joined: papers have thousands."""
 
-from pathlib import Path
+import zlib
+
+import numpy as np
 
 from p2v_stream.events.names import fold_name
-from p2v_stream.library.files import Files, json_file, ragged_files, read_json, read_ragged
-from p2v_stream.library.roster import Roster
 from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage._strings import IdMap, Strings
+from p2v_stream.storage.arrays import check_rows
+from p2v_stream.storage.store import Store
 
 
 def author_key(author: dict[str, str]) -> str:
@@ -13,12 +16,19 @@ def author_key(author: dict[str, str]) -> str:
     return author.get("id") or fold_name(author.get("name", ""))
 
 
+def author_hash(key: str) -> int:
+    """Never negative, unlike a word's."""
+    return zlib.crc32(key.encode()) >> 1
+
+
 class Authors:
-    def __init__(self) -> None:
-        self._adopt(Roster())
-        self.names: list[str] = []  # as first written or as corrected, or empty
-        self.of_paper, self.papers = Ragged(), Ragged()
-        self._bereft: set[int] = set()  # those who have lost a paper in this batch
+    def __init__(self, store: Store) -> None:
+        self.keys = IdMap(store, "author-keys", is_text=True)
+        self.key_hashes = store.array("author-hashes", np.int32, is_text=True)
+        self.names = Strings(store, "author-names", is_text=True)  # as first written or corrected
+        self.name_marks = store.array("author-marks", np.uint32)  # checksums, or 0 for no name
+        self.of_paper, self.papers = Ragged(store, "paper-authors"), Ragged(store, "author-papers")
+        self._shrunk: set[int] = set()  # those who have lost a paper in this batch
 
     def write(self, paper: int, authors: list[dict[str, str]]) -> bool:
         """Returns whether the paper's list of authors has changed."""
@@ -28,51 +38,52 @@ class Authors:
             dict.fromkeys(self._claim(one, corrected) for one in authors if author_key(one))
         )
         if rows != before:
-            self.papers.grow(len(self.keys))
             for row in before:
                 self.papers.remove(row, paper)
             self.papers.append_to_each(rows, paper)
             self.of_paper[paper] = rows
-            self._bereft.update(before)
+            self._shrunk.update(before)
         return rows != before
 
     def identity(self, row: int) -> tuple[str, str, int]:
         """Changes when the row is renamed or used again."""
-        return self.keys[row], self.names[row], int(self._roster.generations[row])
+        return self.keys[row], self.names[row], int(self.keys.generations[row])
 
     def sweep(self) -> list[str]:
         """Forgets the authors who have no paper left, and returns their keys."""
-        rows = [row for row in self._bereft if not self.papers.length(row)]
+        rows = [row for row in self._shrunk if not self.papers.length(row)]
         keys = [self.keys[row] for row in rows]
         for row in rows:
-            self._roster.release(row)
-            self.names[row], self.papers[row] = "", []
-        self._bereft.clear()
-        self._roster.take_reused()
+            self.keys.release(row)
+            self.rename(row, "")
+            self.key_hashes.values[row], self.papers[row] = 0, []
+        self._shrunk.clear()
+        self.keys.take_reused()
         return keys
 
-    def _claim(self, author: dict[str, str], corrected: set[int]) -> int:
-        key = author_key(author)
-        if (row := self.row_of.get(key)) is None:
-            row = self._roster.add(key)
-            self.names += [""] * (len(self.keys) - len(self.names))
-        if row in corrected or not self.names[row]:
-            self.names[row] = author.get("name") or self.names[row]
+    def add(self, key: str) -> int:
+        """Gives a new author a row."""
+        if (row := self.keys.add(key)) == len(self.names):
+            for part in (self.key_hashes, self.names, self.name_marks, self.papers):
+                part.grow(row + 1)
+        self.key_hashes.values[row] = author_hash(key)
         return row
 
-    def _adopt(self, roster: Roster) -> None:
-        self._roster, self.keys, self.row_of = roster, roster.names, roster.row_of
+    def rename(self, row: int, name: str) -> None:
+        self.names[row] = name
+        self.name_marks.values[row] = zlib.crc32(name.encode()) | 1 if name else 0
 
-    def snapshot(self) -> Files:
-        return (
-            {"authors.json": json_file({"keys": self.keys.copy(), "names": self.names.copy()})}
-            | ragged_files("paper-authors", self.of_paper)
-            | ragged_files("author-papers", self.papers)
-        )
+    def check(self, n_rows: int) -> None:
+        self.keys.check()
+        self.names.check()
+        self.of_paper.check(n_rows, len(self.keys))
+        self.papers.check(len(self.keys), n_rows)
+        check_rows(self.key_hashes.values, len(self.keys))
 
-    def restore(self, folder: Path, n_rows: int) -> None:
-        saved = read_json(folder / "authors.json")
-        self._adopt(Roster(saved["keys"]))
-        self.names = saved["names"]
-        self.of_paper = read_ragged(folder, "paper-authors", n_rows, len(self.keys))
-        self.papers = read_ragged(folder, "author-papers", len(self.keys), n_rows)
+    def _claim(self, author: dict[str, str], corrected: set[int]) -> int:
+        key, name = author_key(author), author.get("name")
+        if (row := self.keys.find(key)) is None:
+            row = self.add(key)
+        if name and name != (held := self.names[row]) and (row in corrected or not held):
+            self.rename(row, name)
+        return row

@@ -4,13 +4,12 @@ import calendar
 import datetime
 from collections import defaultdict
 from functools import lru_cache
-from pathlib import Path
+from threading import Lock
 
 import numpy as np
-from numpy.typing import NDArray
 
-from p2v_stream.library.files import Files, array_file, read_array
-from p2v_stream.storage.arrays import Counts, Growing
+from p2v_stream.storage.arrays import Counts
+from p2v_stream.storage.store import Store
 
 UNDATED = 0
 YEAR = 365
@@ -33,13 +32,14 @@ def iso(day: int) -> str:
 
 
 class Dates:
-    _distinct: NDArray[np.int32]
-    _counts: Counts
-    _span: tuple[int, int] | None
-
-    def __init__(self) -> None:
-        self.days = Growing(np.int32)
-        self._adopt()
+    def __init__(self, store: Store) -> None:
+        self.days = store.array("days", np.int32)
+        saved = store.facts("dates", self._facts)  # how many papers each distinct day has
+        self._distinct = np.array(saved.get("days", []), np.int32)
+        self._counts: Counts = np.array(saved.get("counts", []), np.int64)
+        self._untallied: defaultdict[int, int] = defaultdict(int)  # papers gained, by day
+        self._span: tuple[int, int] | None = None
+        self._lock = Lock()  # readers ask for the span side by side
 
     def write(self, paper: int, published: str | None) -> None:
         before, day = self.days.values.item(paper), last_day(published)
@@ -54,8 +54,9 @@ class Dates:
         A few mistyped dates cannot move the present, and nor can a stray cluster of them: the
         year up to it must hold a fair part of what the busiest year does.
         """
-        self._span = self._span or self._find_span()
-        return self._span
+        with self._lock:
+            self._span = self._span or self._find_span()
+            return self._span
 
     def _find_span(self) -> tuple[int, int]:
         self._tally()
@@ -82,15 +83,6 @@ class Dates:
             self._distinct, self._counts, places = distinct, counts, distinct.searchsorted(days)
         self._counts[places] += steps
 
-    def _adopt(self) -> None:
-        dated = self.days.values[self.days.values != UNDATED]
-        self._distinct, self._counts = np.unique(dated, return_counts=True)
-        self._untallied: defaultdict[int, int] = defaultdict(int)  # papers gained, by day
-        self._span = None
-
-    def snapshot(self) -> Files:
-        return {"days.npy": array_file(self.days.values.copy())}
-
-    def restore(self, folder: Path, n_rows: int) -> None:
-        self.days.assign(read_array(folder / "days.npy", n_rows))
-        self._adopt()
+    def _facts(self) -> dict[str, list[int]]:
+        self._tally()
+        return {"days": self._distinct.tolist(), "counts": self._counts.tolist()}

@@ -1,11 +1,9 @@
 """The citation graph."""
 
-from pathlib import Path
-
-from p2v_stream.library.files import Files, ragged_files, read_ragged
 from p2v_stream.library.ids import Ids, Status
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Counts, Rows, as_rows
+from p2v_stream.storage.store import Store
 
 
 class Links:
@@ -14,6 +12,10 @@ class Links:
     def __init__(self, references: Ragged | None = None, citers: Ragged | None = None) -> None:
         self.references = references or Ragged()
         self.citers = citers or self.references.transposed()
+
+    @classmethod
+    def stored(cls, store: Store, name: str) -> "Links":
+        return cls(Ragged(store, f"{name}.references"), Ragged(store, f"{name}.citers"))
 
     def __len__(self) -> int:
         return self.references.total
@@ -25,6 +27,10 @@ class Links:
     @property
     def sides(self) -> tuple[Ragged, Ragged]:
         return self.references, self.citers
+
+    def check(self, n_rows: int) -> None:
+        for side in self.sides:
+            side.check(n_rows, n_rows)
 
     def take(self, rows: Rows) -> "Links":
         """A copy of the lists of `rows`, in rows from 0."""
@@ -56,10 +62,9 @@ class Links:
 class Graph:
     """`live` links are counted and trained on. A link with a deleted end is `dormant`."""
 
-    def __init__(self, ids: Ids) -> None:
+    def __init__(self, store: Store, ids: Ids) -> None:
         self._ids = ids
-        self.live = Links()
-        self.dormant = Links()
+        self.live, self.dormant = Links.stored(store, "links"), Links.stored(store, "dormant")
         self.changed: list[int] = []  # both ends of each live link that was gained or lost
         self.citing_changed: set[int] = set()  # rows that gained or lost a reference
         self.loosened: set[int] = set()  # rows that may have lost their last link
@@ -106,18 +111,3 @@ class Graph:
         if others:
             self.changed += others
             self.changed += [row] * len(others)
-
-    def snapshot(self) -> Files:
-        """Live citers are saved too: walks depend on their order."""
-        return (
-            ragged_files("references", self.live.references)
-            | ragged_files("citers", self.live.citers)
-            | ragged_files("dormant-references", self.dormant.references)
-        )
-
-    def restore(self, folder: Path, n_rows: int) -> None:
-        references, citers, dormant = (
-            read_ragged(folder, name, n_rows, n_rows)
-            for name in ("references", "citers", "dormant-references")
-        )
-        self.live, self.dormant = Links(references, citers), Links(dormant)

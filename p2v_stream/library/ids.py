@@ -1,17 +1,15 @@
 """Which row each id stands for, and what that row is."""
 
 from enum import IntEnum
-from itertools import filterfalse
-from pathlib import Path
-from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from p2v_stream.events.ids import ARXIV_DOI, preprint_of
-from p2v_stream.library.files import Files, array_file, json_file, read_array, read_json
-from p2v_stream.library.roster import Roster
-from p2v_stream.storage.arrays import Rows, as_rows
+from p2v_stream.library.name_groups import NameGroups
+from p2v_stream.storage._strings import IdMap
+from p2v_stream.storage.arrays import Rows, as_rows, check_rows
+from p2v_stream.storage.store import Store
 
 
 class Status(IntEnum):
@@ -22,25 +20,26 @@ class Status(IntEnum):
 
 
 class Ids:
-    def __init__(self) -> None:
-        self._adopt(Roster())
-        self.status = bytearray()
-        self.aliases: dict[int, tuple[str, ...]] = {}
+    def __init__(self, store: Store) -> None:
+        self.names = IdMap(store, "ids")
+        self.aliases = NameGroups(store, "aliases")  # by row
         # All that is left of a deleted paper that nothing links to: its id, then its aliases.
-        self.tombstones: dict[str, tuple[str, ...]] = {}
-        self.n_papers = 0
+        self.tombstones = NameGroups(store, "tombstones")
+        self._statuses = store.array("statuses", np.uint8)
+        self.status = self._statuses.values.data  # by row; quicker to index than an array
+        self.n_papers: int = store.facts("papers", lambda: {"count": self.n_papers}).get("count", 0)
 
     def __len__(self) -> int:
         return len(self.names)
 
     def find(self, name: str) -> int | None:
         """The row that an id or an alias reaches."""
-        if (row := self._row_of.get(name)) is None and (preprint := preprint_of(name)):
-            return self._row_of.get(preprint)
+        if (row := self._row_of(name)) is None and (preprint := preprint_of(name)):
+            return self._row_of(preprint)
         return row
 
     def all_names(self, row: int) -> tuple[str, ...]:
-        return self.names[row], *self.aliases.get(row, ())
+        return self.names[row], *self.aliases.of(row)
 
     def find_paper(self, name: str) -> int | None:
         row = self.find(name)
@@ -56,98 +55,74 @@ class Ids:
 
     def claim(self, names: list[str]) -> list[int]:
         """The ids' rows, which are added for those that are new."""
-        if None not in (rows := list(map(self._row_of.get, names))):
-            return cast(list[int], rows)
-        for name in filterfalse(self._row_of.__contains__, names):
-            if (
-                name.startswith(ARXIV_DOI)
-                and name not in self.tombstones
-                and (own := preprint_of(name))
-            ):
-                self.add_aliases(self.claim([own])[0], (name,))
-                continue
-            own, *aliases = self.tombstones.get(name) or (name,)
-            row, status = self._roster.add(own), Status.MENTIONED
-            if name in self.tombstones:
-                status = Status.DELETED
-                self.add_aliases(row, tuple(aliases))
-                for buried in (own, *aliases):
-                    del self.tombstones[buried]
-            self.status[row : row + 1] = (status,)
-        return list(map(self._row_of.__getitem__, names))
+        rows = zip(names, list(map(self.names.find, names)), strict=True)
+        return [self._claim(name) if row is None else row for name, row in rows]
+
+    def add(self, name: str, status: Status) -> int:
+        """Gives a new id its row."""
+        row = self.names.add(name)
+        self._statuses.grow(row + 1)
+        self.status = self._statuses.values.data
+        self.mark(row, status)
+        return row
 
     def release(self, row: int) -> None:
         """Gives up a row that is no paper and has no links, unless it stands for a merge."""
         if self.status[row] == Status.DELETED:
-            aliases = self.aliases.pop(row, ())
-            grave = (self.names[row], *aliases)
-            self.tombstones.update(dict.fromkeys(grave, grave if aliases else ()))
-            for alias in aliases:
-                del self._row_of[alias]
-        if row not in self.aliases:
+            self.tombstones.add((self.names[row], *self.aliases.pop(row)))
+        if not self.aliases.count(row):
             self.status[row] = Status.VACANT
-            self._roster.release(row)
+            self.names.release(row)
 
     def take_reused(self) -> Rows:
-        return as_rows(self._roster.take_reused())
+        return as_rows(self.names.take_reused())
 
     @property
     def generations(self) -> NDArray[np.uint8]:
-        return self._roster.generations
+        return self.names.generations
 
     def mark(self, row: int, status: Status) -> None:
         self.n_papers += (status == Status.PAPER) - (self.status[row] == Status.PAPER)
         self.status[row] = status
 
-    def add_aliases(self, row: int, names: tuple[str, ...]) -> None:
-        if names:
-            self.aliases[row] = self.aliases.get(row, ()) + names
-            self._row_of.update(dict.fromkeys(names, row))
-
-    def drop_alias(self, name: str) -> None:
-        row = self._row_of.pop(name)
-        if kept := tuple(alias for alias in self.aliases.pop(row) if alias != name):
-            self.aliases[row] = kept
-
     def merge(self, row: int, survivor: int) -> None:
-        self.add_aliases(survivor, (self.names[row], *self.aliases.pop(row, ())))
+        self.aliases.add((self.names[row], *self.aliases.pop(row)), survivor)
         self.mark(row, Status.VACANT)
-        self.names[row] = ""
+        self.names.rename(row, "")
 
     def swap(self, row: int, other: int) -> None:
         """Two rows trade their own ids and their statuses. Aliases stay."""
-        self.names[row], self.names[other] = self.names[other], self.names[row]
+        name, others = self.names[row], self.names[other]
+        for at, new in ((row, ""), (other, name), (row, others)):
+            self.names.rename(at, new)
         self.status[row], self.status[other] = self.status[other], self.status[row]
-        self._row_of.update({self.names[row]: row, self.names[other]: other})
 
     def having(self, status: Status, rows: Rows | None = None) -> Rows:
         """Those of `rows`, or of all rows, with this status."""
         if rows is None:
             return as_rows(np.flatnonzero(self.mask(status)))
-        return as_rows(rows[np.frombuffer(self.status, np.uint8)[rows] == status])
+        return as_rows(rows[self._statuses.values[rows] == status])
 
     def mask(self, status: Status) -> NDArray[np.bool_]:
-        return np.equal(np.frombuffer(self.status, np.uint8), status.value)
+        return np.equal(self._statuses.values, status.value)
 
-    def snapshot(self) -> Files:
-        return {
-            "ids.json": json_file(self.names.copy()),
-            "aliases.json": json_file(self.aliases.copy()),
-            "graves.json": json_file(self.tombstones.copy()),
-            "status.npy": array_file(np.array(self.status, np.uint8)),
-        }
+    def check(self) -> None:
+        self.names.check()
+        self.aliases.check(len(self))
+        self.tombstones.check()
+        check_rows(self._statuses.values, len(self))
 
-    def restore(self, folder: Path) -> None:
-        self._adopt(Roster(read_json(folder / "ids.json")))
-        self.status = bytearray(read_array(folder / "status.npy", len(self)).tobytes())
-        self.n_papers = self.status.count(Status.PAPER)
-        for row, names in read_json(folder / "aliases.json").items():
-            if not 0 <= int(row) < len(self):
-                raise ValueError(f"an alias leads to row {row} of {len(self)}")
-            self.add_aliases(int(row), tuple(names))
-        self.tombstones = {
-            name: tuple(grave) for name, grave in read_json(folder / "graves.json").items()
-        }
+    def _row_of(self, name: str) -> int | None:
+        return self.aliases.owner(name) if (row := self.names.find(name)) is None else row
 
-    def _adopt(self, roster: Roster) -> None:
-        self._roster, self.names, self._row_of = roster, roster.names, roster.row_of
+    def _claim(self, name: str) -> int:
+        if (row := self._row_of(name)) is not None:
+            return row
+        if (tombstone := self.tombstones.owner(name)) is not None:
+            own, *aliases = self.tombstones.pop(tombstone)
+            self.aliases.add(aliases, row := self.add(own, Status.DELETED))
+        elif name.startswith(ARXIV_DOI) and (preprint := preprint_of(name)):
+            self.aliases.add([name], row := self._claim(preprint))
+        else:
+            row = self.add(name, Status.MENTIONED)
+        return row

@@ -4,7 +4,6 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -16,13 +15,14 @@ from p2v_stream.library.authors import Authors
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.dates import Dates
-from p2v_stream.library.files import Files, array_file, json_file, read_array, read_json
 from p2v_stream.library.graph import Graph
 from p2v_stream.library.ids import Ids, Status
+from p2v_stream.library.offsets import AppliedOffsets
 from p2v_stream.library.sentences import Sentences
 from p2v_stream.library.work_index import WorkIndex
 from p2v_stream.library.written import WrittenReferences
-from p2v_stream.storage.arrays import Counts, Growing, Rows, as_rows
+from p2v_stream.storage.arrays import Counts, Rows, as_rows, check_rows
+from p2v_stream.storage.store import Store
 
 Outcome = Literal["new", "updated", "merged", "unchanged"]
 
@@ -49,23 +49,28 @@ class Changes:
 
 
 class Library:
-    def __init__(self, min_count: int) -> None:
-        self.ids = Ids()
-        self.graph = Graph(self.ids)
-        self.corpus = Corpus(min_count)
-        self.catalogue = Catalogue("catalogue")
-        self.sentences = Sentences(self.corpus)
-        self.authors = Authors()
-        self.dates = Dates()
-        self.works = WorkIndex(self.ids, self.catalogue)
-        self.written: WrittenReferences | None = None  # until a paper has some
+    def __init__(self, min_count: int, store: Store | None = None) -> None:
+        """What the store holds. With none, it is empty and lives in memory."""
+        self.store = store = store or Store()
+        self.ids = Ids(store)
+        self.graph = Graph(store, self.ids)
+        self.corpus = Corpus(store, min_count)
+        self.catalogue = Catalogue(store, "catalogue")
+        self.sentences = Sentences(store, self.corpus)
+        self.authors = Authors(store)
+        self.dates = Dates(store)
+        self.works = WorkIndex(store, self.ids, self.catalogue)
+        self.offsets = AppliedOffsets(store)
+        # Checksums by which an index finds what is new.
+        self.text_marks = store.array("text-marks", np.uint32)
+        saved = store.facts(
+            "library", lambda: {"rejected": self.rejected, "has_written": bool(self.written)}
+        )
+        self.rejected: int = saved.get("rejected", 0)
+        self.written = self._written_in(store) if saved.get("has_written") else None
         self.outcomes: Counter[Outcome] = Counter()  # of papers' records, since it was loaded
-        self.text_marks = Growing(np.uint32)  # checksums by which an index finds what is new
         self.texts_lost = 0  # deleted or replaced, since it was loaded
         self.deletions = 0  # of papers and of links, since it was loaded
-        self.rejected = 0
-        self.offsets: dict[str, int] = {}  # the highest applied, by "topic id:partition"
-        self._epochs: dict[str, int] = {}  # of the leaders that gave those offsets
         self._arrived: dict[int, None] = {}
         self._corrected: set[int] = set()
         self._removed: set[int] = set()
@@ -73,7 +78,7 @@ class Library:
         self._with_new_id: set[int] = set()
 
     def apply(self, deltas: Iterable[Delta]) -> Changes:
-        for delta in filter(self._is_unseen, deltas):
+        for delta in filter(self.offsets.admit, deltas):
             match delta.event:
                 case Paper() as paper:
                     self.outcomes[self._add_record(paper, delta.tokens)] += 1
@@ -97,37 +102,22 @@ class Library:
             self.written.settle()
         return self._take_changes()
 
-    def _is_unseen(self, delta: Delta) -> bool:
-        """A worker that restarts sends old deltas again, which must not undo newer ones. A delta
-        that has overtaken one whose sending failed is passed over too, as both will come again.
-        An old offset from a newer leader is new: Kafka has lost the end of its log.
-        """
-        if delta.origin is None:
-            return True
-        origin = delta.origin
-        source = f"{origin.topic_id}:{origin.partition}"
-        offset, epoch = self.offsets.get(source, -1), self._epochs.get(source, -1)
-        is_known = min(epoch, origin.epoch) >= 0
-        is_new = (
-            origin.epoch > epoch if is_known and origin.epoch != epoch else origin.offset > offset
-        )
-        if not is_new or origin.after > offset:
-            return False
-        self.offsets[source], self._epochs[source] = origin.offset, origin.epoch
-        return True
+    def grow(self) -> None:
+        """Gives every part a row for each id."""
+        n_rows = len(self.ids.names)
+        for part in (self.graph, self.corpus, self.authors.of_paper, self.dates.days):
+            part.grow(n_rows)
+        self.text_marks.grow(n_rows)
+        if self.written:
+            self.written.grow(n_rows)
 
     def _claim(self, names: list[str]) -> list[int]:
         before, rows = len(self.ids.names), self.ids.claim(names)
-        if (n_rows := len(self.ids.names)) > before:
-            for part in (self.graph, self.corpus, self.authors.of_paper):
-                part.grow(n_rows)
-            self.dates.days.grow(n_rows)
-            self.text_marks.grow(n_rows)
-            if self.written:
-                self.written.grow(n_rows)
+        if len(self.ids.names) > before:
+            self.grow()
         return rows
 
-    def _store(self, row: int, record: dict[str, Any]) -> None:
+    def _write_record(self, row: int, record: dict[str, Any]) -> None:
         former_keys = self.works.write(row, record)
         if self.written:
             self.written.note_paper(row, former_keys)
@@ -146,8 +136,8 @@ class Library:
         if paper.fallback_id:
             shared, paper = paper.id, self.works.kept_apart(paper, paper.fallback_id)
             row = self.ids.find(shared)
-            if shared != paper.id and row is not None and paper.id in self.ids.aliases.get(row, ()):
-                self.ids.drop_alias(paper.id)  # release 0.1 made one paper of such chapters
+            if shared != paper.id and row is not None and self.ids.aliases.owner(paper.id) == row:
+                self.ids.aliases.remove(paper.id)  # release 0.1 made one paper of such chapters
                 self._renamed.add(paper.id)
         was_held, n_papers = self.ids.is_paper(paper.id), self.ids.n_papers
         has_changed = self._add_paper(paper, tokens)
@@ -170,7 +160,7 @@ class Library:
         updates = {k: v for k, v in given.items() if (held.get(k) != v if own else k not in held)}
         self._admit(row)
         if updates:
-            self._store(row, held | updates)
+            self._write_record(row, held | updates)
             self.corpus.write(row, {k: words for k, words in tokens.items() if k in updates})
         for alias in paper.aliases:
             row = self._merge(alias, row)
@@ -186,9 +176,12 @@ class Library:
 
     def _written(self) -> WrittenReferences:
         if not self.written:
-            self.written = WrittenReferences(self.ids, self.graph, self.works, self._claim)
+            self.written = self._written_in(self.store)
             self.written.grow(len(self.ids))
         return self.written
+
+    def _written_in(self, store: Store) -> WrittenReferences:
+        return WrittenReferences(store, self.ids, self.graph, self.works, self._claim)
 
     def _admit(self, row: int) -> None:
         before = self.ids.status[row]
@@ -197,12 +190,12 @@ class Library:
             self._arrived[row] = None
             if self.written:
                 self.written.note_paper(row)
-            self._renamed.update(self.ids.aliases.get(row, ()))
+            self._renamed.update(self.ids.aliases.of(row))
         if before == Status.DELETED:
             self.graph.move_links(row, row)
 
     def _delete(self, row: int) -> None:
-        self._renamed.update([self.ids.names[row], *self.ids.aliases.get(row, ())])
+        self._renamed.update([self.ids.names[row], *self.ids.aliases.of(row)])
         if self.written:
             self.written.drop(row)
         self.ids.mark(row, Status.DELETED)
@@ -212,7 +205,7 @@ class Library:
         for said in self.sentences.take_all(row).values():
             self.sentences.drop(said)
         self.corpus.erase(row)
-        self._store(row, {})
+        self._write_record(row, {})
 
     def _unlink(self, citing: int | None, cited: int | None) -> None:
         if citing is not None and cited is not None:
@@ -230,7 +223,7 @@ class Library:
         row = self._claim([name])[0] if is_implied else self.ids.find(name)
         self.graph.loosened.update([survivor] if row is None else [survivor, row])
         if row is None:
-            self.ids.add_aliases(survivor, (name,))
+            self.ids.aliases.add([name], survivor)
             self._renamed.add(name)
             if self.written:
                 self.written.note_paper(survivor)
@@ -253,7 +246,7 @@ class Library:
 
     def _is_end_of_chain(self, row: int, survivor: int) -> bool:
         """Moving all that it has gathered, at each merge of a chain, would take quadratic time."""
-        gathered, others = (len(self.ids.aliases.get(one, ())) for one in (row, survivor))
+        gathered, others = (self.ids.aliases.count(one) for one in (row, survivor))
         is_live = Status.DELETED not in (self.ids.status[row], self.ids.status[survivor])
         return is_live and gathered > max(others, LONG_CHAIN)
 
@@ -268,8 +261,8 @@ class Library:
     def _hand_over_fields(self, row: int, survivor: int) -> None:
         merged, kept = self.catalogue[row], self.catalogue[survivor]
         self.corpus.move(row, survivor, [name for name in merged if name not in kept])
-        self._store(survivor, merged | kept)
-        self._store(row, {})
+        self._write_record(survivor, merged | kept)
+        self._write_record(row, {})
 
     def _hand_over_sentences(self, row: int, survivor: int) -> None:
         for cited, said in self.sentences.take_all(row).items():
@@ -286,7 +279,7 @@ class Library:
         n_tokens[rows.searchsorted(written)] = list(tokens.values())
         corrected = self._corrected.union(tokens, self.graph.citing_changed) - self._arrived.keys()
         while self._with_new_id:
-            self._renamed.update(self.ids.aliases.get(self._with_new_id.pop(), ()))
+            self._renamed.update(self.ids.aliases.of(self._with_new_id.pop()))
         changes = Changes(
             arrived=self.ids.having(Status.PAPER, as_rows(list(self._arrived))),
             corrected=self.ids.having(Status.PAPER, as_rows(sorted(corrected))),
@@ -314,9 +307,7 @@ class Library:
         """The rows that a paper would cite if it joined. Nothing is added for it."""
         rows = list(map(self.ids.find, draft.references))
         if draft.reference_texts:
-            written = self.written or WrittenReferences(
-                self.ids, self.graph, self.works, self._claim
-            )
+            written = self.written or self._written_in(Store())
             rows += map(written.target_of, draft.reference_texts)
         return {row for row in rows if row is not None}
 
@@ -328,51 +319,28 @@ class Library:
             "id": names[row],
             **self.catalogue[row],
             "references": [names[cited] for cited in references],
-            "aliases": list(self.ids.aliases.get(row, ())),
+            "aliases": list(self.ids.aliases.of(row)),
         } | ({"reference_texts": texts} if self.written and (texts := self.written.of(row)) else {})
 
     def counts(self) -> dict[str, int]:
         return {
             "papers": self.ids.n_papers,
             "citations": len(self.graph.live),
-            "words": len(self.corpus.row_of),
-            "authors": len(self.authors.row_of),
+            "words": self.corpus.words.count,
+            "authors": self.authors.keys.count,
             "sentences": self.sentences.count,
             "rejected": self.rejected,
         }
 
-    def snapshot(self) -> Files:
-        facts = {
-            "offsets": self.offsets.copy(),
-            "epochs": self._epochs.copy(),
-            "rejected": self.rejected,
-            "made_ids": self.works.has_made_ids,
-        }
-        files = {"library.json": json_file(facts)}
-        files["text-marks.npy"] = array_file(self.text_marks.values.copy())
-        parts = self.ids, self.graph, self.corpus, self.sentences, self.authors, self.dates
-        for part in (*parts, self.catalogue, self.works):
-            files |= part.snapshot()
-        return files | (self.written.snapshot() if self.written else {})
-
-    def restore(self, folder: Path) -> None:
-        facts = read_json(folder / "library.json")
-        self.offsets, self.rejected = facts["offsets"], facts["rejected"]
-        self._epochs = facts.get("epochs", {})
-        self.ids.restore(folder)
+    def check(self) -> None:
+        """Reads it all, and raises ValueError where native code could be led out of bounds."""
         n_rows = len(self.ids)
-        self.text_marks.assign(read_array(folder / "text-marks.npy", n_rows))
-        for part in (self.graph, self.sentences, self.authors, self.dates):
-            part.restore(folder, n_rows)
-        self.corpus.restore(folder, n_rows, len(self.sentences.ends.values))
-        if WrittenReferences.are_in(folder):
-            self._written().restore(folder, n_rows)
-        self.shelve(folder)
-        self.works.restore(folder, facts.get("made_ids"))
-
-    def shelve(self, folder: Path) -> None:
-        """Frees the memory of the text that this checkpoint holds."""
-        self.catalogue.restore(folder)
-        self.sentences.catalogue.restore(folder)
-        if self.written and WrittenReferences.are_in(folder):
-            self.written.texts.restore(folder)
+        for whole in (self.ids, self.catalogue, self.works):
+            whole.check()
+        for part in (self.graph.live, self.graph.dormant, self.sentences, self.authors):
+            part.check(n_rows)
+        self.corpus.check(n_rows, len(self.sentences.ends.values))
+        for column in (self.dates.days, self.text_marks):
+            check_rows(column.values, n_rows)
+        if self.written:
+            self.written.check(n_rows)

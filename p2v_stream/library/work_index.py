@@ -1,7 +1,7 @@
 """Papers by what they are: their titles, and their first authors' places in journals."""
 
 from collections.abc import Mapping
-from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from p2v_stream.events.made_ids import is_made, looks_made
@@ -11,9 +11,9 @@ from p2v_stream.events.matching.reference import Reference
 from p2v_stream.events.matching.work import Work, title_key
 from p2v_stream.events.schema import Paper
 from p2v_stream.library.catalogue import Catalogue
-from p2v_stream.library.files import Files
 from p2v_stream.library.ids import Ids, Status
-from p2v_stream.library.key_index import KeyIndex
+from p2v_stream.storage.key_index import KeyIndex
+from p2v_stream.storage.store import Store
 
 NO_MATCH, AMBIGUOUS = -1, -2
 MOST_CANDIDATES = 200  # for one key; a key that more papers have tells nothing
@@ -22,17 +22,21 @@ MOST_CANDIDATES = 200  # for one key; a key that more papers have tells nothing
 class WorkIndex:
     """It is built from the catalogue when it is first needed, and kept in step from then on."""
 
-    def __init__(self, ids: Ids, catalogue: Catalogue) -> None:
+    def __init__(self, store: Store, ids: Ids, catalogue: Catalogue) -> None:
         self._ids, self._catalogue = ids, catalogue
-        self._index: KeyIndex | None = None
-        self.has_made_ids = False
+        self._index, self._building = KeyIndex(store, "works"), Lock()
+        saved = store.facts(
+            "work-index", lambda: {"is_built": self._is_built, "has_made_ids": self.has_made_ids}
+        )
+        self._is_built: bool = saved.get("is_built", False)
+        self.has_made_ids: bool = saved.get("has_made_ids", False)
 
     def work(self, row: int) -> Work:
         return Work(self._catalogue[row], self._ids.all_names(row))
 
     def write(self, row: int, record: Mapping[str, Any]) -> list[int]:
         """Comes before the catalogue is written. Returns the keys that the row had."""
-        if not self._index:
+        if not self._is_built:
             return []
         before = self.work(row).keys()
         self._index.remove(before, row)
@@ -59,13 +63,13 @@ class WorkIndex:
             or (row := self._ids.find_paper(name)) is None
         ):
             return None
-        is_own_made = self._has_made_id(row)
+        is_own_made = self.has_made_id(row)
         self.has_made_ids |= is_own_made
         if not self.has_made_ids:
             return None
         work = self.work(row)
         rows = self._built().find([title_key(work.letters, work.year)], MOST_CANDIDATES)
-        others = [other for other in rows - {row} if is_own_made or self._has_made_id(other)]
+        others = [other for other in rows - {row} if is_own_made or self.has_made_id(other)]
         copies = [other for other in others if are_copies(work, self.work(other))]
         if len(copies) != 1:
             return None
@@ -90,26 +94,17 @@ class WorkIndex:
         aliases = [alias for alias in paper.aliases if alias not in taken and alias != id]
         return paper.model_copy(update={"id": id, "aliases": aliases})
 
-    def _has_made_id(self, row: int) -> bool:
+    def has_made_id(self, row: int) -> bool:
         name = self._ids.names[row]
         return looks_made(name) and is_made(name, self._catalogue[row].get("title", ""))
 
+    def check(self) -> None:
+        self._index.check(len(self._ids))
+
     def _built(self) -> KeyIndex:
-        if not self._index:
-            index = KeyIndex("works")
-            for row in self._ids.having(Status.PAPER).tolist():
-                index.add(self.work(row).keys(), row)
-            self._index = index
+        with self._building:  # a reader builds it for a draft's written references
+            if not self._is_built:
+                for row in map(int, self._ids.having(Status.PAPER)):
+                    self._index.add(self.work(row).keys(), row)
+                self._is_built = True
         return self._index
-
-    def snapshot(self) -> Files:
-        return self._index.snapshot() if self._index else {}
-
-    def restore(self, folder: Path, has_made_ids: bool | None) -> None:
-        """A folder of format 1 does not say whether it has made ids."""
-        if has_made_ids is None:
-            has_made_ids = any(map(self._has_made_id, range(len(self._ids))))
-        self.has_made_ids = has_made_ids
-        if (folder / "works.keys.npy").exists():
-            self._index = KeyIndex("works")
-            self._index.restore(folder, len(self._ids))

@@ -7,29 +7,19 @@ targets depend only on what the library holds, and not on the order in which tha
 """
 
 from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from p2v_stream.events.matching.reference import Reference
 from p2v_stream.events.matching.words import key
 from p2v_stream.library.catalogue import Catalogue
-from p2v_stream.library.files import (
-    Files,
-    array_file,
-    ragged_files,
-    read_array,
-    read_ragged,
-    read_rows,
-)
 from p2v_stream.library.graph import Graph
 from p2v_stream.library.ids import Ids
-from p2v_stream.library.key_index import KeyIndex
 from p2v_stream.library.work_index import AMBIGUOUS, NO_MATCH, WorkIndex
 from p2v_stream.storage._ragged import Ragged
-from p2v_stream.storage.arrays import Growing, Rows, as_rows
+from p2v_stream.storage.arrays import Rows, as_rows, check_rows
+from p2v_stream.storage.key_index import KeyIndex
+from p2v_stream.storage.store import Store
 
 OUTSIDE = "written:"  # starts the name of a node for a work with no id
 
@@ -38,16 +28,22 @@ class WrittenReferences:
     """`claim` gives the rows of ids. Links are brought up to date by `settle`."""
 
     def __init__(
-        self, ids: Ids, graph: Graph, works: WorkIndex, claim: Callable[[list[str]], list[int]]
+        self,
+        store: Store,
+        ids: Ids,
+        graph: Graph,
+        works: WorkIndex,
+        claim: Callable[[list[str]], list[int]],
     ) -> None:
         self._ids, self._graph, self._works, self._claim = ids, graph, works, claim
-        self.texts = Catalogue("written")
-        self._index = KeyIndex("written")
-        self._work_keys = Growing(np.int64, 4)
-        self._matches, self._targets = Growing(np.int32), Growing(np.int32)
-        self._citers = Ragged()  # by entry
-        self._entries = Ragged()  # by row
-        self._linked = Ragged()  # by row: its links that nothing but these texts states
+        self.texts = Catalogue(store, "written.texts")
+        self._index = KeyIndex(store, "written.index")
+        self._work_keys = store.array("written.work-keys", np.int64, 4)
+        self._matches = store.array("written.matches", np.int32)
+        self._targets = store.array("written.targets", np.int32)
+        self._citers = Ragged(store, "written.citers")  # by entry
+        self._entries = Ragged(store, "written.entries")  # by row
+        self._linked = Ragged(store, "written.links")  # by row: links that only these texts state
         self._to_match: set[int] = set()
         self._to_group: set[int] = set()
         self._to_link: set[int] = set()
@@ -234,34 +230,15 @@ class WrittenReferences:
         if cited:
             self._to_link.add(row)
 
-    def snapshot(self) -> Files:
-        arrays: dict[str, NDArray[Any]] = {
-            "work-keys": self._work_keys.values,
-            "matches": self._matches.values,
-            "targets": self._targets.values,
-        }
-        return (
-            {f"written-{name}.npy": array_file(np.copy(a)) for name, a in arrays.items()}
-            | ragged_files("written-citers", self._citers)
-            | ragged_files("written-entries", self._entries)
-            | ragged_files("written-links", self._linked)
-            | self._index.snapshot()
-            | self.texts.snapshot()
-        )
-
-    @staticmethod
-    def are_in(folder: Path) -> bool:
-        return (folder / "written-targets.npy").exists()
-
-    def restore(self, folder: Path, n_rows: int) -> None:
-        self._work_keys.assign(read_array(folder / "written-work-keys.npy"))
+    def check(self, n_rows: int) -> None:
         n_entries = len(self._work_keys.values)
-        self._matches.assign(read_rows(folder / "written-matches.npy", n_rows, AMBIGUOUS))
-        self._targets.assign(read_rows(folder / "written-targets.npy", n_rows, NO_MATCH))
-        self._citers = read_ragged(folder, "written-citers", n_entries, n_rows)
-        self._entries = read_ragged(folder, "written-entries", n_rows, n_entries)
-        self._linked = read_ragged(folder, "written-links", n_rows, n_rows)
-        self._index.restore(folder, n_entries)
+        self.texts.check()
+        self._index.check(n_entries)
+        for rows in (self._matches, self._targets):
+            check_rows(rows.values, n_entries, n_rows, AMBIGUOUS)
+        self._citers.check(n_entries, n_rows)
+        self._entries.check(n_rows, n_entries)
+        self._linked.check(n_rows, n_rows)
 
 
 def _all_keys(text: str, cited: Reference, keys: set[int], work_keys: list[int]) -> set[int]:

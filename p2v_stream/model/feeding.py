@@ -55,7 +55,6 @@ def settle(engine: Engine, progress: Progress = quietly) -> None:
     while engine.schedule.owed:
         engine.train(SLICE * engine.settings.threads)
         progress("Training", total - engine.schedule.owed, total)
-    engine.rebuild_samplers()
 
 
 def next_batch(deltas: Iterator[Delta], size: int) -> list[Delta]:

@@ -1,32 +1,51 @@
 """A library with its vectors, as readers need it. `Engine` adds the training."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from p2v_stream.library.library import Library
+from p2v_stream.events.delta import Delta
+from p2v_stream.library.library import Changes, Library
 from p2v_stream.model._neighbours import neighbours_mean
 from p2v_stream.model.inference import Drafts
 from p2v_stream.model.placement import Placement
 from p2v_stream.model.sampling import Samplers
-from p2v_stream.model.schedule import Schedule
 from p2v_stream.model.space import Space
-from p2v_stream.model.tables import Embedding, finite
+from p2v_stream.model.tables import Embedding
 from p2v_stream.settings import Settings
-from p2v_stream.storage.arrays import Mask, Rows, Vectors, unit
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, finite, unit
+from p2v_stream.storage.store import Store
 
 FEWEST_SETTLED_PAPERS = 100
 
 
 class Model:
-    settings: Settings
-    library: Library
-    papers: Embedding
-    words: Embedding
-    placement: Placement
-    schedule: Schedule
-    pairs_trained: Counter[str]
-    _space: Space
-    _pairs_in_space: int
+    """It places new papers, and never trains. Many threads may read it while none applies."""
+
+    # The share of the library that may change before the samplers are rebuilt. A reader uses
+    # them only for first vectors, and its next checkpoint brings newer ones.
+    MOST_CHURN = 0.25
+
+    def __init__(self, settings: Settings, store: Store | None = None) -> None:
+        """What the store holds. With none, it is empty and lives in memory."""
+        self.settings, self.library = settings, Library(settings.min_count, store)
+        self.store = self.library.store
+        self.observers: list[Callable[[Changes], None]] = []  # each is told of every batch
+        saved = self.store.facts("pairs", lambda: dict(self.pairs_trained))
+        self.pairs_trained: Counter[str] = Counter(saved)
+        self._open_space()
+
+    def apply(self, deltas: Iterable[Delta]) -> Changes:
+        """Changes the library, and places each new or corrected paper."""
+        changes = self._change(deltas)
+        self.samplers.update(changes, self.MOST_CHURN)
+        self._owe_training(changes, self.placement.place(changes, self.samplers))
+        return changes
+
+    @property
+    def pairs_owed(self) -> int:
+        """As at the checkpoint, with an estimate for what has arrived since."""
+        return self._pairs_owed
 
     @property
     def space(self) -> str:
@@ -63,13 +82,48 @@ class Model:
     def stats(self) -> dict[str, Any]:
         return self.library.counts() | {
             "pairs_trained": self.pairs_trained.total(),
-            "pairs_owed": self.schedule.owed,
+            "pairs_owed": self.pairs_owed,
             "model": self.settings.model,
             "dimension": self.settings.dimension,
             "space": self.space,
             "provisional": self.provisional,
         }
 
-    def rebuild_samplers(self) -> None:
-        """Fits the samplers to the library exactly, as loading it from a checkpoint does."""
-        self.samplers = Samplers(self.library, self.papers, self.words, self.settings)
+    def check(self) -> None:
+        """Reads it all, and raises ValueError where native code could be led out of bounds."""
+        for part in (self.library, self.papers, self.words, self.placement, self.samplers):
+            part.check()
+
+    def _open_space(self) -> None:
+        store, library = self.store, self.library
+        dimension, seed = self.settings.dimension, self.settings.seed
+        self._space = Space(dimension, store)
+        self.papers = Embedding(store, "paper", library.ids.names, dimension, seed)
+        self.words = Embedding(store, "word", library.corpus.words, dimension, seed)
+        self.placement = Placement(library, self.papers.v, self._space, self.settings)
+        saved = store.facts(
+            "model.progress", lambda: {"pairs": self._pairs_in_space, "owed": self.pairs_owed}
+        )
+        self._pairs_in_space: int = saved.get("pairs", 0)
+        self._pairs_owed: int = saved.get("owed", 0)
+        if not saved:
+            self._grow()
+        self.samplers = Samplers(library, self.papers, self.words, self.settings)
+
+    def _change(self, deltas: Iterable[Delta]) -> Changes:
+        changes = self.library.apply(deltas)
+        self._grow()
+        self.papers.renew(changes.reused_rows, self._space.centre)
+        self.words.renew(changes.reused_words)
+        for observer in self.observers:
+            observer(changes)
+        self.store.spill()
+        return changes
+
+    def _grow(self) -> None:
+        self.papers.grow(self._space.centre)
+        self.placement.text_links.grow(len(self.library.ids))
+        self.words.grow()
+
+    def _owe_training(self, changes: Changes, placed: Rows) -> None:
+        self._pairs_owed += round(self.samplers.share_of(changes) * self.samplers.params.full)

@@ -1,7 +1,6 @@
 """Places papers among their neighbours: on arrival, after a correction, and as drafts."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
@@ -10,15 +9,16 @@ from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes, Library
 from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.inference import Drafts, refine
-from p2v_stream.model.propagation import Propagation
 from p2v_stream.model.sampling import Samplers
 from p2v_stream.model.space import Neighbours, Space
 from p2v_stream.model.tables import Table, starting_vectors
 from p2v_stream.model.text._index import TermIndex
-from p2v_stream.model.text.links import N_NEAREST, TextLinks, index_of
+from p2v_stream.model.text.lazy_index import LazyTermIndex
+from p2v_stream.model.text.links import N_NEAREST, TextLinks
 from p2v_stream.model.text.terms import Terms
 from p2v_stream.settings import WEIGHTS_OF, Settings
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, in_blocks, unit
+from p2v_stream.storage.store import Store
 
 SEED_SHARE = 0.15  # beside its neighbours' direction: it tells apart papers that share them all
 # How many neighbours are found by text, and how many postings are read for them. A paper's first
@@ -35,22 +35,21 @@ class Placement:
         used = [name for name in WEIGHTS_OF[settings.model] if getattr(settings, name) != 0]
         self._uses_links, self._uses_words = "gamma" in used, "beta" in used
         self._uses_terms = self._uses_words and propagates(settings)
-        self.text_links = TextLinks()
+        self.text_links, self._index = TextLinks(library.store), LazyTermIndex(library)
 
-    @cached_property
+    @property
     def index(self) -> TermIndex:
-        """Built when first needed, since most questions do without it."""
-        return index_of(self._library)
+        return self._index.get()
 
     def prepare(self) -> None:
-        """Builds the index now, so that no arrival waits for it."""
+        """Builds the index now, so that no arrival or reader waits for it."""
         if self._uses_terms:
-            self.index.grow(len(self._library.ids))
+            self._index.get()
 
-    def grow(self) -> None:
-        self.text_links.grow(len(self._library.ids))
-        if "index" in vars(self):
-            self.prepare()
+    def check(self) -> None:
+        self.text_links.check(len(self._library.ids))
+        if self._index.is_built:
+            self.index.check()
 
     def place(self, changes: Changes, samplers: Samplers) -> Rows:
         """Gives the rows that need one a first vector, and returns them."""
@@ -60,7 +59,7 @@ class Placement:
             self._link(as_rows(np.concatenate([changes.removed, papers])), papers)
         if len(papers):
             self._table.vectors[papers] = self._space.centre  # what they were must not count
-            start = self._among(self._neighbours(), papers, self._seeds(papers))
+            start = self._among(self.neighbours(), papers, self.seeds(papers))
             tokens = library.corpus.tokens.take(papers)
             self._table.vectors[papers] = refine(
                 start, live.take(papers), tokens, samplers, self._settings
@@ -68,28 +67,28 @@ class Placement:
         is_new = (changes.links > 0) & (live.degrees(changes.rows) == changes.links)
         only_cited = library.ids.having(Status.MENTIONED, changes.rows[is_new])
         if len(only_cited) and self._uses_links:
-            seeds = self._seeds(only_cited)
-            self._table.vectors[only_cited] = self._among(self._neighbours(), only_cited, seeds)
+            seeds = self.seeds(only_cited)
+            self._table.vectors[only_cited] = self._among(self.neighbours(), only_cited, seeds)
         return as_rows(np.concatenate([papers, only_cited]))
 
     def postpone(self, changes: Changes) -> None:
         """For changes that a propagation will follow."""
-        vars(self).pop("index", None)
+        self._index.drop()
         self.text_links.detach(changes.removed)
 
     def infer(self, drafts: Drafts, samplers: Samplers) -> Vectors:
-        rows, text = drafts.rows, TextLinks(len(drafts.names))
+        rows, text = drafts.rows, TextLinks(Store(), len(drafts.names))
         if self._uses_terms:
             found = self.index.nearest(rows, *ON_ARRIVAL, drafts.terms)
             text.write(rows, *found, both_ways=False)
-        neighbours = self._neighbours(drafts.links, text)
-        start = self._among(neighbours, rows, self._seeds(rows, drafts))
+        neighbours = self.neighbours(drafts.links, text)
+        start = self._among(neighbours, rows, self.seeds(rows, drafts))
         own = refine(start, drafts.links, drafts.tokens, samplers, self._settings)
         return self._space.publish(own, neighbours, rows, self._table)
 
     def published(self, rows: Rows) -> Vectors:
         vectors = self._space.publish(
-            self._table.vectors[rows], self._neighbours(), rows, self._table
+            self._table.vectors[rows], self.neighbours(), rows, self._table
         )
         if (blank := self.blank(rows)).any():  # as far from each other as from any paper
             vectors[blank] = self._random(rows[blank])
@@ -111,7 +110,7 @@ class Placement:
         has_any: Mask = known > 0
         return has_any
 
-    def propagate(self, propagation: Propagation) -> Iterator[None]:
+    def link_texts(self) -> Iterator[None]:
         """Links every text anew, as most were linked in a library of half the size or less."""
         for rows in in_blocks(len(self._library.ids) * self._uses_terms, ROWS_LINKED_TOGETHER):
             is_cited = (
@@ -120,19 +119,8 @@ class Placement:
             for some, search in ((rows[is_cited], BESIDE_LINKS), (rows[~is_cited], IN_BULK)):
                 self.text_links.write(some, *self.index.nearest(some, *search))
             yield
-        yield from propagation.steps(
-            self._seeds,
-            self._neighbours,
-            lambda rows: self._space.directions(self._table.vectors[rows]),
-        )
 
-    def _link(self, changed: Rows, papers: Rows) -> None:
-        if len(changed):
-            self.index.write(changed, Terms.of_rows(self._library, changed))
-            self.text_links.detach(changed)
-            self.text_links.write(papers, *self.index.nearest(papers, *ON_ARRIVAL))
-
-    def _neighbours(self, links: Links | None = None, text: TextLinks | None = None) -> Neighbours:
+    def neighbours(self, links: Links | None = None, text: TextLinks | None = None) -> Neighbours:
         """The library's own, unless a draft's are given."""
         links = self._library.graph.live if links is None else links
         return Neighbours(
@@ -141,12 +129,7 @@ class Placement:
             self._library.dates,
         )
 
-    def _among(self, neighbours: Neighbours, rows: Rows, seeds: Vectors) -> Vectors:
-        space = self._space
-        directions = space.around(neighbours, rows, self._table) + SEED_SHARE * seeds
-        return (space.centre + space.radius * directions).astype(np.float32)
-
-    def _seeds(self, rows: Rows, drafts: Drafts | None = None) -> Vectors:
+    def seeds(self, rows: Rows, drafts: Drafts | None = None) -> Vectors:
         """A projection of each row's terms or, where it has none, a direction from its id."""
         seeds = np.zeros((len(rows), self._table.dimension), np.float32)
         if self._uses_terms:
@@ -155,6 +138,17 @@ class Placement:
         if not (has_terms := seeds.any(axis=1)).all():
             seeds[~has_terms] = self._random(rows[~has_terms], drafts)
         return seeds
+
+    def _link(self, changed: Rows, papers: Rows) -> None:
+        if len(changed):
+            self.index.write(changed, Terms.of_rows(self._library, changed))
+            self.text_links.detach(changed)
+            self.text_links.write(papers, *self.index.nearest(papers, *ON_ARRIVAL))
+
+    def _among(self, neighbours: Neighbours, rows: Rows, seeds: Vectors) -> Vectors:
+        space = self._space
+        directions = space.around(neighbours, rows, self._table) + SEED_SHARE * seeds
+        return (space.centre + space.radius * directions).astype(np.float32)
 
     def _random(self, rows: Rows, drafts: Drafts | None = None) -> Vectors:
         names = drafts.names if drafts else self._library.ids.names

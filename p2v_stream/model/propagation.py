@@ -11,9 +11,11 @@ import numpy as np
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model._neighbours import add_to_items
-from p2v_stream.model.space import Neighbours, Space
-from p2v_stream.model.tables import Embedding, Table, finite
-from p2v_stream.storage.arrays import Rows, Vectors, Weights, in_blocks, unit
+from p2v_stream.model.placement import Placement
+from p2v_stream.model.space import Space
+from p2v_stream.model.tables import Embedding, Table
+from p2v_stream.storage.arrays import Rows, Vectors, Weights, finite, in_blocks, unit
+from p2v_stream.storage.store import Store
 
 ROUNDS = 2  # more blur what tells papers apart
 OWN_SHARE = 0.3
@@ -28,10 +30,20 @@ class Propagation:
     between steps. The result is rotated onto the vectors that it replaces.
     """
 
-    def __init__(self, library: Library, dimension: int) -> None:
-        self._library, self._n_rows = library, len(library.ids)
-        self._current, self._next, self._words = (Table(dimension) for _ in range(3))
-        self._origin = Space(dimension)
+    def __init__(
+        self,
+        library: Library,
+        placement: Placement,
+        papers: Embedding,
+        words: Embedding,
+        space: Space,
+    ) -> None:
+        self._library, self._n_rows, self._placement = library, len(library.ids), placement
+        self._papers, self._words, self._space = papers, words, space
+        self._current, self._next, self._word_sums = (
+            Table(papers.v.dimension, store=library.store) for _ in range(3)
+        )
+        self._origin = Space(papers.v.dimension, Store())
         self._origin.radius = 1
         self._placed_meanwhile: set[int] = set()
 
@@ -39,37 +51,38 @@ class Propagation:
         """These have been placed, or have gone to another id, since it began."""
         self._placed_meanwhile.update(rows.tolist())
 
-    def steps(
-        self,
-        seeds: Callable[[Rows], Vectors],
-        neighbours: Callable[[], Neighbours],
-        present: Callable[[Rows], Vectors],
-    ) -> Iterator[None]:
-        """`seeds` gives the rows' first vectors, and `present` those to be rotated onto."""
-
-        def smoothed(rows: Rows) -> Vectors:
-            around = self._origin.around(neighbours(), rows, self._current)
-            return OWN_SHARE * self._current.vectors[rows] + (1 - OWN_SHARE) * around
-
-        for source in (seeds, *[smoothed] * ROUNDS):
+    def steps(self) -> Iterator[None]:
+        """The last step replaces the vectors."""
+        yield from self._placement.link_texts()
+        for source in (self._placement.seeds, *[self._smoothed] * ROUNDS):
             yield from self._round(source)
-        yield from self._rotate(present)
-        self._words.grow(len(self._library.corpus.words))
+        yield from self._rotate()
+        self._word_sums.grow(len(self._words.v))
         for rows in self._blocks():
-            add_to_items(self._library.corpus.tokens, rows, self._current, self._words)
+            add_to_items(self._library.corpus.tokens, rows, self._current, self._word_sums)
             yield
+        self._install()
 
-    def install(self, papers: Embedding, words: Embedding, space: Space) -> None:
+    def _smoothed(self, rows: Rows) -> Vectors:
+        around = self._origin.around(self._placement.neighbours(), rows, self._current)
+        return OWN_SHARE * self._current.vectors[rows] + (1 - OWN_SHARE) * around
+
+    def _directions_before(self, rows: Rows) -> Vectors:
+        return self._space.directions(self._papers.v.vectors[rows])
+
+    def _install(self) -> None:
         """A word starts as the mean of its papers."""
+        papers, words = self._papers, self._words
+        papers.expect_writes()
+        words.expect_writes()
         self._current.grow(len(papers.v))
         self._current.vectors[list(self._placed_meanwhile)] = 0
         for rows in in_blocks(len(papers.v), BLOCK):
-            before = space.directions(papers.v.vectors[rows])
-            vectors = LENGTH * unit(self._current.vectors[rows] + KEPT * before)
-            papers.v.vectors[rows] = papers.u.vectors[rows] = vectors
+            mixed = self._current.vectors[rows] + KEPT * self._directions_before(rows)
+            papers.v.vectors[rows] = papers.u.vectors[rows] = LENGTH * unit(mixed)
         counts = np.maximum(self._library.corpus.counts.values, 1).astype(np.float32)
-        for rows in in_blocks(len(self._words), BLOCK):
-            means = self._words.vectors[rows] / counts[rows, None]
+        for rows in in_blocks(len(self._word_sums), BLOCK):
+            means = self._word_sums.vectors[rows] / counts[rows, None]
             words.v.vectors[rows] = words.u.vectors[rows] = means
 
     def _round(self, source: Callable[[Rows], Vectors]) -> Iterator[None]:
@@ -90,11 +103,11 @@ class Propagation:
         self._current, self._next = self._next, self._current
         yield from self._transform(mean, whitening)
 
-    def _rotate(self, present: Callable[[Rows], Vectors]) -> Iterator[None]:
+    def _rotate(self) -> Iterator[None]:
         """Orthogonal Procrustes."""
         products = np.zeros((self._current.dimension,) * 2)
         for rows in self._blocks():
-            products += self._current.vectors[rows].T @ finite(present(rows))
+            products += self._current.vectors[rows].T @ finite(self._directions_before(rows))
             yield
         left, _, right = np.linalg.svd(products)
         yield from self._transform(np.zeros(len(left)), left @ right)

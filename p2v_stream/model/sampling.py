@@ -1,8 +1,10 @@
 """The sources of pairs over one library, with their roots, their noise and each row's decay."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Status
@@ -18,11 +20,19 @@ from p2v_stream.model.samplers._words import PaperWords, WordContexts
 from p2v_stream.model.tables import Embedding, Table
 from p2v_stream.settings import Settings
 from p2v_stream.storage._ragged import Ragged
-from p2v_stream.storage.arrays import Counts, Growing, Rows, Vectors, Weights, as_rows
+from p2v_stream.storage.arrays import (
+    Counts,
+    Rows,
+    Vectors,
+    Weights,
+    as_rows,
+    check_rows,
+    in_blocks,
+)
 
 NOISE_POWER = 0.75
 FREQUENT = 1e-3  # words with more than this share of the text are subsampled
-STALE = 0.03  # the share of the library that may change before a rebuild
+ROWS_DECAYED_TOGETHER = 1 << 16
 HEAVIEST_TEXT = 2000  # tokens: a book is trained on no more than a long article
 
 
@@ -54,61 +64,78 @@ class Objective:
 
 class Samplers:
     """Takes changes in proportion to their size. What depends on the library's totals is fixed
-    when the samplers is built, so its owner builds another once it is `stale`.
+    until the next `rebuild`, which comes once a share of the library has changed.
     """
 
     def __init__(
         self, library: Library, papers: Embedding, words: Embedding, settings: Settings
     ) -> None:
-        self._links, self._corpus = library.graph.live, library.corpus
-        self._sentences = library.sentences
+        self._ids, self._links, self._corpus = library.ids, library.graph.live, library.corpus
+        self._sentences, store = library.sentences, library.store
         self._papers, self._words, self._settings = papers, words, settings
-        rows, vocabulary = (as_rows(np.arange(len(part.v))) for part in (papers, words))
-        degrees, lengths = self._links.degrees(), self._corpus.tokens.lengths()
-        counts = self._corpus.counts.values
-        self._n_tokens = int(counts.sum())
-        is_only_cited = library.ids.mask(Status.MENTIONED) & (degrees > 0)
+        links, text, sentences, self._paper_noise, self._word_noise = (
+            Distribution(store=store, name=f"model.{name}")
+            for name in ("link-roots", "text-roots", "sentence-roots", "paper-noise", "word-noise")
+        )
+        self.replay = Roots(links, text, sentences)
+        self._keep = store.array("model.word-survival", np.float32)
+        if saved := store.facts("model.samplers", self._facts):
+            self._shape, self._churn = Shape(**saved["shape"]), float(saved["churn"])
+            self._n_tokens, self._n_kept = int(saved["tokens"]), float(saved["kept"])
+            self.params = hyperparameters_for(self._shape, settings)
+        if not saved or saved["params"] != asdict(self.params):  # the settings may have changed
+            self.rebuild()
+
+    def rebuild(self) -> None:
+        """Fits them to the library exactly."""
+        degrees, counts = self._links.degrees().astype(np.int32), self._corpus.counts.values
+        self._n_tokens, self._churn = int(counts.sum()), 0.0
+        self._n_kept = float(counts @ self._survival(counts))
+        is_only_cited = self._ids.mask(Status.MENTIONED) & (degrees > 0)
         is_only_cited &= self._links.references.lengths() == 0
         self._shape = Shape(
             nodes=int(np.count_nonzero(degrees)),
             links=len(self._links),
-            texts=int(np.count_nonzero(lengths)),
+            texts=int(np.count_nonzero(self._corpus.tokens.lengths())),
             tokens=self._corpus.tokens.total,
             sentences=self._sentences.count,
             only_cited=int(np.count_nonzero(is_only_cited)),
         )
-        self.params = hyperparameters_for(self._shape, settings)
-        self.replay = Roots(
-            Distribution(self._as_roots(rows, degrees)),
-            Distribution(text_weight(lengths)),
-            Distribution(self._spoken(None)),
-        )
-        self._paper_noise = Distribution(degrees**NOISE_POWER)
-        self._word_noise = Distribution(counts**NOISE_POWER)
-        self._keep = Growing(np.float32)
-        self._n_kept = float(counts @ self._survival(counts))
-        self._churn = 0.0
-        self._set_decay(rows, vocabulary)
+        self.params = hyperparameters_for(self._shape, self._settings)
+        self.replay.links.reset(self._as_roots(None, degrees))
+        self.replay.text.reset(text_weight(self._corpus.tokens.lengths()))
+        self.replay.sentences.reset(self._spoken(None))
+        self._paper_noise.reset(degrees**NOISE_POWER)
+        self._word_noise.reset(counts**NOISE_POWER)
+        for rows in in_blocks(len(degrees), ROWS_DECAYED_TOGETHER):
+            self._set_paper_decay(rows)
+        self._set_word_decay(as_rows(np.arange(len(counts))))
 
-    @property
-    def stale(self) -> bool:
-        return self._churn > STALE
-
-    def update(self, changes: Changes) -> None:
+    def update(self, changes: Changes, most_churn: float) -> None:
+        """Rebuilds instead if more than `most_churn` of the library has changed."""
         rows, words, shape = changes.rows, changes.words, self._shape
         self._churn += max(
-            changes.links.sum() / max(2 * shape.links, 1),
-            changes.tokens.sum() / max(shape.tokens, 1),
+            float(changes.links.sum() / max(2 * shape.links, 1)),
+            float(changes.tokens.sum() / max(shape.tokens, 1)),
             len(changes.sentences) / max(shape.sentences, 1),
         )
-        if not self.stale:
-            degrees = self._links.degrees(rows)
-            self.replay.links.raise_to(rows, self._as_roots(rows, degrees))
-            self.replay.text.raise_to(rows, text_weight(self._corpus.tokens.lengths(rows)))
-            self.replay.sentences.raise_to(changes.sentences, self._spoken(changes.sentences))
-            self._paper_noise.raise_to(rows, degrees**NOISE_POWER)
-            self._word_noise.raise_to(words, self._corpus.counts.values[words] ** NOISE_POWER)
-            self._set_decay(rows, words)
+        if self._churn > most_churn:
+            return self.rebuild()
+        degrees = self._links.degrees(rows)
+        self.replay.links.raise_to(rows, self._as_roots(rows, degrees))
+        self.replay.text.raise_to(rows, text_weight(self._corpus.tokens.lengths(rows)))
+        self.replay.sentences.raise_to(changes.sentences, self._spoken(changes.sentences))
+        self._paper_noise.raise_to(rows, degrees**NOISE_POWER)
+        self._word_noise.raise_to(words, self._corpus.counts.values[words] ** NOISE_POWER)
+        self._set_paper_decay(rows)
+        return self._set_word_decay(words)
+
+    def check(self) -> None:
+        for of_papers in (self.replay.links, self.replay.text, self._paper_noise):
+            of_papers.check(len(self._ids))
+        self.replay.sentences.check(self._corpus.sentences.n_rows)
+        self._word_noise.check(len(self._corpus.words))
+        check_rows(self._keep.values, len(self._corpus.words))
 
     def share_of(self, changes: Changes) -> float:
         """How much of a retrain's pairs would fall on what these changes touched."""
@@ -162,7 +189,7 @@ class Samplers:
         mean: Vectors = keep @ self._words.v.vectors[words] / keep.sum()
         return mean
 
-    def _as_roots(self, rows: Rows, degrees: Counts) -> Counts:
+    def _as_roots(self, rows: Rows | None, degrees: NDArray[Any]) -> Counts:
         if self._settings.model == "shortwalk":
             return np.minimum(self._links.references.lengths(rows), 1)
         return degrees
@@ -191,21 +218,29 @@ class Samplers:
         )
         return rates
 
-    def _set_decay(self, rows: Rows, words: Rows) -> None:
-        def as_negative(counts: Counts, noise: Distribution) -> Weights:
-            return N_NEGATIVES * counts**NOISE_POWER / max(noise.total, 1)
-
+    def _set_paper_decay(self, rows: Rows) -> None:
         params, degrees = self.params, self._links.degrees(rows)
         self._papers.v.decay[rows] = self._input_decay(degrees, self._corpus.tokens.lengths(rows))
         self._papers.u.decay[rows] = self._decay(
-            self._by_links(degrees) + params.gamma * as_negative(degrees, self._paper_noise)
+            self._by_links(degrees) + params.gamma * _as_negative(degrees, self._paper_noise)
         )
-        counts = self._corpus.counts.values[words]
+
+    def _set_word_decay(self, words: Rows) -> None:
+        params, counts = self.params, self._corpus.counts.values[words]
         self._keep.grow(len(self._words.v))
         self._keep.values[words] = survival = self._survival(counts)
         in_bag = self._corpus.sentences.total / max(self._sentences.count, 1)
         frequency = counts * survival / max(self._n_kept, 1)
         self._words.v.decay[words] = self._decay((params.alpha + params.delta * in_bag) * frequency)
         self._words.u.decay[words] = self._decay(
-            (params.alpha + params.beta) * (frequency + as_negative(counts, self._word_noise))
+            (params.alpha + params.beta) * (frequency + _as_negative(counts, self._word_noise))
         )
+
+    def _facts(self) -> dict[str, Any]:
+        totals = {"churn": self._churn, "tokens": self._n_tokens, "kept": self._n_kept}
+        return totals | {"shape": asdict(self._shape), "params": asdict(self.params)}
+
+
+def _as_negative(counts: Counts, noise: Distribution) -> Weights:
+    """How often rows with these counts are drawn as negatives, for each pair."""
+    return N_NEGATIVES * counts**NOISE_POWER / max(noise.total, 1)

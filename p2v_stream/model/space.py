@@ -10,9 +10,10 @@ from p2v_stream.library.dates import Dates
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Ids, Status
 from p2v_stream.model._neighbours import neighbourhood
-from p2v_stream.model.tables import Table, finite
+from p2v_stream.model.tables import Table
 from p2v_stream.model.text.links import TextLinks
-from p2v_stream.storage.arrays import Rows, Vectors, in_blocks, unit
+from p2v_stream.storage.arrays import Rows, Vectors, finite, in_blocks, unit
+from p2v_stream.storage.store import Store
 
 OWN_SHARE = 0.4  # of a published vector: enough for a stored one to find its paper again
 UNPLACED = 0.25  # of the radius
@@ -35,10 +36,14 @@ class Space:
     centre. At the origin it would point straight away from it, as all such rows would.
     """
 
-    def __init__(self, dimension: int) -> None:
-        self.id = uuid.uuid4().hex[:12]
-        self.centre = np.zeros(dimension, np.float32)
-        self.radius = NEW_RADIUS  # the papers' usual distance from the centre
+    def __init__(self, dimension: int, store: Store) -> None:
+        saved = store.facts("model.space", self._facts)
+        self.id: str = saved.get("id", uuid.uuid4().hex[:12])
+        self.centre = np.array(saved.get("centre", [0] * dimension), np.float32)
+        # The papers' usual distance from the centre.
+        self.radius: float = saved.get("radius", NEW_RADIUS)
+        if self.centre.shape != (dimension,):
+            raise ValueError("the centre has another dimension")
 
     def directions(self, vectors: Vectors) -> Vectors:
         """Of unit length, except for rows that still lie at the centre."""
@@ -74,14 +79,5 @@ class Space:
     def _shortest(self) -> float:
         return UNPLACED * self.radius
 
-    def facts(self) -> dict[str, Any]:
-        return {"space": self.id, "centre": self.centre.tolist(), "radius": self.radius}
-
-    def restore(self, facts: dict[str, Any], ids: Ids, table: Table) -> None:
-        if "radius" in facts:
-            self.radius = facts["radius"]
-        else:  # format 1
-            self.measure(ids, table)
-        self.id, self.centre = facts["space"], np.array(facts["centre"], np.float32)
-        if self.centre.shape != (table.dimension,):
-            raise ValueError("the centre has another dimension")
+    def _facts(self) -> dict[str, Any]:
+        return {"id": self.id, "centre": self.centre.tolist(), "radius": self.radius}

@@ -1,26 +1,37 @@
 """Tables of vectors, laid out for the kernel."""
 
 import zlib
-from collections.abc import Iterable
-from functools import partial
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
 
-from p2v_stream.errors import P2VError
-from p2v_stream.library.files import Files, array_file, read_array
-from p2v_stream.storage.arrays import CACHE_LINE, Growing, Rows, Vectors
+from p2v_stream.storage._strings import IdMap
+from p2v_stream.storage.arrays import CACHE_LINE, Growing, Rows, Vectors, check_rows, finite
+from p2v_stream.storage.store import Store
 
 LINE_FLOATS = CACHE_LINE // 4
+ROWS_ADDED_TOGETHER = 4096
 
 
 class Table:
-    """A vector and a rate of decay for each row. Rows are padded with zeros to whole lines."""
+    """A vector and a rate of decay for each row. Rows are padded with zeros to whole lines.
 
-    def __init__(self, dimension: int, n_rows: int = 0) -> None:
-        self.dimension = dimension
-        self._padded = Growing(np.float32, -(-dimension // LINE_FLOATS) * LINE_FLOATS)
-        self._decay = Growing(np.float32)
+    In a store it is saved under its `name`. Without a name it is the store's scratch.
+    """
+
+    _padded: Growing[np.float32]
+    _decay: Growing[np.float32]
+
+    def __init__(
+        self, dimension: int, n_rows: int = 0, store: Store | None = None, name: str = ""
+    ) -> None:
+        self.dimension, store = dimension, store or Store()
+        width = -(-dimension // LINE_FLOATS) * LINE_FLOATS
+        if name:
+            self._padded = store.array(name, np.float32, width)
+            self._decay = store.array(f"{name}.decay", np.float32)
+        else:
+            self._padded, self._decay = store.scratch(np.float32, width), store.scratch(np.float32)
         self.grow(n_rows)
 
     def __len__(self) -> int:
@@ -43,6 +54,14 @@ class Table:
         self._padded.grow(n_rows)
         self._decay.grow(n_rows)
 
+    def expect_writes(self) -> None:
+        """Comes before most vectors are written."""
+        self._padded.expect_writes()
+
+    def check(self, n_rows: int) -> None:
+        check_rows(self.decay, n_rows)
+        check_rows(finite(self.padded), n_rows)
+
 
 def starting_vectors(names: list[str], dimension: int, seed: int) -> Vectors:
     """Uniform in ±0.5 / dimension, and a function of each name alone."""
@@ -55,51 +74,39 @@ def starting_vectors(names: list[str], dimension: int, seed: int) -> Vectors:
 
 
 class Embedding:
-    """The input vectors `v` and the output vectors `u` of one kind of row."""
+    """The input vectors `v` and the output vectors `u` of the rows that `names` has."""
 
-    def __init__(self, name: str, dimension: int, seed: int) -> None:
-        self.v, self.u = Table(dimension), Table(dimension)
-        self._seed = seed
-        self._files = {f"{name}-inputs.npy": self.v, f"{name}-outputs.npy": self.u}
+    def __init__(self, store: Store, kind: str, names: IdMap, dimension: int, seed: int) -> None:
+        self._store, self._kind, self._names, self._seed = store, kind, names, seed
+        self.v = Table(dimension, 0, store, f"model.{kind}-inputs")
 
-    def grow(self, names: list[str], centre: Vectors | float = 0) -> None:
-        """Adds a row beside `centre` for each of `names` past the last row."""
-        for start in range(len(self.v), len(names), 4096):
-            new = names[start : start + 4096]
-            self.v.grow(start + len(new))
-            self.v.vectors[start:] = centre + starting_vectors(new, self.v.dimension, self._seed)
-        self.u.grow(len(names))
+    @cached_property
+    def u(self) -> Table:
+        """Opened when first needed, since most questions do without it."""
+        return Table(self.v.dimension, 0, self._store, f"model.{self._kind}-outputs")
 
-    def renew(self, rows: Rows, names: list[str], centre: Vectors | float = 0) -> None:
+    def grow(self, centre: Vectors | float = 0) -> None:
+        """Adds a row beside `centre` for each name past the last row."""
+        n_rows = len(self._names)
+        for start in range(len(self.v), n_rows, ROWS_ADDED_TOGETHER):
+            stop = min(start + ROWS_ADDED_TOGETHER, n_rows)
+            self.v.grow(stop)
+            self.v.vectors[start:] = centre + self._starting_vectors(range(start, stop))
+        self.u.grow(n_rows)
+
+    def renew(self, rows: Rows, centre: Vectors | float = 0) -> None:
         """For rows that have gone to another name."""
         if len(rows):
-            new = [names[row] for row in rows.tolist()]
-            self.v.vectors[rows] = centre + starting_vectors(new, self.v.dimension, self._seed)
+            self.v.vectors[rows] = centre + self._starting_vectors(rows.tolist())
             self.u.vectors[rows] = 0
 
-    def snapshot(self) -> Files:
-        """Shares the tables, so training must pause until the files are written."""
-        return {name: partial(_if_finite, table.vectors) for name, table in self._files.items()}
+    def expect_writes(self) -> None:
+        self.v.expect_writes()
+        self.u.expect_writes()
 
-    def restore(self, folder: Path, n_rows: int) -> None:
-        for name, table in self._files.items():
-            table.grow(n_rows)
-            table.vectors[:] = read_array(folder / name, n_rows)
-            finite(table.vectors)
+    def check(self) -> None:
+        self.v.check(len(self._names))
+        self.u.check(len(self._names))
 
-
-class NotFinite(P2VError):
-    def __init__(self) -> None:
-        super().__init__(
-            "A vector is not finite. If it happens again, lower `rate` or raise `decay`."
-        )
-
-
-def finite(vectors: Vectors) -> Vectors:
-    if not np.isfinite(np.einsum("...i,...i", vectors, vectors)).all():
-        raise NotFinite
-    return vectors
-
-
-def _if_finite(vectors: Vectors) -> Iterable[bytes]:
-    return array_file(finite(vectors))()
+    def _starting_vectors(self, rows: range | list[int]) -> Vectors:
+        return starting_vectors([self._names[row] for row in rows], self.v.dimension, self._seed)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from p2v_stream.settings import Settings
 from p2v_stream.snapshot.lazy import Locks
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.state.folder import StateFolder
+from p2v_stream.state.reading import ReadOnlyFolder
 
 MOST_SPARES, SPARE_SECONDS = 2, 60.0  # of those that nobody holds
 WAIT_SECONDS = 0.05  # for a question to end, before another snapshot is opened
@@ -27,7 +27,7 @@ class Reader:
     """
 
     def __init__(self, path: Path, settings: Settings) -> None:
-        self._folder, self._settings = StateFolder(path), settings
+        self._folder, self._settings = ReadOnlyFolder(path), settings
         self._newest: _Replica | None = None
         self._spares: list[_Replica] = []  # of the newest's checkpoint, least behind first
         self._handover = Condition()  # guards those two, and each replica's use
@@ -157,7 +157,7 @@ class _JournalEnd(NamedTuple):
     modified: int
 
 
-def _journal_end(folder: StateFolder) -> _JournalEnd:
+def _journal_end(folder: ReadOnlyFolder) -> _JournalEnd:
     for number, path in reversed(folder.numbered("journal").items()):
         with suppress(FileNotFoundError):
             status = path.stat()
@@ -169,10 +169,10 @@ class _Replica:
     """One opening of a checkpoint, with its place in the journal and who is using it."""
 
     def __init__(
-        self, folder: StateFolder, settings: Settings, cache: Path | None, build_locks: Locks
+        self, folder: ReadOnlyFolder, settings: Settings, cache: Path | None, build_locks: Locks
     ) -> None:
-        self._folder, self._state = folder, folder.load(settings)
-        self.snapshot = Snapshot(self._state.engine, cache, build_locks)
+        self._folder, self._state = folder, folder.read(settings)
+        self.snapshot = Snapshot(self._state.model, cache, build_locks)
         self.checkpoint = self._state.home, self._state.newest
         self.holders, self.is_advancing, self.replaced_at = 0, False, 0.0
         self._read_to: _JournalEnd | None = None

@@ -126,7 +126,7 @@ class Snapshot:
         return CitedAs(self.library, self.library.corpus.tokens)
 
     def current_names(self) -> AuthorNameIndex:
-        self.roll.follow(self.library.authors.names)
+        self.roll.follow(list(self.authors.names))
         return self.roll
 
     def row_of(self, paper: str | int, hinting: bool = True) -> int:

@@ -4,10 +4,11 @@ import os
 import shutil
 from pathlib import Path
 
-from p2v_stream.errors import P2VError
-from p2v_stream.state.checkpoint import TRAINED, Damaged, read_manifest, sync
+from p2v_stream.errors import Damaged, P2VError
+from p2v_stream.state.checkpoint import TRAINED, read_manifest, verify_files
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.rejected import REJECTED
+from p2v_stream.storage.files import sync
 
 
 def copy_library(source: StateFolder, target: StateFolder) -> None:
@@ -39,7 +40,13 @@ def _copy(source: StateFolder, number: int, checkpoint: Path, target: StateFolde
             _copy_file(totals, target.path)
         for file in checkpoint.iterdir():
             _copy_file(file, partial)
-        read_manifest(partial)
+        manifest = read_manifest(partial)
+        target.blocks.mkdir(exist_ok=True)
+        for block in manifest.contents.blocks():
+            if not (target.blocks / block.name).exists():  # an earlier try may have it
+                _copy_file(source.blocks / block.name, target.blocks)
+        verify_files(manifest, partial, target.blocks, always=True)
+        sync(target.blocks)
         journals = [path for n, path in source.numbered("journal").items() if n >= number]
         for file in [*journals, *source.path.glob(REJECTED)]:
             _copy_file(file, target.path)
@@ -52,5 +59,5 @@ def _copy(source: StateFolder, number: int, checkpoint: Path, target: StateFolde
 
 
 def _copy_file(file: Path, folder: Path) -> None:
-    with Path(shutil.copyfile(file, folder / file.name)).open("rb") as copy:
+    with Path(shutil.copy2(file, folder / file.name)).open("rb") as copy:
         os.fsync(copy.fileno())

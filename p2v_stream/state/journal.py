@@ -11,8 +11,9 @@ from pathlib import Path
 from crc32c import crc32c
 from pydantic import BaseModel
 
+from p2v_stream.errors import Damaged
 from p2v_stream.events.delta import Delta
-from p2v_stream.state.checkpoint import Damaged, Position
+from p2v_stream.state.checkpoint import Position
 
 
 class Batch(BaseModel):

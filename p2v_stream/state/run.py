@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Self
 
 from p2v_stream.events.delta import Delta
-from p2v_stream.state.checkpoint import TRAINED, Trained, size_of, sync
+from p2v_stream.state.checkpoint import TRAINED, Trained
 from p2v_stream.state.folder import State, StateFolder
 from p2v_stream.state.journal import Batch
 from p2v_stream.state.rejected import REJECTED, SetAside
 from p2v_stream.state.room import NoRoom, lacks_room
+from p2v_stream.storage.files import sync
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,8 @@ class Run:
             partial.unlink(missing_ok=True)
 
     def record(self, deltas: list[Delta]) -> None:
+        if failure := self._state.store.failure:  # the rest of the run would pile up in memory
+            raise NoRoom(self._folder.path, failure, self._size + self._state.store.size)
         self._state.file_events += len(deltas)
         if self._is_journaled:
             self._append(self._journal, Batch(deltas=deltas).as_line())
@@ -57,7 +60,7 @@ class Run:
 
     def check_room(self) -> None:
         if self._failure:
-            needed = self._size + size_of(self._state.engine.snapshot())
+            needed = self._size + self._state.store.unsaved_bytes()
             raise NoRoom(self._folder.path, self._failure, needed)
 
     def keep_rejected(self) -> None:

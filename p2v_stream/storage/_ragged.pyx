@@ -2,42 +2,78 @@
 
 import numpy as np
 
-from p2v_stream.storage.arrays import aligned_zeros
+from p2v_stream.storage.store import Store
 
-from libc.string cimport memcpy, memmove
+from libc.string cimport memcpy, memmove, memset
 
 SPAN = np.dtype([("start", np.int64), ("length", np.int32), ("capacity", np.int32)])
 
 
 cdef class Ragged:
     """Every list is a span of one arena. A list that outgrows its span moves to the end, and
-    the gaps are dropped when the arena is full, so an append costs amortised constant time.
+    the gaps are dropped once they are half of the arena, so an append costs amortised constant
+    time. With `is_text`, a list that is replaced is overwritten with zeros.
     """
 
-    def __cinit__(self):
-        self._set_spans(np.zeros(1, SPAN))
-        self._set_arena(np.empty(1, np.int32))
+    def __init__(self, store=Store(), str name="", bint is_text=False):
+        self._span_array = store.array(f"{name}.spans", np.int64, 2)
+        self._arena_array = store.array(f"{name}.items", np.int32, is_text=is_text)
+        self._is_text = is_text
+        self._point_at(self._span_array.values, self._arena_array.values)
+        if saved := store.facts(name, self._facts):
+            self.n_rows, self.total = saved["rows"], saved["items"]
+            self._used, self._held = saved["used"], saved["held"]
+            if self.n_rows > self._span_capacity or self._used > self._arena_capacity:
+                raise ValueError(f"{name} is cut short")
+
+    def _facts(self):
+        return {"rows": self.n_rows, "items": self.total, "used": self._used, "held": self._held}
 
     @staticmethod
     def from_packed(lengths, items):
         """The inverse of `lengths()` and `items()`."""
         cdef Ragged self = Ragged()
+        self.fill(lengths, items)
+        return self
+
+    def fill(self, lengths, items):
+        """Gives an empty one its lists, from their lengths and their items end to end."""
         if ((lengths < 0) | (lengths > len(items))).any() or lengths.sum() != len(items):
             raise ValueError("the lengths of the lists do not add up to their items")
-        self.grow(len(lengths))
+        self._arena_array.grow(len(items))
+        self._span_array.grow(len(lengths))
+        self._point_at(self._span_array.values, self._arena_array.values)
+        self.n_rows = len(lengths)
         spans = self._span_memory[: self.n_rows]
         spans["length"] = spans["capacity"] = lengths
         spans["start"] = np.cumsum(lengths, dtype=np.int64) - lengths
-        self.total = self._used = len(items)
-        self._set_arena(aligned_zeros((2 * self.total + 1,), np.int32))
+        self.total = self._used = self._held = len(items)
         self._arena_memory[: self.total] = items
-        return self
+
+    def clear(self):
+        self._span_array.clear()
+        self._arena_array.clear()
+        self._point_at(self._span_array.values, self._arena_array.values)
+        self.n_rows = self.total = self._used = self._held = self._frozen = 0
+
+    def check(self, int64_t n_rows, int64_t n_targets, int64_t lowest=0):
+        """Raises unless it has so many rows, and every item is in range(lowest, n_targets)."""
+        cdef Span span
+        cdef int64_t row, i
+        if n_rows != self.n_rows:
+            raise ValueError(f"a table of lists has {self.n_rows} rows, not {n_rows}")
+        for row in range(n_rows):
+            span = self.spans[row]
+            if span.start < 0 or not 0 <= span.length <= span.capacity <= self._used - span.start:
+                raise ValueError("a list lies outside its file")
+            for i in range(span.start, span.start + span.length):
+                if not lowest <= self.arena[i] < n_targets:
+                    raise ValueError("a list points to a row that does not exist")
 
     def grow(self, int64_t n_rows):
         if n_rows > self._span_capacity:
-            memory = aligned_zeros((2 * n_rows,), SPAN)
-            memory[: self.n_rows] = self._span_memory[: self.n_rows]
-            self._set_spans(memory)
+            self._span_array.grow(_with_room(n_rows))
+            self._point_at(self._span_array.values, self._arena_memory)
         self.n_rows = max(self.n_rows, n_rows)
 
     def __getitem__(self, int64_t row):
@@ -46,9 +82,7 @@ cdef class Ragged:
         return [self.arena[span.start + i] for i in range(span.length)]
 
     def __setitem__(self, int64_t row, list items):
-        cdef Span* span = self._span(row)
-        self.total -= span.length
-        span.length = span.capacity = 0
+        self._empty(row)
         self.extend(row, items)
 
     def extend(self, int64_t row, list items):
@@ -77,6 +111,15 @@ cdef class Ragged:
                 return True
         return False
 
+    def pop(self, int64_t row):
+        """Removes and returns the last item of the row, or None."""
+        cdef Span* span = self._span(row)
+        if not span.length:
+            return None
+        span.length -= 1
+        self.total -= 1
+        return self.arena[span.start + span.length]
+
     def among(self, int64_t row, list items):
         """Includes every one of `items` that the row holds. For one, no list is built."""
         cdef Span* span = self._span(row)
@@ -104,8 +147,6 @@ cdef class Ragged:
         """Puts `new` wherever the row has `old`. Returns how often."""
         cdef Span* span = self._span(row)
         cdef int64_t i, count = 0
-        if span.start < self._frozen:
-            self._move(span, span.capacity)
         for i in range(span.start, span.start + span.length):
             if self.arena[i] == old:
                 self.arena[i] = new
@@ -149,23 +190,18 @@ cdef class Ragged:
 
     def transposed(self):
         """For each row, the rows whose lists hold it."""
-        cdef int64_t row, i
-        counts = np.bincount(self.items(), minlength=self.n_rows)
-        cdef Ragged result = Ragged.from_packed(counts, np.empty(self.total, np.int32))
-        result._span_memory["length"] = result.total = 0
-        for row in range(self.n_rows):
-            for i in range(self.spans[row].length):
-                result._lengthen(self.arena[self.spans[row].start + i], 1)[0] = row
-        return result
+        items = self.items()
+        owners = self.owners()[np.argsort(items, kind="stable")]
+        return Ragged.from_packed(np.bincount(items, minlength=self.n_rows), owners)
 
     def freeze(self):
         """A view of the lists as they are now, which shares the arena and so must only be read.
 
-        Nothing that it can see is written again: a list moves before it changes in place.
+        A list moves before it loses an item. Only text changes under the view: `substitute`
+        works in place, and text that is replaced becomes zeros.
         """
         cdef Ragged view = Ragged()
-        view._set_spans(self._span_memory[: self.n_rows + 1].copy())
-        view._set_arena(self._arena_memory)
+        view._point_at(self._span_memory[: self.n_rows].copy(), self._arena_memory)
         view.n_rows, view.total = self.n_rows, self.total
         self._frozen = self._used
         return view
@@ -175,24 +211,32 @@ cdef class Ragged:
             raise IndexError(f"row {row} of {self.n_rows}")
         return &self.spans[row]
 
-    cdef int _set_spans(self, memory) except -1:
-        self._span_memory, self._span_capacity = memory, len(memory)
-        self.spans = <Span*><size_t>memory.ctypes.data
+    cdef int _point_at(self, spans, arena) except -1:
+        self._span_memory, self._span_capacity = spans.view(SPAN).reshape(-1), len(spans)
+        self._arena_memory, self._arena_capacity = arena, len(arena)
+        self.spans = <Span*><size_t>spans.ctypes.data
+        self.arena = <int32_t*><size_t>arena.ctypes.data
         return 0
 
-    cdef int _set_arena(self, memory) except -1:
-        self._arena_memory, self._arena_capacity = memory, len(memory)
-        self.arena = <int32_t*><size_t>memory.ctypes.data
+    cdef int _empty(self, int64_t row) except -1:
+        cdef Span* span = self._span(row)
+        if span.capacity:  # an empty row's page is left unwritten
+            if self._is_text:
+                memset(self.arena + span.start, 0, span.capacity * sizeof(int32_t))
+            self.total -= span.length
+            self._held -= span.capacity
+            span.length = span.capacity = 0
         return 0
 
-    cdef int _compact(self, int64_t wanted) except -1:
-        """Moves to an arena with no gaps, and with room for more than `wanted` further items."""
+    cdef int _compact(self) except -1:
+        """Moves to an arena with no gaps."""
         cdef int32_t* old = self.arena
         cdef Span* span
         cdef int64_t row
         old_memory = self._arena_memory  # keeps `old` alive
-        held = self._span_memory["capacity"][: self.n_rows].sum()
-        self._set_arena(aligned_zeros((2 * (held + wanted) + self.n_rows,), np.int32))
+        self._arena_array.clear()
+        self._arena_array.grow(self._held)
+        self._point_at(self._span_memory, self._arena_array.values)
         self._used = self._frozen = 0
         for row in range(self.n_rows):
             span = &self.spans[row]
@@ -204,8 +248,12 @@ cdef class Ragged:
 
     cdef int _move(self, Span* span, int64_t capacity) except -1:
         if self._used + capacity > self._arena_capacity:
-            self._compact(capacity)
+            if self._used > 2 * self._held + self.n_rows:
+                self._compact()
+            self._arena_array.grow(_with_room(self._used + capacity))
+            self._point_at(self._span_memory, self._arena_array.values)
         memcpy(self.arena + self._used, self.arena + span.start, span.length * sizeof(int32_t))
+        self._held += capacity - span.capacity
         span.start, span.capacity = self._used, capacity
         self._used += capacity
         return 0
@@ -218,3 +266,8 @@ cdef class Ragged:
         span.length += count
         self.total += count
         return self.arena + span.start + span.length - count
+
+
+cdef int64_t _with_room(int64_t size) noexcept:
+    """Growing calls Python, so it is done in steps. They are short, as the room is saved too."""
+    return size + min(size // 8 + 16, 1 << 15)

@@ -7,6 +7,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from p2v_stream.errors import NotFinite
+
 Rows = NDArray[np.int32]
 Mask = NDArray[np.bool_]
 Counts = NDArray[np.int64]
@@ -31,6 +33,22 @@ def unit(vectors: Vectors) -> Vectors:
     lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
     scaled: Vectors = vectors / np.maximum(lengths, np.float32(1e-12))
     return scaled
+
+
+def finite(vectors: Vectors) -> Vectors:
+    if not np.isfinite(np.einsum("...i,...i", vectors, vectors)).all():
+        raise NotFinite
+    return vectors
+
+
+def check_rows(
+    rows: NDArray[Any], count: int, n_targets: int | None = None, lowest: int = 0
+) -> None:
+    """Raises unless there are so many, and any that are indices are in range(lowest, n_targets)."""
+    if len(rows) != count:
+        raise ValueError(f"an array has {len(rows)} rows, not {count}")
+    if n_targets is not None and rows.size and not lowest <= rows.min() <= rows.max() < n_targets:
+        raise ValueError("an array points to a row that does not exist")
 
 
 def best(scores: Weights, k: int) -> Rows:
@@ -70,6 +88,9 @@ class Growing(Generic[Item]):
     def clear(self) -> None:
         """Leaves no rows. Views of the old ones stay readable."""
         self.values = self._buffer = aligned_zeros((0, *self._buffer.shape[1:]), self._dtype)
+
+    def expect_writes(self) -> None:
+        """Comes before most rows are written, so that a mapped array need not copy its pages."""
 
     def assign(self, values: NDArray[Any]) -> None:
         self.clear()

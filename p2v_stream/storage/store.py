@@ -12,8 +12,10 @@ class Store:
     A part takes what it needs when it is built, and finds it empty or as it was last saved.
     """
 
-    def array(self, name: str, dtype: type[Item], *row_shape: int) -> Growing[Item]:
-        """The array of this name."""
+    def array(
+        self, name: str, dtype: type[Item], *row_shape: int, is_text: bool = False
+    ) -> Growing[Item]:
+        """The array of this name. Text that is overwritten with zeros must leave the disk."""
         return Growing(dtype, *row_shape)
 
     def scratch(self, dtype: type[Item], *row_shape: int) -> Growing[Item]:
@@ -23,3 +25,9 @@ class Store:
     def facts(self, name: str, current: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         """What was last saved under this name. Each save calls `current` for the next."""
         return {}
+
+    def drop(self, prefix: str) -> None:
+        """Forgets the arrays and facts whose names start so."""
+
+    def spill(self) -> None:
+        """Moves changes from memory to files, if they are many. No thread may be writing."""

@@ -8,10 +8,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from p2v_stream.errors import NoKnownWords, NotFound, P2VError
+from p2v_stream.errors import Damaged, NoKnownWords, NotFinite, NotFound, P2VError
 from p2v_stream.forecast.history import TooLittleHistory
-from p2v_stream.model.tables import NotFinite
-from p2v_stream.state.checkpoint import Damaged
 from p2v_stream.web.poller import NotReady
 
 _OURS: dict[type[P2VError], tuple[int, str]] = {

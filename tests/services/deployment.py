@@ -207,8 +207,8 @@ class Deployment:
         )
         assert contents(library) == contents(expected)
         assert self.names("paper") == contents(expected)[0].keys()
-        assert self.names("author") == expected.authors.row_of.keys()
-        aliases = (name for names in expected.ids.aliases.values() for name in names)
+        assert self.names("author") == {*expected.authors.keys} - {""}
+        aliases = expected.ids.aliases
         assert self.names("alias") == {a for a in aliases if expected.ids.find_paper(a) is not None}
 
     def wait_for(self, **counts):

@@ -38,7 +38,7 @@ TRAINER_STEPS = {
         1,
         DIE,
     ),
-    "within a checkpoint": ("p2v_stream.state.checkpoint", "_write", 40, DIE),
+    "within a checkpoint": ("p2v_stream.storage.blocks:Block", "make_saved", 40, DIE),
     "before pruning": ("p2v_stream.state.folder:StateFolder", "_prune", 2, DIE),
 }
 WORKER_STEPS = {
@@ -128,7 +128,10 @@ def test_the_disk_is_full_for_a_while(deployment):
 
 @pytest.mark.parametrize(
     "step",
-    [("p2v_stream.model.engine:Engine", "train", 1), ("p2v_stream.state.checkpoint", "_write", 9)],
+    [
+        ("p2v_stream.model.engine:Engine", "train", 1),
+        ("p2v_stream.storage.files:SavedFile", "seal", 9),
+    ],
 )
 def test_a_killed_run_of_train_counts_for_nothing(deployment, step):
     P2V(deployment.state, effort=0.05).train(PAPERS[:10])

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from crc32c import crc32c
 
 from p2v_stream import P2V, P2VError
-from p2v_stream.model.tables import NotFinite
+from p2v_stream.errors import NotFinite
 from p2v_stream.settings import Settings
-from p2v_stream.state.checkpoint import Manifest, Position
+from p2v_stream.state.checkpoint import Position, read_manifest
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.journal import Batch
 from tests.helpers import PAPERS, ask, contents, deltas, library_of, p2v
@@ -43,8 +42,12 @@ def files_of(path):
 
 
 def test_damage_to_any_file_falls_back_and_loses_nothing(folder, caplog):
-    for file, whole in files_of(newest(folder)).items():
-        for damaged in (whole[:-1] or b"x", None):
+    blocks = (folder.blocks / one.name for one in read_manifest(newest(folder)).contents.blocks())
+    for number, file in enumerate([newest(folder) / "manifest.json", *blocks]):
+        whole = file.read_bytes()
+        for damaged in (whole[:-1], bytes([whole[0] ^ 1]) + whole[1:], None)[
+            number % 3 :: 3 if number else 1
+        ]:
             file.write_bytes(damaged) if damaged is not None else file.unlink()
             caplog.clear()
             assert held(folder) == contents(library_of(PAPERS[:50]))
@@ -54,7 +57,7 @@ def test_damage_to_any_file_falls_back_and_loses_nothing(folder, caplog):
 
 def test_a_changed_manifest_is_found_and_the_next_save_keeps_the_sound_checkpoint(folder, caplog):
     manifest, sound = newest(folder) / "manifest.json", min(folder.numbered("checkpoint"))
-    manifest.write_text(manifest.read_text().replace('"next_offset": 0', '"next_offset": 9'))
+    manifest.write_text(manifest.read_text().replace('"next_offset":0', '"next_offset":9'))
     P2V(folder.path).train(PAPERS[50])
     assert "its checksum is wrong" in caplog.text
     assert sound in folder.numbered("checkpoint") and not manifest.exists()
@@ -64,28 +67,24 @@ def test_a_changed_manifest_is_found_and_the_next_save_keeps_the_sound_checkpoin
 @pytest.mark.parametrize(
     ("name", "spoil"),
     [
-        ("references.items.npy", lambda array: array + 10**6),
-        ("citers.items.npy", lambda array: -array - 1),
-        ("tokens.items.npy", lambda array: np.abs(array) + 10**6),
-        ("tokens.lengths.npy", lambda array: array + 1),
-        ("paper-authors.items.npy", lambda array: array.astype(np.int64)),
-        ("aliases.json", '{"-7": ["a"]}'),
-        ("paper-inputs.npy", lambda array: array[:-1]),
-        ("word-outputs.npy", lambda array: array * np.nan),
+        ("links.references.items", lambda array: array + 10**6),
+        ("links.citers.items", lambda array: -array - 1),
+        ("tokens.items", lambda array: np.abs(array) + 10**6),
+        ("tokens.spans", lambda array: array + 10**6),
+        ("ids.slots", lambda array: array | 1),
+        ("model.word-noise.slots", lambda array: array + 10**6),
+        ("model.term-index.postings.items", lambda array: array + 10**6),
+        ("model.word-outputs", lambda array: array * np.nan),
     ],
 )
 def test_what_native_code_is_handed_is_checked_even_under_a_right_checksum(
     folder, caplog, name, spoil
 ):
-    file, listed = newest(folder) / name, newest(folder) / "manifest.json"
-    if isinstance(spoil, str):
-        file.write_text(spoil)
-    else:
-        np.save(file, spoil(np.load(file)))
-    manifest = Manifest.model_validate_json(listed.read_text())
-    manifest.checksums[name] = crc32c(file.read_bytes())
-    manifest.checksum = manifest.own_checksum()
-    listed.write_text(manifest.model_dump_json())
+    manifest = read_manifest(newest(folder))
+    [block] = (array := manifest.contents.arrays[name]).blocks
+    spoil(np.fromfile(folder.blocks / block.name, array.dtype)).tofile(folder.blocks / block.name)
+    block.seal(folder.blocks)
+    manifest.write(newest(folder))
     assert held(folder) == contents(library_of(PAPERS[:50]))
     assert "is damaged" in caplog.text and "checksum" not in caplog.text
 
@@ -114,7 +113,7 @@ def test_a_run_that_is_lost_is_named_and_nothing_is_saved_over_it(folder, caplog
         journal.write_bytes(journal.read_bytes()[:-10])
     else:
         journal.rename(journal.with_suffix(".partial"))
-    (newest(folder) / "ids.json").write_text("[]")
+    (newest(folder) / "manifest.json").write_text("[]")
     before = files_of(folder.path)
     with pytest.raises(P2VError, match=r"lost 20 of the events.*30 papers, and had 50.*--accept"):
         P2V(folder.path).train(PAPERS[50])
@@ -142,7 +141,7 @@ def test_a_run_that_stops_before_its_checkpoint_appears_is_in_its_journal(folder
 def test_a_value_that_is_not_finite_never_reaches_a_checkpoint(folder):
     state, before = folder.load(Settings()), files_of(folder.path)
     state.engine.words.u.vectors[3, 3] = np.inf
-    with pytest.raises(NotFinite):
+    with pytest.raises(NotFinite), folder.lock():
         folder.save(state)
     assert files_of(folder.path) == before
 

@@ -7,13 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from p2v_stream.events.text import tokenise
-from p2v_stream.library import corpus
 from p2v_stream.library.library import Library
-from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
-from p2v_stream.state.folder import State, StateFolder
+from p2v_stream.state.folder import StateFolder
 from p2v_stream.storage._ragged import Ragged
-from tests.helpers import PAPERS, contents, delta_at, deltas, library_of
+from tests.helpers import PAPERS, SavedStore, contents, delta_at, deltas, library_of, rows_by_key
 
 TEXTS = ("title", "abstract")
 
@@ -111,18 +109,22 @@ def test_the_library_agrees_with_a_dictionary_and_a_repeat_changes_nothing(event
     texts = (paper.get(field, "") for paper in model.papers.values() for field in TEXTS)
     seen = Counter(tokenise(" ".join(texts)))
     seen.update(tokenise(" ".join(text for _, _, text in model.sentences)))
-    counted = {w: library.corpus.counts.values[row] for w, row in library.corpus.row_of.items()}
+    counted = {
+        w: n for w, n in zip(library.corpus.words, library.corpus.counts.values, strict=True) if w
+    }
     assert counted == {word: seen[word] for word in counted if seen[word]}
     assert library.counts()["sentences"] == len(model.sentences)
     authors, names = library.authors, library.ids.names
     bylines = {
-        (key, names[paper]) for key, row in authors.row_of.items() for paper in authors.papers[row]
+        (key, names[paper])
+        for key, row in rows_by_key(authors.keys).items()
+        for paper in authors.papers[row]
     }
     papers = model.papers.items()
     assert bylines == {
         (a["name"], name) for name, paper in papers for a in paper.get("authors", [])
     }
-    assert authors.row_of.keys() == {key for key, _ in bylines}
+    assert rows_by_key(authors.keys).keys() == {key for key, _ in bylines}
     assert {word for word, count in seen.items() if count >= min_count} <= counted.keys()
     assert library.counts()["papers"] == len(model.papers)
     assert library.graph.live.citers.total == len(model.contents()[1])
@@ -132,16 +134,13 @@ def test_the_library_agrees_with_a_dictionary_and_a_repeat_changes_nothing(event
 @settings(max_examples=60)
 @given(st.lists(st.lists(EVENT, max_size=8), min_size=2, max_size=5))
 def test_batches_and_a_reload_between_them_change_nothing(tmp_path_factory, batches):
-    library, model = Library(1), DictionaryLibrary()
+    saved = SavedStore(tmp_path_factory.mktemp("library"))
+    library, model = Library(1, saved.store), DictionaryLibrary()
     for events in batches:
         library.apply(deltas(events))
         for event in events:
             model.apply(event)
-        folder = tmp_path_factory.mktemp("library")
-        for name, content in library.snapshot().items():
-            (folder / name).write_bytes(b"".join(content()))
-        counts, library = library.counts(), Library(1)
-        library.restore(folder)
+        counts, library = library.counts(), saved.reloaded(library)
         assert contents(library) == model.contents() and library.counts() == counts
 
 
@@ -191,17 +190,18 @@ def test_a_delta_sent_again_does_not_undo_a_later_one():
 
 def test_an_admitted_word_joins_the_papers_that_waited_for_it():
     library = library_of([{"id": "a", "title": "brane"}, {"id": "b", "title": "brane"}], 3)
-    assert library.corpus.words == []
+    assert not len(library.corpus.words)
     library.apply(deltas([{"id": "c", "title": "branes"}]))
     assert [library.corpus.tokens[row] for row in range(3)] == [[0], [0], [0]]
 
 
-def test_waiting_words_are_bounded_and_the_recurring_ones_get_in(monkeypatch):
-    monkeypatch.setattr(corpus, "MAX_WAITING_WORDS", 20)
-    papers = [{"id": n, "title": f"once{n}" + " brane" * (n % 10 == 0)} for n in range(200)]
-    library = library_of(papers, 3)
-    assert len(library.corpus._waiting) == 20
-    assert library.corpus.words == ["brane"]
+def test_a_word_goes_on_waiting_across_a_reload(tmp_path):
+    library = Library(3, (saved := SavedStore(tmp_path)).store)
+    for number in range(3):
+        library.apply(deltas([{"id": number, "title": f"once{number} brane"}]))
+        library = saved.reloaded(library)
+    assert list(library.corpus.words) == ["brane"]
+    assert [library.corpus.tokens[row][1] for row in range(3)] == [0, 0, 0]
 
 
 ROW, ITEMS = st.integers(0, 3), st.lists(st.integers(0, 3), max_size=5)
@@ -231,7 +231,7 @@ def test_ragged_lists_act_as_lists_and_frozen_views_stay_put(steps):
 def test_offsets_that_a_newer_leader_gives_out_again_are_new(tmp_path):
     lost = [delta_at(n, {"id": f"old-{n}"}, n - 1, epoch=1) for n in range(4)]
     again = [delta_at(n, {"id": "old-0", "deleted": True}, n - 1, epoch=2) for n in (2, 3)]
-    state = State(Engine(Settings()))
+    state = StateFolder(tmp_path).load_to_write(Settings())
     state.engine.apply(lost)
     StateFolder(tmp_path).save(state)
     library = StateFolder(tmp_path).load(Settings()).engine.library

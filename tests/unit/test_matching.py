@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 
 from p2v_stream.events.matching.reference import Reference
 from p2v_stream.events.schema import to_event
-from p2v_stream.library import key_index
 from p2v_stream.library.library import Library
 from p2v_stream.library.outside import most_cited_missing
-from tests.helpers import contents, deltas, library_of
+from tests.helpers import SavedStore, contents, deltas, library_of
 
 TITLE = "Frogs of the northern delta: a survey by night"
 FROGS = {
@@ -126,9 +125,12 @@ def test_a_deleted_link_or_paper_takes_its_written_references_with_it():
     assert links([*start, {"id": "10.1/frogs", "deleted": True}, FROGS]) == {("a", "10.1/frogs")}
 
 
-def test_a_library_with_no_written_references_builds_and_stores_nothing_for_them():
-    library = library_of([FROGS, {"id": "a-0000000001", "references": ["10.1/frogs"]}])
-    assert not [name for name in library.snapshot() if name.startswith(("written", "works"))]
+def test_a_library_with_no_written_references_builds_and_stores_nothing_for_them(tmp_path):
+    library = Library(1, (saved := SavedStore(tmp_path)).store)
+    library.apply(deltas([FROGS, {"id": "a-0000000001", "references": ["10.1/frogs"]}]))
+    arrays = saved.save().contents.arrays
+    assert not [name for name in arrays if name.startswith("written")]
+    assert not arrays["works.values.items"].blocks
 
 
 def test_a_batch_reads_only_the_references_that_it_may_change(monkeypatch):
@@ -160,19 +162,15 @@ def random_event(rng):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_links_depend_on_neither_batches_nor_checkpoints_nor_history(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(key_index, "SHORTEST_TAIL", 10)
+def test_links_depend_on_neither_batches_nor_checkpoints_nor_history(tmp_path, seed):
     rng = random.Random(seed)
     for trial in range(25):
         events = [random_event(rng) for _ in range(14)]
-        library = Library(min_count=1)
+        library = Library(1, (saved := SavedStore(tmp_path / f"{trial}")).store)
         for number, event in enumerate(events):
             library.apply(deltas([event]))
             if number == 8:
-                (folder := tmp_path / f"{trial}").mkdir()
-                for name, content in library.snapshot().items():
-                    (folder / name).write_bytes(b"".join(content()))
-                (library := Library(min_count=1)).restore(folder)
+                library = saved.reloaded(library)
         assert contents(library) == contents(library_of(events)), events
         papers = [event for event in events if event.keys().isdisjoint({"deleted", "merged_into"})]
         papers = [event for event in papers if event.get("title") != "Ponds"]

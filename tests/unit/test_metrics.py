@@ -6,9 +6,9 @@ import time
 import numpy as np
 import pytest
 
+from p2v_stream.errors import NotFinite
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
-from p2v_stream.model.tables import NotFinite
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.monitoring import samples, status
 from p2v_stream.streaming.monitoring.health import Health

@@ -8,8 +8,8 @@ from p2v_stream import P2V
 from p2v_stream.events.limits import LONGEST_NAME
 from p2v_stream.library import catalogue
 from p2v_stream.library.graph import Links
-from p2v_stream.library.ids import Ids
 from p2v_stream.library.library import Library
+from p2v_stream.library.name_groups import NameGroups
 from p2v_stream.model import feeding
 from tests.helpers import deltas
 
@@ -29,7 +29,7 @@ def test_a_sentence_costs_the_same_however_many_its_paper_has(n_cited):
     with patch.object(catalogue, "to_json", wraps=catalogue.to_json) as encoding:
         library, _ = in_batches(said)
         assert library.counts()["sentences"] == 2000
-        library.snapshot()
+        library.sentences.flush()
         library.apply(deltas([{"id": "a", "deleted": True}]))
     assert encoding.call_count == 1 and library.counts()["sentences"] == 0
 
@@ -41,12 +41,12 @@ def test_a_chain_of_merges_moves_each_id_and_link_a_few_times():
         events.append({"citing": f"c{n}", "cited": f"p{n}"})
         events += [{"id": f"p{n - 1}", "merged_into": f"p{n}"}] * bool(n)
     with (
-        patch.object(Ids, "add_aliases", autospec=True, side_effect=Ids.add_aliases) as naming,
+        patch.object(NameGroups, "add", autospec=True, side_effect=NameGroups.add) as naming,
         patch.object(Links, "add", autospec=True, side_effect=Links.add) as linking,
     ):
         library, changes = in_batches(events)
-    for moving in (naming, linking):
-        assert sum(len(call.args[2]) for call in moving.call_args_list) < 5 * count
+    for moving, at in ((naming, 1), (linking, 2)):
+        assert sum(len(call.args[at]) for call in moving.call_args_list) < 5 * count
     last = library.record(library.ids.find("p0"))
     assert (last["id"], last["title"]) == (f"p{count - 1}", f"Version {count - 1}")
     assert len(last["references"]) == len(last["aliases"]) + 1 == count

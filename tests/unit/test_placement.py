@@ -8,7 +8,7 @@ from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.inference import Drafts
 from p2v_stream.settings import Settings
-from p2v_stream.state.folder import State, StateFolder
+from p2v_stream.state.folder import StateFolder
 from p2v_stream.storage.arrays import as_rows
 from tests.helpers import PAPERS, TOPIC, UNSEEN, deltas, p2v, topic_agreement
 
@@ -129,14 +129,15 @@ def test_arrivals_and_deletions_between_the_steps_of_a_start_are_kept():
 
 
 def test_a_start_that_a_save_cut_short_is_made_again(tmp_path):
-    engine, folder = Engine(Settings(threads=1, effort=0.01)), StateFolder(tmp_path)
-    engine.apply(deltas(PAPERS))
-    engine.train(1)
-    folder.save(State(engine))
-    engine = folder.load(Settings()).engine
-    assert engine.starting
-    feeding.settle(engine)
-    folder.save(State(engine))
+    folder = StateFolder(tmp_path)
+    state = folder.load_to_write(Settings(threads=1, effort=0.01))
+    state.engine.apply(deltas(PAPERS))
+    state.engine.train(1)
+    folder.save(state)
+    state = folder.load(Settings())
+    assert state.engine.starting
+    feeding.settle(state.engine)
+    folder.save(state)
     assert not folder.load(Settings()).engine.starting
 
 

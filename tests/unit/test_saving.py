@@ -5,9 +5,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
-from p2v_stream.state.folder import State, StateFolder
+from p2v_stream.state.folder import StateFolder
 from p2v_stream.streaming.monitoring.health import Health
 from p2v_stream.streaming.trainer import checkpointer
 
@@ -16,7 +15,7 @@ from p2v_stream.streaming.trainer import checkpointer
 def test_a_slow_save_leaves_most_of_the_time_to_training(tmp_path, monkeypatch, takes, starts):
     clock, began = SimpleNamespace(now=1000), []
     monkeypatch.setattr(checkpointer, "time", SimpleNamespace(time=lambda: clock.now))
-    state = State(Engine(Settings(checkpoint_seconds=10)))
+    state = StateFolder(tmp_path).load_to_write(Settings(checkpoint_seconds=10))
     saver = checkpointer.Checkpointer(StateFolder(tmp_path), state, Mock(), Health())
     while len(began) < 3:
         saver.note_change()

@@ -46,10 +46,11 @@ def test_several_runs_make_the_library_that_one_does(tmp_path):
 
 def test_a_checkpoint_is_of_its_moment_and_the_journal_holds_the_rest(folder):
     state = folder.load(Settings())
-    write, journal = folder.begin_save(state), folder.open_journal(state)
+    write = folder.begin_save(state, folder.number_next_save(state))
+    journal = folder.open_journal(state)
     batch = Batch(deltas=deltas(UNSEEN + EDITS), position=Position(topic_id="t", next_offset=2**40))
     state.engine.apply(batch.deltas)
-    state.engine.library.shelve(write())
+    write()
     assert contents(folder.load(Settings()).engine.library) == contents(library_of(PAPERS))
 
     journal.append(batch)
@@ -91,9 +92,9 @@ def test_only_one_writer_holds_the_folder(folder):
 
 
 def test_damage_is_found_by_checksum(folder):
-    path = next(folder.path.glob("*/paper-inputs.npy"))
+    path = next(folder.path.glob("blocks/model.paper-inputs.0.*"))
     path.write_bytes(path.read_bytes()[:-4] + b"oops")
-    with pytest.raises(P2VError, match=r"paper-inputs\.npy is damaged"):
+    with pytest.raises(P2VError, match=r"paper-inputs\.0\.\w+ is damaged"):
         P2V(folder.path).stats()
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from p2v_stream.events.text import tokenise
 from p2v_stream.library.ids import Status
 from p2v_stream.model.engine import Engine
-from p2v_stream.model.text.links import index_of
+from p2v_stream.model.text.lazy_index import LazyTermIndex
 from p2v_stream.settings import Settings
 from p2v_stream.storage.arrays import as_rows, unit
 from tests.helpers import PAPERS, deltas, library_of
@@ -31,7 +31,7 @@ def tf_idf(papers):
 def texts():
     papers = [paper | {"references": []} for paper in PAPERS[:200]]
     vectors = tf_idf(papers)
-    return index_of(library_of(papers, min_count=3)), vectors @ vectors.T
+    return LazyTermIndex(library_of(papers, min_count=3)).get(), vectors @ vectors.T
 
 
 def test_the_nearest_are_those_of_exact_tf_idf(texts):
@@ -71,7 +71,7 @@ def test_after_any_events_the_index_is_as_if_new_and_links_join_papers_that_shar
     for batch in batches:
         engine.apply(deltas(batch))
     rows, text = engine.library.ids.having(Status.PAPER), engine.placement.text_links
-    nearest, cosines = index_of(engine.library).nearest(rows, 8, 1000)
+    nearest, cosines = LazyTermIndex(engine.library).get().nearest(rows, 8, 1000)
     kept = engine.placement.index.nearest(rows, 8, 1000)
     assert np.array_equal(kept[0], nearest) and np.array_equal(kept[1], cosines)
 

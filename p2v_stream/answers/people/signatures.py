@@ -23,7 +23,7 @@ def signatures_of(library: Library, roll: AuthorNameIndex, written: str) -> list
     asked, authors = Name.of(written), library.authors
     rows = {row for row in roll.block(asked) if roll.names[row].fits(asked)}
     # Capitals can change how a name is split, so the one typed is also looked up as it is.
-    exact = authors.row_of.get(fold_name(written))
+    exact = authors.keys.find(fold_name(written))
     if exact is not None and fold_name(authors.names[exact]) == fold_name(written) != "":
         rows.add(exact)
     by_author: dict[int, list[Signature]] = {row: [] for row in sorted(rows)}

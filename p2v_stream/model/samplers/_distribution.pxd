@@ -13,7 +13,7 @@ cdef class Distribution:
     cdef Slot[::1] _slots
     cdef const int32_t[::1] _tail_rows
     cdef const double[::1] _tail_sums
-    cdef object _weights, _growing_rows, _growing_sums
+    cdef object _weights, _slot_array, _tail_row_array, _tail_sum_array
 
     cdef void draw(self, int32_t* rows, int count, uint64_t* random) noexcept nogil
     cdef int32_t _from_tail(self, double point) noexcept nogil

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from p2v_stream.storage.arrays import Growing, aligned_zeros
+from p2v_stream.storage.store import Store
 
 from p2v_stream.model.samplers.rng cimport below, fraction, prefetch, random_bits
 
@@ -17,22 +17,53 @@ cdef class Distribution:
     have gained since. Both are exact, so the owner rebuilds only to keep the tail short.
     """
 
-    def __init__(self, weights, rows=None):
-        """`weights` are those of `rows`, or of every row from 0."""
-        self._weights = Growing(np.float64)
-        self._weights.assign(weights)
-        self._growing_rows, self._growing_sums = Growing(np.int32), Growing(np.float64)
-        self._tail_rows, self._tail_sums = self._growing_rows.values, self._growing_sums.values
-        [held] = np.nonzero(weights)
+    def __init__(self, weights=None, rows=None, store=Store(), str name=""):
+        """`weights` are those of `rows`, or of every row from 0. Without them it is as saved."""
+        self._weights = store.array(f"{name}.weights", np.float64)
+        self._slot_array = store.array(f"{name}.slots", np.int32, 3)
+        self._tail_row_array = store.array(f"{name}.tail-rows", np.int32)
+        self._tail_sum_array = store.array(f"{name}.tail-sums", np.float64)
+        saved = store.facts(name, self._facts)
+        if weights is not None:
+            self.reset(weights, rows)
+        else:
+            self.total, self._table_total, self._squares = saved.get("sums", (0, 0, 0))
+            self._point_at_arrays()
+
+    def _facts(self):
+        return {"sums": (self.total, self._table_total, self._squares)}
+
+    def _point_at_arrays(self):
+        self._slots = self._slot_array.values.view(SLOT).reshape(-1)
+        self._tail_rows, self._tail_sums = self._tail_row_array.values, self._tail_sum_array.values
+
+    def reset(self, weights, rows=None):
+        for array in (self._weights, self._slot_array, self._tail_row_array, self._tail_sum_array):
+            if len(array.values):
+                array.clear()
+        self._weights.grow(len(weights))
+        self._weights.values[:] = weights
+        held = np.flatnonzero(weights).astype(np.int32)
         shares = self._weights.values[held]
-        self._squares = np.square(shares).sum()
+        self._squares = shares @ shares
         self.total = self._table_total = shares.sum()
-        slots = aligned_zeros((len(held),), SLOT)
-        slots["threshold"] = 1
-        slots["row"] = slots["alias"] = held if rows is None else rows[held]
-        self._slots = slots
+        self._slot_array.grow(len(held))
+        self._point_at_arrays()
         if len(held):
-            _pair_up(self._slots, shares * (len(held) / self.total))
+            slots = self._slots.base
+            slots["threshold"] = 1
+            slots["row"] = slots["alias"] = held if rows is None else rows[held]
+            shares *= len(held) / self.total
+            _pair_up(self._slots, shares)
+
+    def check(self, int64_t n_rows):
+        """Raises if it could draw a row that does not exist."""
+        tail = self._tail_row_array.values
+        for rows in (self._slot_array.values[:, 1:], tail):
+            if rows.size and not 0 <= rows.min() <= rows.max() < n_rows:
+                raise ValueError("a sampler points to a row that does not exist")
+        if len(tail) != len(self._tail_sums) or (self._table_total and not len(self._slots)):
+            raise ValueError("a sampler is cut short")
 
     @property
     def spread(self):
@@ -50,10 +81,10 @@ cdef class Distribution:
         self._squares += (gains * (2 * held[rising] + gains)).sum()
         self._weights.values[rows] += gains
         start, sums = len(self._tail_rows), self.total + np.cumsum(gains)
-        for growing, values in ((self._growing_rows, rows), (self._growing_sums, sums)):
-            growing.grow(start + len(rows))
-            growing.values[start:] = values
-        self._tail_rows, self._tail_sums = self._growing_rows.values, self._growing_sums.values
+        for array, values in ((self._tail_row_array, rows), (self._tail_sum_array, sums)):
+            array.grow(start + len(rows))
+            array.values[start:] = values
+        self._tail_rows, self._tail_sums = self._tail_row_array.values, self._tail_sum_array.values
         self.total = sums[len(sums) - 1]
 
     def sample(self, int count, uint64_t seed):
@@ -99,7 +130,7 @@ cdef class Distribution:
 cdef _pair_up(Slot[::1] slots, double[::1] shares):
     """Walker's alias method: a slot with under one share is topped up from one with over."""
     cdef int64_t n = slots.shape[0], n_small = 0, first_large = n, i, small, large
-    cdef int64_t[::1] stacks = np.empty(n, np.int64)  # small from the left, large from the right
+    cdef int32_t[::1] stacks = np.empty(n, np.int32)  # small from the left, large from the right
     for i in range(n):
         if shares[i] < 1:
             stacks[n_small] = i

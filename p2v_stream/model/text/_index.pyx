@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from p2v_stream.storage.store import Store
+
 from libc.math cimport logf, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memmove
@@ -54,12 +56,30 @@ cdef class TermIndex:
     cdef int32_t[::1] _slots  # open addressing: a term's number plus one, by its hash
     cdef float[::1] _scores  # by paper, and zero between calls
     cdef int64_t _n_papers
+    cdef object _term_array, _slot_array
 
-    def __init__(self):
-        self._entries, self._postings = Ragged(), Ragged()
-        self._scores = np.zeros(1, np.float32)
-        self._terms = np.zeros(1, TERM)
+    def __init__(self, store=Store(), str name=""):
+        self._entries = Ragged(store, f"{name}.entries", is_text=True)
+        self._postings = Ragged(store, f"{name}.postings")
+        self._term_array = store.array(f"{name}.terms", np.int32, 3)
+        self._slot_array = store.array(f"{name}.slots", np.int32)
+        self._n_papers = store.facts(name, self._facts).get("papers", 0)
+        self._scores = np.zeros(self._entries.n_rows + 1, np.float32)
+        self._terms = self._term_array.values.view(TERM).reshape(-1)
+        self._slots = self._slot_array.values
         self._reserve(MOST_TERMS)
+
+    def _facts(self):
+        return {"papers": self._n_papers}
+
+    def check(self):
+        """Raises if a search could read outside its arrays."""
+        n_terms, slots = self._postings.n_rows, self._slot_array.values
+        self._entries.check(self._entries.n_rows, n_terms << COUNT_BITS)
+        self._postings.check(n_terms, self._entries.n_rows)
+        is_sound = 0 == slots.min() <= slots.max() <= n_terms <= self._terms.shape[0]
+        if not is_sound or self._entries.lengths().max(initial=0) > MOST_TERMS:
+            raise ValueError("the index of terms is not sound")
 
     def grow(self, int64_t n_rows):
         self._entries.grow(n_rows)
@@ -286,7 +306,7 @@ cdef class TermIndex:
         if entries.length:
             self._n_papers -= 1
             self._postings.total -= entries.length
-            self._entries[row] = []
+            self._entries._empty(row)
         return 0
 
     cdef inline int32_t* _slot(self, int32_t hash) noexcept:
@@ -306,9 +326,11 @@ cdef class TermIndex:
     cdef int _reserve(self, int64_t n_terms) except -1:
         cdef int32_t number
         if n_terms > self._terms.shape[0]:
-            terms = np.zeros(1 << int(n_terms).bit_length(), TERM)
-            terms[: self._terms.shape[0]] = self._terms.base
-            self._terms, self._slots = terms, np.zeros(2 * len(terms), np.int32)
+            self._term_array.grow(1 << int(n_terms).bit_length())
+            self._slot_array.clear()
+            self._slot_array.grow(2 * len(self._term_array.values))
+            self._terms = self._term_array.values.view(TERM).reshape(-1)
+            self._slots = self._slot_array.values
             for number in range(self._postings.n_rows):
                 self._slot(self._terms[number].hash)[0] = number + 1
         return 0

@@ -1,12 +1,10 @@
 """What a paper's text and authors are compared by."""
 
-import zlib
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
-from p2v_stream.library.authors import author_key
+from p2v_stream.library.authors import author_hash, author_key
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.library import Library
 from p2v_stream.storage._ragged import Ragged
@@ -27,9 +25,9 @@ class Terms:
     def of_rows(cls, library: Library, rows: Rows) -> "Terms":
         corpus, authors = library.corpus, library.authors
         return cls(
-            _hashed(corpus.tokens, rows, corpus.words, corpus.hashes),
+            _hashed(corpus.tokens, rows, corpus.word_hashes.values),
             corpus.title_lengths(rows),
-            _hashed(authors.of_paper, rows, authors.keys, _author_hashes),
+            _hashed(authors.of_paper, rows, authors.key_hashes.values),
         )
 
     @classmethod
@@ -41,23 +39,13 @@ class Terms:
         for row, paper in enumerate(papers):
             keys = (author_key(one.model_dump(exclude_none=True)) for one in paper.authors or ())
             terms.words[row] = Corpus.hashes(words[row]).tolist()
-            terms.authors[row] = _author_hashes(dict.fromkeys(filter(None, keys))).tolist()
+            terms.authors[row] = list(map(author_hash, dict.fromkeys(filter(None, keys))))
         return terms
 
 
-def _author_hashes(keys: Iterable[str]) -> Rows:
-    return as_rows([zlib.crc32(key.encode()) >> 1 for key in keys])
-
-
-def _hashed(
-    lists: Ragged, rows: Rows, names: list[str], hashes: Callable[[Iterable[str]], Rows]
-) -> Ragged:
+def _hashed(lists: Ragged, rows: Rows, hashes: Rows) -> Ragged:
     """A negative item is a word's hash already."""
     items = lists.items(rows)
     is_row = items >= 0
-    known = items[is_row]
-    if len(known) > len(names):  # in bulk it is quicker to hash every name once
-        items[is_row] = hashes(names)[known]
-    else:
-        items[is_row] = hashes(map(names.__getitem__, known.tolist()))
+    items[is_row] = hashes[items[is_row]]
     return Ragged.from_packed(lists.lengths(rows), items)

@@ -6,8 +6,7 @@ from p2v_stream.library.ids import Status
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.kernel._kernel import N_NEGATIVES
 from p2v_stream.model.sampling import text_weight
-from p2v_stream.model.tables import finite
-from p2v_stream.storage.arrays import Rows, Vectors, Weights, as_rows
+from p2v_stream.storage.arrays import Rows, Vectors, Weights, as_rows, finite
 from p2v_stream.streaming.monitoring.registry import Readings
 
 QUANTILES = (0.5, 0.9, 0.99)

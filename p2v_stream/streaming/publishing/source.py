@@ -78,7 +78,7 @@ class RecordSource:
     def absent(self, kind: Kind, keys: Iterable[str]) -> list[str]:
         """Those of the keys that have no record of this kind."""
         if kind == "author":
-            return [key for key in keys if key not in self._authors.row_of]
+            return [key for key in keys if key not in self._authors.keys]
         if kind == "paper":
             return [key for key in keys if not self._ids.is_paper(key)]
         return [key for key in keys if self._canonical(key) in (None, key)]

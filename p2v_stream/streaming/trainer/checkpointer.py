@@ -4,7 +4,6 @@ import logging
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from pathlib import Path
 
 from p2v_stream.state.folder import State, StateFolder
 from p2v_stream.state.journal import Batch, Journal
@@ -31,7 +30,7 @@ class Checkpointer:
         self._requests, self._looking = PurgeRequests(folder, state), Every(0.2)
         self._journal: Journal | None = None
         self._unsaved_bytes = 0  # of the journals before it that no checkpoint holds yet
-        self._saving: Future[Path] | None = None
+        self._saving: Future[None] | None = None
         self._began = self._due = self._not_before = 0.0
         self._changed_since: float | None = None  # the first change after the last save began
         self._must_save = True  # a journal may only follow a checkpoint that this trainer began
@@ -95,17 +94,18 @@ class Checkpointer:
             if (before := self._journal) and not self._must_save:  # a retry keeps its journal
                 self._journal, self._unsaved_bytes = None, before.size
                 before.close()
-            write = self._folder.begin_save(self._state, self._journal)
+            number = self._folder.number_next_save(self._state, self._journal)
             self._journal = self._journal or self._folder.open_journal(self._state)
+            write = self._folder.begin_save(self._state, number)
         except OSError as error:
             self._fail(error, must_save=True)
         else:
             self._saving, self._changed_since = self._writer.submit(write), None
 
-    def _finish(self, saving: Future[Path]) -> None:
+    def _finish(self, saving: Future[None]) -> None:
         self._saving, seconds = None, time.time() - self._began
         try:
-            self._state.engine.library.shelve(saving.result())
+            saving.result()
         except OSError as error:
             self._fail(error, must_save=True)
         else:

@@ -11,8 +11,7 @@ from threading import Event
 
 from threadpoolctl import threadpool_limits
 
-from p2v_stream.errors import P2VError
-from p2v_stream.model.tables import NotFinite
+from p2v_stream.errors import NotFinite, P2VError
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import FolderInUse, State, StateFolder
 from p2v_stream.state.journal import Batch
@@ -56,7 +55,7 @@ def run_trainer(
         health.home = folder.identity()
         monitor, failed_at = stack.enter_context(closing(TopicMonitor(settings, health))), []
         while not stop.is_set():
-            state = folder.load_to_write(settings, accept_loss)
+            state = folder.load_to_write(settings, accept_loss, verify=True)
             if not monitor.wait_for_kafka(stop):
                 return
             reader = DeltaReader(settings, monitor, state.position, accept_loss)
@@ -163,7 +162,7 @@ class Trainer:
 
     def _turn(self) -> None:
         self._checkpointer.advance()
-        can_train = self._engine.schedule.owed and not self._checkpointer.saving
+        can_train = self._engine.schedule.owed
         quiet = time.time() - self._last_work > QUIET_SECONDS
         busy = self._publisher.busy
         has_work = can_train or (quiet and (busy or self._publisher.needs_maintenance))

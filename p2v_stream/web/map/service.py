@@ -7,7 +7,7 @@ from threading import Lock
 
 from p2v_stream.snapshot.reader import Reader
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.state.cache import keep, recall
+from p2v_stream.storage.cache import keep, recall
 from p2v_stream.web.map.projection import FILE, LibraryAge, Projection, draw
 from p2v_stream.web.map.sample import RecentArrivals, sample
 from p2v_stream.web.map.version import MapVersion

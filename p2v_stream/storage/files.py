@@ -1,0 +1,58 @@
+"""The files of a checkpoint. Once it is sealed, a file is never written again."""
+
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+from crc32c import crc32c
+from pydantic import BaseModel, Field
+
+from p2v_stream.errors import Damaged
+from p2v_stream.storage.arrays import finite
+
+CHUNK_BYTES = 1 << 20
+
+
+class SavedFile(BaseModel):
+    name: str = Field(pattern=r"^\w[\w.-]*$")
+    size: int = Field(0, ge=0)
+    checksum: int | None = None  # CRC-32C, once it is sealed
+    modified: int = 0  # in seconds; reading is skipped while the file still has this time
+
+    def seal(self, folder: Path, holds_floats: bool = False) -> None:
+        """Puts it safely on the disk. Floats must be finite."""
+        path = folder / self.name
+        checksum = checksum_of(path, holds_floats)
+        self.modified = int(time.time()) - 2  # in the past, so that any later write changes it
+        os.utime(path, (self.modified, self.modified))
+        sync(path)
+        self.checksum = checksum
+
+    def verify(self, folder: Path, always: bool) -> bool:
+        """Reads it if it has been written since it was sealed, or `always`. Returns if it did."""
+        found = (path := folder / self.name).stat()
+        if found.st_size != self.size:
+            raise Damaged(path, f"it has {found.st_size:,} bytes, not {self.size:,}")
+        is_read = self.checksum is not None and (always or found.st_mtime != self.modified)
+        if is_read and checksum_of(path) != self.checksum:
+            raise Damaged(path, "its checksum is wrong")
+        return is_read
+
+
+def checksum_of(path: Path, holds_floats: bool = False) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(CHUNK_BYTES):
+            checksum = crc32c(chunk, checksum)
+            if holds_floats:
+                finite(np.frombuffer(chunk, np.float32))
+    return checksum
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

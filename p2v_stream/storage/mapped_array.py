@@ -1,0 +1,130 @@
+"""An array that is contiguous in memory, and lies in blocks on the disk."""
+
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from weakref import WeakMethod
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from p2v_stream.storage import blocks
+from p2v_stream.storage._memory import AddressRange
+from p2v_stream.storage.arrays import CACHE_LINE, HUGE_PAGE, Growing, Item
+from p2v_stream.storage.blocks import WORDS_IN_A_LINE, Block, bytes_of, whole_pages
+from p2v_stream.storage.files import SavedFile
+
+ROOM_TO_GROW = 8  # times its size, in addresses; past that an array is copied
+PATCH_LINE = np.dtype([("number", "<u4", 2), ("words", "<u4", WORDS_IN_A_LINE)])
+
+
+class SavedArray(BaseModel):
+    """Its bytes are those of its blocks end to end, with the patch's lines written over them."""
+
+    dtype: str = Field(pattern=r"^[<|][biuf][1248]$")
+    shape: tuple[int, ...]
+    is_text: bool = False
+    blocks: list[SavedFile] = []  # in the folder of blocks
+    patch: SavedFile | None = None  # in the checkpoint's own folder
+
+
+class MappedArray(Growing[Item]):
+    """`place` is called with blocks that are about to be filled, and may move them to files."""
+
+    def __init__(
+        self, name: str, kind: SavedArray, folder: Path, place: Callable[[list[Block]], None]
+    ) -> None:
+        self.name, self._folder = name, folder
+        self._placer = WeakMethod(place)  # its store holds this array
+        self.dtype, self.row_shape = np.dtype(kind.dtype), kind.shape[1:]
+        self.is_text = kind.is_text
+        self._row_bytes = math.prod(self.row_shape) * self.dtype.itemsize
+        self._patch: NDArray[np.void] | None = None
+        self.blocks: list[Block] = []
+        self._reserve(0)
+
+    def open(self, saved: SavedArray, checkpoint: Path, in_memory: bool) -> None:
+        self._reserve(saved.shape[0])
+        self._extend(saved.shape[0])
+        for block, file in zip(self.blocks, saved.blocks, strict=True):
+            if not 0 < file.size <= block.size:
+                raise ValueError(f"{file.name} is not a block of {self.name}")
+            block.open(file, in_memory)
+        if saved.patch:
+            self._patch = np.memmap(checkpoint / saved.patch.name, PATCH_LINE, "r")
+
+    def apply_patch(self) -> None:
+        """It takes a page of memory for each line, so it waits until the array is used."""
+        if self._patch is not None:
+            lines = bytes_of(self._memory).view(np.uint32).reshape(-1, WORDS_IN_A_LINE)
+            high, low = self._patch["number"].T
+            lines[high.astype(np.int64) << 16 | low] = self._patch["words"]
+            self._patch = None
+
+    def grow(self, n_rows: int) -> None:
+        if n_rows <= len(self.values):
+            return
+        if n_rows > len(self._buffer):
+            old = self.values
+            self.discard()
+            self._reserve(n_rows)
+            self._extend(n_rows, is_new=True)
+            self.values[: len(old)] = old
+        else:
+            self._extend(n_rows, is_new=True)
+
+    def clear(self) -> None:
+        self.discard()
+        self._reserve(0)
+
+    def expect_writes(self) -> None:
+        self._place(self.blocks)
+
+    def discard(self) -> None:
+        for block in self.blocks:
+            block.discard()
+
+    def patch_lines(self, block: Block, scrub: bool) -> list[bytes] | None:
+        """None if the block is better written anew, or must be, to take text off the disk."""
+        parts, size = [], 0
+        for numbers, old, new in block.changes():
+            size += len(numbers) * PATCH_LINE.itemsize
+            if 2 * size > block.size or (scrub and self.is_text and (old != new)[old != 0].any()):
+                return None
+            lines = np.empty(len(numbers), PATCH_LINE)
+            # In two small halves, which read as finite floats when the patch is checked.
+            lines["number"] = np.transpose(np.divmod(numbers + block.offset // CACHE_LINE, 1 << 16))
+            lines["words"] = new
+            parts.append(lines.tobytes())
+        return parts
+
+    def _place(self, some: list[Block]) -> None:
+        if place := self._placer():
+            place(some)
+
+    def _reserve(self, n_rows: int) -> None:
+        size = n_rows * self._row_bytes
+        # Samplers read at random, which is much quicker on huge pages.
+        self._memory = AddressRange(whole_pages(ROOM_TO_GROW * size + 1), size >= HUGE_PAGE // 16)
+        capacity = self._memory.size // self._row_bytes
+        used = bytes_of(self._memory)[: capacity * self._row_bytes]
+        self._buffer = used.view(self.dtype).reshape(capacity, *self.row_shape)
+        self.values, self.blocks = self._buffer[:0], []
+
+    def _extend(self, n_rows: int, is_new: bool = False) -> None:
+        size, last = n_rows * self._row_bytes, self.blocks[-1] if self.blocks else None
+        if last and size <= last.offset + last.capacity:
+            last.size = size - last.offset
+        else:
+            new = list(self._blocks_up_to(size))
+            if is_new:
+                self._place(new)
+            self.blocks += new
+            for block in self.blocks[-len(new) - 1 :]:
+                block.size = min(size - block.offset, block.capacity)
+        self.values = self._buffer[:n_rows]
+
+    def _blocks_up_to(self, size: int) -> Iterator[Block]:
+        for offset in range(len(self.blocks) * blocks.BLOCK_BYTES, size, blocks.BLOCK_BYTES):
+            yield Block(self._memory, offset, self.name, self._folder)

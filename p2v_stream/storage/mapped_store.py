@@ -1,0 +1,207 @@
+"""A store whose arrays are mapped files.
+
+Opening it reads next to nothing, and no process sees another's changes. A save writes a patch
+for each array, and a new file only for a block that has changed much.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from p2v_stream.storage.arrays import Growing, Item
+from p2v_stream.storage.blocks import Block
+from p2v_stream.storage.files import SavedFile, sync
+from p2v_stream.storage.mapped_array import MappedArray, SavedArray
+from p2v_stream.storage.store import Store
+
+SMALL = 32 << 20  # bytes: such a store's checkpoints share no file, and are always verified
+IN_MEMORY = 128 << 20  # the ordinary memory that a writer may use without spilling
+MERGED_AT = 1 / 8  # the share of a block's pages that may be private after a spill
+SMALLEST_WORKING_FILE = 4 << 20
+SPILL_SECONDS, SPILL_SHARE = 0.1, 0.02  # the least pause between looks, and their share of time
+
+
+class Contents(BaseModel):
+    """All that a checkpoint holds of a store."""
+
+    arrays: dict[str, SavedArray] = {}
+    facts: dict[str, dict[str, Any]] = {}
+
+    def blocks(self) -> Iterator[SavedFile]:
+        return (file for array in self.arrays.values() for file in array.blocks)
+
+    def patches(self) -> Iterator[SavedFile]:
+        return (array.patch for array in self.arrays.values() if array.patch)
+
+    def verify(self, blocks: Path, checkpoint: Path, always: bool) -> bool:
+        """Raises if a file is damaged. Returns whether any had to be read to tell."""
+        always |= sum(file.size for file in self.blocks()) <= SMALL
+        were_read = [file.verify(blocks, always) for file in self.blocks()]
+        were_read += [file.verify(checkpoint, always) for file in self.patches()]
+        return any(were_read)
+
+
+class MappedStore(Store):
+    """`folder` holds the blocks. Only a writer, who must hold the lock, names files there."""
+
+    def __init__(self, folder: Path, is_writer: bool) -> None:
+        self._folder, self._is_writer = folder, is_writer
+        self._arrays: dict[str, MappedArray[Any]] = {}
+        self._facts: dict[str, Callable[[], dict[str, Any]]] = {}
+        self._lock = threading.RLock()  # files are removed on one thread and made on another
+        self._to_merge: list[Block] = []
+        self._next_look = 0.0
+        self.failure: OSError | None = None  # why changes are piling up in memory
+
+    def open(self, contents: Contents, checkpoint: Path) -> None:
+        in_memory = self._is_writer and sum(f.size for f in contents.blocks()) <= IN_MEMORY
+        for name, saved in contents.arrays.items():
+            self._add(name, saved).open(saved, checkpoint, in_memory)
+        self._facts = {name: facts.copy for name, facts in contents.facts.items()}
+
+    @property
+    def size(self) -> int:
+        return sum(array.values.nbytes for array in [*self._arrays.values()])
+
+    def array(
+        self, name: str, dtype: type[Item], *row_shape: int, is_text: bool = False
+    ) -> Growing[Item]:
+        with self._lock:
+            held = self._arrays.get(name)
+            if not held or (held.dtype, held.row_shape) != (np.dtype(dtype), row_shape):
+                held = self._add(name, _empty(dtype, row_shape, is_text))
+            held.apply_patch()
+            return held
+
+    def scratch(self, dtype: type[Item], *row_shape: int) -> Growing[Item]:
+        return MappedArray("", _empty(dtype, row_shape), self._folder, self._place_unsaved)
+
+    def facts(self, name: str, current: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        with self._lock:
+            before, self._facts[name] = self._facts.get(name, dict), current
+        return before()
+
+    def drop(self, prefix: str) -> None:
+        with self._lock:
+            for name in [name for name in self._arrays if name.startswith(prefix)]:
+                self._arrays.pop(name).discard()
+            self._facts = {k: v for k, v in self._facts.items() if not k.startswith(prefix)}
+
+    def spill(self) -> None:
+        """Merges one block at a time while it keeps up, so that no caller waits long."""
+        if self._is_writer and (started := time.monotonic()) >= self._next_look:
+            left_over, self._to_merge = self._to_merge, self._much_changed()
+            seconds = time.monotonic() - started
+            self._next_look = started + max(SPILL_SECONDS, seconds / SPILL_SHARE)
+            if len(self._to_merge) > len(left_over) > 0:
+                self._place(self._to_merge)
+                self._to_merge = []
+        if self._to_merge and (block := self._to_merge.pop()) in self._blocks():
+            self._place([block])
+
+    def begin_save(self, checkpoint: Path, scrub: bool) -> Callable[[], Contents]:
+        """Writes the store as it is now. The call that it returns syncs and seals those files,
+        on any thread, while the arrays are in use again.
+
+        With `scrub`, no file that it refers to holds text that has been erased.
+        """
+        contents = Contents(facts={name: current() for name, current in [*self._facts.items()]})
+        with self._lock:
+            for array in self._arrays.values():
+                array.apply_patch()
+            anew = set(self._blocks() if self.size <= SMALL else self._much_changed())
+            for name, array in self._arrays.items():
+                contents.arrays[name] = _save(array, checkpoint, anew, scrub)
+
+        def seal() -> Contents:
+            for array in contents.arrays.values():
+                holds_floats = np.dtype(array.dtype) == np.float32
+                for file in (file for file in array.blocks if file.checksum is None):
+                    file.seal(self._folder, holds_floats)
+                if array.patch:
+                    array.patch.seal(checkpoint, holds_floats)
+            sync(self._folder)
+            return contents
+
+        return seal
+
+    def stop_saving(self) -> None:
+        """Lets go of the parts, so that memory and files are freed as soon as those are unused."""
+        self._facts = {name: current().copy for name, current in self._facts.items()}
+
+    def unsaved_bytes(self) -> int:
+        """The most that a save could need."""
+        is_small = self.size <= SMALL
+        return sum(
+            block.size
+            for block in self._blocks()
+            if is_small or not block.file or block.file.checksum is None or block.private_bytes()
+        )
+
+    def remove_files_except(self, saved: set[str]) -> None:
+        """Those that its own arrays stand on stay too."""
+        with self._lock:
+            own = {block.file.name for block in self._blocks() if block.file}
+            remove_files_except(self._folder, saved | own)
+
+    def _add(self, name: str, kind: SavedArray) -> MappedArray[Any]:
+        place = self._place if self._is_writer else self._place_unsaved
+        self._arrays[name] = MappedArray(name, kind, self._folder, place)
+        return self._arrays[name]
+
+    def _blocks(self) -> list[Block]:
+        return [block for array in [*self._arrays.values()] for block in array.blocks]
+
+    def _much_changed(self) -> list[Block]:
+        if self.size <= IN_MEMORY:
+            return []
+        private = {block: block.private_bytes() for block in self._blocks()}
+        if sum(private.values()) <= IN_MEMORY:
+            return []
+        worthwhile = (block for block in private if block.capacity >= SMALLEST_WORKING_FILE)
+        return [block for block in worthwhile if private[block] > MERGED_AT * block.size]
+
+    def _place(self, blocks: list[Block], is_kept: bool = True) -> None:
+        """Gives blocks working files, in a large store. On a full disk they stay in memory."""
+        if self.size + sum(block.capacity for block in blocks[1:]) <= IN_MEMORY:
+            return
+        try:
+            for block in blocks:
+                if not block.is_working and block.capacity >= SMALLEST_WORKING_FILE:
+                    with self._lock:
+                        block.make_working(is_kept)
+                    self.failure = None
+        except OSError as error:
+            self.failure = error
+
+    def _place_unsaved(self, blocks: list[Block]) -> None:
+        self._place([block for block in blocks if not block.file], is_kept=False)
+
+
+def remove_files_except(folder: Path, kept: set[str]) -> None:
+    for path in folder.glob("*"):
+        if path.name not in kept:
+            path.unlink(missing_ok=True)
+
+
+def _empty(dtype: type[Item], row_shape: tuple[int, ...], is_text: bool = False) -> SavedArray:
+    return SavedArray(dtype=np.dtype(dtype).str, shape=(0, *row_shape), is_text=is_text)
+
+
+def _save(array: MappedArray[Any], checkpoint: Path, anew: set[Block], scrub: bool) -> SavedArray:
+    saved = SavedArray(dtype=array.dtype.str, shape=array.values.shape, is_text=array.is_text)
+    patch = SavedFile(name=f"{array.name}.patch")
+    for block in array.blocks:
+        is_patched = block.file and not block.is_working and block not in anew
+        lines = array.patch_lines(block, scrub) if is_patched else None
+        saved.blocks.append(block.file if block.file and lines is not None else block.make_saved())
+        if lines and any(lines):
+            with (checkpoint / patch.name).open("ab") as file:
+                file.writelines(lines)
+            saved.patch, patch.size = patch, patch.size + sum(map(len, lines))
+    return saved

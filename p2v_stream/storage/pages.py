@@ -1,0 +1,37 @@
+"""Which pages of a private mapping this process has written to."""
+
+import mmap
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from p2v_stream.storage.arrays import Mask
+
+PAGE = mmap.PAGESIZE
+PRESENT, SWAPPED, OF_A_FILE = (np.uint64(1 << bit) for bit in (63, 62, 61))
+
+
+def written_pages(memory: NDArray[np.uint8]) -> Mask | None:
+    """For whole pages. None where the system cannot tell, which is anywhere but on Linux."""
+    return _from_page_table(memory) if _has_page_table() else None
+
+
+@cache
+def _has_page_table() -> bool:
+    """Some sandboxes have the file, and fill it with zeros."""
+    probe = np.frombuffer(mmap.mmap(-1, PAGE, mmap.MAP_PRIVATE), np.uint8)
+    probe[0] = 1
+    with suppress(OSError, ValueError):
+        return bool(_from_page_table(probe).all())
+    return False
+
+
+def _from_page_table(memory: NDArray[np.uint8]) -> Mask:
+    with Path("/proc/self/pagemap").open("rb", buffering=0) as table:
+        table.seek(memory.ctypes.data // PAGE * 8)
+        entries = np.frombuffer(table.read(len(memory) // PAGE * 8), np.uint64)
+    written: Mask = (entries & (PRESENT | SWAPPED) != 0) & (entries & OF_A_FILE == 0)
+    return written.reshape(len(memory) // PAGE)
