@@ -12,7 +12,7 @@ from benchmarks.libraries import records_in
 from p2v_stream.events.delta import to_delta
 from p2v_stream.events.schema import to_event
 from p2v_stream.forecast.forecaster import Forecaster
-from p2v_stream.forecast.history import HORIZON, History, Papers
+from p2v_stream.forecast.history import HORIZON, History, PaperBatch
 from p2v_stream.library.dates import YEAR, iso, last_day
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
@@ -47,8 +47,8 @@ def day_zero(file: Path) -> list[dict[str, object]]:
     results: list[dict[str, object]] = []
     for name, fields in DRAFTS.items():
         drafts = [to_event({k: v for k, v in p.items() if k in ("id", *fields)}) for p in new]
-        described = Papers.of_drafts(engine.library, drafts, forecaster.present)
-        guess = forecaster.predict_papers(described)[:, 0]
+        batch = PaperBatch.of_drafts(engine.library, drafts, forecaster.present)
+        guess = forecaster.predict_papers(batch)[:, 0]
         spearman, total = stats.spearmanr(guess, truth)[0], guess.sum() / sum(truth)
         results.append({"from": name, "Spearman": spearman, "total over true": total})
     lengths = [len(paper["references"]) for paper in new]

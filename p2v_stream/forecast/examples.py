@@ -1,51 +1,71 @@
-"""Papers as they stood on past days, with the citations that followed."""
+"""Training examples: papers' features on past days, with the citations that followed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from p2v_stream.forecast.features import CitationFeatures, Described
+from p2v_stream.forecast.features import CitationFeatures, FeatureMatrix
 from p2v_stream.forecast.history import History, TooLittleHistory
 from p2v_stream.library.dates import YEAR
-from p2v_stream.storage.arrays import Weights
+from p2v_stream.storage.arrays import Rows, Weights
 
 DAYS_APART, FEWEST_DAYS, MOST_DAYS = 122, 8, 24
 HALF_LIFE = 2 * YEAR  # of an example's weight
 MOST_EXAMPLES = 40_000
-# Drafts often lack fields that the library's papers have, so new papers also stand without them.
+# Drafts often lack fields that other papers have, so new papers are also shown without them.
 WITHHELD_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
 class Examples:
-    papers: Described
+    features: FeatureMatrix
     outcomes: Weights
     weights: Weights
 
 
 def examples_before(history: History, present: int) -> Examples:
     """Papers on past days whose next 12 months had ended by `present`. Later days count more."""
-    latest, days = present - YEAR, _past_days(history, present)
-    random, parts = np.random.default_rng(0), []
-    for day in days:
-        rows, outcomes = history.published_by(day), history.outcome(day, present)
-        ages, standing = day - history.days[rows], CitationFeatures(history, day)
-        # Young and much-cited papers are few, and matter most.
-        interest = 1 + history.counts(day - YEAR, day)[rows] ** 0.5 + 4 * (ages < YEAR)
-        chances = np.minimum(interest * MOST_EXAMPLES / len(days) / interest.sum(), 1)
-        is_chosen = random.random(len(rows)) < chances
-        weights = 2 ** ((day - latest) / HALF_LIFE) / chances**0.5
-        papers = standing.describe(history.papers(rows[is_chosen]))
-        parts.append((*papers, outcomes[rows[is_chosen]], weights[is_chosen]))
-        is_new = is_chosen & (ages < DAYS_APART)
-        new = history.papers(rows[is_new]).without_references()
-        for bare in (new, new.without_authors(), new.without_abstracts()):
-            papers = standing.describe(bare)
-            parts.append((*papers, outcomes[new.rows], WITHHELD_WEIGHT * weights[is_new]))
-    *described, outcomes, weights = map(np.concatenate, zip(*parts, strict=True))
+    days, rng = _past_days(history, present), np.random.default_rng(0)
+    n_wanted = MOST_EXAMPLES / len(days)
+    parts = [
+        (*part.features, part.outcomes, part.weights)
+        for day in days
+        for part in _examples_on(history, day, present, n_wanted, rng)
+    ]
+    *features, outcomes, weights = map(np.concatenate, zip(*parts, strict=True))
     if not outcomes.any():
         raise TooLittleHistory("No dated paper of the library cites one that is a year older.")
-    return Examples(Described(*described), outcomes, weights)
+    return Examples(FeatureMatrix(*features), outcomes, weights)
+
+
+def _examples_on(
+    history: History, day: int, present: int, n_wanted: float, rng: np.random.Generator
+) -> Iterator[Examples]:
+    rows, probabilities = _sample(history, day, n_wanted, rng)
+    outcomes = history.outcome(day, present)[rows]
+    weights = 2 ** ((day - present + YEAR) / HALF_LIFE) / probabilities**0.5
+    features = CitationFeatures.fit(history, day)
+    yield Examples(features.transform(history.papers(rows)), outcomes, weights)
+    is_new = day - history.days[rows] < DAYS_APART
+    new = history.papers(rows[is_new]).without_references()
+    for bare in (new, new.without_authors(), new.without_abstracts()):
+        yield Examples(
+            features.transform(bare), outcomes[is_new], WITHHELD_WEIGHT * weights[is_new]
+        )
+
+
+def _sample(
+    history: History, day: int, n_wanted: float, rng: np.random.Generator
+) -> tuple[Rows, Weights]:
+    """Some of the papers published by `day`, and the probability with which each was drawn."""
+    rows = history.published_by(day)
+    # Young and much-cited papers are few, and matter most.
+    probabilities = 1 + history.counts(day - YEAR, day)[rows] ** 0.5
+    probabilities[history.days[rows] > day - YEAR] += 4
+    probabilities *= n_wanted / max(probabilities.sum(), 1)
+    is_drawn = rng.random(len(rows)) < probabilities
+    return rows[is_drawn], np.minimum(probabilities[is_drawn], 1)
 
 
 def _past_days(history: History, present: int) -> list[int]:

@@ -1,218 +1,165 @@
 """What was known about a paper on one day. Nothing dated after that day is used."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from p2v_stream.forecast.history import TITLE_TOKENS, History, Papers
+from p2v_stream.forecast.history import TITLE_TOKENS, UNKNOWN, History, PaperBatch
+from p2v_stream.forecast.statistics import (
+    AUTHOR_COLUMNS,
+    COUNTS,
+    QUICK,
+    TRENDS,
+    CitationStatistics,
+    reliability,
+    residuals,
+)
 from p2v_stream.forecast.text import FOLDS, TextRegression
 from p2v_stream.library.dates import UNDATED, YEAR
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Rows, Vectors, Weights
 
-WINDOWS = (30, 91, 182, YEAR, 2 * YEAR, 4 * YEAR)
-YOUNG, QUICK = 2 * YEAR, 120
 TEXT_YEARS, MOST_TEXTS = 4, 12_000
-Columns = dict[str, Weights]
 
 
-class Described(NamedTuple):
-    """Each array has a row for each paper."""
+class FeatureMatrix(NamedTuple):
+    """The regression's inputs. Each array has a row for each paper."""
 
-    ages: Rows  # in days
+    ages: Weights  # in days
     rates: Vectors  # citations a year: over about a year, over a few months, and since publication
     citations: Vectors  # features of the citations so far
     content: Vectors  # features of the references, the authors and the text
 
 
+@dataclass(frozen=True)
 class CitationFeatures:
-    """How every paper, author and term stood on a day. Building it reads the whole history;
-    describing papers, also those that arrived since, costs only in proportion to them.
+    """Turns papers into features, from what the library showed on one day.
+
+    `fit` reads the whole history. `transform` costs only in proportion to its papers, which may
+    have arrived since. It changes nothing, so many threads may call it at once.
     """
 
-    def __init__(self, history: History, day: int) -> None:
-        self.day, self._generations = day, history.generations.copy()
-        citing, cited, days = (part[history.between(UNDATED, day)] for part in history.citations)
-        n_rows, is_out = len(history.days), history.is_out(day)
+    statistics: CitationStatistics
+    text: TextRegression
+    generations: NDArray[np.uint8]  # of the library's rows when it was fitted
 
-        def summed(weights: Weights) -> Weights:
-            return np.bincount(cited, weights, n_rows).astype(np.float32)
+    @classmethod
+    def fit(cls, history: History, day: int) -> "CitationFeatures":
+        statistics = CitationStatistics.compute(history, day)
+        return cls(statistics, _fit_text(history, statistics), history.generations.copy())
 
-        self._first_cited = np.full(n_rows, day, np.int32)
-        np.minimum.at(self._first_cited, cited, days)
-        self._age = np.where(is_out, day - history.days, 0)
-        # A bare year counts to its end, and by then its papers have long been there to cite.
-        self._head_start = 90 + history.date_spacing(day) // 2
-        fading = np.exp((days - day) / YEAR)
-        self._recent, self._quick = summed(fading), summed(np.exp((days - day) / QUICK))
-        rate = self._rate(self._recent, self._age, YEAR)
-        heat = np.log1p(rate) * is_out
-        lately = history.counts(day - YEAR // 2, day)
-        self._own: Columns = {f"last {n} days": history.counts(day - n, day) for n in WINDOWS}
-        self._own["ever"] = history.counts(UNDATED, day)
-        self._own["by hot papers"] = summed(fading * heat[citing])
-        lengths = history.references.lengths()[citing]
-        self._own["by short lists"] = summed(fading * 10 / lengths)
+    def transform(self, papers: PaperBatch) -> FeatureMatrix:
+        papers, statistics = self._without_reused_rows(papers), self.statistics
 
-        young = np.flatnonzero(is_out & (self._age < YOUNG)).astype(np.int32)
-        trust = _trust(self._age[young])
-        surplus = _surplus(heat[young], trust, self._age[young])
-        self._surplus, self._trust = np.zeros((2, n_rows))
-        self._surplus[young], self._trust[young] = trust * surplus, trust
-        # Whether a paper is gaining, whether those cited with it are, and how its citers do.
-        trend = np.log((self._rate(self._quick, self._age, QUICK) + 3) / (rate + 3))
-        others = (np.bincount(citing, trend[cited], n_rows)[citing] - trend[cited]) / lengths
-        around = (
-            summed(fading * of) / (self._recent + 1) for of in (others, self._surplus[citing])
-        )
-        self._trends = [trend, *around]
-        self._own_credits: Columns = {
-            "papers": is_out.astype(np.float32),
-            "heat": heat,
-            "citations": self._recent * is_out,
-            "surplus": self._surplus,
-            "trust": self._trust,
-        }
-        self._as_reference: Columns = {
-            "heat": heat,
-            "known": is_out.astype(np.float32),
-            "fresh": np.exp(-self._age / YEAR) * is_out,
-            "fresh heat": np.exp(-self._age / YEAR) * heat,
-            "momentum": (np.log1p(2 * lately) - np.log1p(self._recent)) * is_out,
-        }
-        self._kin = [
-            _credit(history.references, young, w[young], n_rows)
-            for w in (self._surplus, self._trust)
-        ]
-        out, n_authors = history.published_by(day), history.n_authors
-        self._by_author = {
-            name: _credit(history.authors, out, values[out], n_authors)
-            for name, values in self._own_credits.items()
-        }
-        self._fit_text(history, heat)
+        def own(name: str) -> Weights:
+            return statistics.papers.at(name, papers.rows)
 
-    def describe(self, papers: Papers) -> Described:
-        is_same = _at(self._generations, papers.rows) == papers.generations
-        papers = replace(papers, rows=np.where(is_same, papers.rows, len(self._generations)))
-        rows = papers.rows
-        born = np.where(papers.days == UNDATED, _at(self._first_cited, rows, self.day), papers.days)
-        age = np.maximum(self.day - born, 0)
+        age = np.maximum(statistics.day - papers.days, 0)
+        age = np.where(papers.days == UNDATED, own("age of first citation"), age)
         rates = [
-            self._rate(_at(self._recent, rows), age, YEAR),
-            self._rate(_at(self._quick, rows), age, QUICK),
-            _at(self._own["ever"], rows) * YEAR / (age + YEAR),
+            statistics.rate(own("decayed"), age, YEAR),
+            statistics.rate(own("quickly decayed"), age, QUICK),
+            own("ever") * YEAR / (age + YEAR),
         ]
         citations = [np.log(rates[0] + 0.1), np.log1p(rates[0])]
-        citations += [np.log1p(_at(counts, rows)) for counts in self._own.values()]
-        citations += [_at(trend, rows) for trend in self._trends]
+        citations += [*(np.log1p(own(name)) for name in COUNTS), *map(own, TRENDS)]
         blocks = rates, citations, self._content(papers, age)
-        return Described(age, *(np.array(columns, np.float32).T for columns in blocks))
+        return FeatureMatrix(age, *(np.array(columns, np.float32).T for columns in blocks))
 
-    def _rate(self, faded: Weights, age: Rows, fading: int) -> Weights:
-        """Citations a year, from a sum that fades over so many days and the time that it had."""
-        rate: Weights = faded * (YEAR / fading) / (1 - np.exp(-(age + self._head_start) / fading))
-        return rate
+    def _without_reused_rows(self, papers: PaperBatch) -> PaperBatch:
+        """A row that has gone to another paper since the fit must not inherit its statistics."""
 
-    def _fit_text(self, history: History, heat: Weights) -> None:
-        """Which words go with being cited, and with citing what is new and much cited, which
-        shows at once. Fitting anew for each day keeps the features' meaning as fashions change.
-        """
-        rows = history.published_by(self.day)
-        rows = rows[self._age[rows] < TEXT_YEARS * YEAR]
-        rows = rows[np.argsort(self._age[rows], kind="stable")[:MOST_TEXTS]]
-        age, papers = self._age[rows], history.papers(rows)
-        cited, owners = papers.references.items(), papers.references.owners()
-        gaps = np.abs(self._age[cited] - age[owners])
-        cites = np.log1p(_sums(papers.references, heat[cited] * np.exp(-gaps / YEAR)))
-        recency = 2 ** (-age / (1.5 * YEAR))
-        weights = recency * _trust(age), recency * (papers.references.lengths() > 0)
-        targets = [_surplus(*one, age) for one in zip((heat[rows], cites), weights, strict=True)]
-        self._folds = np.full(len(heat), -1, np.int8)
-        self._folds[rows] = (age + papers.tokens.lengths()) % FOLDS  # whatever the rows' order
-        self._text = TextRegression(
-            papers.tokens, self._folds[rows], np.transpose(targets), np.transpose(weights)
-        )
+        def checked(rows: Rows) -> Rows:
+            then, now = (
+                of.take(rows, mode="clip") for of in (self.generations, papers.generations)
+            )
+            return np.where(then == now, rows, UNKNOWN)
 
-    def _content(self, papers: Papers, age: Rows) -> list[Weights]:
+        lists = papers.references
+        references = Ragged.from_packed(lists.lengths(), checked(lists.items()))
+        return replace(papers, rows=checked(papers.rows), references=references)
+
+    def _content(self, papers: PaperBatch, age: Weights) -> list[Weights]:
         """Where a field is missing, what is left gets further weights of its own."""
-        authors = self._of_authors(papers)
-        text = self._text.predict(papers.tokens, _at(self._folds, papers.rows, -1)).T
-        n_tokens = self._text.tfidf.known(papers.tokens).lengths()
+        authors, text = self._of_authors(papers), self.text.predict(papers.tokens, papers.rows).T
+        n_tokens = self.text.tfidf.known(papers.tokens).lengths()
         no_references, no_authors = papers.references.lengths() == 0, papers.authors.lengths() == 0
         no_abstract = n_tokens < 2 * TITLE_TOKENS
-        whole = [np.ones(len(age)), np.exp(-age / 90), np.exp(-age / YEAR)]
+        by_age = [np.ones(len(age)), np.exp(-age / 90), np.exp(-age / YEAR)]
         return [
             *self._of_references(papers),
             *authors,
             *text,
             np.log1p(np.maximum(n_tokens, 2 * TITLE_TOKENS)),
-            *(no_references * column for column in [*whole, *authors[1:], *text]),
-            *(no_authors * column for column in [*whole[:2], *text]),
-            *(no_abstract * column for column in [*whole[:2], *text]),
+            *(no_references * column for column in [*by_age, *authors[1:], *text]),
+            *(no_authors * column for column in [*by_age[:2], *text]),
+            *(no_abstract * column for column in [*by_age[:2], *text]),
         ]
 
-    def _of_references(self, papers: Papers) -> list[Weights]:
-        lists = papers.references
-        cited, owners = lists.items(), lists.owners()
-        values = {name: _at(column, cited) for name, column in self._as_reference.items()}
-        known = _sums(lists, values.pop("known"))
-        # Kin are the other young papers that cite the same work.
-        surplus, trust = (
-            _at(credit, cited) - _at(own, papers.rows)[owners]
-            for credit, own in zip(self._kin, (self._surplus, self._trust), strict=True)
+    def _of_references(self, papers: PaperBatch) -> list[Weights]:
+        lists, at = papers.references, self.statistics.papers.at
+        cited, citing = lists.items(), papers.rows[lists.owners()]
+        published, log_rate = at("published", cited), at("log rate", cited)
+        recency = np.exp(-at("age", cited) / YEAR) * published
+        growth = np.log1p(2 * at("last 182 days", cited)) - np.log1p(at("decayed", cited))
+        # Bibliographic coupling: how the other young papers that cite the same work are doing.
+        residual, weight = (
+            at(f"summed {name}", cited) - at(name, citing) for name in ("residual", "reliability")
         )
-        values["kin"] = surplus / (np.maximum(trust, 0) + 2)
+        coupled = residual / (np.maximum(weight, 0) + 2)
+        averaged = log_rate, recency, recency * log_rate, growth * published, coupled
+        n_published = _sums(lists, published)
         return [
             np.log1p(lists.lengths()),
-            np.log1p(_sums(lists, values["fresh"])),
-            _highest(lists, values["fresh heat"]),
-            *(_sums(lists, column) / (known + 1) for column in values.values()),
+            np.log1p(_sums(lists, recency)),
+            _highest(lists, recency * log_rate),
+            *(_sums(lists, column) / (n_published + 1) for column in averaged),
         ]
 
-    def _of_authors(self, papers: Papers) -> list[Weights]:
-        lists = papers.authors
-        authors, of_paper = lists.items(), papers.rows[lists.owners()]
+    def _of_authors(self, papers: PaperBatch) -> list[Weights]:
+        """How the authors' other papers are doing."""
+        lists, statistics = papers.authors, self.statistics
+        authors, rows = lists.items(), papers.rows[lists.owners()]
+        published = statistics.papers.at("published", rows)
         others = {
-            name: _at(self._by_author[name], authors) - _at(own, of_paper)
-            for name, own in self._own_credits.items()
+            name: statistics.authors.at(name, authors)
+            - published * statistics.papers.at(name, rows)
+            for name in AUTHOR_COLUMNS
         }
-        n_papers, trust = (np.maximum(others[name], 0) for name in ("papers", "trust"))
-        merits = (
-            others["heat"] / (n_papers + 1),
-            np.log1p(np.maximum(others["citations"], 0)),
-            others["surplus"] / (trust + 1),
-            np.log1p(trust),
+        n_papers, weight = (np.maximum(others[name], 0) for name in ("published", "reliability"))
+        scores = (
+            others["log rate"] / (n_papers + 1),
+            np.log1p(np.maximum(others["decayed"], 0)),
+            others["residual"] / (weight + 1),
+            np.log1p(weight),
         )
         return [
             np.log1p(np.minimum(lists.lengths(), 20)),
-            *(_sums(lists, merit) / np.maximum(lists.lengths(), 1) for merit in merits),
-            *(_highest(lists, merit) for merit in merits[:3]),
+            *(_sums(lists, score) / np.maximum(lists.lengths(), 1) for score in scores),
+            *(_highest(lists, score) for score in scores[:3]),
         ]
 
 
-def _trust(age: Rows) -> Weights:
-    """How much a paper's citations can tell by this age."""
-    return np.minimum(age / 200 + 0.1, 1)
-
-
-def _surplus(values: Weights, weights: Weights, age: Rows) -> Weights:
-    """How far each paper is above what is usual at its age."""
-    months = age // 30
-    usual = np.bincount(months, weights * values) / (np.bincount(months, weights) + 1e-9)
-    surplus: Weights = values - usual[months]
-    return surplus
-
-
-def _at(values: np.ndarray, rows: Rows, otherwise: float = 0) -> np.ndarray:
-    """Rows that were added after the values were worked out get `otherwise`."""
-    found = np.full(len(rows), otherwise, values.dtype)
-    found[rows < len(values)] = values[rows[rows < len(values)]]
-    return found
-
-
-def _credit(lists: Ragged, rows: Rows, values: Weights, size: int) -> Weights:
-    return np.bincount(lists.items(rows), values[lists.owners(rows)], size).astype(float)
+def _fit_text(history: History, statistics: CitationStatistics) -> TextRegression:
+    """Which words go with being cited, and with citing what is new and much cited, which
+    shows at once. Fitting anew for each day keeps the features' meaning as topics come and go.
+    """
+    day, log_rate = statistics.day, statistics.papers["log rate"]
+    rows = history.published(day - TEXT_YEARS * YEAR, day)
+    rows = np.sort(rows[np.argsort(-history.days[rows], kind="stable")[:MOST_TEXTS]])
+    age, papers = day - history.days[rows], history.papers(rows)
+    cited, owners = papers.references.items(), papers.references.owners()
+    gaps = np.abs(statistics.papers["age"][cited] - age[owners])
+    cites = np.log1p(_sums(papers.references, log_rate[cited] * np.exp(-gaps / YEAR)))
+    recency = 2 ** (-age / (1.5 * YEAR))
+    weights = recency * reliability(age), recency * (papers.references.lengths() > 0)
+    targets = [residuals(*one, age) for one in zip((log_rate[rows], cites), weights, strict=True)]
+    folds = ((age + papers.tokens.lengths()) % FOLDS).astype(np.int8)  # whatever the rows' order
+    return TextRegression.fit(
+        papers.tokens, rows, folds, np.transpose(targets), np.transpose(weights)
+    )
 
 
 def _sums(lists: Ragged, values: Weights) -> Weights:
@@ -221,5 +168,5 @@ def _sums(lists: Ragged, values: Weights) -> Weights:
 
 def _highest(lists: Ragged, values: Weights) -> Weights:
     highest = np.zeros(lists.n_rows)
-    np.maximum.at(highest, lists.owners(), values.astype(float))
+    np.maximum.at(highest, lists.owners(), values)
     return highest

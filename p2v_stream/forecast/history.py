@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from p2v_stream.errors import P2VError
 from p2v_stream.events.schema import Paper
+from p2v_stream.forecast.links import scatter
 from p2v_stream.forecast.text import first_tokens
 from p2v_stream.library.authors import author_key
 from p2v_stream.library.dates import UNDATED, YEAR, iso
-from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model.inference import Drafts
 from p2v_stream.model.model import Model
@@ -29,19 +29,19 @@ class TooLittleHistory(P2VError):
 
 
 @dataclass(frozen=True)
-class Papers:
-    """Some papers, as they described themselves on arrival."""
+class PaperBatch:
+    """The fields that some papers arrived with. The first five have a row for each paper."""
 
     rows: Rows
-    generations: NDArray[np.uint8]
     days: Rows
     references: Ragged
     authors: Ragged
     tokens: Ragged
+    generations: NDArray[np.uint8]  # of all the library's rows
 
     @classmethod
-    def of_drafts(cls, library: Library, drafts: list[Paper], day: int) -> "Papers":
-        """As they would be if they arrived, dated `day`."""
+    def of_drafts(cls, library: Library, drafts: list[Paper], day: int) -> "PaperBatch":
+        """The drafts as they would be if they arrived in the library, dated `day`."""
         references, authors, ids = _empty(len(drafts)), _empty(len(drafts)), library.ids
         known = Drafts.of_papers(library, drafts)
         for row, draft in enumerate(drafts):
@@ -53,89 +53,89 @@ class Papers:
             found = map(library.authors.keys.find, filter(None, keys))
             authors[row] = [UNKNOWN if at is None else at for at in found]
         rows, days = (np.full(len(drafts), value, np.int32) for value in (UNKNOWN, day))
-        return cls(rows, np.zeros(len(rows), np.uint8), days, references, authors, known.tokens)
+        return cls(rows, days, references, authors, known.tokens, ids.generations)
 
-    def without_references(self) -> "Papers":
+    def without_references(self) -> "PaperBatch":
         return replace(self, references=_empty(len(self.rows)))
 
-    def without_authors(self) -> "Papers":
+    def without_authors(self) -> "PaperBatch":
         return replace(self, authors=_empty(len(self.rows)))
 
-    def without_abstracts(self) -> "Papers":
+    def without_abstracts(self) -> "PaperBatch":
         return replace(self, tokens=first_tokens(self.tokens, TITLE_TOKENS))
 
 
 class History:
-    """Shares the library's memory, so `frozen` is for one that another thread will read."""
+    """A view of a model's dates, references, authors and texts. It costs nothing to make.
+
+    A `frozen` one does not follow the library's changes, and so another thread may read it.
+    """
 
     def __init__(self, model: Model, frozen: bool = False) -> None:
         library = model.library
-        self._dates, self._ids, self.space = library.dates, library.ids, model.space
+        self._dates, self.space, self.store = library.dates, model.space, model.store
         self.days, self.tokens = library.dates.days.values, library.corpus.tokens
         self.references, self.authors = library.graph.live.references, library.authors.of_paper
         self.generations, self.n_authors = library.ids.generations, len(library.authors.keys)
+        self.n_rows = len(self.days)
         if frozen:
             self.days, self.generations = self.days.copy(), self.generations.copy()
             self.tokens = self.tokens.freeze()
             self.references, self.authors = self.references.freeze(), self.authors.freeze()
-            self.span, self.rows  # noqa: B018
+            self.span  # noqa: B018
 
     @cached_property
     def span(self) -> tuple[int, int]:
+        """The library's first day and its present."""
         return self._dates.span()
 
-    @cached_property
-    def rows(self) -> Rows:
-        return self._ids.having(Status.PAPER)
+    def published(self, after: int, until: int) -> Rows:
+        """The papers dated later than `after`, and no later than `until`."""
+        return as_rows(np.flatnonzero((self.days > max(after, UNDATED)) & (self.days <= until)))
 
-    @cached_property
-    def citations(self) -> tuple[Rows, Rows, Rows]:
-        """The citing rows, the cited rows and the days, in order of day."""
-        citing = self.published_by(np.iinfo(np.int32).max)
-        citing = citing[np.argsort(self.days[citing], kind="stable")]
-        owners = citing[self.references.owners(citing)]
-        return owners, self.references.items(citing), self.days[owners]
-
-    def between(self, after: int, until: int) -> slice:
-        """The part of `citations` that was made in these days."""
-        return slice(*np.searchsorted(self.citations[2], as_rows([after, until]), side="right"))
+    def published_by(self, day: int) -> Rows:
+        return self.published(UNDATED, day)
 
     def counts(self, after: int, until: int) -> Weights:
-        cited = self.citations[1][self.between(after, until)]
-        return np.bincount(cited, minlength=len(self.days)).astype(np.float32)
+        """Each row's citations from the papers that were published in these days."""
+        citing = self.published(after, until)
+        return scatter(self.references, citing, np.ones(len(citing), np.float32), self.n_rows)
 
     def outcome(self, day: int, present: int) -> Weights:
         """The citations of the year after `day`, as far as they were known at `present`."""
         return self.counts(day, min(day + HORIZON, present))
 
-    def published_by(self, day: int) -> Rows:
-        return as_rows(np.flatnonzero(self.is_out(day)))
-
-    def is_out(self, day: int) -> NDArray[np.bool_]:
-        is_out: NDArray[np.bool_] = (self.days != UNDATED) & (self.days <= day)
-        return is_out
-
     def last_day_by(self, day: int) -> int:
         """With bare years for dates, only a year's end has a whole year on each side."""
-        return int(self.days[self.is_out(day)].max(initial=UNDATED))
+        return int(self._dates_by(day).max(initial=UNDATED))
 
     def date_spacing(self, day: int) -> int:
         """The usual days between the last few dates up to `day`: a year, where they are years."""
-        gaps = np.diff(np.unique(self.days[self.is_out(day)])[-10:])
+        gaps = np.diff(self._dates_by(day)[-10:])
         return min(int(np.median(gaps)), YEAR) if len(gaps) else YEAR
 
     def without_text(self) -> "History":
         history = copy.copy(self)
-        history.tokens = _empty(len(self.days))
+        history.tokens = _empty(self.n_rows)
         return history
 
-    def papers(self, rows: Rows) -> Papers:
-        lists = (part.take(rows) for part in (self.references, self.authors, self.tokens))
-        return Papers(rows, self.generations[rows], self.days[rows], *lists)
+    def papers(self, rows: Rows) -> PaperBatch:
+        """A copy of the fields of these rows."""
+        references, authors = self.references.take(rows), self.authors.take(rows)
+        tokens = self.tokens.take(rows)
+        return PaperBatch(rows, self.days[rows], references, authors, tokens, self.generations)
+
+    def _dates_by(self, day: int) -> Rows:
+        days = self._distinct_days
+        return as_rows(days[(days != UNDATED) & (days <= day)])
+
+    @cached_property
+    def _distinct_days(self) -> Rows:
+        return np.unique(self.days)
 
 
 def check_history(history: History, years: int = 2) -> int:
-    """Returns the present."""
+    """Returns the present, or raises `TooLittleHistory` if the dates span under so many years."""
     first, present = history.span
     if present - first < years * YEAR:
         has = "no dates" if present == UNDATED else f"papers from {iso(first)} to {iso(present)}"

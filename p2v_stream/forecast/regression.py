@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from p2v_stream.forecast.examples import Examples
-from p2v_stream.forecast.features import Described
+from p2v_stream.forecast.features import FeatureMatrix
 from p2v_stream.library.dates import YEAR
 from p2v_stream.storage.arrays import Vectors, Weights
 
@@ -13,7 +13,7 @@ SHARES, UNCITED_RATE = (0.5, 0.3, 0.1), 0.3
 # The penalties are fixed, so the more examples there are, the further the fit may stray from that.
 AGE_PENALTY, RATE_PENALTY, CONTENT_PENALTY = 3, 1500, 300
 SHAPE = 20  # of the negative binomial: a count's variance is mean + mean ** 2 / SHAPE
-MOST_DEVIATIONS, LARGEST_CORRECTION = 5, 6  # so that a freak record cannot give an absurd forecast
+MOST_DEVIATIONS, LARGEST_CORRECTION = 5, 6  # so that an outlier cannot give an absurd forecast
 MOST_STEPS, MOST_HALVINGS, SMALLEST_GAIN = 20, 10, 0.1
 N_AGE_INPUTS = 4
 LOW, HIGH = 0.1, 0.9
@@ -37,14 +37,14 @@ class Regression(BaseModel):
 
     @classmethod
     def fit(cls, examples: Examples) -> "Regression":
-        features = _features(examples.papers).astype(float)
+        features = _features(examples.features).astype(float)
         deviations = features.std(axis=0)
         fitted = cls(
             means=features.mean(axis=0).tolist(),
             deviations=np.where(deviations > 1e-3, deviations, 1e9).tolist(),
-            oldest=int(examples.papers.ages.max()),
+            oldest=int(examples.features.ages.max()),
         )
-        parts = fitted._parts(examples.papers)
+        parts = fitted._parts(examples.features)
         penalties = [
             np.where(np.arange(inputs.shape[1]) < N_AGE_INPUTS, AGE_PENALTY, penalty)
             for (_, inputs), penalty in zip(
@@ -56,7 +56,7 @@ class Regression(BaseModel):
         fitted._calibrate(_values(parts, coefficients).sum(axis=0), examples.outcomes)
         return fitted
 
-    def predict(self, papers: Described) -> Weights:
+    def predict(self, papers: FeatureMatrix) -> Weights:
         """Shape (n_papers, 3): the expected count, and the interval's two ends."""
         expected = _values(self._parts(papers), np.array(self.coefficients)).sum(axis=0)
         beyond = np.maximum(expected / self.levels[-1], 1)
@@ -66,7 +66,7 @@ class Regression(BaseModel):
         ends = np.floor(np.minimum(low, expected)), np.ceil(np.maximum(high, expected))
         return np.transpose([expected, *ends])
 
-    def _parts(self, papers: Described) -> list[Part]:
+    def _parts(self, papers: FeatureMatrix) -> list[Part]:
         years = np.minimum(papers.ages, self.oldest) / YEAR
         age = np.transpose([years**0, np.exp(-4 * years), np.exp(-years), np.log1p(years)])
         standard = (_features(papers) - self.means) / self.deviations
@@ -89,7 +89,7 @@ class Regression(BaseModel):
             self.highs.append(float(high))
 
 
-def _features(papers: Described) -> Vectors:
+def _features(papers: FeatureMatrix) -> Vectors:
     return np.hstack([papers.citations, papers.content])
 
 

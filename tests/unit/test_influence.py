@@ -1,16 +1,19 @@
 import datetime
+import errno
 import json
 import random
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from p2v_stream import P2V, P2VError
 from p2v_stream.events.schema import to_event
+from p2v_stream.forecast import links, stored
 from p2v_stream.forecast.features import CitationFeatures
 from p2v_stream.forecast.forecaster import Forecaster
-from p2v_stream.forecast.history import History, Papers
+from p2v_stream.forecast.history import History, PaperBatch
 from p2v_stream.forecast.text import FOLDS, TextRegression
 from p2v_stream.library.dates import iso, last_day
 from p2v_stream.model import feeding
@@ -29,7 +32,7 @@ def engine_of(papers):
 
 def features_on(engine, day, papers):
     history, rows = History(engine), np.int32([engine.library.ids.find(p["id"]) for p in papers])
-    return np.column_stack(CitationFeatures(history, day).describe(history.papers(rows)))
+    return np.column_stack(CitationFeatures.fit(history, day).transform(history.papers(rows)))
 
 
 def test_later_papers_do_not_change_the_features_of_an_earlier_example():
@@ -50,12 +53,119 @@ def test_features_do_not_depend_on_the_order_of_arrival():
     np.testing.assert_allclose(in_order, backwards, atol=1e-3)
 
 
+def test_features_do_not_depend_on_the_size_of_a_block(monkeypatch):
+    engine, day = engine_of(PAPERS), last_day("2022")
+    whole = features_on(engine, day, PAPERS)
+    monkeypatch.setattr(links, "BLOCK", 7)
+    assert np.array_equal(features_on(engine, day, PAPERS), whole)
+
+
+def test_the_co_cited_trend_leaves_out_the_papers_own():
+    cited = [{"id": name, "published": "2018-01-01"} for name in "abc"]
+    citing = [
+        {"id": "early", "published": "2018-06-01", "references": ["a", "c"]},
+        {"id": "late", "published": "2020-01-01", "references": ["a", "b"]},
+    ]
+    engine = engine_of(cited + citing)
+    table = CitationFeatures.fit(History(engine), last_day("2020-01-01")).statistics.papers
+    a, b, c = (engine.library.ids.find(name) for name in "abc")
+    early = np.exp((last_day("2018-06-01") - last_day("2020-01-01")) / 365)
+    expected = (table["trend"][b] + early * table["trend"][c]) / 2 / (1 + early + 1)
+    assert table["co-cited trend"][a] == pytest.approx(expected, rel=1e-4)
+    assert (table["last 365 days"][a], table["ever"][a]) == (1, 2)
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The days for which features were fitted. Even a small library's are stored."""
+    days, fit = [], CitationFeatures.fit
+    monkeypatch.setattr(stored, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(CitationFeatures, "fit", lambda h, day: days.append(day) or fit(h, day))
+    return days
+
+
+def present_features(engine, cache):
+    history = History(engine)
+    papers = history.papers(np.arange(history.n_rows, dtype=np.int32))
+    return np.column_stack(stored.present_features(history, cache).transform(papers))
+
+
+@pytest.mark.parametrize("fields", [("title", "abstract", "authors"), ()])
+def test_stored_features_are_mapped_and_not_fitted_again(fits, tmp_path, fields):
+    kept = ("id", "published", "references", *fields)
+    engine = engine_of([{name: paper[name] for name in kept} for paper in PAPERS])
+    for leftover in ("citation-features-0.bin", "citation-features-killed.partial"):
+        (tmp_path / leftover).touch()
+    first, second = (present_features(engine, tmp_path) for _ in range(2))
+    assert len(fits) == 1 and [file.name for file in tmp_path.iterdir()] == [stored.FILE]
+    assert np.array_equal(first, second) and np.array_equal(first, present_features(engine, None))
+
+
+@pytest.mark.parametrize(
+    ("events", "is_stale"),
+    [
+        ([{"id": "new", "published": "2020", "references": [PAPERS[0]["id"]]}], False),
+        ([{"id": f"new {n}"} for n in range(12)], True),
+        ([{"id": f"new {n}", "published": "2025-02-01"} for n in range(3)], True),
+        ([{"id": paper["id"], "published": "2019"} for paper in PAPERS[:12]], True),
+        ([{"citing": PAPERS[-1]["id"], "cited": paper["id"]} for paper in PAPERS[:200]], True),
+    ],
+    ids=["one paper", "more papers", "a later present", "other dates", "more links"],
+)
+def test_stored_features_go_stale_as_the_library_changes(fits, tmp_path, events, is_stale):
+    engine = engine_of(PAPERS)
+    present_features(engine, tmp_path)
+    feeding.load(engine, deltas(events))
+    present_features(engine, tmp_path)
+    assert len(fits) == 1 + is_stale
+
+
+def test_a_reused_row_does_not_inherit_stored_features(fits, tmp_path):
+    citing = PAPERS[-1]["id"]
+    engine = engine_of([*PAPERS, {"citing": citing, "cited": "gone"}])
+    row = engine.library.ids.find("gone")
+    assert present_features(engine, tmp_path)[row, 1:4].all()  # its three rates
+    feeding.load(engine, deltas([{"citing": citing, "cited": "gone", "deleted": True}]))
+    feeding.load(engine, deltas([{"id": "new", "published": "2020"}]))
+    assert engine.library.ids.find("new") == row
+    assert not present_features(engine, tmp_path)[row, 1:4].any() and len(fits) == 1
+
+
+@pytest.mark.parametrize("share_left", [0, 0.5])
+def test_damaged_features_are_fitted_and_stored_again(fits, tmp_path, share_left):
+    engine, file = engine_of(PAPERS[:200]), tmp_path / stored.FILE
+    expected, whole = present_features(engine, tmp_path), file.read_bytes()
+    file.write_bytes(whole[: int(share_left * len(whole))])
+    assert np.array_equal(present_features(engine, tmp_path), expected)
+    assert file.read_bytes() == whole
+
+
+def test_features_that_cannot_be_stored_are_used_all_the_same(fits, tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(stored.os, "fsync", full)
+    engine = engine_of(PAPERS[:200])
+    assert np.array_equal(present_features(engine, tmp_path), present_features(engine, None))
+    assert not any(tmp_path.iterdir())
+
+
+def test_many_threads_get_the_forecasts_that_one_does():
+    engine, parts = engine_of(PAPERS[:250]), np.arange(240, dtype=np.int32).reshape(24, 10)
+    forecaster = Forecaster(History(engine), None)
+    with ThreadPoolExecutor(8) as pool:
+        found = list(pool.map(lambda rows: forecaster.predict(History(engine), rows), parts))
+    alone = forecaster.predict(History(engine), parts.ravel())
+    np.testing.assert_allclose(np.concatenate(found), alone, rtol=1e-6)
+
+
 def test_a_text_is_scored_without_its_own_outcome():
     rng = np.random.default_rng(0)
     texts = Ragged.from_packed(np.full(200, 20), rng.integers(500, size=4000))
     folds, noise = np.arange(200) % FOLDS, rng.normal(size=(200, 1))
-    regression = TextRegression(texts, folds, noise, np.ones((200, 1)))
-    left_out, fitted_on = (regression.predict(texts, f)[:, 0] for f in (folds, np.full(200, -1)))
+    rows = np.arange(200)
+    regression = TextRegression.fit(texts, rows, folds, noise, np.ones((200, 1)))
+    left_out, fitted_on = (regression.predict(texts, r)[:, 0] for r in (rows, rows + 200))
     assert abs(np.corrcoef(left_out, noise[:, 0])[0, 1]) < 0.2
     assert np.corrcoef(fitted_on, noise[:, 0])[0, 1] > 0.8
 
@@ -120,7 +230,7 @@ def test_a_small_library_beats_last_years_count(bare_years):
         for year in ("2019", "2020")
     )
     history = History(engine_of(past))
-    forecast = Forecaster(history, None).predict(history, history.rows)[:, 0]
+    forecast = Forecaster(history, None).predict(history, np.arange(len(past)))[:, 0]
     assert np.corrcoef(forecast, truth)[0, 1] > np.corrcoef(last_year, truth)[0, 1] + 0.1
     assert forecast.sum() == pytest.approx(sum(truth), rel=0.3)
 
@@ -130,7 +240,7 @@ def test_a_draft_gets_the_forecast_that_it_would_get_on_arrival():
     forecaster = Forecaster(History(engine), None)
     paper = UNSEEN[0] | {"authors": [*PAPERS[5]["authors"], "Newcomer", ""]}
     paper |= {"id": "new", "references": [PAPERS[590]["id"], PAPERS[7]["id"], "unknown"]}
-    draft = Papers.of_drafts(engine.library, [to_event(paper)], forecaster.present)
+    draft = PaperBatch.of_drafts(engine.library, [to_event(paper)], forecaster.present)
     feeding.load(engine, deltas([paper | {"published": iso(forecaster.present)}]))
     arrived = forecaster.predict(History(engine), np.int32([engine.library.ids.find("new")]))
     np.testing.assert_allclose(forecaster.predict_papers(draft), arrived, rtol=1e-5)

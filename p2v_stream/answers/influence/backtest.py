@@ -26,6 +26,7 @@ DIMENSION = 100
 
 
 def backtest(model: Model) -> list[dict[str, Any]]:
+    """A row of scores for the forecast, and one for each baseline."""
     history = History(model)
     day = history.last_day_by(check_history(history, years=3) - YEAR)
     rows = np.random.default_rng(0).permutation(history.published_by(day))[:MOST_PAPERS]
@@ -43,7 +44,7 @@ def backtest(model: Model) -> list[dict[str, Any]]:
 
 
 def _forecast(history: History, day: int, rows: Rows) -> Weights:
-    papers = CitationFeatures(history, day).describe(history.papers(rows))
+    papers = CitationFeatures.fit(history, day).transform(history.papers(rows))
     return Regression.fit(examples_before(history, day)).predict(papers)
 
 
@@ -52,9 +53,9 @@ def _thesis_network(history: History, day: int, rows: Rows) -> Weights:
     vectors know of later citations, so a truncated SVD of the text stands in for them.
     """
     before = history.last_day_by(day - YEAR)
-    new = np.setdiff1d(history.published_by(before), history.published_by(before - YEAR))
+    new = history.published(before - YEAR, before)
     new = np.random.default_rng(0).permutation(new)[:MOST_FOR_NETWORK]
-    tfidf = BigramTfIdf(history.tokens.take(new))
+    tfidf = BigramTfIdf.fit(history.tokens.take(new))
     known = tfidf.vectors(history.tokens.take(new))
     axes = np.zeros((0, known.shape[1]))
     if known.shape[1]:

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from typing import TypedDict
 
 from p2v_stream.events.schema import Paper
-from p2v_stream.forecast.history import History, Papers
+from p2v_stream.forecast.history import History, PaperBatch
 from p2v_stream.library.dates import iso
+from p2v_stream.library.ids import Status
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.storage.arrays import Weights, as_rows
+from p2v_stream.storage.arrays import Rows, Weights, as_rows
 
 
 class Forecast(TypedDict):
@@ -32,8 +33,9 @@ class Forecast(TypedDict):
 
 
 def forecasts(snapshot: Snapshot, papers: Iterable[str | int] | None) -> list[Forecast]:
+    """For the papers with these ids, in their order, or with `None` for every paper."""
     history, library = History(snapshot.model), snapshot.library
-    rows = history.rows if papers is None else as_rows(list(map(snapshot.row_of, papers)))
+    rows = _rows(snapshot, papers)
     names = [(library.ids.names[row], library.catalogue[row].get("title")) for row in rows.tolist()]
     return _records(names, snapshot.forecaster.predict(history, rows), snapshot.forecaster.present)
 
@@ -42,9 +44,15 @@ def draft_forecasts(snapshot: Snapshot, drafts: list[Paper]) -> list[Forecast]:
     """For papers outside the library, as if they were published on its present day."""
     forecaster = snapshot.forecaster
     numbers = forecaster.predict_papers(
-        Papers.of_drafts(snapshot.library, drafts, forecaster.present)
+        PaperBatch.of_drafts(snapshot.library, drafts, forecaster.present)
     )
     return _records([(draft.id, draft.title) for draft in drafts], numbers, forecaster.present)
+
+
+def _rows(snapshot: Snapshot, papers: Iterable[str | int] | None) -> Rows:
+    if papers is None:
+        return snapshot.ids.having(Status.PAPER)
+    return as_rows([snapshot.row_of(paper) for paper in papers])
 
 
 def _records(names: list[tuple[str, str | None]], numbers: Weights, present: int) -> list[Forecast]:

@@ -16,10 +16,11 @@ class Rise(Forecast):
 
 
 def rising_papers(snapshot: Snapshot, k: int) -> list[Rise]:
+    """The k papers that gain most, among the newest of the last three years."""
     history, present = History(snapshot.model), snapshot.forecaster.present
     days, citers = history.days, snapshot.links.citers
-    is_young = (days > present - YOUNG) & (days <= present + YEAR)
-    rows = best(np.where(is_young, days, -np.inf), MOST_YOUNG)
+    young = history.published(present - YOUNG, present + YEAR)
+    rows = young[best(days[young].astype(np.float32), MOST_YOUNG)]
     cited_on = days[citers.items(rows)]
     is_recent = (cited_on > present - YEAR) & (cited_on <= present)
     last_year = np.bincount(citers.owners(rows), is_recent, len(rows))
