@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.forecast.history import TITLE_TOKENS, UNKNOWN, History, PaperBatch
+from p2v_stream.forecast.history import TITLE_TOKENS, UNKNOWN, Generations, History, PaperBatch
 from p2v_stream.forecast.statistics import (
     AUTHOR_COLUMNS,
     COUNTS,
@@ -43,7 +43,7 @@ class CitationFeatures:
 
     statistics: CitationStatistics
     text: TextRegression
-    generations: NDArray[np.uint8]  # of the library's rows when it was fitted
+    generations: Generations  # when it was fitted
 
     @classmethod
     def fit(cls, history: History, day: int) -> "CitationFeatures":
@@ -69,17 +69,16 @@ class CitationFeatures:
         return FeatureMatrix(age, *(np.array(columns, np.float32).T for columns in blocks))
 
     def _without_reused_rows(self, papers: PaperBatch) -> PaperBatch:
-        """A row that has gone to another paper since the fit must not inherit its statistics."""
-
-        def checked(rows: Rows) -> Rows:
-            then, now = (
-                of.take(rows, mode="clip") for of in (self.generations, papers.generations)
-            )
-            return np.where(then == now, rows, UNKNOWN)
-
-        lists = papers.references
-        references = Ragged.from_packed(lists.lengths(), checked(lists.items()))
-        return replace(papers, rows=checked(papers.rows), references=references)
+        """A row that has gone to another paper or author must not inherit its statistics."""
+        then, now = self.generations, papers.generations
+        references = _unless_reused(papers.references.items(), then.papers, now.papers)
+        authors = _unless_reused(papers.authors.items(), then.authors, now.authors)
+        return replace(
+            papers,
+            rows=_unless_reused(papers.rows, then.papers, now.papers),
+            references=Ragged.from_packed(papers.references.lengths(), references),
+            authors=Ragged.from_packed(papers.authors.lengths(), authors),
+        )
 
     def _content(self, papers: PaperBatch, age: Weights) -> list[Weights]:
         """Where a field is missing, what is left gets further weights of its own."""
@@ -160,6 +159,13 @@ def _fit_text(history: History, statistics: CitationStatistics) -> TextRegressio
     return TextRegression.fit(
         papers.tokens, rows, folds, np.transpose(targets), np.transpose(weights)
     )
+
+
+def _unless_reused(rows: Rows, then: NDArray[np.uint8], now: NDArray[np.uint8]) -> Rows:
+    """`UNKNOWN` takes the place of each row that is new, or whose generation has changed."""
+    is_same = rows < min(len(then), len(now))
+    is_same[is_same] = then[rows[is_same]] == now[rows[is_same]]
+    return np.where(is_same, rows, UNKNOWN)
 
 
 def _sums(lists: Ragged, values: Weights) -> Weights:

@@ -3,6 +3,7 @@
 import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,20 @@ class TooLittleHistory(P2VError):
     """The library cannot support a forecast."""
 
 
+class Generations(NamedTuple):
+    """For each row of the library, a count that changes when the row is used again."""
+
+    papers: NDArray[np.uint8]
+    authors: NDArray[np.uint8]
+
+    @classmethod
+    def of(cls, library: Library) -> "Generations":
+        return cls(library.ids.generations, library.authors.keys.generations)
+
+    def copy(self) -> "Generations":
+        return Generations(self.papers.copy(), self.authors.copy())
+
+
 @dataclass(frozen=True)
 class PaperBatch:
     """The fields that some papers arrived with. The first five have a row for each paper."""
@@ -37,7 +52,7 @@ class PaperBatch:
     references: Ragged
     authors: Ragged
     tokens: Ragged
-    generations: NDArray[np.uint8]  # of all the library's rows
+    generations: Generations
 
     @classmethod
     def of_drafts(cls, library: Library, drafts: list[Paper], day: int) -> "PaperBatch":
@@ -53,7 +68,7 @@ class PaperBatch:
             found = map(library.authors.keys.find, filter(None, keys))
             authors[row] = [UNKNOWN if at is None else at for at in found]
         rows, days = (np.full(len(drafts), value, np.int32) for value in (UNKNOWN, day))
-        return cls(rows, days, references, authors, known.tokens, ids.generations)
+        return cls(rows, days, references, authors, known.tokens, Generations.of(library))
 
     def without_references(self) -> "PaperBatch":
         return replace(self, references=_empty(len(self.rows)))
@@ -76,7 +91,7 @@ class History:
         self._dates, self.space, self.store = library.dates, model.space, model.store
         self.days, self.tokens = library.dates.days.values, library.corpus.tokens
         self.references, self.authors = library.graph.live.references, library.authors.of_paper
-        self.generations, self.n_authors = library.ids.generations, len(library.authors.keys)
+        self.generations, self.n_authors = Generations.of(library), len(library.authors.keys)
         self.n_rows = len(self.days)
         if frozen:
             self.days, self.generations = self.days.copy(), self.generations.copy()

@@ -15,7 +15,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from p2v_stream.forecast.features import CitationFeatures
-from p2v_stream.forecast.history import History
+from p2v_stream.forecast.history import Generations, History
 from p2v_stream.forecast.statistics import AUTHOR_COLUMNS, PAPER_COLUMNS, CitationStatistics, Table
 from p2v_stream.forecast.text import BigramTfIdf, TextRegression
 from p2v_stream.storage.arrays import Counts, Rows, as_rows
@@ -80,7 +80,7 @@ def _sampled_rows(n_rows: int) -> Rows:
 def _summary(history: History, rows: Rows) -> Counts:
     """A few numbers for each row, which change with its paper."""
     lengths = (of.lengths(rows) for of in (history.references, history.authors, history.tokens))
-    return np.column_stack([history.generations[rows], history.days[rows], *lengths])
+    return np.column_stack([history.generations.papers[rows], history.days[rows], *lengths])
 
 
 def _save(cache: Path, history: History, features: CitationFeatures) -> None:
@@ -112,7 +112,8 @@ def _to_arrays(features: CitationFeatures) -> Arrays:
     return {
         "papers": statistics.papers.values,
         "authors": statistics.authors.values,
-        "generations": features.generations,
+        "paper generations": features.generations.papers,
+        "author generations": features.generations.authors,
         "words": text.tfidf.words,
         "terms": text.tfidf.terms,
         "idf": text.tfidf.idf,
@@ -128,7 +129,7 @@ def _from_arrays(header: _Header, arrays: Arrays) -> CitationFeatures:
     return CitationFeatures(
         CitationStatistics(header.day, header.lead_time, *tables),
         TextRegression(tfidf, arrays["coefficients"], arrays["text rows"], arrays["folds"]),
-        arrays["generations"],
+        Generations(arrays["paper generations"], arrays["author generations"]),
     )
 
 

@@ -101,7 +101,7 @@ class Snapshot:
 
     @built_once
     def forecaster(self) -> Forecaster:
-        return Forecaster(History(self.model), self.cache)
+        return Forecaster(History(self.model), self._cache)  # it reads a read-only one too
 
     @built_once
     def full_text(self) -> FullText:

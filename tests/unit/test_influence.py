@@ -121,7 +121,7 @@ def test_stored_features_go_stale_as_the_library_changes(fits, tmp_path, events,
 
 
 def test_a_reused_row_does_not_inherit_stored_features(fits, tmp_path):
-    citing = PAPERS[-1]["id"]
+    citing = PAPERS[500]["id"]
     engine = engine_of([*PAPERS, {"citing": citing, "cited": "gone"}])
     row = engine.library.ids.find("gone")
     assert present_features(engine, tmp_path)[row, 1:4].all()  # its three rates
@@ -129,6 +129,20 @@ def test_a_reused_row_does_not_inherit_stored_features(fits, tmp_path):
     feeding.load(engine, deltas([{"id": "new", "published": "2020"}]))
     assert engine.library.ids.find("new") == row
     assert not present_features(engine, tmp_path)[row, 1:4].any() and len(fits) == 1
+
+
+def test_a_reused_row_does_not_inherit_an_authors_record():
+    engine = engine_of([*PAPERS[:300], {"id": PAPERS[250]["id"], "authors": ["Former"]}])
+    features, keys = (
+        CitationFeatures.fit(History(engine), last_day("2019")),
+        engine.library.authors.keys,
+    )
+    row = keys.find("former")
+    feeding.load(engine, deltas([{"id": PAPERS[250]["id"], "authors": ["Author 1"]}]))
+    feeding.load(engine, deltas([{"id": name, "authors": [name]} for name in ("one", "two")]))
+    assert row in (keys.find("one"), keys.find("two"))
+    rows = np.int32([engine.library.ids.find(name) for name in ("one", "two")])
+    assert np.array_equal(*features.transform(History(engine).papers(rows)).content)
 
 
 @pytest.mark.parametrize("share_left", [0, 0.5])
