@@ -61,7 +61,7 @@ def similar_authors(snapshot: Snapshot, author: str, k: int) -> list[AuthorResul
     authors, row = snapshot.authors, author_row(snapshot, author)
     [vector] = snapshot.model.authors(as_rows([row]))
     if authors.keys.count > MOST_COMPARED:
-        papers = snapshot.nearest.exact(vector, PAPERS_NEAR + authors.papers.length(row) + k)
+        papers = snapshot.nearest.search(vector, PAPERS_NEAR + authors.papers.length(row) + k)
         rows = np.unique(authors.of_paper.items(papers))
     else:
         rows = as_rows(np.flatnonzero(authors.papers.lengths()))

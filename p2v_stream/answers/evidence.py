@@ -76,8 +76,8 @@ class AuthorEvidence:
 
 
 def nearest(snapshot: Snapshot, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
-    """Nothing is near to the zero vector."""
-    return snapshot.nearest.search(query, k, allowed) if query.any() else as_rows([])
+    """Candidates by cosine, which the caller ranks. Nothing is near to the zero vector."""
+    return snapshot.nearest.candidates(query, k, allowed) if query.any() else as_rows([])
 
 
 def text_likeness(library: Library, seeds: Rows, rows: Rows) -> Weights:

@@ -51,7 +51,7 @@ def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Candidates:
 
     matches = best(match, count)
     near = papers([matches[match[matches] > 0], nearest(snapshot, vector, count)], itself)
-    voters, shares = _voters(snapshot, near, text[near] + COSINE_OF_VOTERS * vectors[near] @ vector)
+    voters, shares = _voters(snapshot, near, text[near] + COSINE_OF_VOTERS * vectors(near) @ vector)
     references = library.graph.live.references
     votes = NeighbourSums(references, voters, shares / np.sqrt(1 + references.lengths(voters)))
     links = LinkEvidence(snapshot, cited)
@@ -66,9 +66,9 @@ def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Candidates:
         "text": text[rows],
         "match": relative,
         "best_match": relative**4,
-        "cosine": vectors[rows] @ vector,
+        "cosine": vectors(rows) @ vector,
         "votes": np.sqrt(votes.sums(rows)),
-        "near_the_leaders": vectors[rows] @ unit(vectors[leaders].sum(axis=0)),
+        "near_the_leaders": vectors(rows) @ unit(vectors(leaders).sum(axis=0)),
     }
     linked = linkedness(library)
     if isinstance(query, str):

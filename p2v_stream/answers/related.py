@@ -8,6 +8,7 @@ import numpy as np
 from p2v_stream.answers.blend import Candidates, degree_of, linkedness
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest, text_likeness
 from p2v_stream.errors import NoKnownWords, P2VError
+from p2v_stream.indexes.neighbour_sums import MOST_LINKS
 from p2v_stream.indexes.terms import hashes_of, occurrences
 from p2v_stream.library.dates import UNDATED, last_day
 from p2v_stream.library.ids import Status
@@ -17,10 +18,7 @@ from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, bes
 Method = Literal["blend", "cosine", "links", "text"]
 Ranking = tuple[Rows, Weights, list[list[str]]]  # the best rows, their scores and the reasons
 
-NEAREST, CANDIDATES = (
-    150,
-    60,
-)  # by cosine and by each other kind of evidence, beyond those asked for
+NEAREST, CANDIDATES = 150, 60  # by cosine and by each other kind of evidence, beyond the k wanted
 LEADERS = 8
 LINKS_ALONE = {"cocited": 1, "coupled": 0.2, "linked": 0.3}
 SOME_CITERS, SOME_REFERENCES = 3, 3
@@ -67,13 +65,13 @@ def evidence(
     """The candidates of the blend, and what speaks for each."""
     library, query = snapshot.library, _direction(snapshot, seeds)
     authors = AuthorEvidence(library, library.authors.of_paper.items(seeds))
-    count = k + len(seeds) + CANDIDATES if allowed is None else len(allowed)
+    count = k + len(seeds) + CANDIDATES if allowed is None else MOST_LINKS
     found = [*links.candidates(count), authors.papers.top(count)]
     found = [_eligible(snapshot, some, seeds, allowed)[: k + CANDIDATES] for some in found]
     found.append(nearest(snapshot, query, k + len(seeds) + NEAREST, allowed))
     rows = _eligible(snapshot, np.unique(np.concatenate(found)), seeds, allowed)
 
-    cosine, text = snapshot.nearest.vectors[rows] @ query, text_likeness(library, seeds, rows)
+    cosine, text = snapshot.nearest.vectors(rows) @ query, text_likeness(library, seeds, rows)
     leaders = rows[best(cosine + text, LEADERS)]
     features = links.features(rows) | authors.features(rows, leaders)
     features |= snapshot.citations.features(rows) | {
@@ -99,18 +97,19 @@ def _by_blend(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> 
     scores, features = found.scores(), found.features
     chosen = best(scores, k)
     reasons = links.reasons(found.rows[chosen])
-    for why, place in zip(reasons, chosen, strict=True):
+    attention = snapshot.citations.of(found.rows[chosen])
+    for why, place, citations in zip(reasons, chosen, attention, strict=True):
         if features["shared_author"][place]:
             why.append("an author in common")
         why.append(f"cosine {features['cosine'][place]:.2f}")
-        if snapshot.citations.of(found.rows[place]) >= MUCH_ATTENTION:
+        if citations >= MUCH_ATTENTION:
             why.append("often cited lately" if snapshot.citations.present else "often cited")
     return found.rows[chosen], scores[chosen], reasons
 
 
 def _by_links(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
     links = LinkEvidence(snapshot, seeds)
-    found = links.candidates(k + len(seeds) + CANDIDATES if allowed is None else len(allowed))
+    found = links.candidates(k + len(seeds) + CANDIDATES if allowed is None else MOST_LINKS)
     rows = _eligible(snapshot, np.unique(np.concatenate(found)), seeds, allowed)
     scores = np.sum([LINKS_ALONE[name] * x for name, x in links.features(rows).items()], axis=0)
     chosen = best(scores, k)
@@ -119,8 +118,9 @@ def _by_links(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> 
 
 def _by_cosine(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
     query = _direction(snapshot, seeds)
-    rows = _eligible(snapshot, nearest(snapshot, query, k + len(seeds), allowed), seeds, allowed)
-    return _plainly("cosine", rows, snapshot.nearest.vectors[rows] @ query, k)
+    found = snapshot.nearest.search(query, k + len(seeds), allowed) if query.any() else as_rows([])
+    rows = _eligible(snapshot, found, seeds, allowed)
+    return _plainly("cosine", rows, snapshot.nearest.vectors(rows) @ query, k)
 
 
 def _by_text(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
@@ -133,7 +133,7 @@ def _by_text(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> R
 
 def _direction(snapshot: Snapshot, seeds: Rows) -> Vectors:
     """Zero if the model knows nothing of any of them."""
-    return unit(snapshot.nearest.vectors[seeds[~snapshot.model.blank(seeds)]].sum(axis=0))
+    return unit(snapshot.nearest.vectors(seeds[~snapshot.model.blank(seeds)]).sum(axis=0))
 
 
 def _plainly(name: str, rows: Rows, scores: Weights, k: int) -> Ranking:
@@ -152,4 +152,4 @@ def near_vector(snapshot: Snapshot, vector: Vectors, k: int, years: Years) -> li
     if vector.shape != (dimension,) or not np.isfinite(vector).all():
         raise P2VError(f"A vector of this library is {dimension} finite numbers.")
     rows = snapshot.nearest.search(unit(vector), k, years.mask(snapshot))
-    return snapshot.results(rows, snapshot.nearest.vectors[rows] @ unit(vector), k)
+    return snapshot.results(rows, snapshot.nearest.vectors(rows) @ unit(vector), k)

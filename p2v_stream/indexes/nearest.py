@@ -1,87 +1,158 @@
-"""Search by cosine: exact, or through Faiss once a large library has had enough queries."""
+"""Search by cosine: exact in a small library, and through a stored index in a large one."""
 
-from typing import Any
+from collections.abc import Iterator
+from threading import Lock
 
 import numpy as np
 
-from p2v_stream.library.ids import Status
+from p2v_stream.indexes.cells import ROWS_PER_STEP
+from p2v_stream.indexes.inverted_file import InvertedFile
+from p2v_stream.indexes.paper_matrix import PaperMatrix, searchable
+from p2v_stream.indexes.row_set import RowSet
 from p2v_stream.model.model import Model
-from p2v_stream.storage.arrays import Growing, Mask, Rows, Vectors, as_rows, best
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, best, in_blocks
+from p2v_stream.storage.store import Store
 
-MOST_FOR_EXACT = 100_000
-QUERIES_WORTH_AN_INDEX = 100  # a single command should not wait for one to be built
-WANTED_RECALL = 0.98
-CHUNK = 1 << 16
+MOST_FOR_EXACT = 50_000  # papers
+MOST_IN_MEMORY = 100_000  # more, so that a growing library is quick until its index is built
+FEW_ALLOWED = 1000
+SPARE_CANDIDATES = 40  # for the errors of codes that are rounded, and older than the vectors
+LONGEST_TAIL = 0.1
+MOST_DRIFT, DRIFT_SAMPLE = 0.005, 128  # 1 - the mean cosine between codes and vectors
 
 
 class Nearest:
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._vectors = Growing(np.float32, model.settings.dimension)
-        self._is_candidate = Growing(np.bool_)  # a paper, and not a blank one
-        self._queries = 0
-        self._faiss: Any = None
-        self._moved = as_rows([])  # since the Faiss index was built
-        self.refresh(as_rows(np.arange(len(model.library.ids))))
+    """Finds papers by their published vectors. A blank paper is never found.
 
-    @property
-    def vectors(self) -> Vectors:
-        """The published vector of every row."""
-        return self._vectors.values
+    The index only proposes candidates, which are ranked by their vectors as they are now.
 
-    def refresh(self, rows: Rows) -> None:
-        ids = self._model.library.ids
-        self._vectors.grow(len(ids))
-        self._is_candidate.grow(len(ids))
-        for start in range(0, len(rows), CHUNK):
-            some = rows[start : start + CHUNK]
-            self.vectors[some] = self._model.published(some)
-            self._is_candidate.values[some] = ~self._model.blank(some)
-        self._is_candidate.values &= ids.mask(Status.PAPER)
-        if self._faiss:
-            self._moved = np.union1d(self._moved, rows)
+    Args:
+        model: The library and its vectors.
+        store: Where the index is kept.
+    """
+
+    def __init__(self, model: Model, store: Store) -> None:
+        self._model, self._store = model, store
+        # One serves while the other is built.
+        self._indexes = [InvertedFile(store, f"nearest-{name}") for name in "ab"]
+        self._noted = RowSet()
+        self._noted_during_build: RowSet | None = None
+        self._matrix: PaperMatrix | None = None
+        self._matrix_lock = Lock()
+
+    def vectors(self, rows: Rows) -> Vectors:
+        """The published vectors of these rows. They depend on neighbours, so none is stored."""
+        return self._model.published(rows)
 
     def search(self, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
-        """The k nearest papers, best first. A search among `allowed` rows is always exact."""
-        self._queries += 1
-        is_worth_it = (
-            self._model.library.ids.n_papers > MOST_FOR_EXACT
-            and self._queries > QUERIES_WORTH_AN_INDEX
-        )
-        if allowed is not None or not is_worth_it:
+        """The rows of the `k` nearest papers, best first.
+
+        Args:
+            query: A vector of unit length.
+            k: How many are wanted. Fewer come only if no more papers qualify.
+            allowed: Which rows qualify, if not all do.
+        """
+        if not (index := self._index_for(allowed)):
             return self.exact(query, k, allowed)
-        self._faiss = self._faiss or self._build()
-        return self._approximate(self._faiss, query, k)
+        rows = np.sort(index.search(query, k + SPARE_CANDIDATES, allowed))
+        return rows[best(self._cosines(rows, query), k)]
+
+    def candidates(self, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
+        """As `search`, but quicker and only roughly in order, for a caller that will rank them."""
+        index = self._index_for(allowed)
+        return index.search(query, k, allowed) if index else self.exact(query, k, allowed)
 
     def exact(self, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
-        mask = self._is_candidate.values if allowed is None else allowed & self._is_candidate.values
-        return best(np.where(mask, self.vectors @ query, -np.inf), k)
+        """As `search`, but it compares every paper that qualifies."""
+        if self._uses_matrix():
+            with self._matrix_lock:
+                matrix = self._matrix = self._current_matrix() or PaperMatrix(self._model)
+            return matrix.search(query, k, allowed)
+        found, cosines = as_rows([]), np.empty(0, np.float32)
+        for rows in in_blocks(len(self._model.library.ids), 32 * ROWS_PER_STEP):
+            rows = searchable(self._model, rows if allowed is None else rows[allowed[rows]])
+            found, cosines = np.r_[found, rows], np.r_[cosines, self._cosines(rows, query)]
+            kept = best(cosines, k)
+            found, cosines = found[kept], cosines[kept]
+        return found
 
-    def _approximate(self, index: Any, query: Vectors, k: int) -> Rows:
-        found = index.search(query[None], 2 * k + 10)[1][0]
-        rows = np.union1d(found[found >= 0], self._moved)
-        rows = as_rows(rows[self._is_candidate.values[rows]])
-        return rows[best(self.vectors[rows] @ query, k)]
+    def note(self, rows: Rows) -> None:
+        """Remembers rows that changed, for `catch_up`."""
+        self._noted.add(rows)
+        if self._noted_during_build:
+            self._noted_during_build.add(rows)
 
-    def _build(self) -> Any:
-        """Inverted lists, which unlike a graph are quick to build again when every vector moves.
+    def catch_up(self) -> None:
+        """Brings the noted rows in."""
+        rows, index = self._noted.take(), self._index()
+        self._matrix = self._current_matrix() if self._uses_matrix() else None
+        if self._matrix:
+            self._matrix.refresh(rows)
+        if index:
+            self._update(index, rows)
 
-        It probes as many lists as this library's own papers need for the wanted recall.
-        """
-        import faiss
+    def rebuild(self) -> Iterator[None]:
+        """Builds the index if it is missing or stale, and yields after each short step."""
+        space, serving = self._model.space, self._index()
+        is_large = self._model.library.ids.n_papers > MOST_FOR_EXACT
+        for index in self._indexes:
+            if index is not serving or not is_large:
+                index.clear()
+        if is_large and (not serving or self._is_stale(serving)):
+            try:
+                for _ in self._replace(serving):
+                    yield
+                    if self._model.space != space:
+                        return
+            finally:
+                self._noted_during_build = None
 
-        rows = np.flatnonzero(self._is_candidate.values)
-        n_lists, dimension = int(len(rows) ** 0.5) + 1, self.vectors.shape[1]
-        sample = self.vectors[np.random.default_rng(0).permutation(rows)[: 50 * n_lists]]
-        index: Any = faiss.index_factory(dimension, f"IVF{n_lists},SQ8", faiss.METRIC_INNER_PRODUCT)
-        index.train(sample)
-        for some in np.array_split(rows, len(rows) // CHUNK + 1):
-            index.add_with_ids(self.vectors[some], some)
-        trials = [(query, self.exact(query, 11)) for query in sample[:100]]
-        index.nprobe = 8
-        while index.nprobe < n_lists:
-            found = [np.isin(right, self._approximate(index, q, 11)).mean() for q, right in trials]
-            if np.mean(found) >= WANTED_RECALL:
-                break
-            index.nprobe += index.nprobe // 4
-        return index
+    def _replace(self, serving: InvertedFile | None) -> Iterator[None]:
+        model, index = self._model, self._indexes[serving is self._indexes[0]]
+        self._noted_during_build = changed = RowSet()
+        papers = self._store.scratch(np.int32)
+        for rows in in_blocks(len(model.library.ids), 128 * ROWS_PER_STEP):
+            rows, before = searchable(model, rows), len(papers.values)
+            papers.grow(before + len(rows))
+            papers.values[before:] = rows
+            yield
+        if not len(papers.values):
+            return
+        yield from index.build(papers.values, model.published, model.space)
+        if serving:
+            serving.clear()
+        self._noted, self._noted_during_build = changed, None
+        self.catch_up()
+
+    def _update(self, index: InvertedFile, rows: Rows) -> None:
+        for places in in_blocks(len(rows), ROWS_PER_STEP):
+            papers = searchable(self._model, rows[places])
+            index.remove(np.setdiff1d(rows[places], papers, assume_unique=True))
+            index.write(papers, self._model.published(papers))
+
+    def _is_stale(self, index: InvertedFile) -> bool:
+        """Training, a start by propagation and the passing of time all show as drift."""
+        rows, stored = index.sample(DRIFT_SAMPLE)
+        if index.tail_share > LONGEST_TAIL or not len(rows):
+            return True
+        cosines = np.einsum("ij,ij->i", stored, self._model.published(rows))
+        return bool(1 - cosines.mean() > MOST_DRIFT)
+
+    def _index(self) -> InvertedFile | None:
+        return next((index for index in self._indexes if index.space == self._model.space), None)
+
+    def _index_for(self, allowed: Mask | None) -> InvertedFile | None:
+        are_few = allowed is not None and np.count_nonzero(allowed) <= FEW_ALLOWED
+        return None if are_few else self._index()
+
+    def _uses_matrix(self) -> bool:
+        return not self._index() and self._model.library.ids.n_papers <= MOST_IN_MEMORY
+
+    def _current_matrix(self) -> PaperMatrix | None:
+        return self._matrix if self._matrix and self._matrix.is_current else None
+
+    def _cosines(self, rows: Rows, query: Vectors) -> Vectors:
+        cosines = np.empty(len(rows), np.float32)
+        for places in in_blocks(len(rows), ROWS_PER_STEP):
+            cosines[places] = self._model.published(rows[places]) @ query
+        return cosines

@@ -13,9 +13,8 @@ from p2v_stream.events.text import tokenise
 from p2v_stream.forecast.forecaster import Forecaster
 from p2v_stream.forecast.history import History
 from p2v_stream.indexes.author_names import AuthorNameIndex
-from p2v_stream.indexes.citations import DecayedCitations
 from p2v_stream.indexes.full_text import FullText
-from p2v_stream.indexes.nearest import Nearest
+from p2v_stream.indexes.stored import StoredIndexes
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes
 from p2v_stream.model.model import Model
@@ -25,7 +24,7 @@ from p2v_stream.storage.arrays import Rows, Weights, best
 if TYPE_CHECKING:  # SciPy is slow to import, and most commands do without it
     from p2v_stream.indexes.postings import CitedAs, TfIdf
 
-INDEXES = ("nearest", "citations", "own_text", "sentence_text", "cited_as", "full_text")
+INDEXES = ("own_text", "sentence_text", "cited_as", "full_text")
 STALE = 0.01
 
 
@@ -56,9 +55,15 @@ class Snapshot:
     """
 
     def __init__(
-        self, model: Model, cache: Path | None = None, build_locks: Locks | None = None
+        self,
+        model: Model,
+        cache: Path | None = None,
+        build_locks: Locks | None = None,
+        indexes: StoredIndexes | None = None,
     ) -> None:
         self.build_locks = {} if build_locks is None else build_locks
+        self._indexes = indexes or StoredIndexes.in_memory(model)
+        self.nearest, self.citations = self._indexes.nearest, self._indexes.citations
         self.version = object()  # replaced whenever the library changes
         self.space, self.dimension = model.space, model.settings.dimension
         self.model, self.library, self._cache = model, model.library, cache
@@ -71,6 +76,8 @@ class Snapshot:
     def note(self, changes: Changes) -> None:
         """Brings the indexes up to date with the model. Nobody may be using the snapshot."""
         self.version = object()
+        self._indexes.note(changes)
+        self._indexes.catch_up()
         cited = self.sentences.ends.values[changes.sentences, 1]
         placed = changes.arrived, changes.corrected
         rows = np.unique(np.concatenate([*placed, changes.rows, changes.reused_rows, cited]))
@@ -79,8 +86,7 @@ class Snapshot:
         self._changed += len(changes.rows)
         if self._changed > STALE * len(self.ids):
             self._changed = 0
-            for name in ("citations", "forecaster"):  # both stand on the library's present
-                self.__dict__.pop(name, None)
+            self.__dict__.pop("forecaster", None)  # it stands on the library's present
 
     @built_once
     def cache(self) -> Path | None:
@@ -90,14 +96,6 @@ class Snapshot:
                 self._cache.mkdir(exist_ok=True)
             return self._cache if os.access(self._cache, os.W_OK) else None
         return None
-
-    @built_once
-    def nearest(self) -> Nearest:
-        return Nearest(self.model)
-
-    @built_once
-    def citations(self) -> DecayedCitations:
-        return DecayedCitations(self.library)
 
     @built_once
     def forecaster(self) -> Forecaster:

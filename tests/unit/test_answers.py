@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from p2v_stream import P2V, P2VError
-from p2v_stream.indexes import nearest
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Snapshot
@@ -211,15 +210,3 @@ def test_every_answer_follows_a_trainers_journal(trained, tmp_path):
         Batch(deltas=deltas([{"id": SEED["id"], "deleted": True}, SEED | {"id": "new"}]))
     )
     assert all("new" in found and SEED["id"] not in found for found in everything())
-
-
-def test_the_approximate_index_agrees_with_exact_search_and_follows_changes(trained, monkeypatch):
-    monkeypatch.setattr(nearest, "MOST_FOR_EXACT", 0)
-    monkeypatch.setattr(nearest, "QUERIES_WORTH_AN_INDEX", 0)
-    snapshot = Snapshot(StateFolder(trained).load(Settings()).engine)
-    snapshot.nearest.search(snapshot.nearest.vectors[0], 10)
-    snapshot.note(snapshot.model.apply(deltas([*UNSEEN, {"id": PAPERS[0]["id"], "deleted": True}])))
-    index, queries = snapshot.nearest, snapshot.nearest.vectors[::5]
-    found = [index.search(query, 10) for query in queries]
-    recall = np.mean([np.isin(index.exact(q, 10), f) for q, f in zip(queries, found, strict=True)])
-    assert index._faiss and recall > 0.95 and 0 not in np.concatenate(found)

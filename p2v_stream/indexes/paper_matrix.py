@@ -1,0 +1,60 @@
+"""Exact search by cosine, for a library whose published vectors fit in memory."""
+
+import numpy as np
+
+from p2v_stream.indexes.cells import ROWS_PER_STEP
+from p2v_stream.library.ids import Status
+from p2v_stream.model.model import Model
+from p2v_stream.storage.arrays import Growing, Mask, Rows, Vectors, as_rows, best, in_blocks
+
+
+def searchable(model: Model, rows: Rows) -> Rows:
+    """Those of the rows that are papers, and not blank."""
+    papers = model.library.ids.having(Status.PAPER, rows)
+    return papers[~model.blank(papers)]
+
+
+class PaperMatrix:
+    """The published vector of every paper. Ids that are only cited, often most rows, take no room.
+
+    It follows arrivals, but not training.
+
+    Args:
+        model: The library and its vectors.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._version = model, _version_of(model)
+        self._vectors = Growing(np.float32, model.settings.dimension)
+        self._rows = Growing(np.int32)  # of each vector
+        self._is_searchable = Growing(np.bool_)
+        self.refresh(model.library.ids.having(Status.PAPER))
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the model has not been trained since this was made."""
+        return self._version == _version_of(self._model)
+
+    def search(self, query: Vectors, k: int, allowed: Mask | None) -> Rows:
+        """The rows of the `k` nearest papers among those allowed, best first."""
+        rows, mask = self._rows.values, self._is_searchable.values
+        mask = mask if allowed is None else mask & allowed[rows]
+        return as_rows(rows[best(np.where(mask, self._vectors.values @ query, -np.inf), k)])
+
+    def refresh(self, changed: Rows) -> None:
+        """Computes the vectors of these distinct rows again."""
+        papers, before = searchable(self._model, changed), len(self._rows.values)
+        new = np.setdiff1d(papers, self._rows.values, assume_unique=True)
+        for array in (self._vectors, self._rows, self._is_searchable):
+            array.grow(before + len(new))
+        rows = self._rows.values
+        rows[before:] = new
+        self._is_searchable.values[np.isin(rows, changed)] = False
+        places = np.flatnonzero(np.isin(rows, papers))
+        self._is_searchable.values[places] = True
+        for block in in_blocks(len(places), ROWS_PER_STEP):
+            self._vectors.values[places[block]] = self._model.published(rows[places[block]])
+
+
+def _version_of(model: Model) -> tuple[str, int]:
+    return model.space, model.pairs_trained.total()
