@@ -7,33 +7,42 @@ from pathlib import Path
 
 from xopen import xopen
 
+from p2v_stream import P2V
 from p2v_stream.events.delta import Delta, to_delta
 from p2v_stream.events.schema import to_event
 from p2v_stream.formats.synthetic import synthetic_papers
-from p2v_stream.model import feeding
-from p2v_stream.model.schedule import Schedule
-from p2v_stream.settings import Settings
 from p2v_stream.state.folder import StateFolder
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "p2v-stream/benchmarks"
 LATER_PAPERS = 41_000
-MOST_PAIRS = 300_000_000  # enough to move every row; these libraries are timed, not scored
+WORDS_KEPT = 5  # of an abstract that is dropped; generated titles alone are too much alike
+
+
+def generated_file(n_papers: int, abstracts: bool = True) -> tuple[Path, list[bytes]]:
+    """A file of papers, and those that would arrive next as JSON."""
+    name = f"{n_papers}" if abstracts else f"{n_papers}-titles"
+    file, later = CACHE / f"{name}.jsonl", CACHE / f"{name}-later.jsonl"
+    if not (file.exists() and later.exists()):
+        CACHE.mkdir(parents=True, exist_ok=True)
+        papers = synthetic_papers(n_papers + LATER_PAPERS)
+        lines = (json.dumps(p if abstracts else _without_abstract(p)) + "\n" for p in papers)
+        with file.open("w") as written:
+            written.writelines(islice(lines, n_papers))
+        later.write_text("".join(lines))
+    return file, later.read_bytes().splitlines()
 
 
 def generated(n_papers: int) -> tuple[StateFolder, list[bytes]]:
     """A library's folder, and the papers that would arrive next as JSON."""
-    folder, later = StateFolder(CACHE / str(n_papers)), CACHE / f"{n_papers}-later.jsonl"
+    folder, (file, later) = StateFolder(CACHE / f"library-{n_papers}"), generated_file(n_papers)
     if not folder.exists():
-        papers, state = synthetic_papers(n_papers + LATER_PAPERS), folder.load_to_write(Settings())
-        engine = state.engine
-        feeding.load(engine, (to_delta(to_event(paper)) for paper in islice(papers, n_papers)))
-        engine.restart(engine.settings)
-        engine.schedule = Schedule(min(engine.schedule.owed, MOST_PAIRS))
-        feeding.settle(engine)
-        with folder.lock():
-            later.write_text("".join(json.dumps(paper) + "\n" for paper in papers))
-            folder.save(state)
-    return folder, later.read_bytes().splitlines()
+        P2V(folder.path).train(file)
+    return folder, later
+
+
+def _without_abstract(paper: dict) -> dict:
+    words = paper.pop("abstract").split()[:WORDS_KEPT]
+    return paper | {"title": " ".join([paper["title"], *words])}
 
 
 def as_deltas(lines: list[bytes]) -> list[Delta]:

@@ -17,7 +17,7 @@ from p2v_stream.library.library import Library
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.journal import Batch
-from p2v_stream.storage import blocks, mapped_store
+from p2v_stream.storage import mapped_store
 from p2v_stream.storage.mapped_store import MappedStore
 
 P2V_COMMAND = Path(sys.executable).with_name("p2v")
@@ -46,8 +46,7 @@ def tiny_blocks():
     """Every library is then large: it is mapped, spills, and shares blocks between checkpoints."""
     limits = {"SMALL": 0, "IN_MEMORY": 16384, "SMALLEST_WORKING_FILE": 8192, "SPILL_SECONDS": 0}
     with (
-        patch.object(blocks, "BLOCK_BYTES", 16384),
-        patch.multiple(mapped_store, **limits, SPILL_SHARE=np.inf),
+        patch.multiple(mapped_store, **limits, BLOCK_BYTES=16384, SPILL_SHARE=np.inf),
         patch("os.fsync"),  # of hundreds of files
     ):
         yield

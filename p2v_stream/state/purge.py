@@ -41,6 +41,7 @@ class PurgeRequests:
             return False
         if asked_at != self._asked_at:
             self._asked_at, self._journal = asked_at, self._state.journal
+            self._state.deleted_in = self._journal  # so that replaced text is taken out too
         elif min(self._folder.numbered("checkpoint"), default=0) > self._journal:
             self._folder.purge_request.unlink(missing_ok=True)
             return False

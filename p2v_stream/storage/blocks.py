@@ -23,7 +23,6 @@ from p2v_stream.storage.arrays import CACHE_LINE, Counts
 from p2v_stream.storage.files import SavedFile
 from p2v_stream.storage.pages import PAGE, written_pages
 
-BLOCK_BYTES = 32 << 20
 PAGES_COMPARED = 512  # at once
 WORDS_IN_A_LINE = CACHE_LINE // 4
 Lines = NDArray[np.uint32]  # shape (n_lines, WORDS_IN_A_LINE)
@@ -38,9 +37,11 @@ def whole_pages(size: int) -> int:
 
 
 class Block:
-    def __init__(self, memory: AddressRange, offset: int, name: str, folder: Path) -> None:
+    def __init__(
+        self, memory: AddressRange, offset: int, size: int, name: str, folder: Path
+    ) -> None:
         self._memory, self.offset, self._name, self._folder = memory, offset, name, folder
-        self._bytes = bytes_of(memory)[offset : offset + BLOCK_BYTES]
+        self._bytes = bytes_of(memory)[offset : offset + size]
         self.size = 0  # the bytes in use
         self.file: SavedFile | None = None
         self.is_working = False
@@ -121,7 +122,7 @@ class Block:
             (self._folder / self.file.name).unlink(missing_ok=True)
 
     def _new_file(self) -> SavedFile:
-        return SavedFile(name=f"{self._name}.{self.offset // BLOCK_BYTES}.{uuid.uuid4().hex[:8]}")
+        return SavedFile(name=f"{self._name}.{uuid.uuid4().hex[:8]}")
 
     @contextmanager
     def _create(self, file: SavedFile) -> Iterator[IO[bytes]]:

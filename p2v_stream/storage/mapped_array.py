@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from p2v_stream.storage import blocks
 from p2v_stream.storage._memory import AddressRange
 from p2v_stream.storage.arrays import CACHE_LINE, HUGE_PAGE, Growing, Item
 from p2v_stream.storage.blocks import WORDS_IN_A_LINE, Block, bytes_of, whole_pages
 from p2v_stream.storage.files import SavedFile
+from p2v_stream.storage.pages import PAGE
 
 ROOM_TO_GROW = 8  # times its size, in addresses; past that an array is copied
 PATCH_LINE = np.dtype([("number", "<u4", 2), ("words", "<u4", WORDS_IN_A_LINE)])
@@ -24,6 +24,7 @@ class SavedArray(BaseModel):
 
     dtype: str = Field(pattern=r"^[<|][biuf][1248]$")
     shape: tuple[int, ...]
+    block_bytes: int = Field(gt=0, multiple_of=PAGE)
     is_text: bool = False
     blocks: list[SavedFile] = []  # in the folder of blocks
     patch: SavedFile | None = None  # in the checkpoint's own folder
@@ -38,7 +39,7 @@ class MappedArray(Growing[Item]):
         self.name, self._folder = name, folder
         self._placer = WeakMethod(place)  # its store holds this array
         self.dtype, self.row_shape = np.dtype(kind.dtype), kind.shape[1:]
-        self.is_text = kind.is_text
+        self.is_text, self.block_bytes = kind.is_text, kind.block_bytes
         self._row_bytes = math.prod(self.row_shape) * self.dtype.itemsize
         self._patch: NDArray[np.void] | None = None
         self.blocks: list[Block] = []
@@ -85,12 +86,17 @@ class MappedArray(Growing[Item]):
         for block in self.blocks:
             block.discard()
 
+    def describe(self) -> SavedArray:
+        """Without its files."""
+        layout = {"dtype": self.dtype.str, "shape": self.values.shape}
+        return SavedArray(**layout, block_bytes=self.block_bytes, is_text=self.is_text)
+
     def patch_lines(self, block: Block, scrub: bool) -> list[bytes] | None:
         """None if the block is better written anew, or must be, to take text off the disk."""
         parts, size = [], 0
         for numbers, old, new in block.changes():
             size += len(numbers) * PATCH_LINE.itemsize
-            if 2 * size > block.size or (scrub and self.is_text and (old != new)[old != 0].any()):
+            if 2 * size > block.size or (scrub and self.is_text and old[new == 0].any()):
                 return None
             lines = np.empty(len(numbers), PATCH_LINE)
             # In two small halves, which read as finite floats when the patch is checked.
@@ -126,5 +132,6 @@ class MappedArray(Growing[Item]):
         self.values = self._buffer[:n_rows]
 
     def _blocks_up_to(self, size: int) -> Iterator[Block]:
-        for offset in range(len(self.blocks) * blocks.BLOCK_BYTES, size, blocks.BLOCK_BYTES):
-            yield Block(self._memory, offset, self.name, self._folder)
+        for number in range(len(self.blocks), -(-size // self.block_bytes)):
+            offset, name = number * self.block_bytes, f"{self.name}.{number}"
+            yield Block(self._memory, offset, self.block_bytes, name, self._folder)

@@ -19,6 +19,7 @@ from p2v_stream.storage.files import SavedFile, sync
 from p2v_stream.storage.mapped_array import MappedArray, SavedArray
 from p2v_stream.storage.store import Store
 
+BLOCK_BYTES = 32 << 20
 SMALL = 32 << 20  # bytes: such a store's checkpoints share no file, and are always verified
 IN_MEMORY = 128 << 20  # the ordinary memory that a writer may use without spilling
 MERGED_AT = 1 / 8  # the share of a block's pages that may be private after a spill
@@ -190,12 +191,13 @@ def remove_files_except(folder: Path, kept: set[str]) -> None:
 
 
 def _empty(dtype: type[Item], row_shape: tuple[int, ...], is_text: bool = False) -> SavedArray:
-    return SavedArray(dtype=np.dtype(dtype).str, shape=(0, *row_shape), is_text=is_text)
+    return SavedArray(
+        dtype=np.dtype(dtype).str, shape=(0, *row_shape), block_bytes=BLOCK_BYTES, is_text=is_text
+    )
 
 
 def _save(array: MappedArray[Any], checkpoint: Path, anew: set[Block], scrub: bool) -> SavedArray:
-    saved = SavedArray(dtype=array.dtype.str, shape=array.values.shape, is_text=array.is_text)
-    patch = SavedFile(name=f"{array.name}.patch")
+    saved, patch = array.describe(), SavedFile(name=f"{array.name}.patch")
     for block in array.blocks:
         is_patched = block.file and not block.is_working and block not in anew
         lines = array.patch_lines(block, scrub) if is_patched else None

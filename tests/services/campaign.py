@@ -12,12 +12,17 @@ from kafka import KafkaProducer
 
 from p2v_stream import P2V
 from p2v_stream.events.schema import key_of, to_event
+from p2v_stream.state.checkpoint import read_manifest
+from tests.format_1 import downgrade
 from tests.helpers import library_of, p2v
+from tests.sabotage import DIE, MERGING_EVERY_BLOCK, SMALL_BLOCKS, WITH_SMALL_BLOCKS, sabotaged
 from tests.services.deployment import CAN_FILL_DISK, eventually
 from tests.services.failover import RedisPair
 
 FAULTS = {
     "kill trainer": 6,
+    "kill in merge": 3,
+    "kill in migration": 2,
     "kill worker": 4,
     "workers join and leave": 2,
     "damage checkpoint": 2,
@@ -32,6 +37,8 @@ FAULTS = {
     "hang kafka": 0.5,  # its clients take half a minute to give up on a connection
 } | ({"fill disk": 1} if CAN_FILL_DISK else {})
 NOT_AN_EVENT = b'{"title": "no id"}'
+BLOCK, SAVED_FILE = "p2v_stream.storage.blocks:Block", "p2v_stream.storage.files:SavedFile"
+PRUNING = "p2v_stream.state.folder:StateFolder", "_prune", 1
 
 
 def with_edits(papers, rng):
@@ -121,13 +128,37 @@ class Campaign:
         keys = [f"{self._deployment.namespace}:paper:{probe['id']}" for probe in probes]
         eventually(lambda: self._deployment.redis.exists(*keys) == len(keys), 180)
 
-    def _start_trainer(self):
-        return self._deployment.trainer("--checkpoint-seconds", 1, "--effort", 0.05)
+    def _start_trainer(self, command=WITH_SMALL_BLOCKS):
+        return self._deployment.trainer(
+            "--checkpoint-seconds", 1, "--effort", 0.05, command=command
+        )
 
-    def kill_trainer(self):
+    def _stop_trainer(self):
         self._trainer.kill()
         self._trainer.wait()
+
+    def _die_and_restart(self, place, name, nth, setup):
+        """Every trainer begins with a save, and so comes that far."""
+        doomed = self._start_trainer(sabotaged(place, name, nth, DIE, setup))
+        assert doomed.wait(120) == -9, doomed.log()
         self._trainer = self._start_trainer()
+
+    def kill_trainer(self):
+        self._stop_trainer()
+        self._trainer = self._start_trainer()
+
+    def kill_in_merge(self):
+        """With some blocks merged into new files, which no checkpoint names yet."""
+        self._stop_trainer()
+        self._die_and_restart(BLOCK, "_write", self._rng.randint(2, 6), MERGING_EVERY_BLOCK)
+
+    def kill_in_migration(self):
+        self._stop_trainer()
+        downgrade(self._deployment.state)
+        nth = self._rng.randint(1, 20)
+        reading = "p2v_stream.state.format_1", self._rng.choice(["_text", "_vectors"]), 1
+        steps = reading, (BLOCK, "make_saved", nth), (SAVED_FILE, "seal", nth), PRUNING
+        self._die_and_restart(*self._rng.choice(steps), SMALL_BLOCKS)
 
     def kill_worker(self):
         self._workers.pop(self._rng.randrange(len(self._workers))).kill()
@@ -143,11 +174,14 @@ class Campaign:
             return sorted(self._deployment.state.glob("checkpoint-*[0-9]"))
 
         eventually(lambda: len(checkpoints()) >= 2 and self._damaged not in checkpoints())
-        self._trainer.kill()
-        self._trainer.wait()
-        file = self._rng.choice(sorted(checkpoints()[-1].iterdir()))
+        self._stop_trainer()
+        *_, older, self._damaged = checkpoints()
+        shared, own = (
+            {f.name for f in read_manifest(one).contents.blocks()} for one in (older, self._damaged)
+        )
+        blocks = sorted(self._deployment.state / "blocks" / name for name in own - shared)
+        file = self._rng.choice([*sorted(self._damaged.iterdir()), *blocks])
         file.write_bytes(file.read_bytes()[:-1])
-        self._damaged = file.parent
         self._trainer = self._start_trainer()
 
     def kill_redis(self):

@@ -1,32 +1,13 @@
 """A failure at each step of the order of commits in docs/recovery.md."""
 
-import sys
-
 import pytest
 
 from p2v_stream import P2V
 from tests.helpers import PAPERS, ask, delta_at, p2v, write_jsonl
+from tests.sabotage import DIE, sabotaged
 from tests.services.deployment import CAN_FILL_DISK, eventually
 
 EVENTS = [*PAPERS[:30], {"id": PAPERS[0]["id"], "deleted": True}]
-# Runs `p2v` with a fault in place of one function, from its n-th call on.
-SABOTAGE = """
-import itertools, os, pkgutil, sys
-from p2v_stream.cli import main
-
-place, name, nth, fault = (sys.argv.pop(1) for _ in range(4))
-owner, calls = pkgutil.resolve_name(place), itertools.count(1)
-original = getattr(owner, name)
-
-def sabotaged(*given, **named):
-    if next(calls) == int(nth):
-        exec(fault)
-    return original(*given, **named)
-
-setattr(owner, name, sabotaged)
-main()
-"""
-DIE = "os.kill(os.getpid(), 9)"
 HALF_A_LINE = f"os.pwrite(given[0]._file.fileno(), b'0123abcd {{', given[0].size); {DIE}"
 TRAINER_STEPS = {
     "before the journal": ("p2v_stream.state.journal:Journal", "append", 1, DIE),
@@ -50,10 +31,6 @@ WORKER_STEPS = {
     ),
     "before it commits": ("kafka:KafkaConsumer", "commit_async", 1, f"given[0].poll(3000); {DIE}"),
 }
-
-
-def sabotaged(*step):
-    return [sys.executable, "-c", SABOTAGE, *map(str, step)]
 
 
 def send_deltas(deployment, deltas):

@@ -4,8 +4,9 @@ import pytest
 
 from p2v_stream import P2V
 from tests.helpers import PAPERS, p2v
+from tests.sabotage import sabotaged
 from tests.services.deployment import CAN_FILL_DISK, eventually
-from tests.services.test_commit_order import assert_ends_with, numbered, sabotaged, send_deltas
+from tests.services.test_commit_order import assert_ends_with, numbered, send_deltas
 
 SECRET = {"id": "secret", "title": "zeppelin " * 4, "authors": ["A. Zeppelin"]}
 

@@ -1,0 +1,78 @@
+"""A library that is mapped and shares blocks, as a large one does."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from p2v_stream import P2V, P2VError
+from p2v_stream.settings import Settings
+from p2v_stream.state.backup import copy_library
+from p2v_stream.state.checkpoint import read_manifest
+from p2v_stream.state.folder import StateFolder
+from tests.helpers import PAPERS, UNSEEN, contents, library_of, tiny_blocks
+from tests.unit.test_damage import files_of
+from tests.unit.test_state import EDITS
+
+SECRET = {"id": "secret", "title": "zeppelin " * 4, "authors": ["A. Zeppelin"]}
+FIRST = [*PAPERS[:100], SECRET, *PAPERS[100:300]]
+SETTINGS = {"effort": 0.01, "threads": 1, "dimension": 16}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def large():
+    with tiny_blocks():
+        yield
+
+
+@pytest.fixture(scope="module")
+def two_runs(large, tmp_path_factory):
+    path = tmp_path_factory.mktemp("large")
+    for events in (FIRST, PAPERS[300]):
+        P2V(path, **SETTINGS).train(events)
+    return path
+
+
+@pytest.fixture
+def folder(two_runs, tmp_path):
+    return StateFolder(shutil.copytree(two_runs, tmp_path / "state"))
+
+
+def blocks_of(checkpoint, array="catalogue.items"):
+    return {file.name for file in read_manifest(checkpoint).contents.arrays[array].blocks}
+
+
+def test_it_is_the_library_that_one_in_memory_would_be(folder, tmp_path):
+    P2V(folder.path, threads=1).train(EDITS)
+    library = folder.read(Settings()).model.library
+    assert contents(library) == contents(library_of([*FIRST, PAPERS[300], *EDITS]))
+    assert len(P2V(folder.path).recommend(UNSEEN[0])) == 10
+
+
+def test_a_checkpoint_shares_what_has_not_changed(folder):
+    older, newer = map(blocks_of, folder.numbered("checkpoint").values())
+    assert len(older) > 5 and len(newer - older) <= 1
+
+
+def test_deleted_text_leaves_the_disk_and_other_text_is_not_written_again(folder):
+    before = blocks_of(folder.checkpoint(max(folder.numbered("checkpoint"))))
+    P2V(folder.path).train({"id": "secret", "deleted": True})
+    assert not [file for file, content in files_of(folder.path).items() if b"eppeli" in content]
+    assert len(blocks_of(folder.checkpoint(max(folder.numbered("checkpoint")))) - before) == 1
+
+
+def test_a_backup_is_whole_and_apart_from_its_source(folder, tmp_path):
+    copy_library(folder, backup := StateFolder(tmp_path / "backup"))
+    before = P2V(folder.path).vectors()
+    shutil.rmtree(folder.path)
+    np.testing.assert_array_equal(P2V(backup.path).vectors().vectors, before.vectors)
+
+
+def test_a_damaged_patch_loses_nothing_and_a_damaged_shared_block_is_named(folder, caplog):
+    older, newer = folder.numbered("checkpoint").values()
+    next(newer.glob("*.patch")).write_bytes(b"")
+    assert P2V(folder.path).stats()["papers"] == len(FIRST) + 1 and "is damaged" in caplog.text
+    shared = folder.blocks / min(blocks_of(older) & blocks_of(newer))
+    shared.write_bytes(shared.read_bytes()[::-1])
+    with pytest.raises(P2VError, match=f"{shared.name} is damaged.*Restore a backup"):
+        P2V(folder.path).stats()
