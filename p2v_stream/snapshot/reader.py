@@ -172,7 +172,7 @@ class _Replica:
         self, folder: ReadOnlyFolder, settings: Settings, cache: Path | None, build_locks: Locks
     ) -> None:
         self._folder, self._state = folder, folder.read(settings)
-        self.snapshot = Snapshot(self._state.model, cache, build_locks)
+        self.snapshot = Snapshot(self._state.model, cache, build_locks, self._state.indexes)
         self.checkpoint = self._state.home, self._state.newest
         self.holders, self.is_advancing, self.replaced_at = 0, False, 0.0
         self._read_to: _JournalEnd | None = None

@@ -34,7 +34,9 @@ class State(OpenLibrary):
 
     @classmethod
     def of(cls, settings: Settings, store: MappedStore) -> "State":
-        return cls(Engine(settings, store))
+        state = cls(Engine(settings, store))
+        state.model.observers.append(state.indexes.note)
+        return state
 
     @property
     def engine(self) -> Engine:
@@ -127,6 +129,7 @@ class StateFolder(ReadOnlyFolder):
             journal_start=state.journal_bytes,
         )
         library.sentences.flush()
+        state.indexes.catch_up()
         for abandoned in self.path.glob("checkpoint-*.partial"):
             shutil.rmtree(abandoned)
         with self._undoing_failure(state, partial):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from p2v_stream.errors import Damaged, NotFinite, P2VError
+from p2v_stream.indexes.stored import StoredIndexes
 from p2v_stream.library.library import Changes
 from p2v_stream.model.model import Model
 from p2v_stream.settings import SPACE, Settings
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class OpenLibrary:
-    """A model, and how far into its folder and its topic it has come."""
+    """A model with its stored indexes, and how far into its folder and its topic it has come."""
 
     model: Model
     position: Position = field(default_factory=Position)
@@ -39,6 +40,7 @@ class OpenLibrary:
     deletions_seen: int = 0  # of those that the library has counted since it was loaded
 
     def __post_init__(self) -> None:
+        self.indexes = StoredIndexes(self.model, self.model.store)
         self.library = self.library or self.model.space  # as format 1 has no other name
 
     def note_deletions(self) -> None:
@@ -131,8 +133,9 @@ class ReadOnlyFolder:
                 if damage:
                     log.warning("%s Replaying from %s.", damage[0], checkpoints[number].name)
                 state.newest, state.home = max(checkpoints), home
-                for _ in self.replay(state):
-                    pass
+                for changes in self.replay(state):
+                    state.indexes.note(changes)
+                state.indexes.catch_up()
                 if number in self.numbered("checkpoint"):  # or its journals may have been pruned
                     return state, self._shortfall(state, trained)
                 break

@@ -73,6 +73,8 @@ class Run:
         trained = Trained(events=state.file_events, papers=state.engine.library.ids.n_papers)
         self._append(self._trained, trained.model_dump_json().encode())
         self.check_room()
+        for _ in state.indexes.rebuild():
+            state.store.spill()
         if self._is_journaled:
             state.journal = folder.next_number(state)
         journal = folder.journal(state.journal)

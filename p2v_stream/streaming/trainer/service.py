@@ -31,6 +31,7 @@ from p2v_stream.streaming.sinks.redis.sink import RedisSink
 from p2v_stream.streaming.sinks.redis.vector_set import VectorSet
 from p2v_stream.streaming.trainer.checkpointer import Checkpointer
 from p2v_stream.streaming.trainer.delta_reader import DeltaReader
+from p2v_stream.streaming.trainer.reindexing import Reindexing
 
 SLICE = 40_000  # pairs a thread: a few milliseconds, which is all that an arrival waits
 CALM_SLICE = 4 * SLICE  # between slices Kafka is polled, which takes time even if it has nothing
@@ -135,7 +136,7 @@ class Trainer:
         )
         self._publisher = Publisher(source, sink, Store())
         self._publishing = PublishingSchedule(self._publisher, settings.snapshot_seconds)
-        self._measuring = Every(1)
+        self._reindexing, self._measuring = Reindexing(state.indexes), Every(1)
         self._waiting: Batch | None = None  # read, but not yet journaled
         self._last_work = 0.0
 
@@ -165,7 +166,8 @@ class Trainer:
         can_train = self._engine.schedule.owed
         quiet = time.time() - self._last_work > QUIET_SECONDS
         busy = self._publisher.busy
-        has_work = can_train or (quiet and (busy or self._publisher.needs_maintenance))
+        has_chores = busy or self._publisher.needs_maintenance or self._reindexing.busy
+        has_work = can_train or (quiet and has_chores)
         self._take_arrivals(wait_ms=0 if has_work else 5 if busy else 100)
         if can_train:
             before = self._engine.pairs_trained.copy()
@@ -176,6 +178,8 @@ class Trainer:
             self._note_work()
         if self._forecasting.advance(quiet):
             self._publishing.note_change()
+        if not self._engine.starting and self._reindexing.advance(quiet):
+            self._checkpointer.note_change()
         self._advance_publishing(quiet)
         self._report_health()
         if self._measuring.is_due():
