@@ -24,10 +24,13 @@ def sabotaged(*given, **named):
 
 setattr(owner, name, sabotaged)
 """
-WITH_SMALL_BLOCKS = sys.executable, "-c", SMALL_BLOCKS + _RUN
+# A limit on the size of files, which stands in for a full disk, would leave bytecode cut short.
+_PYTHON = sys.executable, "-B", "-c"
+COMMAND = *_PYTHON, _RUN
+WITH_SMALL_BLOCKS = *_PYTHON, SMALL_BLOCKS + _RUN
 
 
 def sabotaged(place, name, nth, fault, setup=""):
     """Runs `fault` before the n-th call of one function."""
     program = setup + _FAULT + _RUN
-    return [sys.executable, "-c", program, place, name, str(nth), fault]
+    return [*_PYTHON, program, place, name, str(nth), fault]

@@ -4,7 +4,7 @@ import pytest
 
 from p2v_stream import P2V
 from tests.helpers import PAPERS, ask, delta_at, p2v, write_jsonl
-from tests.sabotage import DIE, sabotaged
+from tests.sabotage import COMMAND, DIE, sabotaged
 from tests.services.deployment import CAN_FILL_DISK, eventually
 
 EVENTS = [*PAPERS[:30], {"id": PAPERS[0]["id"], "deleted": True}]
@@ -93,7 +93,7 @@ def test_a_value_that_is_not_finite_sends_the_trainer_back_to_good_state(deploym
 @pytest.mark.skipif(not CAN_FILL_DISK, reason="needs Linux")
 def test_the_disk_is_full_for_a_while(deployment):
     send_deltas(deployment, numbered(PAPERS[:5]))
-    trainer = deployment.trainer("--checkpoint-seconds", 0.5)
+    trainer = deployment.trainer("--checkpoint-seconds", 0.5, command=COMMAND)
     deployment.wait_for_snapshot(5)
     trainer.fill_disk(True)
     send_deltas(deployment, numbered(PAPERS[5:60], 5))

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from p2v_stream import P2V
-from tests.helpers import P2V_COMMAND, PAPERS, write_jsonl
+from tests.helpers import PAPERS, write_jsonl
+from tests.sabotage import COMMAND
 from tests.unit.test_damage import files_of
 
 
@@ -14,7 +15,7 @@ def with_room_for(size, *words):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
-    done = subprocess.run([P2V_COMMAND, *words], preexec_fn=limit, capture_output=True, text=True)
+    done = subprocess.run([*COMMAND, *words], preexec_fn=limit, capture_output=True, text=True)
     assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
     return done.stderr
 
