@@ -10,11 +10,12 @@ from p2v_stream.library.ids import Status
 from p2v_stream.model._neighbours import neighbours_mean
 from p2v_stream.model.model import Model
 from p2v_stream.model.tables import Table
-from p2v_stream.storage.arrays import Vectors, as_rows, unit
+from p2v_stream.storage.arrays import Rows, Vectors, as_rows, in_blocks, unit
 
 Kind = Literal["papers", "raw", "retrofitted", "words", "authors"]
 
 SETTLED = 1e-4  # retrofitting halves its error at every round
+ROWS_PER_BLOCK = 8192
 
 
 class Named(NamedTuple):
@@ -36,11 +37,12 @@ def vectors_of(model: Model, kind: Kind) -> Named:
     if kind == "authors":
         authors = model.library.authors
         rows = as_rows(np.flatnonzero(authors.papers.lengths()))
-        return Named([authors.keys[row] for row in rows.tolist()], model.authors(rows))
+        keys = [authors.keys[row] for row in rows.tolist()]
+        return Named(keys, _by_blocks(model, model.authors, rows))
     ids = model.library.ids
     rows = ids.having(Status.PAPER)
     makers: dict[Kind, Callable[[], Vectors]] = {
-        "papers": lambda: model.published(rows),
+        "papers": lambda: _by_blocks(model, model.published, rows),
         "raw": lambda: model.papers.v.vectors[rows],
         "retrofitted": lambda: _retrofitted(model)[rows],
     }
@@ -71,12 +73,22 @@ def _words(model: Model) -> Named:
 def _retrofitted(model: Model) -> Vectors:
     """Each row halfway between its own vector and the mean of its neighbours' results."""
     own, links = model.papers.v.vectors, model.library.graph.live
-    current = Table(model.settings.dimension, len(own))
+    current = Table(model.settings.dimension, len(own), model.store)
     current.vectors[:] = own
-    linked = as_rows(np.flatnonzero(links.degrees()))
     while True:
-        mixed = (own[linked] + neighbours_mean(links.sides, linked, current)) / 2
-        change = np.abs(mixed - current.vectors[linked]).max(initial=0)
-        current.vectors[linked] = mixed
-        if not change > SETTLED:
+        change = 0.0
+        for rows in in_blocks(len(own), ROWS_PER_BLOCK):
+            linked = rows[links.degrees(rows) > 0]
+            mixed = (own[linked] + neighbours_mean(links.sides, linked, current)) / 2
+            change = max(change, np.abs(mixed - current.vectors[linked]).max(initial=0))
+            current.vectors[linked] = mixed
+        if change <= SETTLED:
             return current.vectors
+
+
+def _by_blocks(model: Model, compute: Callable[[Rows], Vectors], rows: Rows) -> Vectors:
+    """All rows at once would take several times the memory of the result."""
+    vectors = np.empty((len(rows), model.settings.dimension), np.float32)
+    for places in in_blocks(len(rows), ROWS_PER_BLOCK):
+        vectors[places] = compute(rows[places])
+    return vectors
