@@ -8,7 +8,7 @@ import typer
 from p2v_stream.cli.options import State
 from p2v_stream.errors import P2VError
 
-WEB_EXTRA = ("fastapi", "fastapi_swagger", "openTSNE", "uvicorn", "xstatic")
+WEB_EXTRA = ("faiss", "fastapi", "fastapi_swagger", "openTSNE", "uvicorn", "xstatic")
 
 Host = Annotated[str, typer.Option(help="The address to listen on", envvar="P2V_HOST")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one", envvar="P2V_PORT")]
