@@ -6,13 +6,13 @@ import numpy as np
 
 from benchmarks.libraries import generated
 from p2v_stream.answers.related import Years, related
-from p2v_stream.indexes.nearest import QUERIES_WORTH_AN_INDEX
+from p2v_stream.indexes.stored import StoredIndexes
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.schedule import Schedule
 from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.storage.arrays import as_rows
+from p2v_stream.storage.arrays import as_rows, best, in_blocks
 
 PAPERS = 1_000_000
 TIMED, COMPARED = 1000, 200
@@ -31,22 +31,24 @@ def similar_at_scale() -> list[dict[str, object]]:
 
 
 def _measure(engine: Engine, rows: np.ndarray) -> dict[str, object]:
-    """A reader starts a new snapshot whenever a checkpoint brings new vectors, and so does this."""
-    snapshot, names = Snapshot(engine), [engine.library.ids.names[row] for row in rows]
+    """The trainer builds the index again once training has moved the vectors, and so does this."""
+    started, names = time.perf_counter(), engine.library.ids.names
+    snapshot = Snapshot(engine, indexes=StoredIndexes.in_memory(engine))
+    building = time.perf_counter() - started
 
-    def ask(name: str, by: str) -> tuple[float, list[str]]:
+    def ask(row: int, by: str) -> tuple[float, list[str]]:
         started = time.perf_counter()
-        results = related(snapshot, [name], 10, by, Years())
+        results = related(snapshot, [names[row]], 10, by, Years())
         return 1000 * (time.perf_counter() - started), [result["id"] for result in results]
 
-    warming = sum(ask(f"synthetic-{n}", "blend")[0] for n in range(QUERIES_WORTH_AN_INDEX + 1))
-    blended, by_cosine = ([ask(name, by) for name in names] for by in ("blend", "cosine"))
+    matrix = np.vstack([engine.published(some) for some in in_blocks(len(names), 1 << 16)])
+    blended, by_cosine = ([ask(row, by) for row in rows.tolist()] for by in ("blend", "cosine"))
     recalls, exact_ms = [], []
     for row, (_, found) in zip(rows[:COMPARED], by_cosine, strict=False):
         started = time.perf_counter()
-        exact = snapshot.nearest.exact(snapshot.nearest.vectors[row], 11)
+        exact = best(matrix @ matrix[row], 11)
         exact_ms.append(1000 * (time.perf_counter() - started))
-        wanted = [engine.library.ids.names[at] for at in exact if at != row][:10]
+        wanted = [names[at] for at in exact.tolist() if at != row][:10]
         recalls.append(np.isin(wanted, found).mean())
     p99 = np.quantile([ms for ms, _ in blended], 0.99)
     return {
@@ -54,5 +56,5 @@ def _measure(engine: Engine, rows: np.ndarray) -> dict[str, object]:
         "by cosine alone": np.quantile([ms for ms, _ in by_cosine], 0.99),
         "over exact search's": p99 / np.quantile(exact_ms, 0.99),
         "recall@10": np.mean(recalls),
-        "seconds to warm": warming / 1000,
+        "seconds to index": building,
     }

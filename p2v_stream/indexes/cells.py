@@ -31,8 +31,10 @@ def k_means(sample: Vectors, n_cells: int) -> Generator[None, None, Vectors]:
 class Calibration:
     """Finds the cells of some queries' true neighbours, while every vector passes by once.
 
-    Args:
-        queries: Vectors of the library's own papers.
+    Parameters
+    ----------
+    queries
+        Vectors of the library's own papers.
     """
 
     def __init__(self, queries: Vectors) -> None:

@@ -20,9 +20,12 @@ ROWS_PER_STEP, LINKS_PER_STEP = 1 << 18, 1 << 18
 class DecayedCitations:
     """Sums a paper's citations when asked. A large library stores the sums of much-cited papers.
 
-    Args:
-        library: The papers, with their links and dates.
-        store: Where the sums are kept.
+    Parameters
+    ----------
+    library
+        The papers, with their links and dates.
+    store
+        Where the sums are kept.
     """
 
     def __init__(self, library: Library, store: Store) -> None:

@@ -24,12 +24,17 @@ class InvertedFile:
     The entries lie in order of cell. Those of rows that came or changed cell since the build
     follow them, as the tail. Unlike a graph, this is quick to build when every vector has moved.
 
-    Args:
-        store: Where it is kept.
-        name: What the names of its arrays begin with.
+    Parameters
+    ----------
+    store
+        Where it is kept.
+    name
+        What the names of its arrays begin with.
 
-    Attributes:
-        space: The id of the vectors' space, or None until a build is complete.
+    Attributes
+    ----------
+    space
+        The id of the vectors' space, or None until a build is complete.
     """
 
     def __init__(self, store: Store, name: str) -> None:
@@ -104,23 +109,27 @@ class InvertedFile:
         self._tail_cells.clear()
 
     def build(
-        self, rows: Rows, vectors_of: Callable[[Rows], Vectors], space: str
+        self, rows: Rows, get_vectors: Callable[[Rows], Vectors], space: str
     ) -> Iterator[None]:
         """Replaces what it holds, and yields after each short step.
 
-        Args:
-            rows: One or more distinct rows, in order.
-            vectors_of: Gives the unit vectors of some of them.
-            space: The id of the vectors' space.
+        Parameters
+        ----------
+        rows
+            One or more distinct rows, in order.
+        get_vectors
+            Gives the unit vectors of some of them.
+        space
+            The id of the vectors' space.
         """
         self.clear()
         n_cells, rng = int(len(rows) ** 0.5), np.random.default_rng(0)
-        calibration = Calibration(vectors_of(rng.choice(rows, TRIAL_QUERIES)))
+        calibration = Calibration(get_vectors(rng.choice(rows, TRIAL_QUERIES)))
         sampled = rng.choice(rows, SAMPLED_PER_CELL * n_cells)
-        dimension = vectors_of(rows[:1]).shape[1]
+        dimension = get_vectors(rows[:1]).shape[1]
         sample = np.empty((len(sampled), dimension), np.float32)
         for places in in_blocks(len(sampled), ROWS_PER_STEP):
-            sample[places] = vectors_of(sampled[places])
+            sample[places] = get_vectors(sampled[places])
             yield
         self._scale = LARGEST_CODE / float(max(sample.max(), -sample.min(), 1e-3))
         centroids = yield from k_means(sample, n_cells)
@@ -131,7 +140,7 @@ class InvertedFile:
         cells.grow(len(rows))
         sizes = np.zeros(n_cells, np.int64)
         for places in in_blocks(len(rows), ROWS_PER_STEP):
-            vectors = vectors_of(rows[places])
+            vectors = get_vectors(rows[places])
             codes.values[places] = self._encoded(vectors)
             cells.values[places] = found = cells_of(vectors, centroids)
             sizes += np.bincount(found, minlength=n_cells)

@@ -26,9 +26,12 @@ class Nearest:
 
     The index only proposes candidates, which are ranked by their vectors as they are now.
 
-    Args:
-        model: The library and its vectors.
-        store: Where the index is kept.
+    Parameters
+    ----------
+    model
+        The library and its vectors.
+    store
+        Where the index is kept.
     """
 
     def __init__(self, model: Model, store: Store) -> None:
@@ -47,10 +50,14 @@ class Nearest:
     def search(self, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
         """The rows of the `k` nearest papers, best first.
 
-        Args:
-            query: A vector of unit length.
-            k: How many are wanted. Fewer come only if no more papers qualify.
-            allowed: Which rows qualify, if not all do.
+        Parameters
+        ----------
+        query
+            A vector of unit length.
+        k
+            How many are wanted. Fewer come only if no more papers qualify.
+        allowed
+            Which rows qualify, if not all do.
         """
         if not (index := self._index_for(allowed)):
             return self.exact(query, k, allowed)

@@ -19,8 +19,10 @@ class PaperMatrix:
 
     It follows arrivals, but not training.
 
-    Args:
-        model: The library and its vectors.
+    Parameters
+    ----------
+    model
+        The library and its vectors.
     """
 
     def __init__(self, model: Model) -> None:

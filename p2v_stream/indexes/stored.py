@@ -16,16 +16,23 @@ class StoredIndexes:
 
     Any number of threads may read them while none calls a method of this class.
 
-    Args:
-        model: The library and its vectors.
-        store: Where the indexes are kept.
+    Parameters
+    ----------
+    model
+        The library and its vectors.
+    store
+        Where the indexes are kept.
 
-    Attributes:
-        nearest: Finds papers by cosine.
-        citations: Says how much papers have been cited lately.
+    Attributes
+    ----------
+    nearest
+        Finds papers by cosine.
+    citations
+        Says how much papers have been cited lately.
     """
 
     def __init__(self, model: Model, store: Store) -> None:
+        self._links = model.library.graph.live
         self.nearest = Nearest(model, store)
         self.citations = DecayedCitations(model.library, store)
 
@@ -42,7 +49,8 @@ class StoredIndexes:
         papers = changes.arrived, changes.corrected, changes.removed
         rows = np.concatenate([*papers, changes.rows, changes.reused_rows])
         self.nearest.note(rows)
-        self.citations.note(rows)
+        # A citation's weight follows its citer's date, which may come after the link.
+        self.citations.note(np.concatenate([rows, self._links.references.items(changes.arrived)]))
 
     def catch_up(self) -> None:
         """Brings the noted rows in. It must come before a save, and before the next question."""

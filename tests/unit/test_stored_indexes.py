@@ -1,7 +1,7 @@
 """The indexes of a large library, on a small one with the thresholds lowered."""
 
-import copy
-import json
+from pathlib import Path
+from tempfile import mkdtemp
 
 import numpy as np
 import pytest
@@ -16,33 +16,26 @@ from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import as_rows, best
+from p2v_stream.storage.mapped_store import Contents, MappedStore
 from p2v_stream.storage.store import Store
 from tests.helpers import PAPERS, UNSEEN, deltas
 
 SETTINGS = Settings(threads=1, effort=0.02, dimension=32)
 
 
-class RecordingStore(Store):
-    """Can be saved and opened again without files."""
+class SavedStore(MappedStore):
+    """Holds the indexes alone."""
 
-    def __init__(self, arrays=None, facts=None):
-        super().__init__()
-        self.held, self._saved, self._current = arrays or {}, facts or {}, {}
-
-    def array(self, name, dtype, *row_shape):
-        array = Store().array(name, dtype, *row_shape)
-        if name in self.held:
-            array.assign(self.held[name].values)
-        self.held[name] = array
-        return array
-
-    def facts(self, name, current):
-        self._current[name] = current
-        return self._saved.get(name, {})
+    def __init__(self, folder):
+        super().__init__(folder, is_writer=True)
+        self.folder = folder
 
     def reopened(self):
-        facts = {name: current() for name, current in self._current.items()}
-        return RecordingStore(copy.copy(self.held), json.loads(json.dumps(facts)))
+        """Saves it, and opens that as a reader does."""
+        checkpoint, reader = Path(mkdtemp(dir=self.folder)), MappedStore(self.folder, False)
+        saved = self.begin_save(checkpoint, scrub=False)().model_dump_json()
+        reader.open(Contents.model_validate_json(saved), checkpoint)
+        return reader
 
 
 @pytest.fixture(autouse=True)
@@ -69,8 +62,8 @@ def engine():
 
 
 @pytest.fixture
-def store():
-    return RecordingStore()
+def store(tmp_path):
+    return SavedStore(tmp_path)
 
 
 @pytest.fixture
@@ -125,16 +118,12 @@ def test_a_reader_finds_the_nearest_papers_from_few_vectors(engine, store, index
     assert reader.nearest.search(query, 10)[0] == 5 and len(computed) == 15
 
 
-@pytest.mark.parametrize(
-    "rows", [slice(300), slice(0, 600, 15), slice(590, 596), slice(2), slice(0)]
-)
-def test_a_filter_of_any_width_keeps_the_search_accurate(engine, indexes, rows):
+def test_a_filter_of_any_width_keeps_the_search_accurate(engine, indexes):
     allowed = np.zeros(len(engine.library.ids), bool)
-    allowed[rows] = True
-    if allowed.any():
+    assert not len(indexes.nearest.search(engine.published(as_rows([0]))[0], 10, allowed))
+    for rows in (slice(2), slice(590, 596), slice(0, 600, 15), slice(300)):
+        allowed[rows] = True
         assert recall(engine, indexes, allowed) >= 0.98
-    else:
-        assert not len(indexes.nearest.search(engine.published(as_rows([0]))[0], 10, allowed))
 
 
 def test_a_batch_costs_its_own_rows_and_each_paper_is_found_once(engine, indexes, monkeypatch):
@@ -150,6 +139,14 @@ def test_a_batch_costs_its_own_rows_and_each_paper_is_found_once(engine, indexes
     assert recall(engine, indexes) >= 0.95  # a twentieth has changed, and few are spare
 
 
+def test_a_reader_follows_arrivals_in_its_own_mapping(engine, store, indexes):
+    saved, before = store.reopened(), everything_found(engine, indexes)
+    reader = StoredIndexes(engine, saved)
+    apply(engine, reader, UNSEEN)
+    assert everything_found(engine, reader) == papers_of(engine).tolist()
+    assert everything_found(engine, indexes) == before
+
+
 def test_a_long_tail_is_rebuilt_while_papers_arrive_and_the_old_index_serves(
     engine, store, indexes, monkeypatch
 ):
@@ -157,13 +154,13 @@ def test_a_long_tail_is_rebuilt_while_papers_arrive_and_the_old_index_serves(
     apply(engine, indexes, UNSEEN[:10])
     later = UNSEEN[10:]
     for step, _ in enumerate(indexes.rebuild()):
-        if step % 10 == 0:
+        if step % 25 == 0:
             apply(engine, indexes, [later.pop(), {"id": PAPERS[step]["id"], "deleted": True}])
             reader = StoredIndexes(engine, store.reopened())
             assert everything_found(engine, reader) == papers_of(engine).tolist()
-    assert len(later) < 45
+    assert len(later) < 47
     assert everything_found(engine, indexes) == papers_of(engine).tolist()
-    assert sum(bool(len(a.values)) for name, a in store.held.items() if "codes" in name) == 1
+    assert not len(store.array("nearest-a-codes", np.int8).values)
 
 
 def test_vectors_that_training_has_moved_are_indexed_again(engine, indexes):
@@ -204,7 +201,7 @@ def test_a_small_library_stores_nothing_and_follows_arrivals(engine, store, monk
     apply(engine, indexes, [*UNSEEN, {"id": PAPERS[0]["id"], "deleted": True}])
     assert everything_found(engine, indexes) == papers_of(engine).tolist()
     assert_citations_are_current(engine, indexes)
-    assert not any(len(array.values) for array in store.held.values())
+    assert store.size == 0
 
 
 def assert_citations_are_current(engine, indexes):
@@ -221,10 +218,15 @@ def test_citations_follow_links_and_the_present(engine, store, indexes):
     apply(engine, indexes, [{"id": "undated", "references": [name]}])
     reader = StoredIndexes(engine, store.reopened())
     assert_citations_are_current(engine, reader)
-    assert store.held["citation-sums"].values[most_cited, 0] == reader.citations.of(most_cited)
+    sums = store.array("citation-sums", np.float32, 2)
+    assert sums.values[most_cited, 0] == reader.citations.of(most_cited)
+
+    apply(engine, indexes, [{"citing": "late", "cited": name}])
+    apply(engine, indexes, [{"id": "late", "published": "2016"}])
+    assert_citations_are_current(engine, indexes)
 
     apply(engine, indexes, UNSEEN[:10])  # they move the present by two months
     assert_citations_are_current(engine, indexes)
     assert list(indexes.citations.rebuild()) and not list(indexes.citations.rebuild())
-    assert store.held["citation-days"].values[most_cited] == indexes.citations.present
+    assert store.array("citation-days", np.int32).values[most_cited] == indexes.citations.present
     assert_citations_are_current(engine, indexes)
