@@ -27,6 +27,10 @@ def trained_on(records, **settings):
     return engine
 
 
+def limit_of(engine):
+    return samples.rare_norm_limit(engine.samplers.params, engine.provisional)
+
+
 def quality_of(engine, records):
     quality = Quality(np.random.default_rng(0))
     return [score for delta in deltas(records) for score in quality.score(engine, [delta])]
@@ -44,19 +48,19 @@ def engine():
 
 def test_rare_papers_pass_the_limit_only_without_decay(engine):
     undecayed = samples.norms(trained_on(PAPERS[:300], decay=0, effort=1))
-    assert samples.norms(engine)[RARE] < samples.rare_norm_limit(engine) < undecayed[RARE]
+    assert samples.norms(engine)[RARE] < limit_of(engine) < undecayed[RARE]
     assert undecayed[RARE] > undecayed["papers", "input", "frequent", "0.5"]
 
 
 def test_text_alone_has_longer_vectors_and_a_higher_limit():
     engine = trained_on(PAPERS[:200], model="d2v", effort=1)
-    assert samples.LIMIT_WITH_LINKS < samples.norms(engine)[RARE] < samples.rare_norm_limit(engine)
+    assert samples.LIMIT_WITH_LINKS < samples.norms(engine)[RARE] < limit_of(engine)
 
 
 def test_loss_falls_with_training(engine, rng):
     fresh = Engine(Settings(threads=1))
     fresh.apply(deltas(PAPERS[:100]))
-    before, after = samples.losses(fresh, rng), samples.losses(engine, rng)
+    before, after = samples.losses(fresh.samplers, rng), samples.losses(engine.samplers, rng)
     assert before.keys() == after.keys() == {("word_context",), ("paper_word",), ("links",)}
     assert list(before.values()) == pytest.approx([UNTRAINED_LOSS] * 3)
     assert max(after.values()) < 0.8 * UNTRAINED_LOSS
@@ -113,7 +117,7 @@ def test_hubs_are_too_dear_to_sample():
     engine = Engine(Settings(threads=1))
     citations = [{"citing": str(n), "cited": "hub"} for n in range(samples.MOST_NEIGHBOURS + 1)]
     engine.apply(deltas([{"id": "hub"}, {"id": "0"}, *citations]))
-    assert samples.some_papers(engine, np.random.default_rng(0)).tolist() == [1]
+    assert samples.some_papers(engine.library, 100, np.random.default_rng(0)).tolist() == [1]
 
 
 ODD_LIBRARIES = {
@@ -136,7 +140,11 @@ def test_any_library_can_be_measured(library, model, rng):
         drift_sample, scores = samples.DriftSample(engine, rng), quality.score(engine, batch)
         engine.apply(batch)
         engine.train(500)
-        readings = samples.norms(engine), samples.losses(engine, rng), drift_sample.drift(engine)
+        readings = (
+            samples.norms(engine),
+            samples.losses(engine.samplers, rng),
+            drift_sample.drift(engine),
+        )
         assert all(0 <= score <= 1 for score in scores)
         assert all(0 <= value < 100 for some in readings for value in some.values())
 

@@ -12,8 +12,9 @@ import numpy as np
 from p2v_stream.events.delta import Delta
 from p2v_stream.events.schema import Paper
 from p2v_stream.library.library import Library
-from p2v_stream.model.engine import Engine
+from p2v_stream.model.hyperparameters import Hyperparameters
 from p2v_stream.model.inference import Drafts
+from p2v_stream.model.model import Model
 from p2v_stream.storage.arrays import Rows, as_rows
 from p2v_stream.streaming.monitoring.samples import affordable, some_papers
 
@@ -31,21 +32,23 @@ class Quality:
         self.recent: float | None = None
         self.n_scored = 0
 
-    def score(self, engine: Engine, deltas: list[Delta]) -> list[float]:
+    def score(self, model: Model, deltas: list[Delta]) -> list[float]:
         """For a few papers, how often a hidden reference beats a rival. Chance gives a half."""
+        library, params = model.library, model.samplers.params
         tried = self._rng.permutation(len(deltas))[:MOST_TRIED].tolist()
         events = (deltas[place].event for place in tried)
-        unseen = (e for e in events if isinstance(e, Paper) and _is_unseen(engine.library, e))
-        trials = list(islice(filter(None, (self._hide(engine, e) for e in unseen)), MOST_SCORED))
+        unseen = (e for e in events if isinstance(e, Paper) and _is_unseen(library, e))
+        possible = filter(None, (self._hide(library, params, paper) for paper in unseen))
+        trials = list(islice(possible, MOST_SCORED))
         if not trials:
             return []
-        guesses = engine.infer(Drafts.of_papers(engine.library, [shown for shown, *_ in trials]))
-        others = some_papers(engine, self._rng)
-        vectors, scores = engine.published(others), []
+        guesses = model.infer(Drafts.of_papers(library, [shown for shown, *_ in trials]))
+        others = some_papers(library, model.settings.dimension, self._rng)
+        vectors, scores = model.published(others), []
         for guess, (_, hidden, cited) in zip(guesses, trials, strict=True):
             rivals = (vectors @ guess)[[row not in cited for row in others.tolist()]]
             if len(rivals) >= FEWEST_RIVALS:
-                margins = (engine.published(hidden) @ guess)[:, None] - rivals
+                margins = (model.published(hidden) @ guess)[:, None] - rivals
                 scores.append(float(np.sign(margins).mean() + 1) / 2)
         if scores:
             self._scores.extend(scores)
@@ -53,14 +56,16 @@ class Quality:
             self.n_scored += len(scores)
         return scores
 
-    def _hide(self, engine: Engine, paper: Paper) -> tuple[Paper, Rows, set[int]] | None:
+    def _hide(
+        self, library: Library, params: Hyperparameters, paper: Paper
+    ) -> tuple[Paper, Rows, set[int]] | None:
         """What is shown of the paper, the rows that are hidden, and all that it cites."""
-        ids, params = engine.library.ids, engine.samplers.params
+        ids = library.ids
         cited = {
             row for row in map(ids.find, paper.references[:MOST_REFERENCES]) if row is not None
         }
         shuffled = as_rows(self._rng.permutation(sorted(cited)))
-        hidden = affordable(engine, shuffled)[: min(max(len(cited) // 4, 1), MOST_HIDDEN)]
+        hidden = affordable(library, shuffled)[: min(max(len(cited) // 4, 1), MOST_HIDDEN)]
         shown = {
             "references": [ids.names[row] for row in cited.difference(hidden.tolist())],
             "title": (paper.title or "")[:MOST_CHARACTERS],

@@ -3,9 +3,11 @@
 import numpy as np
 
 from p2v_stream.library.ids import Status
-from p2v_stream.model.engine import Engine
+from p2v_stream.library.library import Library
+from p2v_stream.model.hyperparameters import Hyperparameters
 from p2v_stream.model.kernel._kernel import N_NEGATIVES
-from p2v_stream.model.sampling import text_weight
+from p2v_stream.model.model import Model
+from p2v_stream.model.sampling import Samplers, text_weight
 from p2v_stream.storage.arrays import Rows, Vectors, Weights, as_rows, finite
 from p2v_stream.streaming.monitoring.registry import Readings
 
@@ -21,36 +23,26 @@ RARE_NORM = "papers", "input", "rare", "0.5"
 LIMIT_WITH_LINKS, LIMIT_FOR_TEXT_ALONE = 3.5, 5.0
 
 
-def rare_norm_limit(engine: Engine) -> float | None:
+def rare_norm_limit(params: Hyperparameters, provisional: bool) -> float | None:
     """None for a young library, and for paper–word pairs alone, where length says little."""
-    params = engine.samplers.params
-    if engine.provisional or not (params.gamma or params.alpha):
+    if provisional or not (params.gamma or params.alpha):
         return None
     return LIMIT_WITH_LINKS if params.gamma else LIMIT_FOR_TEXT_ALONE
 
 
-def norms(engine: Engine) -> Readings:
+def norms(model: Model) -> Readings:
     """Of the quarter of the rows that training meets least, and of the quarter that it meets most.
 
     Vacant rows are never met. The seed is fixed, so a reading moves only when the library does.
     """
-    library, samplers, rng = engine.library, engine.samplers, np.random.default_rng(0)
-    count = _scaled(ROWS_DRAWN, engine)
-    papers = _draw(len(engine.papers.v), count, rng)
-    words = _draw(len(engine.words.v), count, rng)
-    by_links = library.graph.live.degrees(papers) / max(2 * len(library.graph.live), 1)
-    by_text = text_weight(library.corpus.tokens.lengths(papers)) / max(
-        samplers.replay.text.total, 1
-    )
-    paper_shares = samplers.params.gamma * by_links + samplers.params.beta * by_text
-    word_shares = (samplers.params.alpha + samplers.params.beta) * library.corpus.counts.values[
-        words
-    ]
+    count, rng = _scaled(ROWS_DRAWN, model.settings.dimension), np.random.default_rng(0)
+    papers, words = _draw(len(model.papers.v), count, rng), _draw(len(model.words.v), count, rng)
+    paper_shares, word_shares = _shares_of_training(model.library, model.samplers, papers, words)
 
     readings: dict[tuple[str, ...], float] = {}
     for kind, embedding, rows, shares in (
-        ("papers", engine.papers, papers, paper_shares),
-        ("words", engine.words, words, word_shares),
+        ("papers", model.papers, papers, paper_shares),
+        ("words", model.words, words, word_shares),
     ):
         met = rows[np.argsort(shares)][np.count_nonzero(shares == 0) :]
         quarter = -(-len(met) // 4)
@@ -62,10 +54,21 @@ def norms(engine: Engine) -> Readings:
     return readings
 
 
-def losses(engine: Engine, rng: np.random.Generator) -> Readings:
+def _shares_of_training(
+    library: Library, samplers: Samplers, papers: Rows, words: Rows
+) -> tuple[Weights, Weights]:
+    """In proportion to how often training meets each of the papers, and each of the words."""
+    links, corpus, params = library.graph.live, library.corpus, samplers.params
+    by_links = links.degrees(papers) / max(2 * len(links), 1)
+    by_text = text_weight(corpus.tokens.lengths(papers)) / max(samplers.replay.text.total, 1)
+    word_shares = (params.alpha + params.beta) * corpus.counts.values[words]
+    return params.gamma * by_links + params.beta * by_text, word_shares
+
+
+def losses(samplers: Samplers, rng: np.random.Generator) -> Readings:
     """The mean loss of a pair with its negatives, for each source."""
     readings: dict[tuple[str, ...], float] = {}
-    for objective in engine.samplers.objectives(engine.samplers.replay):
+    for objective in samplers.objectives(samplers.replay):
         seeds = rng.integers(1 << 63, size=3).tolist()
         pairs = objective.sampler.sample(objective.roots.sample(ROOTS_DRAWN, seeds[0]), seeds[1])
         negatives = objective.noise.sample(NEGATIVES_DRAWN, seeds[2])
@@ -80,35 +83,35 @@ def losses(engine: Engine, rng: np.random.Generator) -> Readings:
 class DriftSample:
     """Some papers with the vectors that they have now."""
 
-    def __init__(self, engine: Engine, rng: np.random.Generator) -> None:
-        self.rows = some_papers(engine, rng)
-        self._generations = engine.library.ids.generations[self.rows]
-        self._vectors = engine.published(self.rows)
+    def __init__(self, model: Model, rng: np.random.Generator) -> None:
+        ids = model.library.ids
+        self.rows = some_papers(model.library, model.settings.dimension, rng)
+        self._generations, self._vectors = ids.generations[self.rows], model.published(self.rows)
 
-    def drift(self, engine: Engine) -> Readings:
+    def drift(self, model: Model) -> Readings:
         """The cosine distances that those which are still there have moved."""
-        ids = engine.library.ids
-        kept = np.isin(self.rows, affordable(engine, self.rows))
+        ids = model.library.ids
+        kept = np.isin(self.rows, affordable(model.library, self.rows))
         kept &= ids.generations[self.rows] == self._generations
-        step = engine.published(self.rows[kept]) - self._vectors[kept]
+        step = model.published(self.rows[kept]) - self._vectors[kept]
         return _quantiles(_dots(step, step) / 2)
 
 
-def some_papers(engine: Engine, rng: np.random.Generator) -> Rows:
-    drawn = _draw(len(engine.library.ids), ROWS_DRAWN, rng)  # most rows may be only cited
-    return affordable(engine, drawn)[: _scaled(PAPERS_DRAWN, engine)]
+def some_papers(library: Library, dimension: int, rng: np.random.Generator) -> Rows:
+    drawn = _draw(len(library.ids), ROWS_DRAWN, rng)  # most rows may be only cited
+    return affordable(library, drawn)[: _scaled(PAPERS_DRAWN, dimension)]
 
 
-def affordable(engine: Engine, rows: Rows) -> Rows:
+def affordable(library: Library, rows: Rows) -> Rows:
     """The first of these rows that are papers, and whose published vectors are quickly made."""
-    papers = engine.library.ids.having(Status.PAPER, rows)
-    degrees = engine.library.graph.live.degrees(papers)
+    papers = library.ids.having(Status.PAPER, rows)
+    degrees = library.graph.live.degrees(papers)
     is_small = degrees <= MOST_NEIGHBOURS
     return as_rows(papers[is_small][np.cumsum(degrees[is_small]) <= MOST_NEIGHBOURS_IN_ALL])
 
 
-def _scaled(count: int, engine: Engine) -> int:
-    return max(count * USUAL_DIMENSION // max(engine.settings.dimension, USUAL_DIMENSION), 16)
+def _scaled(count: int, dimension: int) -> int:
+    return max(count * USUAL_DIMENSION // max(dimension, USUAL_DIMENSION), 16)
 
 
 def _draw(n_rows: int, count: int, rng: np.random.Generator) -> Rows:

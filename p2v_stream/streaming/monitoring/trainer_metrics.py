@@ -8,7 +8,7 @@ from prometheus_client import Histogram
 
 from p2v_stream.events.delta import Delta, Rejection
 from p2v_stream.events.schema import Paper
-from p2v_stream.model.engine import Engine
+from p2v_stream.model.model import Model
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.monitoring import samples
 from p2v_stream.streaming.monitoring.endpoints import serve
@@ -42,13 +42,13 @@ class TrainerMetrics:
         start_heartbeat(settings, health, self._measured)
         serve(registry, health, settings)
 
-    def arriving(self, engine: Engine, deltas: list[Delta]) -> None:
-        """Before the engine has seen them."""
+    def arriving(self, model: Model, deltas: list[Delta]) -> None:
+        """Before the model has seen them."""
         self._arrivals.inc(len(deltas))
         self._has_changed = True
         if self._scoring.allows(QUALITY_SHARE):
             with self._scoring.spending():
-                self._scored.inc(len(self._quality.score(engine, deltas)))
+                self._scored.inc(len(self._quality.score(model, deltas)))
             if self._quality.n_scored >= WINDOW:
                 self._measured.quality = self._quality.recent
 
@@ -69,32 +69,33 @@ class TrainerMetrics:
     def saved(self, seconds: float) -> None:
         self._measured.saved_at, self._measured.save_seconds = time.time(), seconds
 
-    def published(self, engine: Engine, seconds: float) -> None:
+    def published(self, model: Model, seconds: float) -> None:
         """After each whole snapshot."""
         self._measured.published_at, self._measured.publish_seconds = time.time(), seconds
         if self._drift_sample and self._comparing.allows(DRIFT_SHARE):
             with self._comparing.spending():
-                self._drift = self._drift_sample.drift(engine)
-                self._drift_sample = samples.DriftSample(engine, self._rng)
+                self._drift = self._drift_sample.drift(model)
+                self._drift_sample = samples.DriftSample(model, self._rng)
 
     def rolled_back(self) -> None:
         self._rollbacks.inc()
         self._drift_sample, self._has_changed = None, True
 
-    def measure(self, engine: Engine) -> None:
+    def measure(self, model: Model) -> None:
         """Once a second."""
         if self._has_changed and self._sampling.allows(SAMPLES_SHARE):
             with self._sampling.spending():
-                self._norms = samples.norms(engine)
-                self._losses = samples.losses(engine, self._rng)
+                self._norms = samples.norms(model)
+                self._losses = samples.losses(model.samplers, self._rng)
                 if not (self._drift_sample and len(self._drift_sample.rows)):
-                    self._drift_sample = samples.DriftSample(engine, self._rng)
+                    self._drift_sample = samples.DriftSample(model, self._rng)
             self._has_changed = False
             self._measured.rare_norm = self._norms.get(samples.RARE_NORM)
-            self._measured.rare_norm_limit = samples.rare_norm_limit(engine)
+            limit = samples.rare_norm_limit(model.samplers.params, model.provisional)
+            self._measured.rare_norm_limit = limit
         self._measured.pairs_owed, self._measured.library = (
-            engine.schedule.owed,
-            engine.library.counts(),
+            model.schedule.owed,
+            model.library.counts(),
         )
 
     def _export_flow(self, registry: Registry, health: Health) -> None:
