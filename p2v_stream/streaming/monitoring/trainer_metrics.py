@@ -81,7 +81,7 @@ class TrainerMetrics:
         self._rollbacks.inc()
         self._drift_sample, self._has_changed = None, True
 
-    def measure(self, model: Model) -> None:
+    def measure(self, model: Model, pairs_owed: int) -> None:
         """Once a second."""
         if self._has_changed and self._sampling.allows(SAMPLES_SHARE):
             with self._sampling.spending():
@@ -93,10 +93,7 @@ class TrainerMetrics:
             self._measured.rare_norm = self._norms.get(samples.RARE_NORM)
             limit = samples.rare_norm_limit(model.samplers.params, model.provisional)
             self._measured.rare_norm_limit = limit
-        self._measured.pairs_owed, self._measured.library = (
-            model.schedule.owed,
-            model.library.counts(),
-        )
+        self._measured.pairs_owed, self._measured.library = pairs_owed, model.library.counts()
 
     def _export_flow(self, registry: Registry, health: Health) -> None:
         self._arrivals = registry.counter("trainer_events", "Deltas read")

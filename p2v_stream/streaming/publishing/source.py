@@ -41,14 +41,13 @@ class RecordSource:
         return self._ids.having(Status.PAPER, rows)
 
     def paper_ids(self, rows: Rows) -> list[str]:
-        names = self._ids.names
-        return [names[row] for row in self.paper_rows(rows).tolist()]
+        return self._names(self.paper_rows(rows))
 
     def papers(self, rows: Rows, with_forecasts: bool = False, are_new: bool = False) -> Papers:
         """The records of those of the rows that are papers."""
         rows = self.paper_rows(rows)
         return Papers(
-            self.paper_ids(rows),
+            self._names(rows),
             rows,
             self._model.published(rows),
             boosts(self._library, rows),
@@ -82,6 +81,9 @@ class RecordSource:
         if kind == "paper":
             return [key for key in keys if not self._ids.is_paper(key)]
         return [key for key in keys if self._canonical(key) in (None, key)]
+
+    def _names(self, rows: Rows) -> list[str]:
+        return list(map(self._ids.names.__getitem__, rows.tolist()))
 
     def _canonical(self, name: str) -> str | None:
         row = self._ids.find_paper(name)

@@ -16,7 +16,6 @@ from p2v_stream.settings import Settings
 from p2v_stream.state.folder import FolderInUse, State, StateFolder
 from p2v_stream.state.journal import Batch
 from p2v_stream.state.room import NoRoom
-from p2v_stream.storage.store import Store
 from p2v_stream.streaming.connections.redis import RedisConnection, RedisFailure
 from p2v_stream.streaming.monitoring.health import Health
 from p2v_stream.streaming.monitoring.topic_monitor import TopicMonitor
@@ -130,11 +129,11 @@ class Trainer:
         engine, settings = state.engine, state.engine.settings
         self._forecasting = Forecasting(engine, folder.cache)
         source = RecordSource(engine, self._forecasting)
-        vector_set = VectorSet(redis, source, settings, Store())
+        vector_set = VectorSet(redis, source, settings, engine.store)
         sink = RedisSink(
             redis, engine.space, vector_set, ownership.allows_writing, ownership.position
         )
-        self._publisher = Publisher(source, sink, Store())
+        self._publisher = Publisher(source, sink, engine.store)
         self._publishing = PublishingSchedule(self._publisher, settings.snapshot_seconds)
         self._reindexing, self._measuring = Reindexing(state.indexes), Every(1)
         self._waiting: Batch | None = None  # read, but not yet journaled
@@ -184,7 +183,7 @@ class Trainer:
         self._report_health()
         if self._measuring.is_due():
             self._health.lag = self._reader.lag()
-            self._metrics.measure(self._engine)
+            self._metrics.measure(self._engine, self._engine.schedule.owed)
 
     def _take_arrivals(self, wait_ms: int) -> None:
         """The journal comes before Redis, so a reader of the folder knows every paper there."""
