@@ -15,6 +15,12 @@ def show(result: dict[str, object]) -> str:
     )
 
 
+def run(module: str, function: str, *arguments: object) -> None:
+    results = getattr(import_module(f"benchmarks.{module}"), function)(*arguments)
+    for result in [results] if isinstance(results, dict) else results:
+        print(" ", show(result), flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", help="which to run (default: all)")
@@ -36,8 +42,9 @@ def main() -> None:
         "services": ("services", "latency_and_intake"),
         "titles": ("titles", "on_subject", options.dated),
         "scale": ("scale", "batch_cost"),
-        "memory": ("scale", "memory"),
-        "growth": ("scale", "growth"),
+        "footprint": ("footprint", "table"),
+        "largest": ("largest", "largest"),
+        "page-cache": ("page_cache", "cold_answers"),
         "similar": ("neighbours", "similar_at_scale"),
         "restart": ("endurance", "restart"),
         "soak": ("endurance", "soak"),
@@ -60,12 +67,8 @@ def main() -> None:
         if None in calls[name]:
             print("  skipped: it needs a real library; see --help")
             continue
-        module, function, *arguments = calls[name]
-        benchmark = getattr(import_module(f"benchmarks.{module}"), function)
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            results = process.submit(benchmark, *arguments).result()
-        for result in results if isinstance(results, list) else [results]:
-            print(" ", show(result), flush=True)
+            process.submit(run, *calls[name]).result()
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from benchmarks.libraries import generated, records_in
 from benchmarks.services import latencies
 from p2v_stream import P2V
 from p2v_stream.formats.synthetic import synthetic_papers
+from p2v_stream.state.checkpoint import read_manifest
 from tests.services.campaign import Campaign
 from tests.services.deployment import Deployment, Stack, eventually, local_stack
 
@@ -90,8 +91,8 @@ def _citing_lately(papers: Iterator[dict]) -> Iterator[dict]:
 
 
 def _checkpoint_bytes(state: Path) -> int:
-    newest = max(state.glob("checkpoint-*[0-9]"))
-    return sum(file.stat().st_size for file in newest.iterdir())
+    contents = read_manifest(max(state.glob("checkpoint-*[0-9]"))).contents
+    return sum(file.size for file in (*contents.blocks(), *contents.patches()))
 
 
 def restart() -> dict[str, object]:

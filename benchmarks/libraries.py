@@ -7,6 +7,7 @@ from pathlib import Path
 
 from xopen import xopen
 
+from benchmarks.title_library import title_lines
 from p2v_stream import P2V
 from p2v_stream.events.delta import Delta, to_delta
 from p2v_stream.events.schema import to_event
@@ -15,7 +16,6 @@ from p2v_stream.state.folder import StateFolder
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "p2v-stream/benchmarks"
 LATER_PAPERS = 41_000
-WORDS_KEPT = 5  # of an abstract that is dropped; generated titles alone are too much alike
 
 
 def generated_file(n_papers: int, abstracts: bool = True) -> tuple[Path, list[bytes]]:
@@ -24,8 +24,12 @@ def generated_file(n_papers: int, abstracts: bool = True) -> tuple[Path, list[by
     file, later = CACHE / f"{name}.jsonl", CACHE / f"{name}-later.jsonl"
     if not (file.exists() and later.exists()):
         CACHE.mkdir(parents=True, exist_ok=True)
-        papers = synthetic_papers(n_papers + LATER_PAPERS)
-        lines = (json.dumps(p if abstracts else _without_abstract(p)) + "\n" for p in papers)
+        count = n_papers + LATER_PAPERS
+        lines = (
+            (json.dumps(p) + "\n" for p in synthetic_papers(count))
+            if abstracts
+            else title_lines(count)
+        )
         with file.open("w") as written:
             written.writelines(islice(lines, n_papers))
         later.write_text("".join(lines))
@@ -38,11 +42,6 @@ def generated(n_papers: int) -> tuple[StateFolder, list[bytes]]:
     if not folder.exists():
         P2V(folder.path).train(file)
     return folder, later
-
-
-def _without_abstract(paper: dict) -> dict:
-    words = paper.pop("abstract").split()[:WORDS_KEPT]
-    return paper | {"title": " ".join([paper["title"], *words])}
 
 
 def as_deltas(lines: list[bytes]) -> list[Delta]:

@@ -27,7 +27,7 @@ def synthetic_papers(count: int, seed: int = 0) -> Iterator[dict[str, Any]]:
     """Papers in order of date. Each one's `venue` names its topic."""
     rng, topics = random.Random(seed), list(TOPICS)
     n_subfields = len(topics) * max(count // (PAPERS_PER_SUBFIELD * len(topics)), 1)
-    vocabulary = [_made_up_word(rank) for rank in range(round(200 * count**0.5))]  # Heaps' law
+    vocabulary = [made_up_word(rank) for rank in range(round(200 * count**0.5))]  # Heaps' law
     zipf = list(accumulate(1 / (rank + 3) for rank in range(len(vocabulary))))
     jargon = [rng.sample(vocabulary, 30) for _ in range(n_subfields)]
     terms = [rng.sample(TOPICS[topics[i % len(topics)]].split(), 5) for i in range(n_subfields)]
@@ -64,6 +64,6 @@ def synthetic_papers(count: int, seed: int = 0) -> Iterator[dict[str, Any]]:
         }
 
 
-def _made_up_word(rank: int) -> str:
+def made_up_word(rank: int) -> str:
     rest, syllable = divmod(rank, len(_SYLLABLES))
-    return _SYLLABLES[syllable] + (_made_up_word(rest) if rest else "k")
+    return _SYLLABLES[syllable] + (made_up_word(rest) if rest else "k")
