@@ -1,7 +1,6 @@
 """A library with its vectors. Embedded mode and the trainer service both drive this."""
 
 import random
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,16 +9,14 @@ import numpy as np
 from p2v_stream.events.delta import Delta
 from p2v_stream.library.library import Changes
 from p2v_stream.model.hyperparameters import propagates
-from p2v_stream.model.kernel._kernel import Kernel
 from p2v_stream.model.model import Model
 from p2v_stream.model.propagation import Propagation
-from p2v_stream.model.sampling import Objective
 from p2v_stream.model.schedule import Schedule
+from p2v_stream.model.shards.rounds import needs_shards, train_in_rounds
 from p2v_stream.settings import Settings
 from p2v_stream.storage.arrays import Rows
 from p2v_stream.storage.store import Store
 
-PAIRS_PER_THREAD = 20_000  # fewer are not worth a thread's waking
 PAIRS_LIKE_A_STEP = 20_000  # of propagation, in the time that they take
 TOKENS_LIKE_A_LINK = 10
 
@@ -76,26 +73,33 @@ class Engine(Model):
             self._propagate(limit // PAIRS_LIKE_A_STEP + 1, *self._start[1:])
             return 0
         step = self.schedule.take(limit, self.samplers.params)
-        n_threads = min(step.pairs // PAIRS_PER_THREAD + 1, self.settings.threads)
-
-        def teach(thread: int, seed: int) -> Counter[str]:
-            objectives = self.samplers.objectives(step.roots or self.samplers.replay)
-            # Threads start on different objectives, so they seldom want the same rows.
-            turn = thread % max(len(objectives), 1)
-            return Counter(
-                {
-                    objective.name: _train(objective, step.pairs / n_threads, step.rate, seed + i)
-                    for i, objective in enumerate(objectives[turn:] + objectives[:turn])
-                }
-            )
-
-        seeds = [self._random.getrandbits(63) for _ in range(n_threads)]
-        others = [self._threads.submit(teach, i, seeds[i]) for i in range(1, n_threads)]
-        self.pairs_trained += sum((other.result() for other in others), teach(0, seeds[0]))
+        roots, data = step.roots or self.samplers.replay, self.samplers.data
+        self.pairs_trained += data.train(roots, step.pairs, step.rate, self._random, self._threads)
         self._pairs_in_space += step.pairs
         if self._pairs_in_space - self._centred_at > 0.01 * self.samplers.params.full:
             self._recentre()
         return step.pairs
+
+    @property
+    def owes_bulk(self) -> bool:
+        """Whether what is owed is better paid by `train_in_shards`."""
+        is_replay = not self._start and self.schedule.only_replay
+        return is_replay and needs_shards(self.samplers, self.schedule.owed)
+
+    def train_in_shards(self, limit: int) -> Iterator[int]:
+        """Pays all that is owed, in steps of about `limit` pairs, and gives each shard's pairs.
+
+        Call it only if `owes_bulk`, and change nothing until the last shard is done.
+        """
+        for table in (self.papers.v, self.papers.u, self.words.v, self.words.u):
+            table.expect_writes()
+        owed, seed = self.schedule.owed, self._random.getrandbits(63)
+        for pairs in train_in_rounds(self.samplers, self.schedule, limit, seed):
+            self.store.spill()
+            self.pairs_trained += pairs
+            yield pairs.total()
+        self._pairs_in_space += owed
+        self._recentre()
 
     @property
     def _size(self) -> int:
@@ -141,15 +145,3 @@ class Engine(Model):
             "centred_at": self._centred_at,
             "size_at_start": self._size_at_start,
         }
-
-
-def _train(objective: Objective, pairs: float, rate: float, seed: int) -> int:
-    kernel = Kernel(objective.inputs, objective.outputs)
-    return kernel.train(
-        objective.sampler,
-        objective.roots,
-        objective.noise,
-        round(pairs * objective.share),
-        rate,
-        seed,
-    )

@@ -50,10 +50,16 @@ def load(
 
 
 def settle(engine: Engine, progress: Progress = quietly) -> None:
-    """Pays all that is owed."""
-    total = engine.schedule.owed
+    """Pays all that is owed. Much replay in a large library goes a shard at a time."""
+    total, limit = engine.schedule.owed, SLICE * engine.settings.threads
     while engine.schedule.owed:
-        engine.train(SLICE * engine.settings.threads)
+        if engine.owes_bulk:
+            done = total - engine.schedule.owed
+            for pairs in engine.train_in_shards(limit):
+                done += pairs
+                progress("Training", min(done, total - 1), total)
+        else:
+            engine.train(limit)
         progress("Training", total - engine.schedule.owed, total)
 
 

@@ -11,7 +11,8 @@ from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.kernel._kernel import Kernel
-from p2v_stream.model.sampling import Samplers, text_weight
+from p2v_stream.model.objectives import text_weight
+from p2v_stream.model.sampling import Samplers
 from p2v_stream.model.tables import Table
 from p2v_stream.model.text.terms import Terms
 from p2v_stream.settings import Settings

@@ -1,23 +1,26 @@
 """The sources of pairs over one library, with their roots, their noise and each row's decay."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes, Library
 from p2v_stream.model.hyperparameters import Shape, hyperparameters_for
 from p2v_stream.model.kernel._kernel import N_NEGATIVES
+from p2v_stream.model.objectives import (
+    NOISE_POWER,
+    Objective,
+    Roots,
+    Tables,
+    TrainingData,
+    link_weight,
+    text_weight,
+)
 from p2v_stream.model.samplers._distribution import Distribution
-from p2v_stream.model.samplers._sampler import Sampler
-from p2v_stream.model.samplers._sentences import CitingSentences
-from p2v_stream.model.samplers._short_walks import ShortWalks
-from p2v_stream.model.samplers._walks import Walks
-from p2v_stream.model.samplers._words import PaperWords, WordContexts
-from p2v_stream.model.tables import Embedding, Table
+from p2v_stream.model.tables import Embedding
 from p2v_stream.settings import Settings
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import (
@@ -30,36 +33,8 @@ from p2v_stream.storage.arrays import (
     in_blocks,
 )
 
-NOISE_POWER = 0.75
 FREQUENT = 1e-3  # words with more than this share of the text are subsampled
 ROWS_DECAYED_TOGETHER = 1 << 16
-HEAVIEST_TEXT = 2000  # tokens: a book is trained on no more than a long article
-
-
-def text_weight(lengths: Counts) -> Counts:
-    return np.minimum(lengths, HEAVIEST_TEXT)
-
-
-@dataclass(frozen=True)
-class Roots:
-    """Where pairs start: over the whole library, or over what a batch changed."""
-
-    links: Distribution
-    text: Distribution
-    sentences: Distribution
-
-
-@dataclass(frozen=True)
-class Objective:
-    """One source of pairs, with all that the kernel needs to train on it."""
-
-    name: str
-    share: float
-    sampler: Sampler
-    roots: Distribution
-    noise: Distribution
-    inputs: Table
-    outputs: Table
 
 
 class Samplers:
@@ -102,7 +77,7 @@ class Samplers:
             only_cited=int(np.count_nonzero(is_only_cited)),
         )
         self.params = hyperparameters_for(self._shape, self._settings)
-        self.replay.links.reset(self._as_roots(None, degrees))
+        self.replay.links.reset(link_weight(self._links, None, degrees, self._settings))
         self.replay.text.reset(text_weight(self._corpus.tokens.lengths()))
         self.replay.sentences.reset(self._spoken(None))
         self._paper_noise.reset(degrees**NOISE_POWER)
@@ -122,11 +97,11 @@ class Samplers:
         if self._churn > most_churn:
             return self.rebuild()
         degrees = self._links.degrees(rows)
-        self.replay.links.raise_to(rows, self._as_roots(rows, degrees))
+        self.replay.links.raise_to(rows, link_weight(self._links, rows, degrees, self._settings))
         self.replay.text.raise_to(rows, text_weight(self._corpus.tokens.lengths(rows)))
         self.replay.sentences.raise_to(changes.sentences, self._spoken(changes.sentences))
         self._paper_noise.raise_to(rows, degrees**NOISE_POWER)
-        self._word_noise.raise_to(words, self._corpus.counts.values[words] ** NOISE_POWER)
+        self._word_noise.raise_to(words, self.word_noise(words))
         self._set_paper_decay(rows)
         return self._set_word_decay(words)
 
@@ -148,51 +123,42 @@ class Samplers:
     def roots_of(self, changes: Changes) -> Roots:
         rows = changes.rows
         return Roots(
-            Distribution(self._as_roots(rows, changes.links), rows),
+            Distribution(link_weight(self._links, rows, changes.links, self._settings), rows),
             Distribution(text_weight(changes.tokens), rows),
             Distribution(self._spoken(changes.sentences), changes.sentences),
+        )
+
+    @property
+    def data(self) -> TrainingData:
+        """The whole library, to be trained in place. It holds until the library next changes."""
+        return TrainingData(
+            self._links,
+            self._corpus.tokens,
+            self._corpus.sentences,
+            self._sentences.ends.values,
+            self._keep.values,
+            self._paper_noise,
+            self._word_noise,
+            Tables(self._papers.v, self._papers.u, self._words.v, self._words.u),
+            self.params,
+            self._settings,
         )
 
     def objectives(
         self, roots: Roots, drafts: tuple[Links, Ragged] | None = None
     ) -> list[Objective]:
-        """Each thread needs its own. With `drafts`, roots are rows of those links and tokens."""
-        first_links, tokens = drafts or (None, self._corpus.tokens)
-        params, papers, words, keep = self.params, self._papers, self._words, self._keep.values
-        walks = (
-            ShortWalks(self._links, first_links)
-            if self._settings.model == "shortwalk"
-            else Walks(self._links, params.p, first_links)
-        )
-        contexts = WordContexts(tokens, keep, self._settings.window)
-        text, noise = (roots.text, self._word_noise), self._paper_noise
-        objectives = [
-            Objective("word_context", params.alpha, contexts, *text, words.v, words.u),
-            Objective(
-                "paper_word", params.beta, PaperWords(tokens, keep), *text, papers.v, words.u
-            ),
-            Objective("links", params.gamma, walks, roots.links, noise, papers.v, papers.u),
-        ]
-        if params.delta and not drafts:
-            ends = self._sentences.ends.values
-            said = CitingSentences(self._corpus.sentences, ends, keep, papers.v, words.v)
-            objectives.append(
-                Objective(
-                    "sentences", params.delta, said, roots.sentences, noise, said.means, papers.u
-                )
-            )
-        return [objective for objective in objectives if objective.share]
+        return self.data.objectives(roots, drafts)
+
+    def word_noise(self, words: Rows) -> Weights:
+        """How often these words are drawn as negatives, in proportion."""
+        weights: Weights = self._corpus.counts.values[words] ** NOISE_POWER
+        return weights
 
     def mean_input(self, words: list[int]) -> Vectors:
         """Of a sentence's words, weighted as subsampling would leave them."""
         keep = self._keep.values[words]
         mean: Vectors = keep @ self._words.v.vectors[words] / keep.sum()
         return mean
-
-    def _as_roots(self, rows: Rows | None, degrees: NDArray[Any]) -> Counts:
-        if self._settings.model == "shortwalk":
-            return np.minimum(self._links.references.lengths(rows), 1)
-        return degrees
 
     def _spoken(self, sentences: Rows | None) -> Counts:
         return np.minimum(self._corpus.sentences.lengths(sentences), 1)

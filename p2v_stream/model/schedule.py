@@ -2,20 +2,21 @@
 
 A batch is charged its `work`: the pairs that a retrain would spend on what it changed. Some is
 paid on the changed rows and some on replay. More is saved up until the library has grown by a
-tenth. The rate follows the debt, so that lump warms the whole space and lets it reorder itself,
-and every payment ends cool. The totals do not depend on how arrivals are cut into batches.
+tenth. The learning rate follows what is owed, so that lump raises it enough for the space to
+reorder itself, and it falls as the backlog empties. The totals do not depend on how arrivals are
+cut into batches.
 """
 
 from collections import deque
 from dataclasses import dataclass
 
 from p2v_stream.model.hyperparameters import Hyperparameters
-from p2v_stream.model.sampling import Roots
+from p2v_stream.model.objectives import Roots
 
 # As multiples of a batch's work.
 FRESH, REPLAY, SAVED_UP = 1.0, 0.3, 0.4
-GROWTH_THAT_WARMS = 0.1
-COOLEST = 0.05  # of the highest rate
+GROWTH_SAVED_UP = 0.1
+LOWEST_RATE_SHARE = 0.05  # of the highest rate
 LOWEST_OFFLINE_RATE = 0.0001
 MOST_FRESH_BATCHES = 64
 
@@ -37,6 +38,11 @@ class Schedule:
     def owed(self) -> int:
         return self._replay + sum(step.pairs for step in self._fresh)
 
+    @property
+    def only_replay(self) -> bool:
+        """Whether nothing is owed on changed rows, which comes first."""
+        return not self._fresh
+
     def charge(self, roots: Roots, share: float, params: Hyperparameters) -> None:
         """For a batch that changed this share of the library."""
         work = share * params.full
@@ -50,7 +56,7 @@ class Schedule:
             self._replay += self._fresh.popleft().pairs
         self._replay += round(REPLAY * work)
         self.grown += share
-        if self.grown >= GROWTH_THAT_WARMS:
+        if self.grown >= GROWTH_SAVED_UP:
             self._replay += round(SAVED_UP * self.grown * params.full)
             self.grown = 0
         self._replay = min(self._replay, max(params.full, 1))
@@ -62,8 +68,8 @@ class Schedule:
         if self._offline:
             rate = max(params.rate * left, LOWEST_OFFLINE_RATE)
         else:
-            rate = params.rate * max(left ** (1 / 3), COOLEST)
-        limit = min(limit, max(owed // 16, 2000))  # a small debt cools in steps too
+            rate = params.rate * max(left ** (1 / 3), LOWEST_RATE_SHARE)
+        limit = min(limit, max(owed // 16, 2000))  # so that the rate falls for a small debt too
         if not self._fresh:
             pairs = min(limit, self._replay)
             self._replay -= pairs

@@ -2,6 +2,7 @@
 
 import zlib
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -11,6 +12,17 @@ from p2v_stream.storage.store import Store
 
 LINE_FLOATS = CACHE_LINE // 4
 ROWS_ADDED_TOGETHER = 4096
+
+
+class KernelTable(Protocol):
+    """What the kernel needs of a table."""
+
+    @property
+    def padded(self) -> Vectors: ...
+    @property
+    def decay(self) -> Vectors: ...
+    @property
+    def dimension(self) -> int: ...
 
 
 class Table:

@@ -1,7 +1,7 @@
 from p2v_stream.model.kernel.reference import Run
 from p2v_stream.model.samplers._distribution import Distribution
 from p2v_stream.model.samplers._sampler import Sampler
-from p2v_stream.model.tables import Table
+from p2v_stream.model.tables import KernelTable
 from p2v_stream.storage.arrays import Rows
 
 N_NEGATIVES: int
@@ -9,7 +9,7 @@ PATHS: list[str]
 
 class Kernel:
     def __init__(
-        self, inputs: Table, outputs: Table, frozen: bool = False, path: str = ...
+        self, inputs: KernelTable, outputs: KernelTable, frozen: bool = False, path: str = ...
     ) -> None: ...
     def train(
         self,

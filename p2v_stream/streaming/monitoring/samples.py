@@ -7,7 +7,8 @@ from p2v_stream.library.library import Library
 from p2v_stream.model.hyperparameters import Hyperparameters
 from p2v_stream.model.kernel._kernel import N_NEGATIVES
 from p2v_stream.model.model import Model
-from p2v_stream.model.sampling import Samplers, text_weight
+from p2v_stream.model.objectives import text_weight
+from p2v_stream.model.sampling import Samplers
 from p2v_stream.storage.arrays import Rows, Vectors, Weights, as_rows, finite
 from p2v_stream.streaming.monitoring.registry import Readings
 

@@ -1,0 +1,83 @@
+"""Groups rows whose vectors are alike, so that most links stay within a shard."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from p2v_stream.model.shards.budget import BLOCK, Budget
+from p2v_stream.storage.arrays import Rows, Vectors, as_rows, unit
+
+CLUSTERS_PER_SHARD = 4
+MOST_CLUSTERS = 1024
+SAMPLED_PER_CLUSTER = 256
+MOST_SAMPLED = 1 << 15
+ITERATIONS = 8
+LABELLED_TOGETHER = 2048
+
+
+def partition(vectors: Vectors, budget: Budget, rng: np.random.Generator) -> Iterator[Rows]:
+    """Each shard's own rows, ascending. It takes two bytes of memory a row.
+
+    The rows are clustered by k-means, like clusters are put side by side, and that order is cut
+    into parts of equal cost. All vectors are read before the first shard is given.
+    """
+    n_clusters = min(CLUSTERS_PER_SHARD * budget.n_shards, MOST_CLUSTERS, len(vectors))
+    pieces = _numbered(_by_cluster(_labels(vectors, n_clusters, rng), n_clusters), budget)
+    for _, of_shard in groupby(pieces, itemgetter(0)):
+        yield np.sort(np.concatenate([rows for _, rows in of_shard]))
+
+
+def _labels(vectors: Vectors, n_clusters: int, rng: np.random.Generator) -> NDArray[np.uint16]:
+    size = min(SAMPLED_PER_CLUSTER * n_clusters, MOST_SAMPLED)
+    sample = vectors[np.sort(rng.integers(len(vectors), size=size))]
+    centre = sample.mean(axis=0)
+    centroids = _chained(_k_means(unit(sample - centre), n_clusters, rng))
+    return _nearest(vectors, centroids, centre)
+
+
+def _k_means(points: Vectors, n_clusters: int, rng: np.random.Generator) -> Vectors:
+    centroids = points[rng.choice(len(points), n_clusters, replace=False)]
+    for _ in range(ITERATIONS):
+        labels = _nearest(points, centroids)
+        sums = [np.bincount(labels, column, n_clusters) for column in points.T]
+        centroids = unit(np.array(sums, np.float32).T)
+    return centroids
+
+
+def _nearest(
+    vectors: Vectors, centroids: Vectors, centre: Vectors | float = 0
+) -> NDArray[np.uint16]:
+    labels = np.empty(len(vectors), np.uint16)
+    for start in range(0, len(vectors), LABELLED_TOGETHER):
+        some = slice(start, start + LABELLED_TOGETHER)
+        labels[some] = ((vectors[some] - centre) @ centroids.T).argmax(axis=1)
+    return labels
+
+
+def _chained(centroids: Vectors) -> Vectors:
+    """Reordered so that each is followed by the nearest of those that are left."""
+    cosines, order = centroids @ centroids.T, [0]
+    for _ in range(len(centroids) - 1):
+        cosines[:, order[-1]] = -np.inf
+        order.append(int(cosines[order[-1]].argmax()))
+    return centroids[order]
+
+
+def _by_cluster(labels: NDArray[np.uint16], n_clusters: int) -> Iterator[Rows]:
+    for cluster in range(n_clusters):
+        for start in range(0, len(labels), 4 * BLOCK):
+            yield as_rows(start + np.flatnonzero(labels[start : start + 4 * BLOCK] == cluster))
+
+
+def _numbered(pieces: Iterator[Rows], budget: Budget) -> Iterator[tuple[int, Rows]]:
+    """Splits the pieces where a shard is full, and gives each with its shard's number."""
+    capacity, spent = budget.of_all_rows // budget.n_shards + 1, 0
+    for rows in filter(len, pieces):
+        totals = spent + np.cumsum(budget.of_rows(rows))
+        shards, spent = totals // capacity, totals[-1]
+        for shard in range(shards[0], shards[-1] + 1):
+            if len(some := rows[shards == shard]):
+                yield shard, some
