@@ -31,21 +31,20 @@ class Reader:
         self._newest: _Replica | None = None
         self._spares: list[_Replica] = []  # of the newest's checkpoint, least behind first
         self._handover = Condition()  # guards those two, and each replica's use
-        self._opening, self._following = Lock(), Lock()
+        self._refreshing = Lock()
         self._build_locks: Locks = {}
         self._temporary: TemporaryDirectory[str] | None = None
 
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
         """Holds a snapshot of all that is in the folder by now."""
-        self.open_checkpoint()
-        self.follow_journal()
+        self.refresh()
         with self.latest() as snapshot:
             yield snapshot
 
     @contextmanager
     def latest(self) -> Iterator[Snapshot]:
-        """Holds the newest snapshot without a look at the folder. A checkpoint must be open."""
+        """Holds the newest snapshot without a look at the folder. `refresh` must come first."""
         with self._handover:
             replica = self._newest
             assert replica
@@ -61,44 +60,30 @@ class Reader:
 
     @property
     def n_papers(self) -> int | None:
-        """In the newest snapshot, or None until a checkpoint is open."""
+        """In the newest snapshot, or None before the first `refresh`."""
         return newest.snapshot.ids.n_papers if (newest := self._newest) else None
 
     def folder_has_library(self) -> bool:
         return self._folder.exists()
 
-    def open_checkpoint(self, prepare: Callable[[Snapshot], object] = lambda _: None) -> bool:
-        """Moves to the folder's newest checkpoint, and says whether that was another.
+    def refresh(self) -> bool:
+        """Takes in what the folder has gained, and says whether that was a new checkpoint.
 
-        Until `prepare` has returned, the old snapshots go on answering and following the journal.
+        Meanwhile `latest` goes on giving the snapshot before.
         """
-        with self._opening:
-            if self._newest and not self._newest.is_outdated():
-                return False
-            while True:
-                before, replica = self._newest_checkpoint(), self._open()
-                prepare(replica.snapshot)
-                with self._following:
-                    if self._newest_checkpoint() == before:  # or a spare was opened meanwhile
-                        self._advance(replica, _journal_end(self._folder))
-                    if self._newest_checkpoint() != before or self._newest is replica:
-                        return True
-
-    def follow_journal(self) -> None:
-        """Applies what the journal has gained."""
-        with self._following:
-            end = _journal_end(self._folder)
-            while self._newest and not self._newest.has_read(end):
-                self._advance(self._take_unheld(self._newest) or self._open(), end)
+        with self._refreshing:
+            end, newest = _journal_end(self._folder), self._newest
+            if is_outdated := not newest or newest.is_outdated():
+                self._promote(self._open())
+            while (newest := self._newest) and not newest.has_read(end):
+                self._advance(self._take_unheld(newest) or self._open(), end)
             self._drop_spares()
+            return is_outdated
 
     def close(self) -> None:
         """Deletes the indexes of a read-only folder now, and not when the reader is collected."""
         if self._temporary:
             self._temporary.cleanup()
-
-    def _newest_checkpoint(self) -> object:
-        return self._newest and self._newest.checkpoint
 
     def _take_unheld(self, newest: "_Replica") -> "_Replica | None":
         def unheld() -> _Replica | None:
@@ -119,10 +104,12 @@ class Reader:
             with self._handover:
                 replica.is_advancing = False
                 self._handover.notify_all()
+        if is_whole:  # or it may lack papers that the newest has shown
+            self._promote(replica)
+
+    def _promote(self, replica: "_Replica") -> None:
         with self._handover:
             if (before := self._newest) and before is not replica:
-                if not is_whole:
-                    return  # it may lack papers that the newest has shown
                 before.replaced_at = time.monotonic()
                 others = before, *self._spares
                 self._spares = [other for other in others if other.checkpoint == replica.checkpoint]

@@ -38,7 +38,7 @@ class Metrics:
         )
         Gauge(
             "p2v_http_following", "1 if the state folder is loaded and readable", registry=registry
-        ).set_function(lambda: poller.is_loaded and not poller.problems)
+        ).set_function(lambda: poller.is_loaded and not poller.problem)
 
     async def count(
         self, request: Request, answer: Callable[[Request], Awaitable[Response]]

@@ -1,7 +1,7 @@
 """Keeps the server's snapshots current with the state folder."""
 
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
@@ -23,13 +23,13 @@ class NotReady(P2VError):
 
 
 class FolderPoller:
-    """The old snapshots follow the journal, and answer, while a new checkpoint is opened."""
+    """A damaged or missing file does not stop the answers from what is already loaded."""
 
     def __init__(self, path: Path) -> None:
         if path.is_file():
             raise P2VError(f"{path} is a file, but a library's state is a folder.")
         self._path, self.reader = path, Reader(path, Settings(threads=1))
-        self.problems: dict[str, str] = {}  # by the step that last failed
+        self.problem: str | None = None  # why the last look at the folder failed
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -37,8 +37,7 @@ class FolderPoller:
             log.info("%s holds no library yet. Waiting for one.", self._path)
         with closing(self.reader):
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._repeat, "load", self._load)
-                tasks.start_soon(self._repeat, "follow", self.reader.follow_journal)
+                tasks.start_soon(self._poll)
                 yield
                 tasks.cancel_scope.cancel()
 
@@ -48,36 +47,35 @@ class FolderPoller:
 
     async def wait_until_ready(self) -> None:
         with anyio.move_on_after(PATIENCE_SECONDS):
-            while not self.is_loaded and not self.problems and self.reader.folder_has_library():
+            while not self.is_loaded and not self.problem and self.reader.folder_has_library():
                 await anyio.sleep(POLL_SECONDS)
         self.check_ready()
 
     def check_ready(self) -> None:
         if self.is_loaded:
             return
-        if self.problems:
+        if self.problem:
             raise NotReady("The library could not be loaded. The server's log says why.")
         if self.reader.folder_has_library():
             raise NotReady("The library is still loading.")
         raise NotReady("The folder holds no library yet. `p2v train` or `p2v trainer` makes one.")
 
-    async def _repeat(self, name: str, step: Callable[[], None]) -> None:
-        """A damaged or missing file does not stop the answers from what is already loaded."""
+    async def _poll(self) -> None:
         own_thread = anyio.CapacityLimiter(1)
         while True:
             try:
-                await run_sync(step, abandon_on_cancel=True, limiter=own_thread)
-                self.problems.pop(name, None)
+                await run_sync(self._refresh, abandon_on_cancel=True, limiter=own_thread)
+                self.problem = None
             except Exception as error:
-                if self.problems.get(name) != str(error):
+                if self.problem != (problem := str(error) or repr(error)):
                     is_bug = not isinstance(error, P2VError | OSError)
-                    log.error("Cannot %s the library: %s", name, error, exc_info=is_bug)
-                self.problems[name] = str(error)
-            await anyio.sleep(RETRY_SECONDS if name in self.problems else POLL_SECONDS)
+                    log.error("Cannot read the library: %s", problem, exc_info=is_bug)
+                self.problem = problem
+            await anyio.sleep(RETRY_SECONDS if self.problem else POLL_SECONDS)
 
-    def _load(self) -> None:
+    def _refresh(self) -> None:
         if not self.reader.folder_has_library():
             if self.is_loaded:
                 raise P2VError(f"{self._path} holds no library any more.")
-        elif self.reader.open_checkpoint(prepare=lambda snapshot: snapshot.nearest):
+        elif self.reader.refresh():
             log.info(f"Loaded a checkpoint, with {self.reader.n_papers:,} papers.")

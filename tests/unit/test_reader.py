@@ -17,6 +17,7 @@ from p2v_stream.snapshot import reader as reading
 from p2v_stream.snapshot.lazy import built_once
 from p2v_stream.snapshot.reader import Reader
 from p2v_stream.snapshot.snapshot import Snapshot
+from p2v_stream.state.reading import ReadOnlyFolder
 from tests.helpers import PAPERS, UNSEEN, JournalWriter, held_up
 
 FIRST = PAPERS[0]["id"]
@@ -82,37 +83,29 @@ def test_spares_are_dropped_when_they_are_many_or_old(reader, writer, monkeypatc
             writer.write(paper)
             alive.add(held.enter_context(reader.snapshot()))
         assert len(alive) == 5
-    reader.follow_journal()
+    reader.refresh()
     assert len(alive) == 1 + reading.MOST_SPARES
     monkeypatch.setattr(reading, "SPARE_SECONDS", 0)
-    reader.follow_journal()
+    reader.refresh()
     assert list(alive) == [latest(reader)]
 
 
-def test_a_spare_whose_journal_was_deleted_is_not_used(reader, writer):
+def test_a_spare_whose_journal_is_deleted_meanwhile_is_not_used(reader, writer, monkeypatch):
+    def after_checkpoints(*arguments):
+        monkeypatch.setattr(ReadOnlyFolder, "replay", replay)
+        for _ in range(2):
+            writer.save()
+        return replay(*arguments)
+
+    replay = ReadOnlyFolder.replay
     with reader.snapshot():
         writer.write(UNSEEN[0])
-        reader.follow_journal()
-    for paper in UNSEEN[1:4]:
-        writer.write(paper)
-        writer.save()
-    writer.write(UNSEEN[4])
+        reader.refresh()
     with reader.latest():
-        reader.follow_journal()
-    assert reader.n_papers == len(PAPERS) + 5
-
-
-def test_a_checkpoint_whose_journal_is_deleted_while_it_is_prepared_is_not_used(reader, writer):
-    def prepare(_):
-        while arriving:
-            writer.write(arriving.pop())
-            reader.follow_journal()
-            writer.save()
-
-    arriving = UNSEEN[:3]
-    reader.open_checkpoint()
-    writer.save()
-    assert reader.open_checkpoint(prepare) and reader.n_papers == len(PAPERS) + 3
+        writer.write(UNSEEN[1])
+        monkeypatch.setattr(ReadOnlyFolder, "replay", after_checkpoints)
+        reader.refresh()
+    assert reader.n_papers == len(PAPERS) + 2
 
 
 def test_half_a_line_in_the_journal_opens_no_spare_again(reader, state):

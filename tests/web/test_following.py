@@ -11,6 +11,7 @@ import pytest
 from p2v_stream import P2V
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.state import stems
+from p2v_stream.state.reading import ReadOnlyFolder
 from p2v_stream.web import poller, pool, routes
 from p2v_stream.web.map import sample, service
 from tests.helpers import PAPERS, UNSEEN, JournalWriter, held_up
@@ -51,19 +52,16 @@ def test_arrivals_and_deletions_reach_every_answer(own_state, writer):
         assert api.ids("authors", name="Author New") == []
 
 
-def test_papers_are_seen_while_a_checkpoint_loads(own_state, writer, monkeypatch):
+def test_it_answers_while_a_checkpoint_is_opened(own_state, writer, monkeypatch):
     with api_of(own_state) as api:
         api.ask("stats")
         old = api.snapshot()
-        with held_up(monkeypatch, vars(Snapshot)["nearest"], "_build") as begun:
+        with held_up(monkeypatch, ReadOnlyFolder, "read") as begun:
             writer.save()
-            assert begun.wait(60)
-            writer.write(UNSEEN[0])
-            eventually(lambda: api.knows(UNSEEN[0]["id"]))
+            assert begun.wait(60) and api.knows(PAPERS[0]["id"])
         eventually(lambda: api.snapshot() is not old)
-        assert api.knows(UNSEEN[0]["id"])
-        writer.write(UNSEEN[1])
-        eventually(lambda: api.knows(UNSEEN[1]["id"]))
+        writer.write(UNSEEN[0])
+        eventually(lambda: api.knows(UNSEEN[0]["id"]))
 
 
 @pytest.mark.parametrize(
