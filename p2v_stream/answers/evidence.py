@@ -85,15 +85,13 @@ def text_likeness(library: Library, seeds: Rows, rows: Rows) -> Weights:
     corpus = library.corpus
     texts, tokens = occurrences(corpus, as_rows(np.concatenate([seeds, rows])), MOST_TOKENS)
     texts = np.maximum(texts - len(seeds) + 1, 0)  # the seeds are one text, the first
-    pairs, counts = np.unique(
-        texts.astype(np.int64) << 32 | tokens.view(np.uint32), return_counts=True
-    )
-    texts, tokens = pairs >> 32, pairs.astype(np.int32)
+    # In order of token, which makes the look-ups below several times quicker.
+    pairs, counts = np.unique(tokens.astype(np.int64) << 32 | texts, return_counts=True)
+    tokens, texts = as_rows(pairs >> 32), as_rows(pairs & 0xFFFFFFFF)
     seen = np.full(len(tokens), 2)  # about right for a word too rare for the vocabulary
     seen[tokens >= 0] = corpus.counts.values[tokens[tokens >= 0]]
     weights = (1 + np.log(counts)) * rarity(seen, corpus.tokens.total + corpus.sentences.total)
     lengths = np.sqrt(np.bincount(texts, weights**2, len(rows) + 1))
-    order = np.argsort(tokens[texts == 0])  # they were sorted as unsigned
-    query = look_up(tokens[order], weights[order] / (lengths[0] or 1), tokens)
+    query = look_up(tokens[texts == 0], weights[texts == 0] / (lengths[0] or 1), tokens)
     products = np.bincount(texts, weights * query, len(rows) + 1)
     return products[1:] / pivoted(lengths[1:], typical(lengths[1:]))
