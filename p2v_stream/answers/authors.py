@@ -38,15 +38,15 @@ def author_row(snapshot: Snapshot, author: str) -> int:
     authors, folded = snapshot.authors, fold_name(author)
     if (row := authors.keys.find(author)) is not None and authors.papers.length(row):
         return row
-    roll = snapshot.current_names()
-    alike = roll.holding(author) or roll.block(Name.of(author))
+    index = snapshot.author_names
+    alike = index.holding(author) or index.block(Name.of(author))
     rows = [row for row in alike if fold_name(authors.names[row]) == folded]
     if len(rows) == 1:
         return rows[0]
     if rows:
         keys = ", ".join(repr(authors.keys[row]) for row in rows[:10])
         raise P2VError(f"{len(rows)} authors are named {author!r}. Give one's id: {keys}.")
-    raise NotFound(f"No author has the id or name {author!r}.{roll.hint(authors, author)}")
+    raise NotFound(f"No author has the id or name {author!r}.{index.hint(author)}")
 
 
 def papers_by(snapshot: Snapshot, author: str, k: int | None) -> list[Result]:

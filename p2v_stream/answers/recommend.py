@@ -14,12 +14,13 @@ from p2v_stream.library.authors import author_key
 from p2v_stream.library.ids import Status
 from p2v_stream.model.inference import Drafts
 from p2v_stream.snapshot.snapshot import Result, Snapshot
-from p2v_stream.storage.arrays import Rows, Weights, as_rows, best, unit
+from p2v_stream.storage.arrays import Rows, Weights, as_rows, best, in_blocks, unit
 
 CANDIDATES = 200  # from each kind of evidence, beyond those asked for
 VOTERS, SHARPNESS, COSINE_OF_VOTERS = 100, 15, 0.25
 LEADERS = 8
 SOME_WORDS = 20
+BLOCK = 1 << 18
 SOME_SENTENCES = 0.02  # for each paper
 
 
@@ -49,8 +50,7 @@ def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Candidates:
     def papers(found: list[Rows], but: Rows) -> Rows:
         return library.ids.having(Status.PAPER, np.setdiff1d(np.concatenate(found), but))
 
-    matches = best(match, count)
-    near = papers([matches[match[matches] > 0], nearest(snapshot, vector, count)], itself)
+    near = papers([_best_matches(match, count), nearest(snapshot, vector, count)], itself)
     voters, shares = _voters(snapshot, near, text[near] + COSINE_OF_VOTERS * vectors(near) @ vector)
     references = library.graph.live.references
     votes = NeighbourSums(references, voters, shares / np.sqrt(1 + references.lengths(voters)))
@@ -91,6 +91,15 @@ def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Candidates:
     return Candidates("draft", rows, features, cases)
 
 
+def _best_matches(scores: Weights, count: int) -> Rows:
+    """Of the rows that match at all. In blocks, as choosing takes several times their memory."""
+    found = as_rows([])
+    for rows in in_blocks(len(scores), BLOCK):
+        found = np.concatenate([found, rows[scores[rows] > 0]])
+        found = found[best(scores[found], count)]
+    return found
+
+
 def _voters(snapshot: Snapshot, rows: Rows, likeness: Weights) -> tuple[Rows, Weights]:
     """The recent papers most like the query, which vote with their references, and their shares."""
     shares = np.exp(SHARPNESS * (likeness - likeness.max(initial=0)))
@@ -100,17 +109,23 @@ def _voters(snapshot: Snapshot, rows: Rows, likeness: Weights) -> tuple[Rows, We
 
 
 def _by_sentences(snapshot: Snapshot, sentence: str, rows: Rows) -> dict[str, Weights]:
-    """What the library's own citing sentences say."""
-    library, likest = snapshot.library, np.zeros(len(snapshot.ids), np.float32)
+    """What the library's own citing sentences say about these rows, which are in order."""
+    library, likest = snapshot.library, np.zeros(len(rows), np.float32)
     predicted: Weights = np.zeros(len(rows))
     if library.sentences.count:
-        likeness = snapshot.sentence_text.scores(library.corpus.hashes(tokenise(sentence)))
-        np.maximum.at(likest, library.sentences.ends.values[:, 1], likeness)
+        words, cited = (
+            library.corpus.hashes(tokenise(sentence)),
+            library.sentences.ends.values[:, 1],
+        )
+        for start, likeness in snapshot.sentence_text.in_blocks(words):
+            matches = np.flatnonzero(likeness)
+            matches = matches[np.isin(cited[start + matches], rows)]
+            np.maximum.at(likest, rows.searchsorted(cited[start + matches]), likeness[matches])
         if known := snapshot.known_words(sentence):
             predicted = snapshot.model.papers.u.vectors[rows] @ snapshot.model.samplers.mean_input(
                 known
             )
-    return {"likest_sentence": likest[rows], "hyperdoc2vec": predicted}
+    return {"likest_sentence": likest, "hyperdoc2vec": predicted}
 
 
 def _authors(snapshot: Snapshot, draft: Paper) -> Rows:

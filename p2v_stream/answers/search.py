@@ -3,22 +3,20 @@
 import numpy as np
 
 from p2v_stream.answers.related import Years
-from p2v_stream.answers.vectors import vectors_of
 from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.events.text import tokenise
 from p2v_stream.snapshot.snapshot import Result, Snapshot
-from p2v_stream.storage.arrays import Mask, Rows, as_rows, best
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, best, in_blocks, unit
 
 CANDIDATES = 100
+WORDS_PER_BLOCK = 8192
 
 
 def search(snapshot: Snapshot, text: str, k: int, titles_only: bool, years: Years) -> list[Result]:
     """BM25, lifted a little by recent citations. A paper with the query as its title is first."""
-    allowed = years.mask(snapshot)
-    count = k + CANDIDATES if allowed is None else len(allowed)
-    if not (found := snapshot.full_text.search(text, count, titles_only)):
+    found = snapshot.full_text.search(text, k + CANDIDATES, titles_only, years.mask(snapshot))
+    if not found and not snapshot.full_text.search(text, 1, titles_only):
         raise NoKnownWords.of(text)
-    found = [match for match in found if allowed is None or allowed[match[0]]][: k + CANDIDATES]
     rows, scores = as_rows([row for row, _ in found]), np.array([score for _, score in found])
     scores *= 1 + 0.05 * np.log1p(snapshot.citations.of(rows))
     scores /= scores.max(initial=1e-30)
@@ -34,15 +32,25 @@ def has_title(snapshot: Snapshot, rows: Rows, text: str) -> Mask:
 
 
 def near_word(snapshot: Snapshot, word: str, k: int) -> list[Result]:
-    stems, vectors = vectors_of(snapshot.model, "words")
+    """By the vectors that are exported as "words", a block at a time."""
+    model, words = snapshot.model, snapshot.corpus.words
+    if not model.samplers.params.alpha + model.samplers.params.beta:
+        raise P2VError("This library has no word vectors: it has no text, or its model uses none.")
     # A stem that was shown as a result may not be its own stem.
-    known = [stem for stem in (*tokenise(word), word) if stem in stems]
+    known = snapshot.corpus.encode([*tokenise(word), word])
     if not known or len(tokenise(word)) > 1:
         raise P2VError(f"{word!r} is not one word of the library's vocabulary.")
-    place = stems.index(known[0])
-    scores = vectors @ vectors[place]
-    scores[place] = -np.inf
+
+    def vectors(rows: Rows) -> Vectors:
+        return model.words.u.vectors[rows] + model.words.v.vectors[rows]
+
+    rows = as_rows(np.flatnonzero(snapshot.corpus.counts.values))
+    blocks = [rows[places] for places in in_blocks(len(rows), WORDS_PER_BLOCK)]
+    mean = np.sum([vectors(block).sum(axis=0) for block in blocks], axis=0) / len(rows)
+    [query] = unit(vectors(as_rows(known[:1])) - mean)
+    scores = np.concatenate([unit(vectors(block) - mean) @ query for block in blocks])
+    scores[rows == known[0]] = -np.inf
     return [
-        Result(id=stems[at], score=round(float(scores[at]), 6), title=None)
+        Result(id=words[int(rows[at])], score=round(float(scores[at]), 6), title=None)
         for at in best(scores, k)
     ]

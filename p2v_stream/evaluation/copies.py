@@ -10,14 +10,22 @@ from sklearn.preprocessing import normalize
 
 from p2v_stream.events.delta import Delta, to_delta
 from p2v_stream.events.schema import Paper
-from p2v_stream.indexes.postings import as_matrix
 from p2v_stream.library.library import Library
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
+from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Rows, Vectors, as_rows
 
 Matrix = Any  # one row for each paper, dense or sparse
+
+
+def as_matrix(lists: Ragged, n_columns: int) -> Matrix:
+    """How often each row lists each column. Words that are still waiting are left out."""
+    rows, columns = lists.owners(), lists.items()
+    known = columns >= 0
+    places = rows[known], columns[known]
+    return sparse.csr_matrix((np.ones(known.sum(), np.float32), places), (lists.n_rows, n_columns))
 
 
 def links_of(library: Library) -> Matrix:

@@ -1,95 +1,141 @@
 """A library's authors by name, and how common each name is."""
 
 import difflib
+import hashlib
 import math
-from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
 from p2v_stream.events.names import Name, fold_name
+from p2v_stream.indexes.postings import Postings, Texts
+from p2v_stream.indexes.segment import Marks, Terms
 from p2v_stream.library.authors import Authors
-from p2v_stream.storage.arrays import Rows, Weights
+from p2v_stream.storage.arrays import Counts, Rows, Weights, as_rows
+
+Key = tuple[str, ...]  # a kind, such as "surname", and its value
 
 NEAR_MATCHES = 5
+MOST_COMPARED = 20_000  # authors, with a name that was not found
+LONGEST_START = 3  # letters of a surname
+
+_parse = lru_cache(maxsize=1 << 15)(Name.of)
+
+
+class AuthorTexts(Texts):
+    """The terms of a name are the hashes of the keys under which it is found or counted."""
+
+    name = "authors"
+
+    def __init__(self, authors: Authors) -> None:
+        self._authors = authors
+
+    def __len__(self) -> int:
+        return len(self._authors.name_marks.values)
+
+    def marks(self, rows: Rows) -> Marks:
+        return self._authors.name_marks.values[rows, None]
+
+    def occurrences(self, rows: Rows) -> tuple[Rows, Terms]:
+        terms = [[*map(_term, _keys_of(self._authors.names[row]))] for row in rows.tolist()]
+        places = np.repeat(np.arange(len(rows)), np.fromiter(map(len, terms), int))
+        return as_rows(places), np.array([term for held in terms for term in held], np.int64)
 
 
 class AuthorNameIndex:
-    def __init__(self) -> None:
-        self.names: list[Name] = []  # by author row
-        self._written: list[str] = []
-        self._rows_in: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
-        self._rows_with: defaultdict[str, list[int]] = defaultdict(list)  # by a word of the name
-        self._surnames: Counter[str] = Counter()
-        self._first_names: Counter[str] = Counter()  # an initial counts all that begin with it
+    """Any number of threads may ask it."""
 
-    def follow(self, written: list[str]) -> None:
-        """Parses only the names that are new or have changed."""
-        if written == self._written:
-            return
-        for row, (before, now) in enumerate(zip(self._written, written, strict=False)):
-            if before != now:
-                self._count(row, before, -1)
-                self.names[row] = Name.of(now)
-                self._count(row, now, 1)
-        for row in range(len(self.names), len(written)):
-            self.names.append(Name.of(written[row]))
-            self._count(row, written[row], 1)
-        self._written = written.copy()
+    def __init__(self, authors: Authors, cache: Path | None = None) -> None:
+        self._authors, self._postings = authors, Postings(AuthorTexts(authors), cache)
 
-    def _count(self, row: int, written: str, step: int) -> None:
-        for word in _words_of(written):
-            (list.append if step > 0 else list.remove)(self._rows_with[word], row)
-        name = self.names[row]
-        if name.surname:
-            self._rows_in[name.block] ^= {row}
-            self._surnames[name.surname] += step
-            for start in {"", name.initial, *name.given[:1]}:
-                self._first_names[start] += step
+    def refresh(self, _: object = None) -> None:
+        """Notes that names may have changed."""
+        self._postings.refresh()
+
+    def name(self, row: int) -> Name:
+        return _parse(self._authors.names[row])
 
     def holding(self, written: str) -> list[int]:
         """The rows whose names hold every part of this one, which needs more than initials."""
-        parts = set(fold_name(written).split())
-        fewest = min((self._rows_with.get(w, []) for w in _words_of(written)), key=len, default=[])
-        return sorted(row for row in fewest if parts <= _parts_of(self._written[row]))
+        if not (keys := [("word", word) for word in _words_of(written)]):
+            return []
+        parts, names = set(fold_name(written).split()), self._authors.names
+        fewest = self._rows(keys[self._count(keys).argmin()])
+        return [row for row in fewest if parts <= _parts_of(names[row])]
 
     def block(self, name: Name) -> list[int]:
-        return sorted(self._rows_in.get(name.block, ()))
+        """The rows with this first initial and surname."""
+        return self._rows(("block", *name.block))
 
-    def rarity_of_block(self, name: Name) -> float:
-        return 1 / math.sqrt(len(self._rows_in[name.block])) if name.surname else 0.0
+    def rarity_of_blocks(self, names: Sequence[Name]) -> Weights:
+        sizes = self._count(("block", *name.block) for name in names).tolist()
+        return np.array([1 / math.sqrt(size) if size else 0.0 for size in sizes])
 
-    def bearers(self, name: Name, besides: int = 0) -> float:
-        """How many authors would have this name if first names and surnames met by chance."""
-        first = self._first_names[name.given[0] if name.given else ""]
-        pairs = max(first - besides, 0) * max(self._surnames[name.surname] - besides, 0)
-        return pairs / max(self._first_names[""], 1)
+    def bearers(self, names: Sequence[Name], besides: int = 0) -> Weights:
+        """How many authors would have each name if first names and surnames met by chance."""
+        first = self._count(("first", name.given[0] if name.given else "") for name in names)
+        last = self._count(("surname", name.surname) for name in names)
+        [n_authors] = self._count([("first", "")]).tolist()
+        bearers: Weights = (first - besides).clip(0) * (last - besides).clip(0) / max(n_authors, 1)
+        return bearers
 
-    def namesakes(self, authors: Authors, rows: Rows) -> Weights:
+    def namesakes(self, rows: Rows) -> Weights:
         """How many other people each of these authors may stand for: with an id, none."""
-        counts = [self.bearers(self.names[row], besides=1) for row in rows.tolist()]
-        by_name = [authors.keys[row] == fold_name(authors.names[row]) for row in rows.tolist()]
-        return np.where(by_name, counts, 0.0)
+        keys, names = self._authors.keys, self._authors.names
+        by_name = [keys[row] == fold_name(names[row]) for row in rows.tolist()]
+        return np.where(by_name, self.bearers([*map(self.name, rows.tolist())], besides=1), 0.0)
 
-    def hint(self, authors: Authors, written: str) -> str:
-        near = ", ".join(map(repr, self._near(authors, written[:200])))
+    def hint(self, written: str) -> str:
+        """A sentence with the names that come near, or nothing."""
+        near = ", ".join(map(repr, self._near(written[:200])))
         return f" These come near: {near}." if near else ""
 
-    def _near(self, authors: Authors, written: str) -> list[str]:
+    def _near(self, written: str) -> list[str]:
         """Names like this one, looked for among like surnames, with either word as the surname."""
-        folded = fold_name(written)
+        authors, folded = self._authors, fold_name(written)
         words = {Name.of(written).surname, folded.partition(" ")[0], folded}
-        initials = tuple(word[:1] for word in words)
-        likely = [surname for surname in self._surnames if surname.startswith(initials)]
+        likely = {self.name(row).surname for word in words for row in self._starting_like(word)}
         surnames = {s for word in words for s in difflib.get_close_matches(word, likely)}
         alike = {
             _in_any_order(authors.names[row]): authors.names[row]
-            for (_, surname), rows in self._rows_in.items()
-            if surname in surnames
-            for row in rows
+            for surname in sorted(surnames)
+            for row in self._rows(("surname", surname))[:MOST_COMPARED]
             if authors.papers.length(row)
         }
         nearest = difflib.get_close_matches(_in_any_order(written), alike, NEAR_MATCHES, 0.4)
         return [alike[name] for name in nearest]
+
+    def _starting_like(self, word: str) -> list[int]:
+        """Authors whose surnames share its first letter, or more letters if those are too many."""
+        keys = [("start", word[:length]) for length in range(1, LONGEST_START + 1)]
+        n_too_common = np.count_nonzero(self._count(keys[:-1]) > MOST_COMPARED)
+        return self._rows(keys[n_too_common])[:MOST_COMPARED]
+
+    def _rows(self, key: Key) -> list[int]:
+        return sorted(self._postings.holding(_term(key))[0].tolist())
+
+    def _count(self, keys: Iterable[Key]) -> Counts:
+        terms, places = np.unique(np.fromiter(map(_term, keys), np.int64), return_inverse=True)
+        return self._postings.holders(terms)[places]
+
+
+def _keys_of(written: str) -> set[Key]:
+    keys: set[Key] = {("word", word) for word in _words_of(written)}
+    if (name := _parse(written)).surname:
+        keys |= {("block", *name.block), ("surname", name.surname)}
+        keys |= {("start", name.surname[:length]) for length in range(1, LONGEST_START + 1)}
+        # An initial counts all first names that begin with it, and "" counts all.
+        keys |= {("first", start) for start in ("", name.initial, *name.given[:1])}
+    return keys
+
+
+@lru_cache(maxsize=1 << 15)
+def _term(key: Key) -> int:
+    """Of 64 bits, so that two of a large library's keys all but never share one."""
+    digest = hashlib.blake2b("\0".join(key).encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
 
 
 def _in_any_order(written: str) -> str:

@@ -1,144 +1,243 @@
-"""Scores of every paper against a bag of words, from the tokens that the library already holds.
+"""An inverted index in segments, each for one range of rows and each a mapped file in the cache.
 
-A word is known here by its hash, so it counts from its first sighting, before it has a vector.
+A reader compares a segment's marks with the library's, and indexes the rows that differ in a small
+overlay in memory. When they are too many, it builds that one segment again for everybody.
 """
 
-from typing import Any
+import fcntl
+import os
+import tempfile
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
-from p2v_stream.indexes.neighbour_sums import look_up
-from p2v_stream.indexes.terms import (
-    Occurrences,
-    hashes_of,
-    occurrences,
-    pivoted,
-    rarity,
-    typical,
-)
-from p2v_stream.library.corpus import Corpus
-from p2v_stream.library.library import Library
-from p2v_stream.storage._ragged import Ragged
-from p2v_stream.storage.arrays import Rows, Vectors, as_rows, unit
+from p2v_stream.indexes.segment import MOST_TEXTS, Marks, Segment, Terms
+from p2v_stream.storage.arrays import Counts, Rows, Vectors, as_rows
 
-Matrix = Any  # sparse, one row for each text
+VERSION = 1  # of the files' layout, and of how texts become terms
+SEGMENT_ROWS = MOST_TEXTS
+LARGEST_OVERLAY = 0.03  # of a segment's rows
+SAMPLED_SEGMENTS = 8
 
 
-def as_matrix(lists: Ragged, n_columns: int) -> Matrix:
-    """How often each row lists each column. Words that are still waiting are left out."""
-    rows, columns = lists.owners(), lists.items()
-    known = columns >= 0
-    places = rows[known], columns[known]
-    return sparse.csr_matrix((np.ones(known.sum(), np.float32), places), (lists.n_rows, n_columns))
+class Texts(ABC):
+    """Something to index, by row."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def marks(self, rows: Rows) -> Marks:
+        """Of shape (len(rows), any). `purge_postings` goes by the first column."""
+
+    @abstractmethod
+    def occurrences(self, rows: Rows) -> tuple[Rows, NDArray[Any]]:
+        """For each occurrence of a term: its text's place in `rows`, and its hash."""
+
+    def norms(self, segment: Segment, sample: list[Segment]) -> Vectors:
+        """A number to keep for each text, which may draw on a sample of all the texts."""
+        return segment.norms
 
 
-def _count(corpus: Corpus, n_texts: int, texts: Rows, tokens: Rows) -> tuple[Rows, Matrix]:
-    """The hashes of the words, in order, and how often each text holds each."""
-    waiting = tokens < 0
-    words = as_rows(np.flatnonzero(np.bincount(tokens[~waiting])))
-    # Only distinct words are hashed and sorted: the tokens may be hundreds of millions.
-    hashes = np.concatenate([hashes_of(corpus, words), tokens[waiting]])
-    terms, places = np.unique(hashes, return_inverse=True)
-    column_of = np.zeros(len(corpus.words) + 1, np.int32)
-    column_of[words] = places[: len(words)]
-    columns = column_of[np.maximum(tokens, 0)]
-    columns[waiting] = places[len(words) :]
-    ones = np.ones(len(tokens), np.float32)
-    return terms, sparse.csr_matrix((ones, (texts, columns)), (n_texts, len(terms)))
+class Part:
+    """One range of rows as it is now: a segment, but for the changed rows, and their overlay."""
 
+    def __init__(self, rows: Rows, base: Segment, changed: Rows, overlay: Segment) -> None:
+        self.start, self.base = int(rows[0]), base
+        self._n_rows, self._changed, self._overlay = len(rows), changed, overlay
+        self._is_current = np.ones(len(base), bool)
+        self._is_current[changed[changed < len(base)]] = False
+        is_outdated = ~self._is_current & (base.lengths > 0)
+        self._outdated = base.only(is_outdated) if is_outdated.any() else None
+        lengths = self._by_row(base.lengths, overlay.lengths)
+        self.n_texts, self.n_tokens = int(np.count_nonzero(lengths)), int(lengths.sum())
+        self.sum_of_norms = float(self.norms().sum(dtype=float))
 
-class _Postings:
-    """Texts that change later are kept in a second, small matrix."""
+    def norms(self) -> Vectors:
+        return self._by_row(self.base.norms, self._overlay.norms)
 
-    def __init__(self, library: Library, lists: Ragged) -> None:
-        self._library, self._lists = library, lists
-        self._terms, counts = self._counts(as_rows(np.arange(lists.n_rows)))
-        self._holders = counts.getnnz(axis=0)
-        self._n_texts = int(np.count_nonzero(counts.getnnz(axis=1))) or 1
-        self._mean_length = max(counts.sum() / self._n_texts, 1)
-        self._base = self._terms, self._weigh(self._terms, counts).tocsc()
-        self._changed = as_rows([])
-        self._overlay: tuple[Rows, Matrix] | None = None
-
-    def refresh(self, rows: Rows) -> None:
-        self._changed, self._overlay = np.union1d(self._changed, rows), None
-
-    def scores(self, hashes: Rows) -> Vectors:
-        terms, counts = np.unique(hashes, return_counts=True)
-        weights = self._query(terms, counts.astype(np.float32))
-
-        def product(columns: Rows, matrix: Matrix) -> Any:
-            held = look_up(columns, np.arange(1, len(columns) + 1), terms) - 1
-            return matrix[:, held[held >= 0]] @ weights[held >= 0]
-
-        scores = np.zeros(self._lists.n_rows, np.float32)
-        scores[: self._base[1].shape[0]] = product(*self._base)
+    def holders(self, terms: Terms) -> Counts:
+        """How many rows hold each term."""
+        counts = self.base.holders(terms)
         if len(self._changed):
-            if self._overlay is None:
-                columns, matrix = self._counts(self._changed)
-                self._overlay = columns, self._weigh(columns, matrix).tocsc()
-            scores[self._changed] = product(*self._overlay)
-        return scores
+            counts += self._overlay.holders(terms)
+        return counts if self._outdated is None else counts - self._outdated.holders(terms)
 
-    def _holding(self, terms: Rows) -> Rows:
-        return look_up(self._terms, self._holders, terms).clip(1)
+    def postings(self, terms: Terms) -> tuple[Rows, Rows, Vectors]:
+        """For each posting of the terms: the term's place, the row less `start`, and the count."""
+        places, texts, counts = _postings(self.base, terms)
+        if self._outdated is not None:
+            kept = self._is_current[texts]
+            places, texts, counts = places[kept], texts[kept], counts[kept]
+        if not len(self._changed):
+            return places, texts, counts
+        more_places, more_texts, more_counts = _postings(self._overlay, terms)
+        return (
+            np.concatenate([places, more_places]),
+            np.concatenate([texts, self._changed[more_texts]]),
+            np.concatenate([counts, more_counts]),
+        )
 
-    def _counts(self, rows: Rows) -> tuple[Rows, Matrix]:
-        return _count(self._library.corpus, len(rows), *self._occurrences(rows))
-
-    def _occurrences(self, rows: Rows) -> Occurrences:
-        if self._lists is self._library.corpus.tokens:
-            return occurrences(self._library.corpus, rows)
-        return self._lists.owners(rows), self._lists.items(rows)
-
-    def _weigh(self, terms: Rows, counts: Matrix) -> Matrix:
-        raise NotImplementedError
-
-    def _query(self, terms: Rows, counts: Vectors) -> Vectors:
-        raise NotImplementedError
-
-
-class TfIdf(_Postings):
-    """TF-IDF over papers' own text, or over citing sentences."""
-
-    _typical: float | None = None
-
-    def _weigh(self, terms: Rows, counts: Matrix) -> Matrix:
-        counts.data = (1 + np.log(counts.data)) * self._rarity(terms)[counts.indices]
-        lengths = np.sqrt(np.asarray(counts.power(2).sum(axis=1)).ravel())
-        self._typical = self._typical or typical(lengths)
-        counts.data /= np.repeat(pivoted(lengths, self._typical), counts.getnnz(axis=1))
-        return counts
-
-    def _query(self, terms: Rows, counts: Vectors) -> Vectors:
-        return unit((1 + np.log(counts)) * self._rarity(terms))
-
-    def _rarity(self, terms: Rows) -> Vectors:
-        return rarity(self._holding(terms), self._n_texts * self._mean_length)
+    def _by_row(self, in_base: NDArray[Any], in_overlay: NDArray[Any]) -> NDArray[Any]:
+        values = np.zeros(max(self._n_rows, len(in_base)), in_base.dtype)
+        values[: len(in_base)] = in_base
+        values[self._changed[self._changed < self._n_rows]] = in_overlay
+        return values[: self._n_rows]
 
 
-class CitedAs(_Postings):
-    """BM25 over a paper's own text and the sentences that cite it, as a share of the most that
-    the query could score. Length counts little: it is mostly a sign of being cited.
+def _postings(segment: Segment, terms: Terms) -> tuple[Rows, Rows, Vectors]:
+    holders, texts, counts = segment.postings(terms)
+    places = np.repeat(np.arange(len(terms), dtype=np.int32), holders)
+    return places, as_rows(texts), counts.astype(np.float32)
+
+
+class Postings:
+    """Any number of threads may read it. Texts that fit in one segment are indexed in memory."""
+
+    def __init__(self, texts: Texts, cache: Path | None) -> None:
+        self._texts, self._cache = texts, cache
+        self._parts: list[Part] = []
+        self._stale: set[int] = set()  # the parts whose rows may have changed
+        self._n_rows, self._lock = 0, threading.Lock()
+
+    def refresh(self, rows: Rows | None = None) -> None:
+        """Notes that these rows, or any, may have changed. Nobody may be reading."""
+        self._stale.update(
+            range(len(self._parts)) if rows is None else (rows // SEGMENT_ROWS).tolist()
+        )
+
+    def parts(self) -> list[Part]:
+        """Brings them up to date first."""
+        with self._lock:
+            if (n_rows := len(self._texts)) > self._n_rows:
+                self._stale.update(range(self._n_rows // SEGMENT_ROWS, -(-n_rows // SEGMENT_ROWS)))
+                self._n_rows = n_rows
+            for number in sorted(self._stale):
+                if number * SEGMENT_ROWS < n_rows:
+                    self._parts[number : number + 1] = [self._part(number)]
+                self._stale.remove(number)
+            return self._parts
+
+    def holders(self, terms: Terms) -> Counts:
+        """How many rows hold each term."""
+        return sum((part.holders(terms) for part in self.parts()), np.zeros(len(terms), np.int64))
+
+    def holding(self, term: int) -> tuple[Rows, Vectors]:
+        """The rows that hold a term, in no order, and how often each does."""
+        rows, counts = [as_rows([])], [np.zeros(0, np.float32)]
+        for part in self.parts():
+            _, texts, in_part = part.postings(np.array([term]))
+            rows.append(texts + part.start)
+            counts.append(in_part)
+        return np.concatenate(rows), np.concatenate(counts)
+
+    def _part(self, number: int) -> Part:
+        start = number * SEGMENT_ROWS
+        rows = as_rows(np.arange(start, min(start + SEGMENT_ROWS, self._n_rows)))
+        marks = self._texts.marks(rows)
+        held = self._parts[number].base if number < len(self._parts) else None
+        others = [part.base for part in self._parts if part.start != start]
+        sample = others[:: len(others) // SAMPLED_SEGMENTS + 1]
+        base = _if_close(held, marks) or self._open_or_build(number, rows, marks, sample)
+        changed = _changed(base, marks)
+        present = changed[changed < len(rows)]
+        overlay = self._build(rows[present], marks[present], [base, *sample])
+        return Part(rows, base, changed, overlay)
+
+    def _open_or_build(
+        self, number: int, rows: Rows, marks: Marks, sample: list[Segment]
+    ) -> Segment:
+        if self._n_rows <= SEGMENT_ROWS:
+            return self._build(rows, marks, sample)
+        if self._cache is None:
+            return _in_temporary_file(self._build(rows, marks, sample))
+        path = self._cache / f"postings-{VERSION}-{self._texts.name}-{number}"
+        if saved := _if_close(Segment.read(path), marks):
+            return saved
+        with _turn_to_build(self._cache):
+            if saved := _if_close(Segment.read(path), marks):
+                return saved
+            segment = self._build(rows, marks, sample)
+            try:
+                _remove_other_versions(self._cache)
+                return segment.save(path)
+            except OSError:
+                return _in_temporary_file(segment)
+
+    def _build(self, rows: Rows, marks: Marks, sample: list[Segment]) -> Segment:
+        segment = Segment.of(marks, *self._texts.occurrences(rows))
+        return replace(segment, norms=self._texts.norms(segment, [segment, *sample]))
+
+
+def _changed(segment: Segment, marks: Marks) -> Rows:
+    """The texts that the segment lacks, or has otherwise. A newer one may have further rows."""
+    held = segment.marks.reshape(len(segment), -1)
+    difference = np.zeros((max(len(held), len(marks)), marks.shape[1]), np.uint32)
+    difference[: len(held)] = held
+    difference[: len(marks)] ^= marks
+    return as_rows(np.flatnonzero(difference.any(axis=1)))
+
+
+def _if_close(segment: Segment | None, marks: Marks) -> Segment | None:
+    is_close = segment and len(_changed(segment, marks)) <= LARGEST_OVERLAY * len(marks)
+    return segment if is_close else None
+
+
+def _in_temporary_file(segment: Segment) -> Segment:
+    """Or in memory, where no disk has room."""
+    with suppress(OSError), tempfile.TemporaryFile() as file:
+        return segment.write(file)
+    return segment
+
+
+@contextmanager
+def _turn_to_build(cache: Path) -> Iterator[None]:
+    """Keeps processes that start together from building the same segment."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # without the lock, work is only repeated
+            cache.mkdir(exist_ok=True)
+            stack.callback(os.close, folder := os.open(cache, os.O_RDONLY))
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+
+
+def _remove_other_versions(cache: Path) -> None:
+    for path in cache.glob("postings-*"):
+        if not path.name.startswith(f"postings-{VERSION}-"):
+            path.unlink(missing_ok=True)
+
+
+def purge_postings(cache: Path, current: dict[str, Marks]) -> None:
+    """Writes each segment again that holds a text which the library no longer has, without it.
+
+    `current` has the first mark of every row, for each name of `Texts`.
     """
+    _remove_other_versions(cache)
+    for path in cache.glob("postings-*.partial"):  # whoever still writes one does without it
+        path.unlink(missing_ok=True)
+    for name, marks in current.items():
+        for number, start in enumerate(range(0, len(marks), SEGMENT_ROWS)):
+            _purge(cache / f"postings-{VERSION}-{name}-{number}", marks[start:][:SEGMENT_ROWS])
 
-    SATURATION, LENGTH_MATTERS = 2.0, 0.3
 
-    def _occurrences(self, rows: Rows) -> Occurrences:
-        said, cited = self._library.corpus.sentences, self._library.sentences.ends.values[:, 1]
-        sentences = as_rows(np.flatnonzero(np.isin(cited, rows)))
-        papers = as_rows(np.searchsorted(rows, cited[sentences]))
-        texts, tokens = super()._occurrences(rows)
-        return np.r_[texts, papers[said.owners(sentences)]], np.r_[tokens, said.items(sentences)]
-
-    def _weigh(self, terms: Rows, counts: Matrix) -> Matrix:
-        lengths = np.asarray(counts.sum(axis=1)).ravel() / self._mean_length
-        damping = self.SATURATION * (1 + self.LENGTH_MATTERS * (lengths - 1))
-        counts.data /= counts.data + np.repeat(damping, counts.getnnz(axis=1))
-        return counts
-
-    def _query(self, terms: Rows, counts: Vectors) -> Vectors:
-        weights = np.log((self._n_texts + 1) / (self._holding(terms) + 0.5))
-        shares: Vectors = (weights / max(weights.sum(), 1e-9)).astype(np.float32)
-        return shares
+def _purge(path: Path, marks: Marks) -> None:
+    if not path.exists():
+        return
+    with suppress(OSError):
+        if segment := Segment.read(path):
+            held = segment.marks.reshape(len(segment), -1)[: len(marks), 0]
+            kept = np.ones(len(segment), bool)
+            kept[: len(held)] = (held == 0) | (held == marks[: len(held)])
+            if not kept.all():
+                segment.only(kept).save(path)
+            return
+    path.unlink(missing_ok=True)  # it is damaged, or there is no room for its copy

@@ -8,6 +8,7 @@ from p2v_stream.storage.arrays import Counts, Mask, Rows, Vectors, Weights
 Occurrences = tuple[Rows, Rows]  # the text and the token of each
 
 PIVOT = 0.4
+RAREST = 1 / (1 << 16)  # the least share of the texts that a sample can tell
 
 
 def occurrences(corpus: Corpus, papers: Rows, most: int | None = None) -> Occurrences:
@@ -27,15 +28,20 @@ def _first(counts: Rows | Counts, lengths: Counts) -> Mask:
 
 def hashes_of(corpus: Corpus, tokens: Rows) -> Rows:
     """A token that still waits for the vocabulary is its word's hash already."""
-    hashes = tokens.copy()
-    hashes[tokens >= 0] = corpus.hashes(corpus.words[row] for row in tokens[tokens >= 0].tolist())
+    hashes, is_known = tokens.copy(), tokens >= 0
+    hashes[is_known] = corpus.word_hashes.values[tokens[is_known]]
     return hashes
 
 
-def rarity(counts: Rows | Counts, n_tokens: float) -> Vectors:
+def rarity(counts: Rows | Counts | Weights, n_tokens: float) -> Vectors:
     """Against all tokens, not all texts: the usual IDF makes too much of one rare word."""
     weights: Vectors = np.log1p(n_tokens / counts, dtype=np.float32)
     return weights
+
+
+def sampled_rarity(holders: Counts, n_texts: int, n_tokens: int) -> Vectors:
+    """A rarity that comes out about the same from a sample of the texts as from them all."""
+    return rarity(holders.clip(max(RAREST * n_texts, 1.0)), n_tokens)
 
 
 def typical(lengths: Weights) -> float:

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -14,17 +14,16 @@ from p2v_stream.forecast.forecaster import Forecaster
 from p2v_stream.forecast.history import History
 from p2v_stream.indexes.author_names import AuthorNameIndex
 from p2v_stream.indexes.full_text import FullText
+from p2v_stream.indexes.relevance import CitedAs, TfIdf
 from p2v_stream.indexes.stored import StoredIndexes
+from p2v_stream.indexes.texts import PaperTexts, SentenceTexts
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Changes
 from p2v_stream.model.model import Model
 from p2v_stream.snapshot.lazy import Locks, built_once
 from p2v_stream.storage.arrays import Rows, Weights, best
 
-if TYPE_CHECKING:  # SciPy is slow to import, and most commands do without it
-    from p2v_stream.indexes.postings import CitedAs, TfIdf
-
-INDEXES = ("own_text", "sentence_text", "cited_as", "full_text")
+INDEXES = ("own_text", "sentence_text", "cited_as", "full_text", "author_names")
 STALE = 0.01
 
 
@@ -71,7 +70,7 @@ class Snapshot:
         self.ids, self.links, self.corpus = library.ids, library.graph.live, library.corpus
         self.authors, self.dates = library.authors, library.dates
         self.catalogue, self.sentences = library.catalogue, library.sentences
-        self.roll, self._changed = AuthorNameIndex(), 0
+        self._changed = 0
 
     def note(self, changes: Changes) -> None:
         """Brings the indexes up to date with the model. Nobody may be using the snapshot."""
@@ -106,26 +105,20 @@ class Snapshot:
         return FullText(self.library, self.cache)
 
     @built_once
-    def own_text(self) -> "TfIdf":
-        from p2v_stream.indexes.postings import TfIdf
-
-        return TfIdf(self.library, self.library.corpus.tokens)
+    def own_text(self) -> TfIdf:
+        return TfIdf(PaperTexts(self.library), self.cache)
 
     @built_once
-    def sentence_text(self) -> "TfIdf":
-        from p2v_stream.indexes.postings import TfIdf
-
-        return TfIdf(self.library, self.library.corpus.sentences)
+    def sentence_text(self) -> TfIdf:
+        return TfIdf(SentenceTexts(self.library), self.cache)
 
     @built_once
-    def cited_as(self) -> "CitedAs":
-        from p2v_stream.indexes.postings import CitedAs
+    def cited_as(self) -> CitedAs:
+        return CitedAs(self.library, self.own_text.postings, self.sentence_text.postings)
 
-        return CitedAs(self.library, self.library.corpus.tokens)
-
-    def current_names(self) -> AuthorNameIndex:
-        self.roll.follow(list(self.authors.names))
-        return self.roll
+    @built_once
+    def author_names(self) -> AuthorNameIndex:
+        return AuthorNameIndex(self.authors, self.cache)
 
     def row_of(self, paper: str | int, hinting: bool = True) -> int:
         """To hint at near titles, it may have to build the full-text index."""

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import cast
 
 from p2v_stream.errors import P2VError
+from p2v_stream.indexes.purge import begin_purge
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
-from p2v_stream.state import stems
 from p2v_stream.state.checkpoint import TRAINED, Manifest, Trained, read_manifest
 from p2v_stream.state.journal import Journal
 from p2v_stream.state.reading import OpenLibrary, ReadOnlyFolder
@@ -118,7 +118,8 @@ class StateFolder(ReadOnlyFolder):
         """
         state.home = self.identity()
         library, partial = state.engine.library, self.checkpoint(number).with_suffix(".partial")
-        text_marks, texts_lost = library.text_marks.values.copy(), library.texts_lost
+        texts_lost = library.texts_lost
+        purge_indexes = begin_purge(library, self.cache, texts_lost not in (0, self._texts_purged))
         manifest = Manifest(
             settings=state.engine.settings.chosen(),
             position=state.position,
@@ -148,7 +149,7 @@ class StateFolder(ReadOnlyFolder):
             before, state.sound, state.newest = state.sound, number, number
             self._prune(before, number)
             self._remove_unsaved_blocks(state.store)
-            stems.purge(self.cache, text_marks, must=texts_lost not in (0, self._texts_purged))
+            purge_indexes()
             self._texts_purged = texts_lost
 
         return finish

@@ -42,7 +42,7 @@ def ranked(results: Iterable[AuthorResult]) -> list[RankedAuthor]:
 
 
 def named(snapshot: Snapshot, name: str, k: int) -> AuthorRanking:
-    rows = as_rows(snapshot.current_names().holding(name))
+    rows = as_rows(snapshot.author_names.holding(name))
     return AuthorRanking(results=_scored(snapshot, rows, snapshot.authors.papers.lengths(rows), k))
 
 

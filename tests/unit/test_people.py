@@ -16,7 +16,7 @@ from p2v_stream.indexes.author_names import AuthorNameIndex
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Snapshot
-from tests.helpers import PAPERS, ask, deltas, p2v
+from tests.helpers import PAPERS, ask, deltas, library_of, p2v
 
 SPELLINGS = ["A. Writer", "Alpha Writer", "Alpha B. Writer", "A. C. Writer", "Aleph Writer"]
 
@@ -195,12 +195,14 @@ def test_answers_follow_arrivals_merges_and_deletions():
         disambiguate(snapshot, "Alpha Writes")
 
 
-def test_the_roll_forgets_a_name_that_was_erased():
-    roll = AuthorNameIndex()
-    roll.follow(["Alpha Writer", "Aleph Writer"])
-    roll.follow(["", "Aleph Writer", "A. Writer"])
-    assert roll.block(Name.of("A. Writer")) == [1, 2]
-    assert roll.bearers(Name.of("Alpha Writer")) == 0
+def test_the_index_forgets_a_name_that_was_erased():
+    library = library_of([paper("a", "Alpha Writer"), paper("b", "Aleph Writer")])
+    index = AuthorNameIndex(library.authors)
+    assert index.bearers([Name.of("Alpha Writer")]) == [1]
+    library.apply(deltas([{"id": "a", "deleted": True}, paper("c", "A. Writer")]))
+    index.refresh()
+    assert index.block(Name.of("A. Writer")) == [1, 2]
+    assert index.bearers([Name.of("Alpha Writer")]) == [0]
 
 
 @pytest.mark.parametrize("name", ["Writer", "Writer Alpha", "Alpha Writter"])

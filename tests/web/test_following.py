@@ -9,8 +9,8 @@ from threading import Barrier
 import pytest
 
 from p2v_stream import P2V
+from p2v_stream.indexes import full_text_file
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.state import stems
 from p2v_stream.state.reading import ReadOnlyFolder
 from p2v_stream.web import poller, pool, routes
 from p2v_stream.web.map import sample, service
@@ -135,8 +135,8 @@ def test_the_cache_may_be_deleted_and_its_damage_is_not_the_clients_fault(own_st
         assert api.ask("map")["points"]
         shutil.rmtree(own_state / "cache")
         assert api.ids("search", q="chromosome")
-        (own_state / "cache" / stems.FILE).rename(own_state / "away")
-        (own_state / "cache" / stems.FILE).write_text("no database " * 100)
+        (own_state / "cache" / full_text_file.FILE).rename(own_state / "away")
+        (own_state / "cache" / full_text_file.FILE).write_text("no database " * 100)
         assert str(own_state) not in api.ask("search", q="gene", status=500)["detail"]
         assert "safe to delete" in caplog.text
 

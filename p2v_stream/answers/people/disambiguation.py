@@ -43,10 +43,10 @@ def disambiguate(snapshot: Snapshot, name: str, known: Sequence[str | int] = ())
     from p2v_stream.answers.people.evidence import Evidence  # SciPy is slow to import
     from p2v_stream.answers.people.grouping import group
 
-    roll = snapshot.current_names()
-    signatures = signatures_of(snapshot.library, roll, name)
+    index = snapshot.author_names
+    signatures = signatures_of(snapshot.library, index, name)
     examples = [_signed(snapshot, signatures, name, paper) for paper in known]
-    labels, example = group(signatures, Evidence(snapshot.model, roll, signatures), examples)
+    labels, example = group(signatures, Evidence(snapshot.model, index, signatures), examples)
     groups = defaultdict(list)
     for label, signature in zip(labels.tolist(), signatures, strict=True):
         groups[label].append(signature)

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from p2v_stream.answers.people.signatures import Signature
 from p2v_stream.events.names import fold_name
 from p2v_stream.indexes.author_names import AuthorNameIndex
+from p2v_stream.indexes.neighbour_sums import look_up
 from p2v_stream.library.library import Library
 from p2v_stream.model.model import Model
 from p2v_stream.storage._ragged import Ragged
@@ -44,23 +45,23 @@ ONE_BEARER = 0.01  # a name can be no rarer than its one owner makes it
 class Evidence:
     """What is known of each signature, as a row of each table."""
 
-    def __init__(self, model: Model, roll: AuthorNameIndex, signatures: list[Signature]) -> None:
+    def __init__(self, model: Model, index: AuthorNameIndex, signatures: list[Signature]) -> None:
         library, n = model.library, len(signatures)
         papers = as_rows([s.paper for s in signatures])
         self._authors = as_rows([s.author for s in signatures])
         self._ids = np.array([s.id is not None for s in signatures])
-        self._places, self._coauthors, self._namesakes = _coauthors(library, roll, signatures)
+        self._places, self._coauthors, self._namesakes = _coauthors(library, index, signatures)
         rows, columns = np.unique(self._coauthors, return_inverse=True)
         telling = 1 / np.sqrt(1 + 3 * self._namesakes)
         coauthors = _table(n, self._places, columns, telling)
-        names = [roll.names[row] for row in rows.tolist()]
+        names = [index.name(row) for row in rows.tolist()]
         blocks = _codes([name.block for name in names])[columns]
-        rarity = np.array([roll.rarity_of_block(name) for name in names])
+        rarity = index.rarity_of_blocks(names)
         venues = [fold_name(s.venue) for s in signatures]
         self.company = {
             "coauthors": coauthors,
             "coauthor_initials": _table(n, self._places, blocks, rarity[columns]),
-            "circle": _unit(coauthors @ _circles(library, roll, as_rows(rows), papers)),
+            "circle": _unit(coauthors @ _circles(library, index, as_rows(rows), papers)),
         }
         self.subject = {
             "text": _text(library, papers),
@@ -69,7 +70,7 @@ class Evidence:
         }
         self.vectors = model.published(papers)
         self.teams = np.minimum(library.authors.of_paper.lengths(papers), LARGE_TEAM)
-        self.bearers = np.array([roll.bearers(s.name) for s in signatures])
+        self.bearers = index.bearers([s.name for s in signatures])
 
     def certain_groups(self) -> Rows:
         """Signatures with one id, or with one spelling and a rare co-author in common."""
@@ -120,25 +121,26 @@ class Profiles:
 
 
 def _coauthors(
-    library: Library, roll: AuthorNameIndex, signatures: list[Signature]
+    library: Library, index: AuthorNameIndex, signatures: list[Signature]
 ) -> tuple[Rows, Rows, Weights]:
     """For each co-author of each signature: its place, their row, and their namesakes."""
     bylines = library.authors.of_paper
     papers, paper_of = np.unique([s.paper for s in signatures], return_inverse=True)
     everyone = np.unique(bylines.items(as_rows(papers)))
     everyone = as_rows(np.setdiff1d(everyone, [s.author for s in signatures]))
-    namesakes = roll.namesakes(library.authors, everyone)
+    namesakes = index.namesakes(everyone)
     order = np.argsort(namesakes, kind="stable")
-    rank = np.full(len(roll.names), len(order), np.int32)
-    rank[everyone[order]] = np.arange(len(order))
-    rarest = [np.sort(rank[bylines.items(as_rows([p]))])[:MOST_COAUTHORS] for p in papers]
-    chosen = [rarest[at][rarest[at] < len(order)] for at in paper_of]
+    ranks = order.argsort() + 1
+    # Ranks count from 1, as the name's own authors get 0.
+    found = (look_up(everyone, ranks, as_rows(bylines[paper])) for paper in papers.tolist())
+    rarest = [np.sort(byline[byline > 0])[:MOST_COAUTHORS] - 1 for byline in found]
+    chosen = [rarest[at] for at in paper_of]
     places = np.repeat(np.arange(len(chosen)), [*map(len, chosen)])
     picked = order[np.concatenate(chosen)]
     return as_rows(places), everyone[picked], namesakes[picked]
 
 
-def _circles(library: Library, roll: AuthorNameIndex, coauthors: Rows, own: Rows) -> csr_array:
+def _circles(library: Library, index: AuthorNameIndex, coauthors: Rows, own: Rows) -> csr_array:
     """Each co-author with those that they write with on papers that are not the name's."""
     authors, n = library.authors, len(coauthors)
     papers, owners = authors.papers.items(coauthors), authors.papers.owners(coauthors)
@@ -149,7 +151,7 @@ def _circles(library: Library, roll: AuthorNameIndex, coauthors: Rows, own: Rows
     places = np.concatenate([owners[authors.of_paper.owners(papers)], np.arange(n)])
     met = np.concatenate([authors.of_paper.items(papers), coauthors])
     rows, columns = np.unique(met, return_inverse=True)
-    telling = 1 / (1 + 10 * roll.namesakes(authors, as_rows(rows)))
+    telling = 1 / (1 + 10 * index.namesakes(as_rows(rows)))
     circles = _table(n, places, columns, np.ones(len(met)))  # each counts once, however often met
     circles.data = telling[circles.indices].astype(np.float32)
     return _scaled(_unit(circles), telling[columns[len(met) - n :]])

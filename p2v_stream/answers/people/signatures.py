@@ -19,9 +19,9 @@ class Signature(NamedTuple):
     venue: str
 
 
-def signatures_of(library: Library, roll: AuthorNameIndex, written: str) -> list[Signature]:
+def signatures_of(library: Library, index: AuthorNameIndex, written: str) -> list[Signature]:
     asked, authors = Name.of(written), library.authors
-    rows = {row for row in roll.block(asked) if roll.names[row].fits(asked)}
+    rows = {row for row in index.block(asked) if index.name(row).fits(asked)}
     # Capitals can change how a name is split, so the one typed is also looked up as it is.
     exact = authors.keys.find(fold_name(written))
     if exact is not None and fold_name(authors.names[exact]) == fold_name(written) != "":
@@ -46,7 +46,7 @@ def signatures_of(library: Library, roll: AuthorNameIndex, written: str) -> list
         for signature in signed
     ]
     if not found:
-        hint = roll.hint(authors, written)
+        hint = index.hint(written)
         raise NotFound(f"No author has the name {written[:200]!r}.{hint}")
     return found
 

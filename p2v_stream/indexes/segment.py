@@ -1,0 +1,146 @@
+"""An inverted index of a few texts that never changes, and the file that holds it."""
+
+import os
+import uuid
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from p2v_stream.storage._memory import AddressRange
+from p2v_stream.storage.arrays import Counts, Mask, Rows, Vectors
+from p2v_stream.storage.blocks import bytes_of
+
+Terms = NDArray[np.int64]  # hashes
+Marks = NDArray[np.uint32]  # checksums by which a changed text is found, or 0 for no text
+Small = NDArray[np.uint16]
+
+MOST_TEXTS = 1 << 16  # so that a text's number takes two bytes
+_TYPES = ("<i8", "<i8", "<u4", "<u4", "<f4", "<u2", "<u2")  # of the fields, widest first
+_HEADER_BYTES = 8 * len(_TYPES)  # the size of each field
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The postings of `terms[i]` are `texts[starts[i]:starts[i + 1]]`, with their `counts`.
+
+    `marks`, `lengths` and `norms` are by text. A text may have several marks, side by side.
+    """
+
+    terms: Terms
+    starts: Counts
+    marks: Marks
+    lengths: NDArray[np.uint32]
+    norms: Vectors
+    texts: Small
+    counts: Small
+
+    @classmethod
+    def of(cls, marks: Marks, texts: Rows, terms: NDArray[Any]) -> "Segment":
+        """From the text and the term of each occurrence. Its norms are 0."""
+        lengths = np.bincount(texts, minlength=len(marks)).astype(np.uint32)
+        distinct = None
+        if terms.itemsize > 4:  # too wide to be sorted together with a text's number
+            distinct, terms = np.unique(terms, return_inverse=True)
+        keys = terms.astype(np.int64)
+        keys <<= 16
+        keys |= texts
+        keys.sort()
+        runs = _runs(keys)
+        keys, counts = keys[runs[:-1]], np.diff(runs).clip(max=0xFFFF).astype(np.uint16)
+        holders = keys.astype(np.uint16)
+        keys >>= 16
+        starts = _runs(keys)
+        found = keys[starts[:-1]] if distinct is None else distinct
+        norms = np.zeros(len(marks), np.float32)
+        return cls(found, starts, marks.ravel(), lengths, norms, holders, counts)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def spans(self, terms: Terms) -> tuple[Counts, Counts]:
+        """Where each term's postings start and stop."""
+        first, last = self.terms.searchsorted(terms), self.terms.searchsorted(terms, "right")
+        return self.starts[first], self.starts[last]
+
+    def holders(self, terms: Terms) -> Counts:
+        """How many texts hold each term."""
+        starts, stops = self.spans(terms)
+        return stops - starts
+
+    def postings(self, terms: Terms) -> tuple[Counts, Small, Small]:
+        """How many postings each term has, and their texts and counts end to end."""
+        starts, stops = self.spans(terms)
+        spans = [slice(0), *map(slice, starts.tolist(), stops.tolist())]
+        texts, counts = (np.concatenate([a[at] for at in spans]) for a in (self.texts, self.counts))
+        return stops - starts, texts, counts
+
+    def only(self, kept: Mask) -> "Segment":
+        """A copy with no trace of the other texts."""
+        places = np.flatnonzero(kept[self.texts])
+        starts = places.searchsorted(self.starts)
+        is_held = np.diff(starts) > 0
+        return replace(
+            self,
+            terms=self.terms[is_held],
+            starts=np.append(starts[:-1][is_held], len(places)),
+            marks=self.marks * np.repeat(kept, len(self.marks) // len(self)),
+            lengths=self.lengths * kept,
+            norms=self.norms * kept,
+            texts=self.texts[places],
+            counts=self.counts[places],
+        )
+
+    @classmethod
+    def read(cls, path: Path) -> "Segment | None":
+        """Maps the file, unless it is missing or cut short."""
+        try:
+            with path.open("rb") as file:
+                return cls._mapped(file)
+        except (OSError, ValueError):
+            return None
+
+    def save(self, path: Path) -> "Segment":
+        """Replaces the file at one stroke, and returns the same segment mapped from it."""
+        partial = path.with_name(f"{path.name}.{uuid.uuid4().hex}.partial")
+        try:
+            with partial.open("w+b") as file:
+                mapped = self.write(file)
+                os.fsync(file.fileno())
+            partial.replace(path)
+            return mapped
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def write(self, file: IO[bytes]) -> "Segment":
+        """Returns the same segment mapped from the file, which may then be closed."""
+        arrays = [
+            np.ascontiguousarray(getattr(self, field.name), kind)
+            for field, kind in zip(fields(self), _TYPES, strict=True)
+        ]
+        sizes = np.array([array.nbytes for array in arrays], "<i8")
+        for array in (sizes, *arrays):
+            file.write(array.data)
+        file.flush()
+        return self._mapped(file)
+
+    @classmethod
+    def _mapped(cls, file: IO[bytes]) -> "Segment":
+        sizes = np.frombuffer(os.pread(file.fileno(), _HEADER_BYTES, 0), "<i8")
+        size = os.fstat(file.fileno()).st_size
+        if len(sizes) != len(_TYPES) or sizes.min() < 0 or _HEADER_BYTES + sizes.sum() != size:
+            raise ValueError("the file is not a whole segment")
+        memory = AddressRange(size)  # unlike Python's mmap, it keeps no file open
+        memory.map_file(0, size, file.fileno())
+        pieces = np.split(bytes_of(memory)[_HEADER_BYTES:], sizes.cumsum()[:-1])
+        arrays: list[Any] = [piece.view(kind) for piece, kind in zip(pieces, _TYPES, strict=True)]
+        return cls(*arrays)
+
+
+def _runs(keys: Counts) -> Counts:
+    """Where each run of equal keys starts, and where the last ends."""
+    is_edge = np.ones(len(keys) + 1, bool)
+    is_edge[1:-1] = keys[1:] != keys[:-1]
+    return np.flatnonzero(is_edge)
