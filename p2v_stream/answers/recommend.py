@@ -122,9 +122,7 @@ def _by_sentences(snapshot: Snapshot, sentence: str, rows: Rows) -> dict[str, We
             matches = matches[np.isin(cited[start + matches], rows)]
             np.maximum.at(likest, rows.searchsorted(cited[start + matches]), likeness[matches])
         if known := snapshot.known_words(sentence):
-            predicted = snapshot.model.papers.u.vectors[rows] @ snapshot.model.samplers.mean_input(
-                known
-            )
+            predicted = snapshot.citation_scores(known, rows)
     return {"likest_sentence": likest, "hyperdoc2vec": predicted}
 
 

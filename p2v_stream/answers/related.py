@@ -148,7 +148,7 @@ def _eligible(snapshot: Snapshot, rows: Rows, seeds: Rows, allowed: Mask | None)
 
 
 def near_vector(snapshot: Snapshot, vector: Vectors, k: int, years: Years) -> list[Result]:
-    dimension = snapshot.model.settings.dimension
+    dimension = snapshot.dimension
     if vector.shape != (dimension,) or not np.isfinite(vector).all():
         raise P2VError(f"A vector of this library is {dimension} finite numbers.")
     rows = snapshot.nearest.search(unit(vector), k, years.mask(snapshot))

@@ -1,15 +1,14 @@
 """Gives out snapshots of a state folder that another process may be writing."""
 
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Condition, Lock
 from typing import NamedTuple
 
 from p2v_stream.settings import Settings
+from p2v_stream.snapshot.cache import IndexCache
 from p2v_stream.snapshot.lazy import Locks
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.state.reading import ReadOnlyFolder
@@ -33,7 +32,7 @@ class Reader:
         self._handover = Condition()  # guards those two, and each replica's use
         self._refreshing = Lock()
         self._build_locks: Locks = {}
-        self._temporary: TemporaryDirectory[str] | None = None
+        self._cache = IndexCache(self._folder.cache)
 
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
@@ -82,8 +81,7 @@ class Reader:
 
     def close(self) -> None:
         """Deletes the indexes of a read-only folder now, and not when the reader is collected."""
-        if self._temporary:
-            self._temporary.cleanup()
+        self._cache.close()
 
     def _take_unheld(self, newest: "_Replica") -> "_Replica | None":
         def unheld() -> _Replica | None:
@@ -124,18 +122,7 @@ class Reader:
             self._spares = [spare for spare in recent if spare not in surplus]
 
     def _open(self) -> "_Replica":
-        return _Replica(self._folder, self._settings, self._cache(), self._build_locks)
-
-    def _cache(self) -> Path | None:
-        """Beside a read-only folder, a temporary one lets the snapshots share their indexes."""
-        own = self._folder.cache
-        if all(os.access(path, os.W_OK) for path in (own, own.parent) if path.exists()):
-            return own
-        with suppress(OSError):
-            if not self._temporary:
-                self._temporary = TemporaryDirectory(prefix="p2v-", ignore_cleanup_errors=True)
-            return Path(self._temporary.name) / own.name
-        return None
+        return _Replica(self._folder, self._settings, self._cache.folder(), self._build_locks)
 
 
 class _JournalEnd(NamedTuple):
@@ -176,7 +163,7 @@ class _Replica:
         """Returns False if later checkpoints may have deleted a journal before it was read."""
         first = self._folder.journal(self._state.journal)
         for changes in self._folder.replay(self._state):
-            self.snapshot.note(changes)
+            self.snapshot.update(changes)
             if until():
                 break
         else:

@@ -1,6 +1,5 @@
 """A library and its vectors at one moment, with the indexes that questions need."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
@@ -47,7 +46,7 @@ class Result(TypedDict):
 
 
 class Snapshot:
-    """Any number of threads may ask it. Each index is built when it is first needed.
+    """Any number of threads may ask it. What the checkpoint lacks is built when first needed.
 
     Snapshots that share `build_locks` never build the same index at the same time, so the later
     one finds what the earlier has stored.
@@ -72,7 +71,7 @@ class Snapshot:
         self.catalogue, self.sentences = library.catalogue, library.sentences
         self._changed = 0
 
-    def note(self, changes: Changes) -> None:
+    def update(self, changes: Changes) -> None:
         """Brings the indexes up to date with the model. Nobody may be using the snapshot."""
         self.version = object()
         self._indexes.note(changes)
@@ -89,16 +88,16 @@ class Snapshot:
 
     @built_once
     def cache(self) -> Path | None:
-        """A folder for what is slow to derive, unless the library is read-only."""
-        if self._cache and os.access(self._cache.parent, os.W_OK):
-            with suppress(OSError):  # the disk may be full
+        """A folder for what is slow to derive, unless it cannot be made, as on a full disk."""
+        with suppress(OSError):
+            if self._cache:
                 self._cache.mkdir(exist_ok=True)
-            return self._cache if os.access(self._cache, os.W_OK) else None
+            return self._cache
         return None
 
     @built_once
     def forecaster(self) -> Forecaster:
-        return Forecaster(History(self.model), self._cache)  # it reads a read-only one too
+        return Forecaster(History(self.model), self.cache)
 
     @built_once
     def full_text(self) -> FullText:
@@ -142,6 +141,11 @@ class Snapshot:
 
     def known_words(self, text: str) -> list[int]:
         return self.corpus.encode(tokenise(text))
+
+    def citation_scores(self, words: list[int], rows: Rows) -> Weights:
+        """How strongly a sentence of these words predicts a citation of each row (hyperdoc2vec)."""
+        scores: Weights = self.model.papers.u.vectors[rows] @ self.model.samplers.mean_input(words)
+        return scores
 
     def results(self, rows: Rows, scores: Weights, k: int) -> list[Result]:
         """The k best of these rows."""

@@ -86,7 +86,7 @@ def test_a_word_counts_from_its_first_sighting(tmp_path):
 def test_the_text_index_keeps_a_word_that_joins_the_vocabulary():
     snapshot = Snapshot(Engine(Settings(threads=1)))
     for number, title in enumerate(["Rye", "Rye bread", "Oats", "Rye flour", "Rye again"]):
-        snapshot.note(snapshot.model.apply(deltas([{"id": number, "title": title}])))
+        snapshot.update(snapshot.model.apply(deltas([{"id": number, "title": title}])))
         holders = np.flatnonzero(snapshot.own_text.scores(snapshot.corpus.hashes(["rye"])))
         assert holders.tolist() == [row for row in range(number + 1) if row != 2]
     assert snapshot.known_words("rye")

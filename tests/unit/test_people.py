@@ -189,7 +189,7 @@ def test_answers_follow_arrivals_merges_and_deletions():
     assert split(snapshot, "A. Writer") == [ids(STARS)]
     events = [{"id": "s0", "deleted": True}, {"id": "gone", "deleted": True}]
     events += [{"id": "s6", "merged_into": "s5"}, paper("new", "Aleph Writer")]
-    snapshot.note(snapshot.model.apply(deltas(events)))
+    snapshot.update(snapshot.model.apply(deltas(events)))
     assert split(snapshot, "A. Writer") == [ids(STARS[1:6]), ["new"]]
     with pytest.raises(NotFound, match=r"These come near: 'Alpha Writer', 'Aleph Writer'\.$"):
         disambiguate(snapshot, "Alpha Writes")

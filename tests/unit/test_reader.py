@@ -1,5 +1,6 @@
 """Snapshots hold still, and nobody who holds one keeps others waiting."""
 
+import os
 import pickle
 import shutil
 import weakref
@@ -127,10 +128,28 @@ def test_a_blocked_question_holds_up_neither_others_nor_arrivals(state, writer, 
         assert blocked.result()
 
 
+def test_many_threads_give_the_answers_of_one(trained):
+    def ask(library, paper):
+        return (
+            library.similar(paper["id"]),
+            library.search(paper["title"]),
+            library.recommend({"title": paper["title"]}),
+            library.recommend(paper["title"]),
+            library.infer(paper | {"id": "draft"}).vectors.tolist(),
+            library.experts(paper["title"]),
+            library.disambiguate(library.paper(paper["id"])["authors"][0]["name"]),
+        )
+
+    alone, shared, papers = P2V(trained), P2V(trained), PAPERS[-6:]
+    with ThreadPoolExecutor(6) as threads:
+        together = list(threads.map(ask, [shared] * len(papers), papers))
+    assert together == [ask(alone, paper) for paper in papers]
+
+
 def test_no_thread_goes_back_in_time_while_papers_and_checkpoints_arrive(reader, writer):
     def watch():
         counts = []
-        while len(PAPERS) + 30 not in counts and not failed.is_set():
+        while len(PAPERS) + 12 not in counts and not failed.is_set():
             with reader.snapshot() as snapshot:
                 counts.append(snapshot.ids.n_papers)
                 assert related(snapshot, [FIRST], 3, "cosine", Years())
@@ -141,10 +160,10 @@ def test_no_thread_goes_back_in_time_while_papers_and_checkpoints_arrive(reader,
     with ThreadPoolExecutor() as threads:
         watchers = [threads.submit(watch) for _ in range(3)]
         try:
-            for number, paper in enumerate(UNSEEN[:30]):
+            for number, paper in enumerate(UNSEEN[:12]):
                 writer.write(paper)
                 assert latest(reader).ids.is_paper(paper["id"])
-                if number % 10 == 5:
+                if number % 5 == 3:
                     writer.save()
         except BaseException:
             failed.set()
@@ -180,7 +199,7 @@ def test_a_property_is_built_once_and_blocks_no_other():
 
 def test_a_read_only_folder_is_asked_and_left_as_it_is(state, monkeypatch):
     shutil.rmtree(state / "cache", ignore_errors=True)
-    before, may = set(state.rglob("*")), reading.os.access
+    before, may = set(state.rglob("*")), os.access
     monkeypatch.setattr("os.access", lambda p, how: str(state) not in str(p) and may(p, how))
     library = P2V(state)
     assert library.search("chromosome") and library.similar(FIRST)

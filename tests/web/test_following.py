@@ -9,6 +9,7 @@ from threading import Barrier
 import pytest
 
 from p2v_stream import P2V
+from p2v_stream.forecast.regression import Regression
 from p2v_stream.indexes import full_text_file
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.state.reading import ReadOnlyFolder
@@ -146,6 +147,8 @@ def test_a_read_only_folder_is_left_as_it_is(own_state, monkeypatch):
     monkeypatch.setattr(os, "access", lambda p, how: str(own_state) not in str(p) and may(p, how))
     with api_of(own_state) as api:
         assert api.ids("search", q="chromosome") and api.ask("map")["points"]
+        monkeypatch.setattr(Regression, "fit", None)  # the stored forecaster serves
+        assert api.ids("rising")
     assert set(own_state.rglob("*")) == before
 
 
