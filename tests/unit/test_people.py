@@ -25,7 +25,7 @@ def paper(name, *authors, **fields):
     return {"id": name, "authors": list(authors), **fields}
 
 
-def desk_of(records):
+def snapshot_of(records):
     engine = Engine(Settings(threads=1))
     engine.apply(deltas(records))
     return Snapshot(engine)
@@ -90,7 +90,7 @@ def test_a_plain_name_folds_as_any_other(text):
 
 
 def test_two_careers_are_two_people_with_their_telltales():
-    first, second = disambiguate(desk_of(STARS + CELLS), "Writer, Alpha")
+    first, second = disambiguate(snapshot_of(STARS + CELLS), "Writer, Alpha")
     assert (first["papers"], second["papers"]) == (ids(STARS), ids(CELLS))
     assert (first["name"], first["id"], first["years"]) == ("Alpha Writer", None, [2000, 2006])
     assert first["venues"] == ["Journal of stellar winds"]
@@ -99,7 +99,7 @@ def test_two_careers_are_two_people_with_their_telltales():
 
 @pytest.mark.parametrize("clue", [{"title": "cell membranes"}, {"venue": CELLS[0]["venue"]}])
 def test_a_paper_with_no_coauthors_goes_by_its_text_or_venue(clue):
-    snapshot = desk_of([*STARS, *CELLS, paper("solo", "Alpha Writer", **clue)])
+    snapshot = snapshot_of([*STARS, *CELLS, paper("solo", "Alpha Writer", **clue)])
     assert sorted(split(snapshot, "Alpha Writer")) == [[*ids(CELLS), "solo"], ids(STARS)]
 
 
@@ -108,7 +108,7 @@ def test_an_initial_does_not_bridge_two_given_names():
         paper(name, name, "Author 1", title="stellar winds")
         for name in ("Alpha Writer", "A. Writer", "Aleph Writer")
     ]
-    snapshot = desk_of(records)
+    snapshot = snapshot_of(records)
     people = split(snapshot, "A. Writer")
     assert [len(papers) for papers in people] == [2, 1]
     assert "A. Writer" in people[0]
@@ -122,7 +122,7 @@ def test_ids_overrule_all_other_evidence():
     one, two = ({"name": "Alpha Writer", "id": name} for name in ("one", "two"))
     renamed = {"name": "Alpha Scribe", "id": "one"}
     records = [signed(STARS[0], one), signed(CELLS[0], renamed), signed(STARS[1], two), CELLS[1]]
-    people = disambiguate(desk_of(records), "A. Writer")
+    people = disambiguate(snapshot_of(records), "A. Writer")
     assert {p["id"]: p["papers"] for p in people} == {"one": ["c0", "s0", "c1"], "two": ["s1"]}
 
 
@@ -132,8 +132,8 @@ def test_an_id_is_known_by_its_fullest_spelling():
         paper("p2", {"name": "Aleph Writer", "id": "one"}, "Author 1"),
         paper("p3", "Alpha Writer", "Author 1"),
     ]
-    assert split(desk_of(records), "A. Writer") == [["p1", "p2"], ["p3"]]
-    assert split(desk_of(records), "Alpha Writer") == [["p3"]]
+    assert split(snapshot_of(records), "A. Writer") == [["p1", "p2"], ["p3"]]
+    assert split(snapshot_of(records), "Alpha Writer") == [["p3"]]
 
 
 @settings(max_examples=40)
@@ -152,7 +152,7 @@ def test_each_paper_has_one_person_who_could_have_signed_it(bylines):
         paper(i, author, f"Author {bylines[i][2]}", title="stellar winds")
         for i, author in enumerate(authors)
     ]
-    people = [[*map(int, papers)] for papers in split(desk_of(records), "A. Writer")]
+    people = [[*map(int, papers)] for papers in split(snapshot_of(records), "A. Writer")]
     assert sorted(i for papers in people for i in papers) == list(range(len(records)))
     held = [{authors[i]["id"] for i in papers} - {None} for papers in people]
     assert max(map(len, held)) <= 1
@@ -165,7 +165,7 @@ def test_each_paper_has_one_person_who_could_have_signed_it(bylines):
 
 def test_known_papers_are_one_person_who_comes_first():
     rocks = career("r", "Alpha Writer", "igneous rocks", 2)
-    snapshot = desk_of(STARS + CELLS + rocks)
+    snapshot = snapshot_of(STARS + CELLS + rocks)
     assert split(snapshot, "Alpha Writer", ["r0"]) == [ids(rocks), ids(STARS), ids(CELLS)]
     assert split(snapshot, "Alpha Writer", ["r0", "c3", "r0"]) == [ids(CELLS + rocks), ids(STARS)]
 
@@ -179,13 +179,13 @@ def test_known_papers_are_one_person_who_comes_first():
     ],
 )
 def test_impossible_examples_are_refused(known, message):
-    snapshot = desk_of([*STARS, paper("aleph", "Aleph Writer"), paper("other", "Author 1")])
+    snapshot = snapshot_of([*STARS, paper("aleph", "Aleph Writer"), paper("other", "Author 1")])
     with pytest.raises(P2VError, match=message):
         disambiguate(snapshot, "A. Writer", known)
 
 
 def test_answers_follow_arrivals_merges_and_deletions():
-    snapshot = desk_of([*STARS, paper("gone", "Alpha Writes")])
+    snapshot = snapshot_of([*STARS, paper("gone", "Alpha Writes")])
     assert split(snapshot, "A. Writer") == [ids(STARS)]
     events = [{"id": "s0", "deleted": True}, {"id": "gone", "deleted": True}]
     events += [{"id": "s6", "merged_into": "s5"}, paper("new", "Aleph Writer")]
@@ -208,19 +208,19 @@ def test_the_index_forgets_a_name_that_was_erased():
 @pytest.mark.parametrize("name", ["Writer", "Writer Alpha", "Alpha Writter"])
 def test_an_unknown_name_gets_near_matches(name):
     with pytest.raises(NotFound, match="come near: 'Alpha Writer'"):
-        disambiguate(desk_of(STARS), name)
+        disambiguate(snapshot_of(STARS), name)
 
 
 @pytest.mark.parametrize("name", ["", " , ", "one"])
 def test_an_author_with_no_name_answers_to_none(name):
     with pytest.raises(NotFound):
-        disambiguate(desk_of([paper("p", {"id": "one"}, "?")]), name)
+        disambiguate(snapshot_of([paper("p", {"id": "one"}, "?")]), name)
 
 
 def test_namesakes_in_a_huge_collaboration_stay_two():
     crowd = [f"Author {i}" for i in range(3000)]
     records = [paper(f"p{i}", *crowd[i:], "Alpha Writer", "A. Writer") for i in range(5)]
-    assert split(desk_of(records), "A. Writer") == [ids(records)] * 2
+    assert split(snapshot_of(records), "A. Writer") == [ids(records)] * 2
 
 
 def test_a_crowded_name_is_not_compared_pair_by_pair(monkeypatch):
@@ -237,7 +237,7 @@ def test_a_crowded_name_is_not_compared_pair_by_pair(monkeypatch):
         for i, topic in enumerate(topics)
     ]
     others = [paper(f"other{i}", f"Alpha Scribe{i}", f"Beta{i} Writer") for i in range(20)]
-    people = split(desk_of(records + others), "Alpha Writer")
+    people = split(snapshot_of(records + others), "Alpha Writer")
     assert sorted("".join({name[0] for name in papers}) for papers in people) == list("0123")
     assert max(rows * columns for rows, columns in shapes) <= 30 * 40
 
