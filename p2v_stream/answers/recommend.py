@@ -35,7 +35,7 @@ def recommend(snapshot: Snapshot, query: Paper | str, k: int) -> list[Result]:
 def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Candidates:
     """The candidates, and what speaks for each. A sentence is also read as a draft's title."""
     draft = Paper(id=UNNAMED, title=query) if isinstance(query, str) else query
-    library, vectors, count = snapshot.library, snapshot.nearest.vectors, k + CANDIDATES
+    library, vectors, count = snapshot.library, snapshot.nearest.rough_vectors, k + CANDIDATES
     drafts = Drafts.of_papers(library, [draft])
     cited = as_rows(drafts.links.references[0])
     written = " ".join(filter(None, [draft.title, *(draft.keywords or ()), draft.abstract]))

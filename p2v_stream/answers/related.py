@@ -71,7 +71,7 @@ def evidence(
     found.append(nearest(snapshot, query, k + len(seeds) + NEAREST, allowed))
     rows = _eligible(snapshot, np.unique(np.concatenate(found)), seeds, allowed)
 
-    cosine, text = snapshot.nearest.vectors(rows) @ query, text_likeness(library, seeds, rows)
+    cosine, text = snapshot.nearest.rough_vectors(rows) @ query, text_likeness(library, seeds, rows)
     leaders = rows[best(cosine + text, LEADERS)]
     features = links.features(rows) | authors.features(rows, leaders)
     features |= snapshot.citations.features(rows) | {
@@ -120,7 +120,7 @@ def _by_cosine(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) ->
     query = _direction(snapshot, seeds)
     found = snapshot.nearest.search(query, k + len(seeds), allowed) if query.any() else as_rows([])
     rows = _eligible(snapshot, found, seeds, allowed)
-    return _plainly("cosine", rows, snapshot.nearest.vectors(rows) @ query, k)
+    return _plainly("cosine", rows, snapshot.model.published(rows) @ query, k)
 
 
 def _by_text(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
@@ -133,7 +133,7 @@ def _by_text(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> R
 
 def _direction(snapshot: Snapshot, seeds: Rows) -> Vectors:
     """Zero if the model knows nothing of any of them."""
-    return unit(snapshot.nearest.vectors(seeds[~snapshot.model.blank(seeds)]).sum(axis=0))
+    return unit(snapshot.model.published(seeds[~snapshot.model.blank(seeds)]).sum(axis=0))
 
 
 def _plainly(name: str, rows: Rows, scores: Weights, k: int) -> Ranking:
@@ -152,4 +152,4 @@ def near_vector(snapshot: Snapshot, vector: Vectors, k: int, years: Years) -> li
     if vector.shape != (dimension,) or not np.isfinite(vector).all():
         raise P2VError(f"A vector of this library is {dimension} finite numbers.")
     rows = snapshot.nearest.search(unit(vector), k, years.mask(snapshot))
-    return snapshot.results(rows, snapshot.nearest.vectors(rows) @ unit(vector), k)
+    return snapshot.results(rows, snapshot.model.published(rows) @ unit(vector), k)

@@ -95,8 +95,11 @@ class History:
         self.n_rows = len(self.days)
         if frozen:
             self.days, self.generations = self.days.copy(), self.generations.copy()
-            self.tokens = self.tokens.freeze()
-            self.references, self.authors = self.references.freeze(), self.authors.freeze()
+            self.tokens = self.tokens.freeze(library.store)
+            self.references, self.authors = (
+                self.references.freeze(library.store),
+                self.authors.freeze(library.store),
+            )
             self.span  # noqa: B018
 
     @cached_property

@@ -43,9 +43,14 @@ class Nearest:
         self._matrix: PaperMatrix | None = None
         self._matrix_lock = Lock()
 
-    def vectors(self, rows: Rows) -> Vectors:
-        """The published vectors of these rows. They depend on neighbours, so none is stored."""
-        return self._model.published(rows)
+    def rough_vectors(self, rows: Rows) -> Vectors:
+        """Good enough to weigh candidates by. An exact one reads dozens of its neighbours'."""
+        if not (index := self._index()):
+            return self._model.published(rows)
+        is_held, stored = index.vectors(rows)
+        vectors = np.empty((len(rows), stored.shape[1]), np.float32)
+        vectors[is_held], vectors[~is_held] = stored, self._model.published(rows[~is_held])
+        return vectors
 
     def search(self, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
         """The rows of the `k` nearest papers, best first.

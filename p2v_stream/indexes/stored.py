@@ -6,7 +6,7 @@ import numpy as np
 
 from p2v_stream.indexes.citations import DecayedCitations
 from p2v_stream.indexes.nearest import Nearest
-from p2v_stream.library.library import Changes
+from p2v_stream.library.changes import Changes
 from p2v_stream.model.model import Model
 from p2v_stream.storage.store import Store
 

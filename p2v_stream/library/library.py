@@ -3,7 +3,6 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ from p2v_stream.events.ids import preprint_of
 from p2v_stream.events.schema import Citation, CitationDeletion, Merge, Paper, PaperDeletion
 from p2v_stream.library.authors import Authors
 from p2v_stream.library.catalogue import Catalogue
+from p2v_stream.library.changes import ChangeLog, Changes
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.dates import Dates
 from p2v_stream.library.graph import Graph
@@ -21,31 +21,13 @@ from p2v_stream.library.offsets import AppliedOffsets
 from p2v_stream.library.sentences import Sentences
 from p2v_stream.library.work_index import WorkIndex
 from p2v_stream.library.written import WrittenReferences
-from p2v_stream.storage.arrays import Counts, Rows, as_rows, check_rows
+from p2v_stream.storage.arrays import check_rows
 from p2v_stream.storage.store import Store
 
 Outcome = Literal["new", "updated", "merged", "unchanged"]
 
 FIELDS = {"title", "abstract", "authors", "published", "venue", "keywords", "volume", "pages"}
 LONG_CHAIN = 16  # aliases
-
-
-@dataclass
-class Changes:
-    """What one batch did, for the model and for whoever mirrors the library."""
-
-    arrived: Rows  # rows that became papers
-    corrected: Rows  # other papers whose text, authors or references changed
-    removed: Rows  # rows that were deleted, or merged into another
-    rows: Rows  # rows whose links or text changed
-    links: Counts  # for each of `rows`, how many links it gained or lost
-    tokens: Counts  # for each of `rows`, how many tokens were replaced
-    words: Rows  # words whose count changed
-    sentences: Rows  # those added, moved or dropped
-    reused_rows: Rows  # those that went to another id
-    reused_words: Rows
-    authors_gone: list[str]  # their keys
-    renamed: set[str]  # ids that now reach another paper, or none
 
 
 class Library:
@@ -71,11 +53,7 @@ class Library:
         self.outcomes: Counter[Outcome] = Counter()  # of papers' records, since it was loaded
         self.texts_lost = 0  # deleted or replaced, since it was loaded
         self.deletions = 0  # of papers and of links, since it was loaded
-        self._arrived: dict[int, None] = {}
-        self._corrected: set[int] = set()
-        self._removed: set[int] = set()
-        self._renamed: set[str] = set()
-        self._with_new_id: set[int] = set()
+        self._log = ChangeLog(self.ids, self.graph, self.corpus, self.sentences, self.authors)
 
     def apply(self, deltas: Iterable[Delta]) -> Changes:
         for delta in filter(self.offsets.admit, deltas):
@@ -100,7 +78,11 @@ class Library:
                     self.rejected += 1
         if self.written:
             self.written.settle()
-        return self._take_changes()
+        changes = self._log.take()
+        for row in self.graph.take_unlinked().tolist():
+            if self.ids.status[row] != Status.PAPER:
+                self.ids.release(row)
+        return changes
 
     def grow(self) -> None:
         """Gives every part a row for each id."""
@@ -123,7 +105,7 @@ class Library:
             self.written.note_paper(row, former_keys)
         self.catalogue[row] = record
         if self.authors.write(row, record.get("authors", [])):
-            self._corrected.add(row)
+            self._log.corrected.add(row)
         self.dates.write(row, record.get("published"))
         text = f"{record.get('title', '')}\0{record.get('abstract', '')}"
         text = "\0".join([text, *record.get("keywords", ())])
@@ -138,7 +120,7 @@ class Library:
             row = self.ids.find(shared)
             if shared != paper.id and row is not None and self.ids.aliases.owner(paper.id) == row:
                 self.ids.aliases.remove(paper.id)  # release 0.1 made one paper of such chapters
-                self._renamed.add(paper.id)
+                self._log.renamed.add(paper.id)
         was_held, n_papers = self.ids.is_paper(paper.id), self.ids.n_papers
         has_changed = self._add_paper(paper, tokens)
         if has_changed and (copies := self.works.copies_of(paper.id)):
@@ -187,20 +169,20 @@ class Library:
         before = self.ids.status[row]
         if before != Status.PAPER:
             self.ids.mark(row, Status.PAPER)
-            self._arrived[row] = None
+            self._log.arrived[row] = None
             if self.written:
                 self.written.note_paper(row)
-            self._renamed.update(self.ids.aliases.of(row))
+            self._log.renamed.update(self.ids.aliases.of(row))
         if before == Status.DELETED:
             self.graph.move_links(row, row)
 
     def _delete(self, row: int) -> None:
-        self._renamed.update([self.ids.names[row], *self.ids.aliases.of(row)])
+        self._log.renamed.update([self.ids.names[row], *self.ids.aliases.of(row)])
         if self.written:
             self.written.drop(row)
         self.ids.mark(row, Status.DELETED)
         self.deletions += 1
-        self._removed.add(row)
+        self._log.removed.add(row)
         self.graph.move_links(row, row, keep_references=False)
         for said in self.sentences.take_all(row).values():
             self.sentences.drop(said)
@@ -218,13 +200,13 @@ class Library:
     def _merge(self, name: str, survivor: int) -> int:
         """Returns the survivor's row, which may be another by then."""
         if is_restated := bool(preprint_of(name)):  # it brings its arXiv id along
-            self._renamed.add(name)
+            self._log.renamed.add(name)
         is_implied = is_restated or name in self.ids.tombstones
         row = self._claim([name])[0] if is_implied else self.ids.find(name)
         self.graph.loosened.update([survivor] if row is None else [survivor, row])
         if row is None:
             self.ids.aliases.add([name], survivor)
-            self._renamed.add(name)
+            self._log.renamed.add(name)
             if self.written:
                 self.written.note_paper(survivor)
         elif row != survivor:
@@ -235,12 +217,12 @@ class Library:
                 self._hand_over_fields(row, survivor)
             if self._is_end_of_chain(row, survivor):
                 row, survivor = self._trade_rows(row, survivor)
-            self._renamed.update(self.ids.all_names(row))
+            self._log.renamed.update(self.ids.all_names(row))
             self._hand_over_sentences(row, survivor)
             if self.written:
                 self.written.hand_over(row, survivor)
             self.ids.merge(row, survivor)
-            self._removed.add(row)
+            self._log.removed.add(row)
             self.graph.move_links(row, survivor)
         return survivor
 
@@ -254,8 +236,8 @@ class Library:
         """The survivor's id and fields move, in place of the other's links and aliases."""
         self._hand_over_fields(survivor, row)
         self.ids.swap(row, survivor)
-        self._arrived[row] = None
-        self._with_new_id.add(row)
+        self._log.arrived[row] = None
+        self._log.with_new_id.add(row)
         return survivor, row
 
     def _hand_over_fields(self, row: int, survivor: int) -> None:
@@ -269,39 +251,6 @@ class Library:
             self.sentences.put(survivor, cited, said)
         for citing in self.graph.live.citers[row] + self.graph.dormant.citers[row]:
             self.sentences.put(citing, survivor, self.sentences.take(citing, row))
-
-    def _take_changes(self) -> Changes:
-        ends, tokens = as_rows(self.graph.changed), self.corpus.changed
-        words, reused_words = self.corpus.recount()
-        written = as_rows(list(tokens))
-        rows = np.union1d(ends, written)
-        n_tokens = np.zeros(len(rows), np.int64)
-        n_tokens[rows.searchsorted(written)] = list(tokens.values())
-        corrected = self._corrected.union(tokens, self.graph.citing_changed) - self._arrived.keys()
-        while self._with_new_id:
-            self._renamed.update(self.ids.aliases.of(self._with_new_id.pop()))
-        changes = Changes(
-            arrived=self.ids.having(Status.PAPER, as_rows(list(self._arrived))),
-            corrected=self.ids.having(Status.PAPER, as_rows(sorted(corrected))),
-            removed=as_rows(sorted(self._removed)),
-            rows=as_rows(rows),
-            links=np.bincount(rows.searchsorted(ends), minlength=len(rows)),
-            tokens=n_tokens,
-            words=words,
-            sentences=self.sentences.take_changed(),
-            reused_rows=self.ids.take_reused(),
-            reused_words=reused_words,
-            authors_gone=self.authors.sweep(),
-            renamed=self._renamed,
-        )
-        for row in self.graph.take_unlinked().tolist():
-            if self.ids.status[row] != Status.PAPER:
-                self.ids.release(row)
-        self.graph.changed.clear()
-        for noted in (tokens, self.graph.citing_changed, self._corrected, self._removed):
-            noted.clear()
-        self._arrived, self._renamed = {}, set()
-        return changes
 
     def cited_by(self, draft: Paper) -> set[int]:
         """The rows that a paper would cite if it joined. Nothing is added for it."""

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from p2v_stream.events.delta import Delta
-from p2v_stream.library.library import Changes
+from p2v_stream.library.changes import Changes
 from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.model import Model
 from p2v_stream.model.propagation import Propagation

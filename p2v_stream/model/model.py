@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from p2v_stream.events.delta import Delta
-from p2v_stream.library.library import Changes, Library
+from p2v_stream.library.changes import Changes
+from p2v_stream.library.library import Library
 from p2v_stream.model._neighbours import neighbours_mean
 from p2v_stream.model.inference import Drafts
 from p2v_stream.model.placement import Placement

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from p2v_stream.library.changes import Changes
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Status
-from p2v_stream.library.library import Changes, Library
+from p2v_stream.library.library import Library
 from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.inference import Drafts, refine
 from p2v_stream.model.sampling import Samplers

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from p2v_stream.library.changes import Changes
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Status
-from p2v_stream.library.library import Changes, Library
+from p2v_stream.library.library import Library
 from p2v_stream.model.hyperparameters import Shape, hyperparameters_for
 from p2v_stream.model.kernel._kernel import N_NEGATIVES
 from p2v_stream.model.objectives import (

@@ -16,8 +16,8 @@ from p2v_stream.indexes.full_text import FullText
 from p2v_stream.indexes.relevance import CitedAs, TfIdf
 from p2v_stream.indexes.stored import StoredIndexes
 from p2v_stream.indexes.texts import PaperTexts, SentenceTexts
+from p2v_stream.library.changes import Changes
 from p2v_stream.library.ids import Status
-from p2v_stream.library.library import Changes
 from p2v_stream.model.model import Model
 from p2v_stream.snapshot.lazy import Locks, built_once
 from p2v_stream.storage.arrays import Rows, Weights, best

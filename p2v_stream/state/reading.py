@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from p2v_stream.errors import Damaged, NotFinite, P2VError
 from p2v_stream.indexes.stored import StoredIndexes
-from p2v_stream.library.library import Changes
+from p2v_stream.library.changes import Changes
 from p2v_stream.model.model import Model
 from p2v_stream.settings import SPACE, Settings
 from p2v_stream.state import format_1

@@ -194,14 +194,16 @@ cdef class Ragged:
         owners = self.owners()[np.argsort(items, kind="stable")]
         return Ragged.from_packed(np.bincount(items, minlength=self.n_rows), owners)
 
-    def freeze(self):
+    def freeze(self, store=Store()):
         """A view of the lists as they are now, which shares the arena and so must only be read.
 
         A list moves before it loses an item. Only text changes under the view: `substitute`
         works in place, and text that is replaced becomes zeros.
         """
         cdef Ragged view = Ragged()
-        view._point_at(self._span_memory[: self.n_rows].copy(), self._arena_memory)
+        spans = store.scratch(np.int64, 2)
+        spans.assign(self._span_array.values[: self.n_rows])
+        view._point_at(spans.values, self._arena_memory)
         view.n_rows, view.total = self.n_rows, self.total
         self._frozen = self._used
         return view

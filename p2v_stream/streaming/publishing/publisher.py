@@ -12,7 +12,7 @@ from typing import get_args
 
 import numpy as np
 
-from p2v_stream.library.library import Changes
+from p2v_stream.library.changes import Changes
 from p2v_stream.storage.arrays import Mask, Rows, as_rows, in_blocks
 from p2v_stream.storage.store import Store
 from p2v_stream.streaming.pacing import Every
