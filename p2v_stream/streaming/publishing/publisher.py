@@ -100,14 +100,18 @@ class Publisher:
         if self._access is _Access.NONE:
             return
         with self._outages():
+            arrivals = None
             if self.connected:
-                self._send_arrivals(changes.arrived, alone or len(changes.arrived) >= ROWS_PER_STEP)
+                arrivals = self._send_arrivals(changes.arrived, alone)
                 self._send_papers(changes.corrected)
                 self._upsert(self._source.aliases_among(changes.renamed))
             self._sink.delete("alias", self._source.absent("alias", changes.renamed))
             self._sink.delete("paper", self._source.absent("paper", changes.renamed))
             self._sink.delete("author", self._source.absent("author", changes.authors_gone))
             self._sink.commit()
+            if arrivals:  # afterwards, so that their first vectors do not wait for it
+                self._forecasts.forget(arrivals.rows)  # a row may have been another paper's
+                self._update_fingerprints(arrivals)
 
     def publish_late_forecasts(self) -> None:
         """In a busy stream papers get their vectors first, and their forecasts in groups."""
@@ -166,15 +170,14 @@ class Publisher:
                 self._sink.commit()
                 yield
 
-    def _send_arrivals(self, rows: Rows, at_once: bool) -> None:
+    def _send_arrivals(self, rows: Rows, alone: bool) -> Papers | None:
         if not len(rows):
-            return
-        if not at_once:
+            return None
+        if not (at_once := alone or len(rows) >= ROWS_PER_STEP):
             self._awaiting_forecasts += rows.tolist()
         papers = self._source.papers(rows, at_once and self._source.has_forecasts, are_new=True)
-        self._forecasts.forget(rows)  # the row may have been another paper's
-        self._update_fingerprints(papers)
         self._upsert(papers)
+        return papers
 
     def _send_papers(self, rows: Rows, with_forecasts: bool = False, compare: bool = False) -> None:
         """Sends those that have changed. Where that is unknown, `compare` asks the sink first."""
