@@ -45,6 +45,8 @@ def main() -> None:
         "footprint": ("footprint", "table"),
         "largest": ("largest", "largest"),
         "page-cache": ("page_cache", "cold_answers"),
+        "shards": ("shards", "quality", options.dated),
+        "shards-cost": ("shards", "cost", 600_000),
         "similar": ("neighbours", "similar_at_scale"),
         "restart": ("endurance", "restart"),
         "soak": ("endurance", "soak"),

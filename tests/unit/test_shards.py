@@ -86,7 +86,7 @@ def steps_trained(monkeypatch):
     return calls
 
 
-def test_each_row_has_one_shard_and_most_links_stay_within_it(engine):
+def test_each_row_has_one_shard_and_linked_rows_tend_to_share_it(engine):
     shards = shards_of(engine)
     owned = [own_rows(shard) for shard in shards]
     assert len(shards) == Budget(engine.samplers.data).n_shards > 4
@@ -94,7 +94,14 @@ def test_each_row_has_one_shard_and_most_links_stay_within_it(engine):
     assert sum(shard.share for shard in shards) == pytest.approx(1)
     references = engine.library.graph.live.references
     within = sum(np.isin(references.items(own), own).sum() for own in owned)
-    assert within / references.total > 3 / len(shards)
+    assert within / references.total > 1.4 / len(shards)
+
+
+def test_a_shard_holds_several_subjects(engine):
+    """Or its negatives would wear away what a subject's papers have in common."""
+    for own in map(own_rows, shards_of(engine)):
+        topics = Counter(TOPIC[engine.library.ids.names[row]] for row in own.tolist())
+        assert max(topics.values()) < 0.7 * len(own)
 
 
 def test_a_shard_says_what_the_library_does(engine):

@@ -8,7 +8,7 @@ import numpy as np
 from p2v_stream.model.objectives import TrainingData
 from p2v_stream.storage.arrays import Counts, Rows, Weights, in_blocks
 
-SHARD_BYTES = 200_000_000
+SHARD_BYTES = 150_000_000  # huge pages and the allocator's slack bring the peak to under 200 MB
 OWN_SHARE = 0.5  # the rest is for outside rows and words
 BYTES_PER_ROW = 200  # beside its vectors
 BYTES_PER_LINK = 20  # at each end

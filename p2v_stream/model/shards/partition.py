@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from p2v_stream.model.shards.budget import BLOCK, Budget
 from p2v_stream.storage.arrays import Rows, Vectors, as_rows, unit
 
-CLUSTERS_PER_SHARD = 4
-MOST_CLUSTERS = 1024
-SAMPLED_PER_CLUSTER = 256
+CLUSTERS_PER_SHARD = 16
+MOST_CLUSTERS = 2048
+SAMPLED_PER_CLUSTER = 64
 MOST_SAMPLED = 1 << 15
 ITERATIONS = 8
 LABELLED_TOGETHER = 2048
@@ -21,8 +21,11 @@ LABELLED_TOGETHER = 2048
 def partition(vectors: Vectors, budget: Budget, rng: np.random.Generator) -> Iterator[Rows]:
     """Each shard's own rows, ascending. It takes two bytes of memory a row.
 
-    The rows are clustered by k-means, like clusters are put side by side, and that order is cut
-    into parts of equal cost. All vectors are read before the first shard is given.
+    The rows are clustered by k-means, and the clusters, in no order, are cut into parts of equal
+    cost. So a shard holds several subjects. With one alone its negatives would all be of that
+    subject, and training would wear away what the subject's papers have in common.
+
+    All vectors are read before the first shard is given.
     """
     n_clusters = min(CLUSTERS_PER_SHARD * budget.n_shards, MOST_CLUSTERS, len(vectors))
     pieces = _numbered(_by_cluster(_labels(vectors, n_clusters, rng), n_clusters), budget)
@@ -34,7 +37,7 @@ def _labels(vectors: Vectors, n_clusters: int, rng: np.random.Generator) -> NDAr
     size = min(SAMPLED_PER_CLUSTER * n_clusters, MOST_SAMPLED)
     sample = vectors[np.sort(rng.integers(len(vectors), size=size))]
     centre = sample.mean(axis=0)
-    centroids = _chained(_k_means(unit(sample - centre), n_clusters, rng))
+    centroids = _k_means(unit(sample - centre), n_clusters, rng)
     return _nearest(vectors, centroids, centre)
 
 
@@ -55,15 +58,6 @@ def _nearest(
         some = slice(start, start + LABELLED_TOGETHER)
         labels[some] = ((vectors[some] - centre) @ centroids.T).argmax(axis=1)
     return labels
-
-
-def _chained(centroids: Vectors) -> Vectors:
-    """Reordered so that each is followed by the nearest of those that are left."""
-    cosines, order = centroids @ centroids.T, [0]
-    for _ in range(len(centroids) - 1):
-        cosines[:, order[-1]] = -np.inf
-        order.append(int(cosines[order[-1]].argmax()))
-    return centroids[order]
 
 
 def _by_cluster(labels: NDArray[np.uint16], n_clusters: int) -> Iterator[Rows]:
