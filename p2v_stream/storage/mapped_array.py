@@ -1,7 +1,7 @@
 """An array that is contiguous in memory, and lies in blocks on the disk."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from weakref import WeakMethod
 
@@ -47,7 +47,7 @@ class MappedArray(Growing[Item]):
 
     def open(self, saved: SavedArray, checkpoint: Path, in_memory: bool) -> None:
         self._reserve(saved.shape[0])
-        self._extend(saved.shape[0])
+        self._add_blocks(saved.shape[0], lambda _: None)
         for block, file in zip(self.blocks, saved.blocks, strict=True):
             if not 0 < file.size <= block.size:
                 raise ValueError(f"{file.name} is not a block of {self.name}")
@@ -66,14 +66,17 @@ class MappedArray(Growing[Item]):
     def grow(self, n_rows: int) -> None:
         if n_rows <= len(self.values):
             return
-        if n_rows > len(self._buffer):
+        if n_rows <= self._rows_in_blocks:  # for every paper, so it is kept short
+            last, self.values = self.blocks[-1], self._buffer[:n_rows]
+            last.size = n_rows * self._row_bytes - last.offset
+        elif n_rows <= len(self._buffer):
+            self._add_blocks(n_rows, self._place)
+        else:
             old = self.values
             self.discard()
             self._reserve(n_rows)
-            self._extend(n_rows, is_new=True)
+            self._add_blocks(n_rows, self._place)
             self.values[: len(old)] = old
-        else:
-            self._extend(n_rows, is_new=True)
 
     def clear(self) -> None:
         self.discard()
@@ -116,22 +119,17 @@ class MappedArray(Growing[Item]):
         capacity = self._memory.size // self._row_bytes
         used = bytes_of(self._memory)[: capacity * self._row_bytes]
         self._buffer = used.view(self.dtype).reshape(capacity, *self.row_shape)
-        self.values, self.blocks = self._buffer[:0], []
+        self.values, self.blocks, self._rows_in_blocks = self._buffer[:0], [], 0
 
-    def _extend(self, n_rows: int, is_new: bool = False) -> None:
-        size, last = n_rows * self._row_bytes, self.blocks[-1] if self.blocks else None
-        if last and size <= last.offset + last.capacity:
-            last.size = size - last.offset
-        else:
-            new = list(self._blocks_up_to(size))
-            if is_new:
-                self._place(new)
-            self.blocks += new
-            for block in self.blocks[-len(new) - 1 :]:
-                block.size = min(size - block.offset, block.capacity)
+    def _add_blocks(self, n_rows: int, place: Callable[[list[Block]], None]) -> None:
+        size, step = n_rows * self._row_bytes, self.block_bytes
+        new = [
+            Block(self._memory, number * step, step, f"{self.name}.{number}", self._folder)
+            for number in range(len(self.blocks), -(-size // step))
+        ]
+        place(new)
+        self.blocks += new
+        for block in self.blocks[-len(new) - 1 :]:
+            block.size = min(size - block.offset, block.capacity)
         self.values = self._buffer[:n_rows]
-
-    def _blocks_up_to(self, size: int) -> Iterator[Block]:
-        for number in range(len(self.blocks), -(-size // self.block_bytes)):
-            offset, name = number * self.block_bytes, f"{self.name}.{number}"
-            yield Block(self._memory, offset, self.block_bytes, name, self._folder)
+        self._rows_in_blocks = min(len(self.blocks) * step // self._row_bytes, len(self._buffer))
