@@ -36,7 +36,7 @@ class AuthorTexts(Texts):
         return len(self._authors.name_marks.values)
 
     def marks(self, rows: Rows) -> Marks:
-        return self._authors.name_marks.values[rows, None]
+        return self._authors.name_marks.values[rows]
 
     def occurrences(self, rows: Rows) -> tuple[Rows, Terms]:
         terms = [[*map(_term, _keys_of(self._authors.names[row]))] for row in rows.tolist()]

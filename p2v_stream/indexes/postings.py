@@ -23,6 +23,7 @@ from p2v_stream.storage.arrays import Counts, Rows, Vectors, as_rows
 
 VERSION = 1  # of the files' layout, and of how texts become terms
 SEGMENT_ROWS = MOST_TEXTS
+MOST_ROWS_IN_MEMORY = 4096
 LARGEST_OVERLAY = 0.03  # of a segment's rows
 SAMPLED_SEGMENTS = 8
 
@@ -37,7 +38,7 @@ class Texts(ABC):
 
     @abstractmethod
     def marks(self, rows: Rows) -> Marks:
-        """Of shape (len(rows), any). `purge_postings` goes by the first column."""
+        """A checksum of each text."""
 
     @abstractmethod
     def occurrences(self, rows: Rows) -> tuple[Rows, NDArray[Any]]:
@@ -101,7 +102,7 @@ def _postings(segment: Segment, terms: Terms) -> tuple[Rows, Rows, Vectors]:
 
 
 class Postings:
-    """Any number of threads may read it. Texts that fit in one segment are indexed in memory."""
+    """Any number of threads may read it. A few texts are simply indexed in memory."""
 
     def __init__(self, texts: Texts, cache: Path | None) -> None:
         self._texts, self._cache = texts, cache
@@ -156,7 +157,7 @@ class Postings:
     def _open_or_build(
         self, number: int, rows: Rows, marks: Marks, sample: list[Segment]
     ) -> Segment:
-        if self._n_rows <= SEGMENT_ROWS:
+        if self._n_rows <= min(MOST_ROWS_IN_MEMORY, SEGMENT_ROWS):
             return self._build(rows, marks, sample)
         if self._cache is None:
             return _in_temporary_file(self._build(rows, marks, sample))
@@ -180,11 +181,10 @@ class Postings:
 
 def _changed(segment: Segment, marks: Marks) -> Rows:
     """The texts that the segment lacks, or has otherwise. A newer one may have further rows."""
-    held = segment.marks.reshape(len(segment), -1)
-    difference = np.zeros((max(len(held), len(marks)), marks.shape[1]), np.uint32)
-    difference[: len(held)] = held
+    difference = np.zeros(max(len(segment), len(marks)), np.uint32)
+    difference[: len(segment)] = segment.marks
     difference[: len(marks)] ^= marks
-    return as_rows(np.flatnonzero(difference.any(axis=1)))
+    return as_rows(np.flatnonzero(difference))
 
 
 def _if_close(segment: Segment | None, marks: Marks) -> Segment | None:
@@ -219,7 +219,7 @@ def _remove_other_versions(cache: Path) -> None:
 def purge_postings(cache: Path, current: dict[str, Marks]) -> None:
     """Writes each segment again that holds a text which the library no longer has, without it.
 
-    `current` has the first mark of every row, for each name of `Texts`.
+    `current` has the mark of every row, for each name of `Texts`.
     """
     _remove_other_versions(cache)
     for path in cache.glob("postings-*.partial"):  # whoever still writes one does without it
@@ -234,7 +234,7 @@ def _purge(path: Path, marks: Marks) -> None:
         return
     with suppress(OSError):
         if segment := Segment.read(path):
-            held = segment.marks.reshape(len(segment), -1)[: len(marks), 0]
+            held = segment.marks[: len(marks)]
             kept = np.ones(len(segment), bool)
             kept[: len(held)] = (held == 0) | (held == marks[: len(held)])
             if not kept.all():

@@ -3,16 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
 from p2v_stream.indexes.author_names import AuthorTexts
 from p2v_stream.indexes.full_text_file import purge_full_text
 from p2v_stream.indexes.postings import purge_postings
 from p2v_stream.indexes.texts import PaperTexts, SentenceTexts
 from p2v_stream.library.library import Library
-from p2v_stream.storage.arrays import in_blocks
-
-BLOCK = 1 << 18
 
 
 def begin_purge(library: Library, cache: Path, has_lost_text: bool) -> Callable[[], None]:
@@ -20,14 +15,11 @@ def begin_purge(library: Library, cache: Path, has_lost_text: bool) -> Callable[
 
     If the library has lost text since the last purge, a full-text index that stays busy is deleted.
     """
-    sentences = SentenceTexts(library)
     marks = {
         PaperTexts.name: library.text_marks.values.copy(),
         AuthorTexts.name: library.authors.name_marks.values.copy(),
-        SentenceTexts.name: np.zeros(len(sentences), np.uint32),
+        SentenceTexts.name: library.corpus.sentence_marks.values.copy(),
     }
-    for rows in in_blocks(len(sentences), BLOCK):
-        marks[SentenceTexts.name][rows] = sentences.first_marks(rows)
 
     def purge() -> None:
         purge_postings(cache, marks)

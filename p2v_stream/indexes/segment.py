@@ -26,7 +26,7 @@ _HEADER_BYTES = 8 * len(_TYPES)  # the size of each field
 class Segment:
     """The postings of `terms[i]` are `texts[starts[i]:starts[i + 1]]`, with their `counts`.
 
-    `marks`, `lengths` and `norms` are by text. A text may have several marks, side by side.
+    `marks`, `lengths` and `norms` are by text.
     """
 
     terms: Terms
@@ -55,7 +55,7 @@ class Segment:
         starts = _runs(keys)
         found = keys[starts[:-1]] if distinct is None else distinct
         norms = np.zeros(len(marks), np.float32)
-        return cls(found, starts, marks.ravel(), lengths, norms, holders, counts)
+        return cls(found, starts, marks, lengths, norms, holders, counts)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -86,7 +86,7 @@ class Segment:
             self,
             terms=self.terms[is_held],
             starts=np.append(starts[:-1][is_held], len(places)),
-            marks=self.marks * np.repeat(kept, len(self.marks) // len(self)),
+            marks=self.marks * kept,
             lengths=self.lengths * kept,
             norms=self.norms * kept,
             texts=self.texts[places],

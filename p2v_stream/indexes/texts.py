@@ -11,8 +11,6 @@ from p2v_stream.indexes.terms import Occurrences, hashes_of, occurrences, sample
 from p2v_stream.library.library import Library
 from p2v_stream.storage.arrays import Rows, Vectors
 
-ODD = 2654435761  # spreads a row over all the bits of a mark
-
 
 class _Words(Texts):
     def __init__(self, library: Library) -> None:
@@ -35,7 +33,7 @@ class PaperTexts(_Words):
         return len(self._library.text_marks.values)
 
     def marks(self, rows: Rows) -> Marks:
-        return self._library.text_marks.values[rows, None]
+        return self._library.text_marks.values[rows]
 
     def occurrences(self, rows: Rows) -> Occurrences:
         texts, tokens = occurrences(self._corpus, rows)
@@ -43,25 +41,13 @@ class PaperTexts(_Words):
 
 
 class SentenceTexts(_Words):
-    """The library keeps no checksums of sentences, so their marks are derived."""
-
     name = "sentences"
 
     def __len__(self) -> int:
         return len(self._library.sentences.ends.values)
 
-    def first_marks(self, rows: Rows) -> Marks:
-        """Of the citing paper and the length: enough to see a deletion, and it reads no words."""
-        citing = self._library.sentences.ends.values[rows, 0].astype(np.int64)
-        lengths = self._corpus.sentences.lengths(rows)
-        marks: Marks = ((2 * (citing * ODD + lengths) + 1) * (lengths > 0)).astype(np.uint32)
-        return marks
-
     def marks(self, rows: Rows) -> Marks:
-        """The second is the sum of the words' hashes, which shows a corrected word."""
-        sentences, hashes = self.occurrences(rows)
-        sums = np.bincount(sentences, hashes, len(rows)).astype(np.int64)
-        return np.column_stack([self.first_marks(rows), sums.astype(np.uint32)])
+        return self._corpus.sentence_marks.values[rows]
 
     def occurrences(self, rows: Rows) -> Occurrences:
         tokens = self._corpus.sentences

@@ -33,6 +33,7 @@ class Corpus:
         self.counts = store.array("word-counts", np.int64)
         self.tokens = Ragged(store, "tokens", is_text=True)  # the title's, abstract's, keywords'
         self.sentences = Ragged(store, "sentence-tokens", is_text=True)
+        self.sentence_marks = store.array("sentence-marks", np.uint32)
         self.changed: dict[int, int] = {}  # tokens replaced, by paper
         self.title_length_column = store.array("title-lengths", np.int32)
         self._keyword_lengths = store.array("keyword-lengths", np.int32)
@@ -74,7 +75,13 @@ class Corpus:
         self._unsee(~sentence, self.sentences[sentence])
         self._see(~sentence, tokens)
         self.sentences[sentence] = tokens
+        self.mark_sentence(sentence, " ".join(words))
         self._admit_any(sorted(unknown))
+
+    def mark_sentence(self, sentence: int, text: str) -> None:
+        """With a checksum by which an index finds what is new, or with 0 for no text."""
+        self.sentence_marks.grow(self.sentences.n_rows)
+        self.sentence_marks.values[sentence] = zlib.crc32(text.encode()) | 1 if text else 0
 
     def move(self, source: int, paper: int, fields: list[str]) -> None:
         """Moves some fields to another paper, and drops the rest."""
@@ -119,6 +126,7 @@ class Corpus:
         self.tokens.check(n_rows, len(self.words), LOWEST_TOKEN)
         self.sentences.check(n_sentences, len(self.words), LOWEST_TOKEN)
         self._waiting.check(n_rows, -n_sentences)
+        check_rows(self.sentence_marks.values, n_sentences)
         for by_word in (self.counts, self.word_hashes):
             check_rows(by_word.values, len(self.words))
         for by_paper in (self.title_length_column, self._keyword_lengths):

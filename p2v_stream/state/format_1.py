@@ -108,6 +108,7 @@ def _text(old: _Checkpoint, library: Library) -> None:
     corpus.counts.assign(old.array("word-counts"))
     corpus.title_length_column.assign(old.array("title-lengths"))
     library.text_marks.assign(old.array("text-marks"))
+    corpus.sentence_marks.grow(len(old.array("sentence-ends")))
     for name, lists in (("sentence-tokens", corpus.sentences), ("tokens", corpus.tokens)):
         old.fill(lists, name)
         places = np.flatnonzero(old.array(f"{name}.items") < 0)
@@ -121,7 +122,10 @@ def _records(old: _Checkpoint, library: Library) -> None:
         library.works.has_made_ids |= library.works.has_made_id(row)
     sentences = library.sentences
     for _, record in old.records("sentences", sentences.catalogue):
-        sentences.count += sum(map(len, record.values()))
+        for texts in record.values():
+            sentences.count += len(texts)
+            for text, sentence in texts.items():
+                library.corpus.mark_sentence(sentence, text)
     sentences.ends.assign(old.array("sentence-ends"))
     sentences.vacant[0] = as_rows(np.flatnonzero(np.equal(*sentences.ends.values.T))).tolist()
 
