@@ -21,6 +21,7 @@ def main() -> None:
     parser.add_argument("--intents", type=Path, help=f"{folder}, whose lines have an intent")
     parser.add_argument("--exports", type=Path, help="a folder of exports with cited references")
     parser.add_argument("--seed", type=int, default=0, help="for the fault campaign")
+    parser.add_argument("--papers", type=int, default=10_000_000, help="in the largest library")
     options = parser.parse_args()
     calls = {
         "kernel": ("kernel", "against_gensim", 30_000),
@@ -31,7 +32,7 @@ def main() -> None:
         "titles": ("titles", "on_subject", options.dated),
         "scale": ("scale", "batch_cost"),
         "footprint": ("footprint", "table"),
-        "largest": ("largest", "largest"),
+        "largest": ("largest", "largest", options.papers),
         "page-cache": ("page_cache", "cold_answers"),
         "shards": ("shards", "quality", options.dated),
         "shards-cost": ("shards", "cost", 600_000),

@@ -1,4 +1,4 @@
-"""Ten million papers: loaded, asked, and followed live."""
+"""Millions of papers: loaded, asked, and followed live."""
 
 import json
 import tempfile
@@ -15,11 +15,10 @@ from benchmarks.services import latencies
 from tests.services.deployment import Deployment, eventually, local_stack
 from tests.web.serving import served
 
-PAPERS = 10_000_000
 RATE, SECONDS, CHECKPOINT_SECONDS = 5, 240, 100  # OpenAlex adds a few papers a second
 
 
-def largest(n_papers: int = PAPERS) -> Iterator[dict[str, object]]:
+def largest(n_papers: int) -> Iterator[dict[str, object]]:
     """The library has titles alone, and is made anew, as the run changes it."""
     file, later = generated_file(n_papers, abstracts=False)
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:

@@ -1,4 +1,4 @@
-"""A generated library of titles alone. It is made with arrays, so millions take a minute or two.
+"""A generated library of titles alone. It is made with arrays, so millions take only minutes.
 
 It has the shape of `formats.synthetic`: small subfields with their own authors and jargon, Zipf's
 law for the other words, and ten references each, which favour early papers of the same subfield.
@@ -12,14 +12,17 @@ import numpy as np
 
 from p2v_stream.formats.synthetic import DAYS, FIRST_DAY, PAPERS_PER_SUBFIELD, made_up_word
 
-TOGETHER = 10_000
+FULL_SIZE, TOGETHER = 10_000_000, 10_000
 REFERENCES, JARGON, COMMON_WORDS, AUTHORS_PER_SUBFIELD = 10, 4, 5, 40
 
 
 def title_lines(count: int) -> Iterator[str]:
-    """Events as JSON, in order of date. Paper n is of the subfield n modulo their number."""
-    rng, n_subfields = np.random.default_rng(0), max(count // PAPERS_PER_SUBFIELD, 1)
-    words = np.array([made_up_word(rank) for rank in range(round(200 * count**0.5))], object)
+    """Events as JSON, in order of date. Fewer than `FULL_SIZE` are the first of that library.
+
+    Paper n is of the subfield n modulo their number.
+    """
+    rng, n_subfields = np.random.default_rng(0), FULL_SIZE // PAPERS_PER_SUBFIELD
+    words = np.array([made_up_word(rank) for rank in range(round(200 * FULL_SIZE**0.5))], object)
     jargon = rng.integers(len(words), size=(n_subfields, 30))
     for start in range(0, count, TOGETHER):
         numbers = np.arange(start, min(start + TOGETHER, count))[:, None]
@@ -41,7 +44,7 @@ def title_lines(count: int) -> Iterator[str]:
                 "id": f"synthetic-{number}",
                 "title": " ".join(title),
                 "authors": [f"Author {author}" for author in byline[: number % 4 + 1]],
-                "published": str(FIRST_DAY + datetime.timedelta(DAYS * number // count)),
+                "published": str(FIRST_DAY + datetime.timedelta(DAYS * number // FULL_SIZE)),
                 "references": [f"synthetic-{other}" for other in references if other < number],
             }
             yield json.dumps(paper) + "\n"

@@ -14,7 +14,7 @@ from p2v_stream.events.remembered import Remembered
 
 LONGEST_WORD = 40
 LONGEST_TEXT = 200_000  # characters
-PIECES_REMEMBERED = 1 << 17
+PIECES_REMEMBERED = 1 << 18
 
 _STOP_WORDS = frozenset(
     word
