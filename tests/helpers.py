@@ -65,7 +65,8 @@ class SavedStore:
         self.checkpoint.mkdir()
         with patch("os.fsync"):
             self.contents = self.store.begin_save(self.checkpoint, scrub)()
-        self.store.remove_files_except({file.name for file in self.contents.blocks()})
+        for path in self.store.unused_files():
+            path.unlink()
         return self
 
     def open(self, is_writer):

@@ -19,7 +19,7 @@ from p2v_stream.state.reading import OpenLibrary, ReadOnlyFolder
 from p2v_stream.state.room import NoRoom, lacks_room
 from p2v_stream.storage.cache import recall
 from p2v_stream.storage.files import sync
-from p2v_stream.storage.mapped_store import MappedStore, remove_files_except
+from p2v_stream.storage.mapped_store import MappedStore
 
 log = logging.getLogger(__name__)
 
@@ -190,10 +190,9 @@ class StateFolder(ReadOnlyFolder):
         with suppress(P2VError, OSError):
             manifests = map(read_manifest, self.numbered("checkpoint").values())
             saved = {file.name for manifest in manifests for file in manifest.contents.blocks()}
-            if in_use:
-                in_use.remove_files_except(saved)
-            else:
-                remove_files_except(self.blocks, saved)
+            for path in in_use.unused_files() if in_use else [*self.blocks.glob("*")]:
+                if path.name not in saved:
+                    path.unlink(missing_ok=True)
 
     def _prune(self, before: int, latest: int) -> None:
         """Keeps two checkpoints, and the journals that lead on from the older."""

@@ -127,8 +127,8 @@ class MappedArray(Growing[Item]):
             Block(self._memory, number * step, step, f"{self.name}.{number}", self._folder)
             for number in range(len(self.blocks), -(-size // step))
         ]
+        self.blocks += new  # first, or a save on another thread could take their files for unused
         place(new)
-        self.blocks += new
         for block in self.blocks[-len(new) - 1 :]:
             block.size = min(size - block.offset, block.capacity)
         self.values = self._buffer[:n_rows]

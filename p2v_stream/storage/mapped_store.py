@@ -144,11 +144,11 @@ class MappedStore(Store):
             if is_small or not block.file or block.file.checksum is None or block.private_bytes()
         )
 
-    def remove_files_except(self, saved: set[str]) -> None:
-        """Those that its own arrays stand on stay too."""
+    def unused_files(self) -> list[Path]:
+        """Those in the folder that none of its blocks stands on."""
         with self._lock:
             own = {block.file.name for block in self._blocks() if block.file}
-            remove_files_except(self._folder, saved | own)
+            return [path for path in self._folder.glob("*") if path.name not in own]
 
     def _add(self, name: str, kind: SavedArray) -> MappedArray[Any]:
         place = self._place if self._is_writer else self._place_unsaved
@@ -182,12 +182,6 @@ class MappedStore(Store):
 
     def _place_unsaved(self, blocks: list[Block]) -> None:
         self._place([block for block in blocks if not block.file], is_kept=False)
-
-
-def remove_files_except(folder: Path, kept: set[str]) -> None:
-    for path in folder.glob("*"):
-        if path.name not in kept:
-            path.unlink(missing_ok=True)
 
 
 def _empty(dtype: type[Item], row_shape: tuple[int, ...], is_text: bool = False) -> SavedArray:

@@ -15,6 +15,7 @@ from p2v_stream.errors import Damaged, NotFinite
 from p2v_stream.storage import pages
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage._strings import IdMap, Strings
+from p2v_stream.storage.blocks import Block
 from p2v_stream.storage.mapped_store import MappedStore
 from tests.helpers import SavedStore, tiny_blocks
 
@@ -101,6 +102,17 @@ def test_what_is_written_while_a_save_is_sealed_is_not_in_it(saved, tmp_path):
     (reader := MappedStore(saved.blocks, is_writer=False)).open(contents := seal(), later)
     assert contents.verify(saved.blocks, later, always=True)
     np.testing.assert_array_equal(numbers(reader), np.arange(N_ROWS))
+
+
+def test_a_new_block_is_in_use_from_the_moment_that_it_has_a_file(saved, monkeypatch):
+    def make_working(block, is_kept):
+        original(block, is_kept)
+        seen.append(saved.store.unused_files())
+
+    original, seen = Block.make_working, []
+    monkeypatch.setattr(Block, "make_working", make_working)
+    saved.store.array("numbers", np.int32).grow(N_ROWS + 8192)
+    assert seen == [[], []]
 
 
 def test_spilling_takes_changes_out_of_ordinary_memory(saved):
