@@ -9,7 +9,7 @@ from p2v_stream.storage import mapped_store
 mapped_store.SMALL, mapped_store.SMALLEST_WORKING_FILE = 0, 8192
 mapped_store.IN_MEMORY = mapped_store.BLOCK_BYTES = 1 << 18
 """
-MERGING_EVERY_BLOCK = SMALL_BLOCKS + "mapped_store.MERGED_AT = mapped_store.IN_MEMORY = -1"
+MERGING_EVERY_BLOCK = SMALL_BLOCKS + "mapped_store.LEAST_MERGED = mapped_store.IN_MEMORY = -1"
 _FAULT = """
 import itertools, os, pkgutil, sys
 

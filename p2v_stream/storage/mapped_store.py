@@ -21,8 +21,9 @@ from p2v_stream.storage.store import Store
 
 BLOCK_BYTES = 32 << 20
 SMALL = 32 << 20  # bytes: such a store's checkpoints share no file, and are always verified
-IN_MEMORY = 128 << 20  # the ordinary memory that a writer may use without spilling
-MERGED_AT = 1 / 8  # the share of a block's pages that may be private after a spill
+IN_MEMORY = 128 << 20  # the ordinary memory that a writer's changes may keep
+SPILLED_AT = 1.5  # times that
+LEAST_MERGED = 1 / 8  # a block with a smaller share of changed pages is never worth a merge
 SMALLEST_WORKING_FILE = 4 << 20
 SPILL_SECONDS, SPILL_SHARE = 0.1, 0.02  # the least pause between looks, and their share of time
 
@@ -159,13 +160,19 @@ class MappedStore(Store):
         return [block for array in [*self._arrays.values()] for block in array.blocks]
 
     def _much_changed(self) -> list[Block]:
+        """The blocks to merge. Those with the largest share changed cost least for their gain."""
         if self.size <= IN_MEMORY:
             return []
         private = {block: block.private_bytes() for block in self._blocks()}
-        if sum(private.values()) <= IN_MEMORY:
-            return []
-        worthwhile = (block for block in private if block.capacity >= SMALLEST_WORKING_FILE)
-        return [block for block in worthwhile if private[block] > MERGED_AT * block.size]
+        held, chosen = sum(private.values()), []
+        if held > SPILLED_AT * IN_MEMORY:
+            for block in sorted(private, key=lambda block: -private[block] / block.size):
+                if held <= IN_MEMORY or private[block] <= LEAST_MERGED * block.size:
+                    break
+                if block.capacity >= SMALLEST_WORKING_FILE:
+                    chosen.append(block)
+                    held -= private[block]
+        return chosen
 
     def _place(self, blocks: list[Block], is_kept: bool = True) -> None:
         """Gives blocks working files, in a large store. On a full disk they stay in memory."""
