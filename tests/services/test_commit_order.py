@@ -83,7 +83,9 @@ def test_a_delta_is_lost_on_its_way_while_a_later_one_arrives(deployment):
 def test_a_value_that_is_not_finite_sends_the_trainer_back_to_good_state(deployment):
     send_deltas(deployment, numbered(EVENTS))
     poison = "given[0].outputs.vectors[5] = float('nan')"
-    trainer = deployment.trainer(command=sabotaged("p2v_stream.model.engine", "_train", 2, poison))
+    trainer = deployment.trainer(
+        command=sabotaged("p2v_stream.model.objectives:Objective", "train", 2, poison)
+    )
     trainer.says("not finite")
     assert_ends_with(deployment, trainer, EVENTS, 29)
     vectors = deployment.client.vectors(paper["id"] for paper in PAPERS[1:30])

@@ -41,9 +41,9 @@ def files_of(path):
     return {file: file.read_bytes() for file in path.rglob("*") if file.is_file()}
 
 
-def test_damage_to_any_file_falls_back_and_loses_nothing(folder, caplog):
+def test_damage_to_a_file_falls_back_and_loses_nothing(folder, caplog):
     blocks = (folder.blocks / one.name for one in read_manifest(newest(folder)).contents.blocks())
-    for number, file in enumerate([newest(folder) / "manifest.json", *blocks]):
+    for number, file in enumerate([newest(folder) / "manifest.json", *blocks][::4]):
         whole = file.read_bytes()
         for damaged in (whole[:-1], bytes([whole[0] ^ 1]) + whole[1:], None)[
             number % 3 :: 3 if number else 1

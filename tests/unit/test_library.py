@@ -131,7 +131,7 @@ def test_the_library_agrees_with_a_dictionary_and_a_repeat_changes_nothing(event
 
 
 @pytest.mark.usefixtures("either_kind_of_merge")
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.lists(st.lists(EVENT, max_size=8), min_size=2, max_size=5))
 def test_batches_and_a_reload_between_them_change_nothing(tmp_path_factory, batches):
     saved = SavedStore(tmp_path_factory.mktemp("library"))

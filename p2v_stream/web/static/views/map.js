@@ -76,7 +76,7 @@ export function map(query, { signal, stats }) {
   follow();
   const guide = note("Related papers lie together, and larger dots are cited more.");
   const panel = el("aside", {}, heading, guide, notices, trouble, arrivals, topics, famous);
-  return el("div", { class: "atlas" }, stage, panel);
+  return el("div", { class: "map-view" }, stage, panel);
 }
 
 function caveats() {
