@@ -70,7 +70,8 @@ def train_and_save(
 
 
 def _recorded(deltas: Iterator[Delta], run: Run) -> Iterator[Delta]:
-    while some := feeding.next_batch(deltas, JOURNALED_TOGETHER):
+    size = JOURNALED_TOGETHER if run.is_journaled else 1  # which need not be measured
+    while some := feeding.next_batch(deltas, size):
         run.record(some)
         yield from some
 

@@ -68,8 +68,7 @@ def next_batch(deltas: Iterator[Delta], size: int) -> list[Delta]:
     batch, held = [], 0
     for delta in deltas:
         batch.append(delta)
-        held += delta.size()
-        if len(batch) == size or held > MOST_BYTES:
+        if len(batch) == size or (held := held + delta.size()) > MOST_BYTES:
             break
     return batch
 

@@ -29,7 +29,7 @@ class Run:
         self._journal, self._rejected, self._trained = (
             folder.path / f"{name}.partial" for name in ("journal", "rejected", "trained")
         )
-        self._is_journaled = folder.exists()  # the checkpoint before can then stand in for its own
+        self.is_journaled = folder.exists()  # the checkpoint before can then stand in for its own
         self._size = 0
         self._failure: OSError | None = None
         self._has_rejected = False
@@ -46,7 +46,7 @@ class Run:
         if failure := self._state.store.failure:  # the rest of the run would pile up in memory
             raise NoRoom(self._folder.path, failure, self._size + self._state.store.size)
         self._state.file_events += len(deltas)
-        if self._is_journaled:
+        if self.is_journaled:
             self._append(self._journal, Batch(deltas=deltas).as_line())
 
     def set_aside(self, record: SetAside) -> None:
@@ -75,7 +75,7 @@ class Run:
         self.check_room()
         for _ in state.indexes.rebuild():
             state.store.spill()
-        if self._is_journaled:
+        if self.is_journaled:
             state.journal = folder.next_number(state)
         journal = folder.journal(state.journal)
 
