@@ -22,6 +22,7 @@ def main() -> None:
     parser.add_argument("--exports", type=Path, help="a folder of exports with cited references")
     parser.add_argument("--seed", type=int, default=0, help="for the fault campaign")
     parser.add_argument("--papers", type=int, default=10_000_000, help="in the largest library")
+    parser.add_argument("--faults", type=int, default=300, help="in the fault campaign")
     options = parser.parse_args()
     calls = {
         "kernel": ("kernel", "against_gensim", 30_000),
@@ -39,7 +40,7 @@ def main() -> None:
         "similar": ("neighbours", "similar_at_scale"),
         "restart": ("endurance", "restart"),
         "soak": ("endurance", "soak"),
-        "faults": ("endurance", "faults", options.dated, options.seed),
+        "faults": ("endurance", "faults", options.dated, options.seed, options.faults),
         "sentences": ("sentences", "recall", options.sentences),
         "intents": ("sentences", "intents", options.intents),
         "matching": ("matching", "by_doi", options.exports),

@@ -20,7 +20,6 @@ from p2v_stream.state.checkpoint import read_manifest
 from tests.services.campaign import Campaign
 from tests.services.deployment import Deployment, Stack, eventually, local_stack
 
-FAULTS = 300
 SOAK_MINUTES, SOAK_PAPERS, SOAK_RATE = 21, 10_000, 25
 
 
@@ -38,12 +37,12 @@ def _deployed(proxied: bool = False) -> Iterator[tuple[Stack, Deployment]]:
             raise
 
 
-def faults(file: Path, seed: int) -> dict[str, object]:
+def faults(file: Path, seed: int, n_faults: int) -> dict[str, object]:
     """Raises unless the library and Redis's keys end as after a clean run."""
     papers = records_in(file)
     with _deployed(proxied=True) as (stack, deployment):
         with closing(Campaign(deployment, stack, seed)) as campaign:
-            struck = campaign.run(papers, FAULTS)
+            struck = campaign.run(papers, n_faults)
         stats = P2V(deployment.state).stats()
     return {**struck, **{name: stats[name] for name in ("papers", "citations", "rejected")}}
 
@@ -96,11 +95,11 @@ def _checkpoint_bytes(state: Path) -> int:
 
 
 def restart() -> dict[str, object]:
-    """From starting the trainer on a million papers until a new paper's vector can be read.
+    """From starting the trainer on 600,000 papers until a new paper's vector can be read.
 
     The second start follows a kill, and has a long journal to replay.
     """
-    folder, later = generated(1_000_000)
+    folder, later = generated(600_000)
     with _deployed() as (_, deployment):
         shutil.copytree(folder.path, deployment.state)
         deployment.start("ingest").says("Reading")

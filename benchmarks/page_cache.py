@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.libraries import generated
 from p2v_stream import P2V
 
-PAPERS, QUESTIONS, CHUNK = 600_000, 20, 2 << 20
+PAPERS, QUESTIONS, CHUNK = 600_000, 9, 2 << 20
 
 
 def cold_answers() -> Iterator[dict[str, object]]:

@@ -9,7 +9,7 @@ from p2v_stream.model.feeding import SLICE
 from p2v_stream.settings import Settings
 
 BATCH = 1000
-SMALL, LARGE = 30_000, 1_000_000
+SMALL, LARGE = 30_000, 600_000
 
 
 def batch_cost() -> list[dict[str, object]]:
