@@ -5,8 +5,8 @@ import os
 from cpython.buffer cimport PyBuffer_FillInfo
 from libc.errno cimport errno
 from posix.mman cimport (
-    MAP_ANON, MAP_FAILED, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE, MAP_SHARED, PROT_READ, PROT_WRITE,
-    mmap, munmap,
+    MADV_RANDOM, MAP_ANON, MAP_FAILED, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE, MAP_SHARED,
+    PROT_READ, PROT_WRITE, madvise, mmap, munmap,
 )
 
 cdef extern from *:
@@ -47,7 +47,10 @@ cdef class AddressRange:
 
     def map_file(self, size_t offset, size_t size, int file, bint shared=False):
         """Writes reach the file if it is `shared`, and otherwise a private copy of their page."""
-        _map(self._at(offset, size), size, MAP_FIXED | (MAP_SHARED if shared else MAP_PRIVATE), file)
+        cdef char* start = self._at(offset, size)
+        _map(start, size, MAP_FIXED | (MAP_SHARED if shared else MAP_PRIVATE), file)
+        if shared:  # or Linux caches it in large pieces, and writes a whole one for each change
+            madvise(start, size, MADV_RANDOM)
 
     def map_zeros(self, size_t offset, size_t size):
         if size:
