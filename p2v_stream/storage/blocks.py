@@ -113,7 +113,9 @@ class Block:
         before, after = (part.view(np.uint32).reshape(shape) for part in (bytes_of(saved), used))
         for some in np.split(pages, range(PAGES_COMPARED, len(pages), PAGES_COMPARED)):
             old, new = before[some], after[some]
-            page, line = np.nonzero((old != new).any(axis=2))
+            # A line's eight comparisons are read as one number, which is quicker than `any`.
+            differs = (old.view(np.uint64) != new.view(np.uint64)).view(np.uint64)
+            page, line = np.nonzero(differs[:, :, 0])
             yield some[page] * shape[1] + line, old[page, line], new[page, line]
 
     def discard(self) -> None:

@@ -6,7 +6,7 @@ from p2v_stream.indexes.stored import StoredIndexes
 from p2v_stream.streaming.pacing import Budget
 
 SHARE = 0.1  # of the time, while there is other work
-PAUSE_SECONDS = 5  # between looks at whether an index is stale
+PAUSE_SECONDS = 2  # between looks at whether an index is stale
 
 
 class Reindexing:
@@ -20,7 +20,9 @@ class Reindexing:
         if not self._budget.allows(1 if quiet else SHARE, 0 if self.busy else PAUSE_SECONDS):
             return False
         with self._budget.spending():
-            self._steps = self._steps or self._indexes.rebuild()
+            if not self._steps:
+                self._indexes.catch_up()  # in small parts, so that a checkpoint has little to do
+                self._steps = self._indexes.rebuild()
             was_busy, self.busy = self.busy, next(self._steps, StopIteration) is None
         if not self.busy:
             self._steps = None
