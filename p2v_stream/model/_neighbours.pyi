@@ -1,5 +1,5 @@
 from p2v_stream.library.graph import Links
-from p2v_stream.model.tables import Table
+from p2v_stream.model.tables import KernelTable, Table
 from p2v_stream.model.text.links import TextLinks
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Rows, Vectors
@@ -13,7 +13,7 @@ def neighbourhood(
     rows: Rows,
     days: Rows,
     present: int,
-    table: Table,
+    table: KernelTable,
     centre: Vectors,
     shortest: float,
 ) -> Vectors: ...

@@ -1,8 +1,10 @@
 """A library with its vectors. Embedded mode and the trainer service both drive this."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import numpy as np
 
@@ -10,9 +12,11 @@ from p2v_stream.events.delta import Delta
 from p2v_stream.library.changes import Changes
 from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.model import Model
-from p2v_stream.model.propagation import Propagation
+from p2v_stream.model.propagation import KEPT, Propagation, link_texts
 from p2v_stream.model.schedule import Schedule
+from p2v_stream.model.shards.exchange import train_round
 from p2v_stream.model.shards.rounds import needs_shards, train_in_rounds
+from p2v_stream.model.workers import ShardWorkers, ThisProcess, Workers
 from p2v_stream.settings import Settings
 from p2v_stream.storage.arrays import Rows
 from p2v_stream.storage.store import Store
@@ -28,7 +32,7 @@ class Engine(Model):
 
     _size_at_start: int
     _centred_at: int
-    _start: tuple[Propagation, Iterator[None], int] | None
+    _start: tuple[Propagation, Iterator[object], int] | None
 
     def __init__(self, settings: Settings, store: Store | None = None) -> None:
         super().__init__(settings, store)
@@ -44,15 +48,18 @@ class Engine(Model):
         """Changes the library, and places nothing. `start` or `restart` must follow."""
         self.placement.postpone(self._change(deltas))
 
-    def start(self) -> None:
-        """Owes every vector a fresh start and a whole offline run, in the same space."""
+    def start(self, kept: float = KEPT) -> None:
+        """Owes every vector a fresh start and a whole offline run, in the same space.
+
+        `kept` is the weight of a row's old direction, beside 1 for its new one.
+        """
         self.samplers.rebuild()
         self.schedule = Schedule(replay=max(self.samplers.params.full, 1), offline=True)
         if propagates(self.settings):
-            propagation = Propagation(
-                self.library, self.placement, self.papers, self.words, self._space
-            )
-            self._start = propagation, propagation.steps(), self._size
+            propagation, here = Propagation(self, self._space, kept), ThisProcess(self)
+            steps = chain(link_texts(self, here), propagation.steps(here))
+            self._start = propagation, steps, self._size
+            self._size_at_start = 0  # so a checkpoint from before its end starts again
 
     def restart(self, settings: Settings) -> None:
         """Forgets every vector, and starts in a new space."""
@@ -91,14 +98,30 @@ class Engine(Model):
 
         Call it only if `owes_bulk`, and change nothing until the last shard is done.
         """
-        for table in (self.papers.v, self.papers.u, self.words.v, self.words.u):
-            table.expect_writes()
-        owed, seed = self.schedule.owed, self._random.getrandbits(63)
-        for pairs in train_in_rounds(self.samplers, self.schedule, limit, seed):
+        seed = self._random.getrandbits(63)
+        return self._in_bulk(train_in_rounds(self.samplers, self.schedule, limit, seed))
+
+    def propagate_on(self, workers: Workers) -> None:
+        """Ends the start that is under way. Its texts must have been linked."""
+        if self._start:
+            propagation, _, size = self._start
+            for _ in propagation.steps(workers):
+                self.store.spill()
+            self._end_start(size)
+
+    def train_round_on(self, workers: ShardWorkers, n_shards: int, limit: int) -> Iterator[int]:
+        """As `train_in_shards`, but for one round, whose shards train side by side."""
+        return self._in_bulk(train_round(self.samplers, self.schedule, workers, n_shards, limit))
+
+    def _in_bulk(self, shards: Iterator[Counter[str]]) -> Iterator[int]:
+        self.papers.expect_writes()
+        self.words.expect_writes()
+        owed = self.schedule.owed
+        for pairs in shards:
             self.store.spill()
             self.pairs_trained += pairs
             yield pairs.total()
-        self._pairs_in_space += owed
+        self._pairs_in_space += owed - self.schedule.owed
         self._recentre()
 
     @property
@@ -112,11 +135,14 @@ class Engine(Model):
         if propagates(self.settings) and not self._start and self._size > 2 * self._size_at_start:
             self.start()
 
-    def _propagate(self, n_steps: int, steps: Iterator[None], size: int) -> None:
-        if any(next(steps, True) for _ in range(n_steps)):
-            self._start, self._size_at_start = None, size
-            self._recentre()
-            self._start_if_doubled()
+    def _propagate(self, n_steps: int, steps: Iterator[object], size: int) -> None:
+        if any(next(steps, StopIteration) is StopIteration for _ in range(n_steps)):
+            self._end_start(size)
+
+    def _end_start(self, size: int) -> None:
+        self._start, self._size_at_start = None, size
+        self._recentre()
+        self._start_if_doubled()
 
     def _recentre(self) -> None:
         self._space.measure(self.library.ids, self.papers.v)
@@ -134,7 +160,8 @@ class Engine(Model):
     def _open_space(self) -> None:
         super()._open_space()
         saved = self.store.facts("model.schedule", self._facts)
-        self.schedule, self._start = Schedule(self._pairs_owed, saved.get("grown", 0)), None
+        grown, offline = saved.get("grown", 0), saved.get("offline", False)
+        self.schedule, self._start = Schedule(self._pairs_owed, grown, offline), None
         self._centred_at = saved.get("centred_at", self._pairs_in_space)
         # What format 1 trained was never started by propagation, and keeps its vectors.
         self._size_at_start = saved.get("size_at_start", self._size * bool(self._pairs_in_space))
@@ -142,6 +169,7 @@ class Engine(Model):
     def _facts(self) -> dict[str, float]:
         return {
             "grown": self.schedule.grown,
+            "offline": self.schedule.offline,
             "centred_at": self._centred_at,
             "size_at_start": self._size_at_start,
         }

@@ -1,7 +1,5 @@
 """Places papers among their neighbours: on arrival, after a correction, and as drafts."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from p2v_stream.library.changes import Changes
@@ -18,7 +16,7 @@ from p2v_stream.model.text.lazy_index import LazyTermIndex
 from p2v_stream.model.text.links import N_NEAREST, TextLinks
 from p2v_stream.model.text.terms import Terms
 from p2v_stream.settings import WEIGHTS_OF, Settings
-from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, in_blocks, unit
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, unit
 from p2v_stream.storage.store import Store
 
 SEED_SHARE = 0.15  # beside its neighbours' direction: it tells apart papers that share them all
@@ -26,7 +24,6 @@ SEED_SHARE = 0.15  # beside its neighbours' direction: it tells apart papers tha
 # vector gets the most. Where it has citers, its text counts for little.
 ON_ARRIVAL, IN_BULK, BESIDE_LINKS = (N_NEAREST, 16_000), (N_NEAREST, 4000), (5, 500)
 WELL_CITED = 2
-ROWS_LINKED_TOGETHER = 128  # a few milliseconds of work
 
 
 class Placement:
@@ -35,7 +32,7 @@ class Placement:
         self._settings, self._seed = settings, settings.seed
         used = [name for name in WEIGHTS_OF[settings.model] if getattr(settings, name) != 0]
         self._uses_links, self._uses_words = "gamma" in used, "beta" in used
-        self._uses_terms = self._uses_words and propagates(settings)
+        self.uses_terms = self._uses_words and propagates(settings)
         self.text_links, self._index = TextLinks(library.store), LazyTermIndex(library)
 
     @property
@@ -44,7 +41,7 @@ class Placement:
 
     def prepare(self) -> None:
         """Builds the index now, so that no arrival or reader waits for it."""
-        if self._uses_terms:
+        if self.uses_terms:
             self._index.get()
 
     def check(self) -> None:
@@ -56,7 +53,7 @@ class Placement:
         """Gives the rows that need one a first vector, and returns them."""
         library, live = self._library, self._library.graph.live
         papers = as_rows(np.concatenate([changes.arrived, changes.corrected]))
-        if self._uses_terms:
+        if self.uses_terms:
             self._link(as_rows(np.concatenate([changes.removed, papers])), papers)
         if len(papers):
             self._table.vectors[papers] = self._space.centre  # what they were must not count
@@ -79,7 +76,7 @@ class Placement:
 
     def infer(self, drafts: Drafts, samplers: Samplers) -> Vectors:
         rows, text = drafts.rows, TextLinks(Store(), len(drafts.names))
-        if self._uses_terms:
+        if self.uses_terms:
             found = self.index.nearest(rows, *ON_ARRIVAL, drafts.terms)
             text.write(rows, *found, both_ways=False)
         neighbours = self.neighbours(drafts.links, text)
@@ -99,41 +96,40 @@ class Placement:
         library = self._library
         known = self._uses_links * library.graph.live.degrees(rows)
         known += self._uses_words * library.corpus.tokens.lengths(rows)
-        known += self._uses_terms * library.authors.of_paper.lengths(rows)
+        known += self.uses_terms * library.authors.of_paper.lengths(rows)
         blank: Mask = known == 0
         return blank
 
     def knows(self, drafts: Drafts) -> Mask:
         known = self._uses_links * drafts.links.degrees()
         known += self._uses_words * drafts.tokens.lengths()
-        if self._uses_terms:
+        if self.uses_terms:
             known += self.index.nearest(drafts.rows, 1, N_NEAREST, drafts.terms)[1][:, 0] > 0
         has_any: Mask = known > 0
         return has_any
 
-    def link_texts(self) -> Iterator[None]:
-        """Links every text anew, as most were linked in a library of half the size or less."""
-        for rows in in_blocks(len(self._library.ids) * self._uses_terms, ROWS_LINKED_TOGETHER):
-            is_cited = (
-                self._uses_links * self._library.graph.live.citers.lengths(rows) >= WELL_CITED
-            )
-            for some, search in ((rows[is_cited], BESIDE_LINKS), (rows[~is_cited], IN_BULK)):
-                self.text_links.write(some, *self.index.nearest(some, *search))
-            yield
+    def nearest_texts(self, rows: Rows) -> tuple[Rows, Vectors]:
+        """The text links that a start gives these rows, and their cosines."""
+        nearest = np.zeros((len(rows), N_NEAREST), np.int32)
+        cosines = np.zeros((len(rows), N_NEAREST), np.float32)
+        is_cited = self._uses_links * self._library.graph.live.citers.lengths(rows) >= WELL_CITED
+        for some, (k, postings) in ((is_cited, BESIDE_LINKS), (~is_cited, IN_BULK)):
+            nearest[some, :k], cosines[some, :k] = self.index.nearest(rows[some], k, postings)
+        return nearest, cosines
 
     def neighbours(self, links: Links | None = None, text: TextLinks | None = None) -> Neighbours:
         """The library's own, unless a draft's are given."""
         links = self._library.graph.live if links is None else links
         return Neighbours(
             links if self._uses_links else None,
-            text or self.text_links if self._uses_terms else None,
+            text or self.text_links if self.uses_terms else None,
             self._library.dates,
         )
 
     def seeds(self, rows: Rows, drafts: Drafts | None = None) -> Vectors:
         """A projection of each row's terms or, where it has none, a direction from its id."""
         seeds = np.zeros((len(rows), self._table.dimension), np.float32)
-        if self._uses_terms:
+        if self.uses_terms:
             terms = drafts.terms if drafts else None
             seeds = unit(self.index.project(rows, self._table.dimension, self._seed, terms))
         if not (has_terms := seeds.any(axis=1)).all():

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from p2v_stream.library.ids import Status
-from p2v_stream.library.library import Library
 from p2v_stream.model._neighbours import add_to_items
-from p2v_stream.model.placement import Placement
+from p2v_stream.model.model import Model
 from p2v_stream.model.space import Space
-from p2v_stream.model.tables import Embedding, Table
+from p2v_stream.model.tables import KernelTable, Table
+from p2v_stream.model.workers import Workers
 from p2v_stream.storage.arrays import Rows, Vectors, Weights, finite, in_blocks, unit
 from p2v_stream.storage.store import Store
 
@@ -23,6 +23,33 @@ WHITENING = 0.25  # the power of each direction's variance that it is divided by
 LENGTH = 2.0  # about what SGNS gives a paper's vector
 KEPT = 0.5  # of the direction that a row had, so that vectors stored earlier still find it
 BLOCK = 1024  # rows: a few milliseconds of work
+ROWS_LINKED_TOGETHER = 128  # the same
+
+
+def link_texts(model: Model, workers: Workers) -> Iterator[int]:
+    """Links every text anew, as most were linked in a library of half the size or less.
+
+    Gives the size of each block of rows that is done.
+    """
+    n_rows = len(model.library.ids) * model.placement.uses_terms
+    for rows, found in workers.over_rows(_nearest_texts, n_rows, ROWS_LINKED_TOGETHER):
+        model.placement.text_links.write(rows, *found)
+        yield len(rows)
+
+
+def _nearest_texts(model: Model, rows: Rows) -> tuple[Rows, Vectors]:
+    return model.placement.nearest_texts(rows)
+
+
+def _seeds(model: Model, rows: Rows) -> Vectors:
+    return unit(model.placement.seeds(rows))
+
+
+def _smoothed(model: Model, rows: Rows, current: KernelTable) -> Vectors:
+    origin = Space(current.dimension, Store())
+    origin.radius = 1
+    around = origin.around(model.placement.neighbours(), rows, current)
+    return unit(OWN_SHARE * current.padded[rows, : current.dimension] + (1 - OWN_SHARE) * around)
 
 
 class Propagation:
@@ -30,42 +57,29 @@ class Propagation:
     between steps. The result is rotated onto the vectors that it replaces.
     """
 
-    def __init__(
-        self,
-        library: Library,
-        placement: Placement,
-        papers: Embedding,
-        words: Embedding,
-        space: Space,
-    ) -> None:
-        self._library, self._n_rows, self._placement = library, len(library.ids), placement
-        self._papers, self._words, self._space = papers, words, space
+    def __init__(self, model: Model, space: Space, kept: float) -> None:
+        self._library, self._n_rows = model.library, len(model.library.ids)
+        self._papers, self._words, self._space = model.papers, model.words, space
         self._current, self._next, self._word_sums = (
-            Table(papers.v.dimension, store=library.store) for _ in range(3)
+            Table(model.settings.dimension, store=model.store) for _ in range(3)
         )
-        self._origin = Space(papers.v.dimension, Store())
-        self._origin.radius = 1
-        self._placed_meanwhile: set[int] = set()
+        self._kept, self._placed_meanwhile = kept, set[int]()
 
     def leave_out(self, rows: Rows) -> None:
         """These have been placed, or have gone to another id, since it began."""
         self._placed_meanwhile.update(rows.tolist())
 
-    def steps(self) -> Iterator[None]:
-        """The last step replaces the vectors."""
-        yield from self._placement.link_texts()
-        for source in (self._placement.seeds, *[self._smoothed] * ROUNDS):
-            yield from self._round(source)
+    def steps(self, workers: Workers) -> Iterator[None]:
+        """`link_texts` comes first. The last step replaces the vectors."""
+        yield from self._round(workers, _seeds)
+        for _ in range(ROUNDS):
+            yield from self._round(workers, _smoothed, self._current)
         yield from self._rotate()
         self._word_sums.grow(len(self._words.v))
         for rows in self._blocks():
             add_to_items(self._library.corpus.tokens, rows, self._current, self._word_sums)
             yield
         self._install()
-
-    def _smoothed(self, rows: Rows) -> Vectors:
-        around = self._origin.around(self._placement.neighbours(), rows, self._current)
-        return OWN_SHARE * self._current.vectors[rows] + (1 - OWN_SHARE) * around
 
     def _directions_before(self, rows: Rows) -> Vectors:
         return self._space.directions(self._papers.v.vectors[rows])
@@ -78,23 +92,27 @@ class Propagation:
         self._current.grow(len(papers.v))
         self._current.vectors[list(self._placed_meanwhile)] = 0
         for rows in in_blocks(len(papers.v), BLOCK):
-            mixed = self._current.vectors[rows] + KEPT * self._directions_before(rows)
+            mixed = self._current.vectors[rows] + self._kept * self._directions_before(rows)
             papers.v.vectors[rows] = papers.u.vectors[rows] = LENGTH * unit(mixed)
         counts = np.maximum(self._library.corpus.counts.values, 1).astype(np.float32)
         for rows in in_blocks(len(self._word_sums), BLOCK):
             means = self._word_sums.vectors[rows] / counts[rows, None]
             words.v.vectors[rows] = words.u.vectors[rows] = means
 
-    def _round(self, source: Callable[[Rows], Vectors]) -> Iterator[None]:
+    def _round(
+        self, workers: Workers, source: Callable[..., Vectors], *shared: Table
+    ) -> Iterator[None]:
         dimension = self._current.dimension
         count, total, products = 0, np.zeros(dimension), np.zeros((dimension, dimension))
-        for rows in self._blocks():
-            self._next.vectors[rows] = unit(source(rows))
+        self._grow()
+        for rows, vectors in workers.over_rows(source, self._n_rows, BLOCK, *shared):
+            self._next.vectors[rows] = vectors
             papers = self._next.vectors[self._library.ids.having(Status.PAPER, rows)]
             count += len(papers)
             total += papers.sum(axis=0)
             products += papers.T @ papers
             yield
+            self._grow()
         mean = total / (count + 1)  # so that a lone paper keeps a direction
         variances, axes = np.linalg.eigh(products / (count + 1) - np.outer(mean, mean))
         # Few papers span few dimensions, and whitening those fully would set all equally far apart.
@@ -120,6 +138,10 @@ class Propagation:
 
     def _blocks(self) -> Iterator[Rows]:
         for rows in in_blocks(self._n_rows, BLOCK):
-            for table in (self._current, self._next):  # later rows are among the neighbours
-                table.grow(len(self._library.ids))
+            self._grow()
             yield rows
+
+    def _grow(self) -> None:
+        """Rows that have come since it began are among the neighbours."""
+        for table in (self._current, self._next):
+            table.grow(len(self._library.ids))

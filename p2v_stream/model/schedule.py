@@ -31,7 +31,7 @@ class TrainingStep:
 class Schedule:
     def __init__(self, replay: int = 0, grown: float = 0, offline: bool = False) -> None:
         self.grown = grown
-        self._replay, self._offline = replay, offline
+        self._replay, self.offline = replay, offline
         self._fresh: deque[TrainingStep] = deque()
 
     @property
@@ -47,8 +47,8 @@ class Schedule:
         """For a batch that changed this share of the library."""
         work = share * params.full
         # Early in an offline run the rate is so high that a step on a few rows bends the space.
-        self._offline &= self.owed > params.full / 2
-        if self._offline:
+        self.offline &= self.owed > params.full / 2
+        if self.offline:
             self._replay += round(FRESH * work)
         elif fresh := round(FRESH * work):
             self._fresh.append(TrainingStep(roots, fresh))
@@ -65,7 +65,7 @@ class Schedule:
         """Strikes the next pairs off the debt."""
         owed = self.owed
         left = min(owed / max(params.full, 1), 1)
-        if self._offline:
+        if self.offline:
             rate = max(params.rate * left, LOWEST_OFFLINE_RATE)
         else:
             rate = params.rate * max(left ** (1 / 3), LOWEST_RATE_SHARE)
@@ -80,3 +80,12 @@ class Schedule:
         if not oldest.pairs:
             self._fresh.popleft()
         return TrainingStep(oldest.roots, pairs, rate)
+
+    def take_replay(self, due: int, limit: int, params: Hyperparameters) -> list[tuple[int, float]]:
+        """So many pairs, as the pairs and rates of steps. Only replay may be owed."""
+        steps = []
+        while due:
+            step = self.take(min(due, limit), params)
+            steps.append((step.pairs, step.rate))
+            due -= step.pairs
+        return steps

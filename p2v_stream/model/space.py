@@ -10,7 +10,7 @@ from p2v_stream.library.dates import Dates
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Ids, Status
 from p2v_stream.model._neighbours import neighbourhood
-from p2v_stream.model.tables import Table
+from p2v_stream.model.tables import KernelTable, Table
 from p2v_stream.model.text.links import TextLinks
 from p2v_stream.storage.arrays import Rows, Vectors, finite, in_blocks, unit
 from p2v_stream.storage.store import Store
@@ -52,7 +52,7 @@ class Space:
         directions: Vectors = offsets / np.maximum(lengths, self._shortest)
         return directions
 
-    def around(self, neighbours: Neighbours, rows: Rows, table: Table) -> Vectors:
+    def around(self, neighbours: Neighbours, rows: Rows, table: KernelTable) -> Vectors:
         """The weighted mean direction of each row's neighbours."""
         links, text, dates = neighbours.links, neighbours.text, neighbours.dates
         days, present = dates.days.values, dates.span()[1]

@@ -19,16 +19,18 @@ BLOCK = 1 << 16  # rows
 
 
 class Budget:
-    """Only what the model trains on is counted, since only that is copied."""
+    """Only what the model trains on is counted, since only that is copied.
 
-    def __init__(self, data: TrainingData) -> None:
+    Without `n_shards`, there are as many as keep each within `SHARD_BYTES`.
+    """
+
+    def __init__(self, data: TrainingData, n_shards: int | None = None) -> None:
         self._data, params = data, data.params
         self.uses_links = bool(params.gamma or params.delta)
         self.uses_text = bool(params.alpha or params.beta)
         self.uses_sentences = bool(params.delta)
         # Only ShortWalk takes inputs from beyond a walk's root.
         self.uses_outside_inputs = data.settings.model == "shortwalk"
-        self.longest = max(SHARD_BYTES // BYTES_PER_LONGEST, 1)  # items kept of a hub's list
         vector = 4 * data.tables.paper_v.padded.shape[1]
         self.per_word = self._per_own_row = 2 * vector + BYTES_PER_ROW
         self.per_outside_row = (1 + self.uses_outside_inputs) * vector + BYTES_PER_ROW
@@ -40,13 +42,17 @@ class Budget:
             + self.uses_sentences * BYTES_PER_TOKEN * data.sentences.total
             + self.uses_sentences * BYTES_PER_SENTENCE * len(data.sentence_ends)
         )
+        self.n_shards = n_shards or self.shards_within(SHARD_BYTES)
+        needed = math.ceil(self.of_all_rows / self.n_shards / OWN_SHARE) if n_shards else 0
+        self.shard_bytes = max(needed, SHARD_BYTES)
+        self.longest = max(self.shard_bytes // BYTES_PER_LONGEST, 1)  # items kept of a hub's list
 
-    @property
-    def n_shards(self) -> int:
+    def shards_within(self, size: int) -> int:
+        """The fewest shards of at most so many bytes."""
         n_words = (self.uses_text or self.uses_sentences) * len(self._data.keep)
-        if self.of_all_rows + n_words * self.per_word <= SHARD_BYTES:
+        if self.of_all_rows + n_words * self.per_word <= size:
             return 1
-        return max(math.ceil(self.of_all_rows / (OWN_SHARE * SHARD_BYTES)), 2)
+        return max(math.ceil(self.of_all_rows / (OWN_SHARE * size)), 2)
 
     def of_rows(self, rows: Rows) -> Counts:
         """What each row costs the shard that owns it."""
@@ -62,7 +68,7 @@ class Budget:
 
     def left_by(self, own: Rows) -> int:
         """For outside rows and words."""
-        return SHARD_BYTES - int(self.of_rows(own).sum())
+        return self.shard_bytes - int(self.of_rows(own).sum())
 
     def sentences_kept(self, rows: Rows) -> Weights:
         """The share of each row's sentences that its shard has room for."""

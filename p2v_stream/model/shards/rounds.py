@@ -46,10 +46,7 @@ def train_in_rounds(
 
     n_rounds = min(schedule.owed // (PAIRS_PER_ROW_IN_A_ROUND * budget.n_rows), MOST_ROUNDS)
     for rounds_left in range(max(n_rounds, 1), 0, -1):
-        due, steps = schedule.owed // rounds_left, []
-        while due:
-            step = schedule.take(min(due, limit * budget.n_shards), data.params)
-            steps.append((step.pairs, step.rate))
-            due -= step.pairs
+        due = schedule.owed // rounds_left
+        steps = schedule.take_replay(due, limit * budget.n_shards, data.params)
         for own in partition(data.tables.paper_v.padded, budget, rng):
             yield train(own, steps)
