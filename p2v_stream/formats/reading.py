@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol, cast
 
 from p2v_stream.errors import P2VError
-from p2v_stream.events.delta import Rejection
+from p2v_stream.events.delta import Delta, Rejection, to_delta
 from p2v_stream.events.schema import Event, to_event
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.input_file import STANDARD_INPUT
@@ -25,6 +25,7 @@ class Table(Protocol):
 
 Item = str | os.PathLike[str] | Mapping[str, Any] | Table
 Input = Item | Iterable[Item]
+InputDelta = tuple[Delta, bytes]  # with the message that was read, at least for a rejection
 
 REJECTIONS_SHOWN = 10
 
@@ -49,8 +50,8 @@ class Reading:
         self, source: Input, format: str | None = None, columns: Mapping[str, str] | None = None
     ) -> None:
         self._items = items_of(source)
-        self._files = FileReader(format, columns)
-        self.unread = self._files.unread
+        self.files = FileReader(format, columns)
+        self.unread = self.files.findings.unread
         self.events = self.rejected = 0
         self._first_rejection = ""
         if isinstance(self._items, list | tuple):  # a mistyped name should fail before any work
@@ -61,7 +62,29 @@ class Reading:
     def __iter__(self) -> Iterator[InputEvent]:
         for number, item in enumerate(self._items, 1):
             yield from map(self._validated, self._read(item, f"record {number}"))
-        self._files.check()
+        self.files.check()
+
+    def deltas(self) -> Iterator[InputDelta]:
+        return ((to_delta(entry.event), entry.line) for entry in self)
+
+    @property
+    def paths(self) -> list[Path] | None:
+        """The input, if it is all files and folders, which can be read again."""
+        items = self._items if isinstance(self._items, list | tuple) else [None]
+        if not all(isinstance(item, str | os.PathLike) for item in items):
+            return None
+        paths = [Path(cast(str, item)) for item in items]
+        are_stored = all(one != STANDARD_INPUT and (one.is_file() or one.is_dir()) for one in paths)
+        return paths if are_stored else None
+
+    def count(self, event: Event | Rejection) -> None:
+        if isinstance(event, Rejection):
+            self.rejected += 1
+            self._first_rejection = self._first_rejection or f"{event.place}: {event.reason}"
+            if self.rejected <= REJECTIONS_SHOWN:
+                log.warning("Set aside %s: %s", event.place, event.reason)
+        else:
+            self.events += 1
 
     def check(self) -> None:
         """Raises where there was input and none of it was an event."""
@@ -70,20 +93,14 @@ class Reading:
 
     def _read(self, item: Item, place: str) -> Iterable[RawEvent]:
         if isinstance(item, str | os.PathLike):
-            return self._files.read(Path(item))
+            return self.files.read(Path(item))
         if not isinstance(item, dict) and is_table(item):
-            return self._files.read_table(item)
+            return self.files.read_table(item)
         record = dict(item) if isinstance(item, Mapping) else item
-        if isinstance(self._files.format, JsonFormat):
-            return converted(place, self._files.format.convert, record)
+        if isinstance(self.files.format, JsonFormat):
+            return converted(place, self.files.format.convert, record)
         return [RawEvent(place, record, b"")]
 
     def _validated(self, found: RawEvent) -> InputEvent:
-        if isinstance(event := found.validated(to_event), Rejection):
-            self.rejected += 1
-            self._first_rejection = self._first_rejection or f"{event.place}: {event.reason}"
-            if self.rejected <= REJECTIONS_SHOWN:
-                log.warning("Set aside %s: %s", event.place, event.reason)
-        else:
-            self.events += 1
+        self.count(event := found.validated(to_event))
         return InputEvent(event, found.line)

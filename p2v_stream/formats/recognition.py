@@ -1,7 +1,9 @@
 """From files and folders to what they hold, by whichever format each is in."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from p2v_stream.errors import P2VError
@@ -24,6 +26,20 @@ VAGUEST = 3  # in a folder, a format as vague as this needs its suffix
 log = logging.getLogger(__name__)
 
 
+@dataclass
+class Findings:
+    """What reading has shown, beside the events."""
+
+    files_read: int = 0
+    damage: list[DamagedFile] = field(default_factory=list)
+    unread: dict[str, list[str]] = field(default_factory=dict)  # columns, by file
+
+    def add(self, other: "Findings") -> None:
+        self.files_read += other.files_read
+        self.damage += other.damage
+        self.unread |= other.unread
+
+
 class FileReader:
     """Reads files, folders and tables in any format.
 
@@ -32,51 +48,65 @@ class FileReader:
 
     def __init__(self, format: str | None, columns: Mapping[str, str] | None) -> None:
         self.format = _named(format) if format else None
-        self._columns = checked_columns(columns or {})
-        self._damage: list[DamagedFile] = []
-        self.unread: dict[str, list[str]] = {}  # columns, by file
+        self.columns = checked_columns(columns or {})
+        self.findings = Findings()
 
     def read(self, path: Path) -> Iterator[RawEvent]:
-        is_folder = path != STANDARD_INPUT and path.is_dir()
-        files_read = 0
-        for file in files_in(path) if is_folder else [path]:
-            try:
-                with opened(file, self._columns) as source:
-                    if not (format := self.format or _recognised(source, is_folder)):
-                        if not is_folder:
-                            raise DamagedFile(f"No events were found in {_unknown(source)}")
-                        log.warning("Skipped %s", _unknown(source))
-                        continue
-                    files_read += 1
-                    if isinstance(format, JsonFormat):
-                        yield from read_json(source, format)
-                    else:
-                        yield from format.read(source)
-                    self._note_unread(source)
-            except DamagedFile as error:
-                self._damage.append(error)
-            except OSError as error:
-                self._damage.append(
-                    DamagedFile(f"{file} cannot be read: {error.strerror or error}")
-                )
-        if is_folder and not files_read:
-            self._damage.append(DamagedFile(f"{path} is a folder with no file of papers"))
+        with self.reading(path):
+            for file in files_of(path):
+                yield from self.read_file(file, in_folder=file != path)
+
+    @contextmanager
+    def reading(self, path: Path) -> Iterator[None]:
+        """Around the reading of a path's files."""
+        before = self.findings.files_read
+        yield
+        if _is_folder(path) and self.findings.files_read == before:
+            self.findings.damage.append(DamagedFile(f"{path} is a folder with no file of papers"))
+
+    def read_file(self, file: Path, in_folder: bool) -> Iterator[RawEvent]:
+        try:
+            with opened(file, self.columns) as source:
+                if not (format := self.format or _recognised(source, in_folder)):
+                    if not in_folder:
+                        raise DamagedFile(f"No events were found in {_unknown(source)}")
+                    log.warning("Skipped %s", _unknown(source))
+                    return
+                self.findings.files_read += 1
+                if isinstance(format, JsonFormat):
+                    yield from read_json(source, format)
+                else:
+                    yield from format.read(source)
+                self._note_unread(source)
+        except DamagedFile as error:
+            self.findings.damage.append(error)
+        except OSError as error:
+            cause = error.strerror or error
+            self.findings.damage.append(DamagedFile(f"{file} cannot be read: {cause}"))
 
     def read_table(self, table: object) -> Iterator[RawEvent]:
-        source = NamedInput("the table", self._columns)
+        source = NamedInput("the table", self.columns)
         yield from read_table(table, source)
         self._note_unread(source)
 
     def _note_unread(self, source: NamedInput) -> None:
         if source.unread:
-            self.unread[source.name] = source.unread
+            self.findings.unread[source.name] = source.unread
 
     def check(self) -> None:
-        damage, self._damage = self._damage, []
+        damage, self.findings.damage = self.findings.damage, []
         for error in damage[1:]:
             log.warning("%s", error)
         if damage:
             raise damage[0]
+
+
+def files_of(path: Path) -> Iterable[Path]:
+    return files_in(path) if _is_folder(path) else [path]
+
+
+def _is_folder(path: Path) -> bool:
+    return path != STANDARD_INPUT and path.is_dir()
 
 
 def _named(name: str) -> FileFormat | JsonFormat:
