@@ -105,6 +105,10 @@ class Settings(BaseSettings):
         """These settings, with a library's own where these were left unset."""
         return checked(saved | self.model_dump(exclude_unset=True))
 
+    def without_space(self) -> "Settings":
+        """For opening a library that is about to get a new space."""
+        return checked(self.model_dump(exclude_unset=True, exclude={*SPACE}))
+
 
 def checked(values: dict[str, Any]) -> Settings:
     try:

@@ -19,6 +19,15 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line
 AcceptLoss = Annotated[
     bool, typer.Option("--accept-loss", help="Go on although some events are known to be lost")
 ]
+Ray = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", help="Train on this Ray cluster: HOST:PORT, auto, or local to start one"
+    ),
+]
+Shards = Annotated[
+    int | None, typer.Option(help="With --ray, how many shards (follows the workers' memory)")
+]
 
 KAFKA = ("kafka", "namespace")
 METRICS = ("metrics_port", "metrics_host")

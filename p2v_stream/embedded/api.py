@@ -19,7 +19,10 @@ from p2v_stream.answers.influence.forecast import Forecast, draft_forecasts, for
 from p2v_stream.answers.people.disambiguation import Person, disambiguate
 from p2v_stream.answers.related import Method, Years
 from p2v_stream.answers.vectors import Kind, Named, vectors_of
+from p2v_stream.cluster.connection import cluster_of
 from p2v_stream.embedded.drafts import read_drafts
+from p2v_stream.embedded.ray_training import train_with_ray
+from p2v_stream.embedded.rebuilding import Options, Rebuilt, rebuild
 from p2v_stream.embedded.summary import Summary
 from p2v_stream.embedded.training import Report, train_and_save
 from p2v_stream.errors import P2VError
@@ -34,7 +37,7 @@ from p2v_stream.library.outside import Missing, citations_to_papers, most_cited_
 from p2v_stream.library.recency import boosts
 from p2v_stream.model.feeding import Progress, quietly
 from p2v_stream.model.inference import Drafts
-from p2v_stream.settings import SPACE, Settings, checked, load_settings
+from p2v_stream.settings import load_settings
 from p2v_stream.snapshot.reader import Reader
 from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.state.folder import StateFolder
@@ -92,6 +95,8 @@ class P2V:
         columns: Mapping[str, str] | None = None,
         progress: Progress = quietly,
         accept_loss: bool = False,
+        ray: str | None = None,
+        shards: int | None = None,
     ) -> Report:
         """Adds events to the library, trains on them, and saves.
 
@@ -110,20 +115,78 @@ class P2V:
         accept_loss
             Whether to go on although damage has cost the library events. If not, such a library is
             left untouched.
+        ray
+            With `batch`, a Ray cluster to train on: its head's "host:port", "auto" for the one
+            that this process or machine belongs to, or "local" to start a private one.
+        shards
+            With `ray`, how many shards to train. By default they follow the workers' memory.
 
         Returns
         -------
         Report
             How many `events` were read, and how many records were `rejected`.
         """
-        reading = Reading(source, format, columns)
+        reading, cluster = Reading(source, format, columns), cluster_of(ray, shards)
+        if cluster and not batch:
+            raise P2VError(
+                "Ray trains a library afresh. Add --batch, or keep the space with `p2v rebuild`."
+            )
         with self._training, self._folder.lock():
             self._reader = Reader(self._folder.path, self._settings)  # frees the old snapshots
-            settings = self._without_space() if batch else self._settings
+            settings = (
+                self._settings.without_space()
+                if batch and self._folder.exists()
+                else self._settings
+            )
             state = self._folder.load_to_write(settings, accept_loss)
-            afresh = self._settings if batch else None
-            self._summary = train_and_save(self._folder, state, reading, afresh, progress)
-        return Report(events=reading.events, rejected=reading.rejected)
+            folder, afresh = self._folder, self._settings if batch else None
+            self._summary = summary = (
+                train_with_ray(
+                    folder, state, reading, self._settings, cluster, accept_loss, progress
+                )
+                if cluster
+                else train_and_save(folder, state, reading, afresh, progress)
+            )
+        return Report(events=summary["events"], rejected=summary["rejected"])
+
+    def rebuild(
+        self,
+        *,
+        new_space: bool = False,
+        accept_worse: bool = False,
+        ray: str | None = None,
+        shards: int | None = None,
+        progress: Progress = quietly,
+    ) -> Rebuilt:
+        """Retrains a copy of the library, which then takes its place. A trainer may run meanwhile.
+
+        Parameters
+        ----------
+        new_space
+            Whether to leave the current vector space, as another dimension or model needs.
+        accept_worse
+            Whether to take the result even if it scores worse on held-out links.
+        ray, shards
+            As for `train`. Without `ray`, it trains on this machine.
+        progress
+            As for `train`.
+
+        Returns
+        -------
+        Rebuilt
+            Whether it was `taken`, the library's `space`, and the scores `before` and `after`.
+
+        Examples
+        --------
+        >>> small = P2V("small", threads=1)
+        >>> _ = small.train([{"id": "a", "title": "Black holes"}, {"id": "b", "references": ["a"]}])
+        >>> P2V("small", dimension=16).rebuild(new_space=True)["taken"]
+        True
+        >>> small.vector("a").shape
+        (16,)
+        """
+        options = Options(new_space, accept_worse, cluster_of(ray, shards))
+        return rebuild(self._folder, self._settings, options, progress)
 
     def summary(self) -> Summary:
         """What the last `train` of this instance read, and what came of it.
@@ -570,11 +633,6 @@ class P2V:
 
     def _snapshot(self) -> AbstractContextManager[Snapshot]:
         return self._reader.snapshot()
-
-    def _without_space(self) -> Settings:
-        if not self._folder.exists():
-            return self._settings
-        return checked(self._settings.model_dump(exclude_unset=True, exclude={*SPACE}))
 
 
 def _count(k: int) -> int:

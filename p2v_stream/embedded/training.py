@@ -1,15 +1,16 @@
 """One run of `p2v train`."""
 
-from collections.abc import Iterator
-from typing import TypedDict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypedDict
 
 from p2v_stream.embedded.summary import RunCounter, Summary
 from p2v_stream.errors import P2VError
-from p2v_stream.events.delta import Delta, Rejection, to_delta
+from p2v_stream.events.delta import Delta, Rejection
 from p2v_stream.events.schema import InvalidEvent, parse_event
 from p2v_stream.formats.input_file import DamagedFile
-from p2v_stream.formats.reading import Reading
+from p2v_stream.formats.reading import InputDelta, Reading
 from p2v_stream.model import feeding
+from p2v_stream.model.engine import Engine
 from p2v_stream.model.feeding import Progress
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import State, StateFolder
@@ -32,6 +33,19 @@ class Report(TypedDict):
     rejected: int
 
 
+class Outcome(NamedTuple):
+    """What was read, and why a file could not be read to its end."""
+
+    summary: Summary
+    damage: str | None
+
+    def checked(self) -> Summary:
+        """For when the run has been saved."""
+        if self.damage:
+            raise P2VError(f"{self.damage}. The {self.summary['events']:,} other events are saved.")
+        return self.summary
+
+
 def train_and_save(
     folder: StateFolder,
     state: State,
@@ -40,33 +54,45 @@ def train_and_save(
     progress: Progress,
 ) -> Summary:
     """The caller holds the lock. With `afresh`, all is retrained under those settings."""
-    engine, damage, counter = state.engine, [], RunCounter(state.engine.library)
-
-    def read(run: Run) -> Iterator[Delta]:
-        try:
-            for entry in reading:
-                if isinstance(event := entry.event, Rejection):
-                    run.set_aside(SetAside(event.place, event.reason, entry.line))
-                counter.add(event)
-                yield to_delta(event)
-        except DamagedFile as error:
-            damage.append(error)
-
+    engine, feed = state.engine, feeding.load if afresh else feeding.stream
     with Run(folder, state) as run:
-        (feeding.load if afresh else feeding.stream)(engine, _recorded(read(run), run), progress)
-        run.check_room()
-        if not reading.events:
-            run.keep_rejected()
-            reading.check()
-            if damage:
-                raise damage[0]
+        outcome = read_into(run, engine, reading, reading.deltas(), feed, progress)
         if afresh:
             engine.restart(afresh.over(engine.settings.chosen()))
         feeding.settle(engine, progress)
         run.commit()
-    if damage:
-        raise P2VError(f"{damage[0]}. The {reading.events:,} other events are saved.")
-    return counter.summary(reading)
+    return outcome.checked()
+
+
+def read_into(
+    run: Run,
+    engine: Engine,
+    reading: Reading,
+    deltas: Iterator[InputDelta],
+    feed: Callable[[Engine, Iterator[Delta], Progress], None],
+    progress: Progress,
+) -> Outcome:
+    """Feeds the engine with the reading's deltas. It raises at once if there is no event."""
+    damage, counter = [], RunCounter(engine.library)
+
+    def read() -> Iterator[Delta]:
+        try:
+            for delta, line in deltas:
+                if isinstance(event := delta.event, Rejection):
+                    run.set_aside(SetAside(event.place, event.reason, line))
+                counter.add(event)
+                yield delta
+        except DamagedFile as error:
+            damage.append(error)
+
+    feed(engine, _recorded(read(), run), progress)
+    run.check_room()
+    if not reading.events:
+        run.keep_rejected()
+        reading.check()
+        if damage:
+            raise damage[0]
+    return Outcome(counter.summary(reading), str(damage[0]) if damage else None)
 
 
 def _recorded(deltas: Iterator[Delta], run: Run) -> Iterator[Delta]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from p2v_stream.errors import Damaged, P2VError
@@ -9,6 +10,8 @@ from p2v_stream.state.checkpoint import TRAINED, read_manifest, verify_files
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.rejected import REJECTED
 from p2v_stream.storage.files import sync
+
+CopyFile = Callable[[Path, Path], None]  # into a folder
 
 
 def copy_library(source: StateFolder, target: StateFolder) -> None:
@@ -18,18 +21,24 @@ def copy_library(source: StateFolder, target: StateFolder) -> None:
     with target.lock():
         if target.exists():
             raise P2VError(f"{target.path} already holds a library. Move it away first.")
-        while True:
-            checkpoints, problem = source.numbered("checkpoint"), ""
-            for number, checkpoint in reversed(checkpoints.items()):
-                try:
-                    return _copy(source, number, checkpoint, target)
-                except (Damaged, FileNotFoundError) as error:
-                    problem = problem or str(error)
-            if source.numbered("checkpoint") == checkpoints:  # and otherwise a writer was at work
-                raise P2VError(f"{source.path} has no sound checkpoint. {problem}")
+        copy_newest(source, target, _copy_file)
 
 
-def _copy(source: StateFolder, number: int, checkpoint: Path, target: StateFolder) -> None:
+def copy_newest(source: StateFolder, target: StateFolder, copy_block: CopyFile) -> None:
+    """The caller holds the target's lock."""
+    while True:
+        checkpoints, problem = source.numbered("checkpoint"), ""
+        for number in reversed(checkpoints):
+            try:
+                return _copy(source, number, target, copy_block)
+            except (Damaged, FileNotFoundError) as error:
+                problem = problem or str(error)
+        if source.numbered("checkpoint") == checkpoints:  # and otherwise a writer was at work
+            raise P2VError(f"{source.path} has no sound checkpoint. {problem}")
+
+
+def _copy(source: StateFolder, number: int, target: StateFolder, copy_block: CopyFile) -> None:
+    checkpoint = source.checkpoint(number)
     partial = target.path / f"{checkpoint.name}.partial"
     shutil.rmtree(partial, ignore_errors=True)
     for stale in [*target.numbered("journal").values(), *target.path.glob(TRAINED)]:
@@ -44,7 +53,7 @@ def _copy(source: StateFolder, number: int, checkpoint: Path, target: StateFolde
         target.blocks.mkdir(exist_ok=True)
         for block in manifest.contents.blocks():
             if not (target.blocks / block.name).exists():  # an earlier try may have it
-                _copy_file(source.blocks / block.name, target.blocks)
+                copy_block(source.blocks / block.name, target.blocks)
         verify_files(manifest, partial, target.blocks, always=True)
         sync(target.blocks)
         journals = [path for n, path in source.numbered("journal").items() if n >= number]

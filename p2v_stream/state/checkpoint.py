@@ -33,6 +33,7 @@ class Manifest(_Versioned):
     position: Position
     epoch: int
     library: str = ""
+    rebuild: str = ""
     file_events: int = 0
     deleted_in: int = 0
     journal_start: int = 0  # the bytes of its own journal that it already holds

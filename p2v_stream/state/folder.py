@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,8 +19,10 @@ from p2v_stream.state.journal import Journal
 from p2v_stream.state.reading import OpenLibrary, ReadOnlyFolder
 from p2v_stream.state.room import NoRoom, lacks_room
 from p2v_stream.storage.cache import recall
-from p2v_stream.storage.files import sync
+from p2v_stream.storage.files import link, sync
 from p2v_stream.storage.mapped_store import MappedStore
+
+ABANDONED_SECONDS = 24 * 3600  # after its last save, a working copy can no longer be resumed
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +56,8 @@ class StateFolder(ReadOnlyFolder):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._texts_purged, self.purge_request = 0, path / "purge-requested"
+        self.working_copy = path / "retraining"
+        self.kept_journals = self.working_copy / "arrivals"
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -125,6 +130,7 @@ class StateFolder(ReadOnlyFolder):
             position=state.position,
             epoch=state.epoch,
             library=state.library,
+            rebuild=state.rebuild,
             file_events=state.file_events,
             deleted_in=state.deleted_in,
             journal_start=state.journal_bytes,
@@ -148,6 +154,7 @@ class StateFolder(ReadOnlyFolder):
             sync(self.path)
             before, state.sound, state.newest = state.sound, number, number
             self._prune(before, number)
+            self.discard_working_copy(0 if state.deleted_in >= before else ABANDONED_SECONDS)
             self._remove_unsaved_blocks(state.store)
             purge_indexes()
             self._texts_purged = texts_lost
@@ -172,6 +179,19 @@ class StateFolder(ReadOnlyFolder):
 
     def next_number(self, state: State) -> int:
         return max(state.journal, *self.numbered("checkpoint"), *self.numbered("journal"), 0) + 1
+
+    def keep_for_working_copy(self, journal: Path) -> None:
+        """If there is one, it will need the journal to catch up."""
+        with suppress(FileNotFoundError):
+            link(journal, self.kept_journals)
+
+    def discard_working_copy(self, idle_seconds: float = 0) -> bool:
+        """Unless it is in use, or was until lately. Returns whether there is none now."""
+        with suppress(FileNotFoundError, FolderInUse):
+            if max(time.time() - self.working_copy.stat().st_mtime, 0) >= idle_seconds:
+                with StateFolder(self.working_copy).lock():
+                    shutil.rmtree(self.working_copy, ignore_errors=True)
+        return not self.working_copy.exists()
 
     @contextmanager
     def _undoing_failure(self, state: State, partial: Path) -> Iterator[None]:
@@ -201,4 +221,5 @@ class StateFolder(ReadOnlyFolder):
                 shutil.rmtree(folder.rename(folder.with_suffix(".partial")))
         for number, journal in self.numbered("journal").items():
             if number < (before or latest):
+                self.keep_for_working_copy(journal)
                 journal.unlink()

@@ -3,6 +3,7 @@
 import shutil
 import time
 
+from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import FolderInUse, State, StateFolder
 
@@ -24,6 +25,11 @@ def purge_folder(folder: StateFolder) -> None:
         except FolderInUse:
             time.sleep(0.1)
     shutil.rmtree(folder.cache, ignore_errors=True)
+    if not folder.discard_working_copy():
+        raise P2VError(
+            f"{folder.path} is being retrained, on a copy that may hold deleted text. All else is "
+            "purged. Purge again once that has ended, or stop it."
+        )
 
 
 class PurgeRequests:

@@ -34,6 +34,7 @@ class OpenLibrary:
     journal_bytes: int = 0  # how far that journal has been applied
     home: str | None = None  # tells its folder from a copy, or another that has taken its path
     library: str = ""  # its identity, which a backup shares and a retrain keeps
+    rebuild: str = ""  # the last working copy that it has adopted
     file_events: int = 0  # all that it has had from files
     deleted_in: int = 0  # the last journal that deletes text
     unread: list[str] = field(default_factory=list)  # why journals were not read to their ends
@@ -69,27 +70,35 @@ class ReadOnlyFolder:
     def exists(self) -> bool:
         return bool(self.numbered("checkpoint"))
 
+    @property
+    def newest(self) -> int:
+        """The last checkpoint's number, or 0."""
+        return max(self.numbered("checkpoint"), default=0)
+
     def must_exist(self) -> None:
         if not self.exists():
             raise P2VError(f"{self.path} holds no library. `p2v train FILE --state DIR` makes one.")
 
     def has_outgrown(self, state: OpenLibrary) -> bool:
         """Whether loading again would give newer vectors: those come only with a checkpoint."""
-        newest = max(self.numbered("checkpoint"), default=0)
-        return newest != state.newest or state.home != self.identity()
+        return self.newest != state.newest or state.home != self.identity()
 
     def read(self, settings: Settings) -> OpenLibrary:
         """The saved library, under its own settings where these leave them unset."""
+        state, loss = self._recover(lambda number: self.read_checkpoint(number, settings))
+        if loss:
+            log.warning("%s", loss)
+        return state
+
+    def read_checkpoint(self, number: int, settings: Settings) -> OpenLibrary:
+        """Without the journals that follow it."""
 
         def build(settings: Settings, store: MappedStore) -> OpenLibrary:
             opened = OpenLibrary(Model(settings, store))
             store.stop_saving()
             return opened
 
-        state, loss = self._recover(lambda number: self._open(number, settings, build))
-        if loss:
-            log.warning("%s", loss)
-        return state
+        return self._open(number, settings, build)
 
     def replay(self, state: OpenLibrary) -> Iterator[Changes]:
         """Applies what the journals have gained, at a cost in proportion to that."""
@@ -161,18 +170,21 @@ class ReadOnlyFolder:
         build: Callable[[Settings, MappedStore], Opened],
         is_writer: bool = False,
         verify: bool = False,
+        blocks: Path | None = None,
     ) -> Opened:
-        folder, store = self.checkpoint(number), MappedStore(self.blocks, is_writer)
+        folder, blocks = self.checkpoint(number), blocks or self.blocks
+        store = MappedStore(blocks, is_writer)
         try:
             manifest = read_manifest(folder)
             for name in settings.model_fields_set.intersection(SPACE):
                 if getattr(settings, name) != manifest.settings[name]:
                     raise P2VError(
                         f"{self.path} was trained with {name} {manifest.settings[name]}, not "
-                        f"{getattr(settings, name)}. `p2v train --batch` retrains it with that."
+                        f"{getattr(settings, name)}. `p2v train --batch` retrains it with that, "
+                        "and so does `p2v rebuild --new-space`."
                     )
             settings = settings.over(manifest.settings)
-            is_suspect = verify_files(manifest, folder, self.blocks, verify)
+            is_suspect = verify_files(manifest, folder, blocks, verify)
             if manifest.format == 1:
                 format_1.migrate(folder, settings, store)
             else:
@@ -185,6 +197,7 @@ class ReadOnlyFolder:
         except (ValueError, LookupError, NotFinite) as error:
             raise Damaged(folder, error) from None
         state.position, state.epoch = manifest.position, manifest.epoch
+        state.rebuild = manifest.rebuild
         state.sound = state.newest = state.journal = number
         state.journal_bytes, state.library = (
             manifest.journal_start,

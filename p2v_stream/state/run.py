@@ -22,17 +22,20 @@ class Run:
     """Writes under other names, and renames once its checkpoint is on disk too.
 
     On a full disk it goes on counting, so that it can say how much room the whole run needs.
+    As a context, it removes what it and earlier runs have left unfinished. With a `working` copy
+    it writes there, so that another `Run` can commit what this one has read.
     """
 
-    def __init__(self, folder: StateFolder, state: State) -> None:
+    def __init__(self, folder: StateFolder, state: State, working: Path | None = None) -> None:
         self._folder, self._state = folder, state
         self._journal, self._rejected, self._trained = (
-            folder.path / f"{name}.partial" for name in ("journal", "rejected", "trained")
+            (working or folder.path) / f"{name}.partial"
+            for name in ("journal", "rejected", "trained")
         )
         self.is_journaled = folder.exists()  # the checkpoint before can then stand in for its own
         self._size = 0
         self._failure: OSError | None = None
-        self._has_rejected = False
+        self._has_rejected = bool(working) and self._rejected.exists()
 
     def __enter__(self) -> Self:
         self.__exit__()
@@ -63,6 +66,10 @@ class Run:
             needed = self._size + self._state.store.unsaved_bytes()
             raise NoRoom(self._folder.path, self._failure, needed)
 
+    def sync(self) -> None:
+        for partial in filter(Path.exists, (self._journal, self._rejected)):
+            sync(partial)
+
     def keep_rejected(self) -> None:
         if self._has_rejected and not self._failure:
             self._rejected.replace(self._folder.path / REJECTED)
@@ -71,6 +78,7 @@ class Run:
         """The journal comes before the checkpoint, which is therefore never the only copy."""
         folder, state = self._folder, self._state
         trained = Trained(events=state.file_events, papers=state.engine.library.ids.n_papers)
+        self._trained.unlink(missing_ok=True)
         self._append(self._trained, trained.model_dump_json().encode())
         self.check_room()
         for _ in state.indexes.rebuild():
@@ -92,6 +100,7 @@ class Run:
             raise NoRoom(folder.path, error.cause, error.needed + self._size) from None
         sync(self._trained)
         self._trained.replace(folder.path / TRAINED)
+        folder.discard_working_copy()  # no later save may come to do it
         try:
             folder.purge(state)
         except NoRoom as error:

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,12 @@ def checksum_of(path: Path, holds_floats: bool = False) -> int:
             if holds_floats:
                 finite(np.frombuffer(chunk, np.float32))
     return checksum
+
+
+def link(file: Path, folder: Path) -> None:
+    """Gives the file a name in this folder too, unless it has that already."""
+    with suppress(FileExistsError):
+        (folder / file.name).hardlink_to(file)
 
 
 def sync(path: Path) -> None:

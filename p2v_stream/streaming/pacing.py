@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-SAVING_SHARE = 0.2  # of the time at most, since training waits for a save
+SAVING_SHARE = 0.2  # of the time at most, since a save competes with training
 
 
 class Every:

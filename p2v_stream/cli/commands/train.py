@@ -1,4 +1,4 @@
-"""Files into a library."""
+"""Files into a library, and the retraining of one that is in use."""
 
 import logging
 import time
@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from p2v_stream.cli.inputs import Columns, Format, OptionalInputPaths, column_map
-from p2v_stream.cli.options import AcceptLoss, State, with_settings
+from p2v_stream.cli.options import AcceptLoss, Json, Ray, Shards, State, with_settings
 from p2v_stream.cli.terminal import print_json, progress_bars
 from p2v_stream.embedded.api import P2V
 from p2v_stream.embedded.summary import Summary
@@ -32,6 +32,8 @@ def train(
     ] = False,
     json: Annotated[bool, typer.Option("--json", help="Print the report as JSON")] = False,
     accept_loss: AcceptLoss = False,
+    ray: Ray = None,
+    shards: Shards = None,
 ) -> None:
     """Stream files into a library, new or existing, and report what they held."""
     if not files and not (batch and state.exists()):
@@ -46,6 +48,8 @@ def train(
             columns=column_map(column),
             progress=progress,
             accept_loss=accept_loss,
+            ray=ray,
+            shards=shards,
         )
     summary = library.summary()
     log.info(f"Read {summary['events']:,} events in {time.perf_counter() - started:.1f} s.")
@@ -56,6 +60,40 @@ def train(
             log.info("%s", line)
     if summary["rejected"]:
         log.warning(f"Lines set aside: {summary['rejected']}. See `p2v rejected --state {state}`.")
+
+
+@with_settings(*TRAINING, "threads")
+def rebuild(
+    settings: Settings,
+    state: State,
+    new_space: Annotated[
+        bool, typer.Option("--new-space", help="Leave the space, as for another dimension or model")
+    ] = False,
+    accept_worse: Annotated[
+        bool, typer.Option("--accept-worse", help="Take the result even if it scores worse")
+    ] = False,
+    ray: Ray = None,
+    shards: Shards = None,
+    json: Json = False,
+) -> None:
+    """Retrain a library in the same vector space, while its trainer goes on."""
+    library = P2V(state, **settings.model_dump(exclude_unset=True))
+    with progress_bars() as progress:
+        result = library.rebuild(
+            new_space=new_space,
+            accept_worse=accept_worse,
+            ray=ray,
+            shards=shards,
+            progress=progress,
+        )
+    if json:
+        print_json(result)
+    if not result["taken"]:
+        raise P2VError(
+            "The rebuild scores worse on held-out links, so it was not taken and the library is "
+            "as it was. --accept-worse takes it all the same."
+        )
+    log.info("The rebuild has taken over, in the space %s.", result["space"])
 
 
 def _report(summary: Summary) -> Iterator[str]:
@@ -78,4 +116,4 @@ def _report(summary: Summary) -> Iterator[str]:
     yield from summary["advice"]
 
 
-PANEL, COMMANDS = "On files", (train,)
+PANEL, COMMANDS = "On files", (train, rebuild)

@@ -79,6 +79,9 @@ class TrainerMetrics:
 
     def rolled_back(self) -> None:
         self._rollbacks.inc()
+        self.model_replaced()
+
+    def model_replaced(self) -> None:
         self._drift_sample, self._has_changed = None, True
 
     def measure(self, model: Model, pairs_owed: int) -> None:

@@ -16,6 +16,7 @@ from p2v_stream.settings import Settings
 from p2v_stream.state.folder import FolderInUse, State, StateFolder
 from p2v_stream.state.journal import Batch
 from p2v_stream.state.room import NoRoom
+from p2v_stream.state.working_copy import WorkingCopy
 from p2v_stream.streaming.connections.redis import RedisConnection, RedisFailure
 from p2v_stream.streaming.monitoring.health import Health
 from p2v_stream.streaming.monitoring.topic_monitor import TopicMonitor
@@ -54,8 +55,10 @@ def run_trainer(
             return
         health.home = folder.identity()
         monitor, failed_at = stack.enter_context(closing(TopicMonitor(settings, health))), []
+        following: State | None = None
         while not stop.is_set():
-            state = folder.load_to_write(settings, accept_loss, verify=True)
+            state = following or folder.load_to_write(settings, accept_loss, verify=True)
+            following = None
             if not monitor.wait_for_kafka(stop):
                 return
             reader = DeltaReader(settings, monitor, state.position, accept_loss)
@@ -66,6 +69,9 @@ def run_trainer(
                 with closing(reader):
                     if _wait_for_owner(ownership, is_new_to_topic, health, stop):
                         Trainer(folder, state, reader, redis, ownership, metrics, health).run(stop)
+                if not stop.is_set():
+                    following = _after_rebuild(WorkingCopy(folder), state, settings)
+                    metrics.model_replaced()
             except NotFinite:
                 failed_at.append(state.position)
                 if failed_at.count(state.position) >= MOST_ROLLBACKS:
@@ -75,6 +81,18 @@ def run_trainer(
                 health.phase = "starting"
             del state, ownership
             gc.collect()  # there may not be room for two libraries
+
+
+def _after_rebuild(working: WorkingCopy, state: State, settings: Settings) -> State:
+    """The rebuilt library that is on offer or, if that cannot be used, the one that it has."""
+    try:
+        rebuilt = working.adopt(state, settings)
+    except (P2VError, OSError) as error:
+        log.warning("The rebuild is not taken. %s", error)
+        working.refuse(f"The trainer did not take the rebuild. {error}")
+        return state
+    log.info("Taking over the rebuilt library, in the space %s", rebuilt.model.space)
+    return rebuilt
 
 
 def _wait_for_lock(folder: StateFolder, stack: ExitStack, health: Health, stop: Event) -> bool:
@@ -136,10 +154,12 @@ class Trainer:
         self._publisher = Publisher(source, sink, engine.store)
         self._publishing = PublishingSchedule(self._publisher, settings.snapshot_seconds)
         self._reindexing, self._measuring = Reindexing(state.indexes), Every(1)
+        self._working_copy, self._looking = WorkingCopy(folder), Every(0.5)
         self._waiting: Batch | None = None  # read, but not yet journaled
         self._last_work = 0.0
 
     def run(self, stop: Event) -> None:
+        """Until it is stopped, or a rebuild is ready to take over."""
         n_papers, offset = self._engine.library.ids.n_papers, self._state.position.next_offset
         log.info("Training %d papers, from offset %d", n_papers, offset)
         self._engine.placement.prepare()
@@ -147,6 +167,8 @@ class Trainer:
         self._report_health()
         try:
             while not stop.is_set():
+                if self._is_offered_a_rebuild():
+                    return
                 self._turn()
             self._checkpointer.close(save=True)
         except NoRoom as error:
@@ -200,6 +222,11 @@ class Trainer:
         self._metrics.applied(batch.deltas, published=self._publisher.connected)
         self._forecasting.stale = True
         return self._note_work()
+
+    def _is_offered_a_rebuild(self) -> bool:
+        """Not during a save, which arrivals would have to wait for."""
+        may_look = not self._checkpointer.saving and self._looking.is_due()
+        return may_look and self._working_copy.offered() not in (None, self._state.rebuild)
 
     def _is_calm(self) -> bool:
         return self._publisher.seconds_since_arrival > CALM_SECONDS
