@@ -21,7 +21,9 @@ def main() -> None:
     parser.add_argument("--intents", type=Path, help=f"{folder}, whose lines have an intent")
     parser.add_argument("--exports", type=Path, help="a folder of exports with cited references")
     parser.add_argument("--seed", type=int, default=0, help="for the fault campaign")
-    parser.add_argument("--papers", type=int, default=10_000_000, help="in the largest library")
+    parser.add_argument(
+        "--papers", type=int, help="for largest (10 million) and ray-cost (1 million)"
+    )
     parser.add_argument("--faults", type=int, default=300, help="in the fault campaign")
     options = parser.parse_args()
     calls = {
@@ -33,10 +35,13 @@ def main() -> None:
         "titles": ("titles", "on_subject", options.dated),
         "scale": ("scale", "batch_cost"),
         "footprint": ("footprint", "table"),
-        "largest": ("largest", "largest", options.papers),
+        "largest": ("largest", "largest", options.papers or 10_000_000),
         "page-cache": ("page_cache", "cold_answers"),
         "shards": ("shards", "quality", options.dated),
         "shards-cost": ("shards", "cost", 600_000),
+        "ray": ("cluster_quality", "against_one_process", options.dated),
+        "ray-cost": ("cluster_cost", "two_nodes_over_one", options.papers or 1_000_000),
+        "rebuild": ("cluster_quality", "rebuilds", options.dated),
         "similar": ("neighbours", "similar_at_scale"),
         "restart": ("endurance", "restart"),
         "soak": ("endurance", "soak"),

@@ -12,12 +12,13 @@ from p2v_stream.errors import P2VError
 from p2v_stream.evaluation.comparison import K, compare
 from p2v_stream.model import feeding
 from p2v_stream.model.feeding import Progress
+from p2v_stream.model.model import Model
 from p2v_stream.settings import Settings
 from p2v_stream.state.checkpoint import read_manifest
 from p2v_stream.state.folder import FolderInUse, State, StateFolder
 from p2v_stream.state.working_copy import Job, WorkingCopy
 
-KEPT = 1  # of a paper's old direction. With less, stored vectors lose their papers
+KEPT = 2  # of a paper's old direction. With less, stored vectors lose their papers
 MOST_CATCH_UPS = 10  # a feed may be too fast ever to be caught
 CAUGHT_UP_SECONDS = 1  # what arrives during so short a pass is left to the trainer
 
@@ -63,8 +64,10 @@ def rebuild(
         state, job = _opened(working, key, settings, options)
         if not working.offered():
             _train(working, state, job, options, progress)
+            if not options.new_space:
+                state.engine.align(_current(folder, working, job))
             _catch_up(working, state, job, progress)
-            job.report = dict(_judged(folder, working, state, options))
+            job.report = dict(_judged(_current(folder, working, job), working, options))
             if job.report["taken"]:
                 _catch_up(working, state, job, progress)
                 working.offer(job)
@@ -115,10 +118,16 @@ def _catch_up(working: WorkingCopy, state: State, job: Job, progress: Progress) 
             return
 
 
-def _judged(folder: StateFolder, working: WorkingCopy, state: State, options: Options) -> Rebuilt:
-    settings = Settings(threads=1)
-    before, after = folder.read(settings).model, working.read(settings).model
-    if not (scores := compare(before, after, state.model.settings.seed)):
+def _current(folder: StateFolder, working: WorkingCopy, job: Job) -> Model:
+    """A private copy of the library as it is now."""
+    model = folder.read(Settings(threads=1)).model
+    working.check_space(model.space, job)
+    return model
+
+
+def _judged(before: Model, working: WorkingCopy, options: Options) -> Rebuilt:
+    after = working.read(Settings(threads=1)).model
+    if not (scores := compare(before, after, after.settings.seed)):
         log.warning("Too few papers cite others in the library for the rebuild to be scored.")
         return Rebuilt(taken=True, space=after.space, before=None, after=None)
     log.info(

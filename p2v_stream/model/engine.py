@@ -10,6 +10,7 @@ import numpy as np
 
 from p2v_stream.events.delta import Delta
 from p2v_stream.library.changes import Changes
+from p2v_stream.model.alignment import rotation
 from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.model import Model
 from p2v_stream.model.propagation import KEPT, Propagation, link_texts
@@ -112,6 +113,13 @@ class Engine(Model):
     def train_round_on(self, workers: ShardWorkers, n_shards: int, limit: int) -> Iterator[int]:
         """As `train_in_shards`, but for one round, whose shards train side by side."""
         return self._in_bulk(train_round(self.samplers, self.schedule, workers, n_shards, limit))
+
+    def align(self, onto: Model) -> None:
+        """Rotates every vector, so that the published ones lie nearest to that model's."""
+        matrix = rotation(self, onto)
+        for embedding in (self.papers, self.words):
+            embedding.rotate(matrix)
+        self._recentre()
 
     def _in_bulk(self, shards: Iterator[Counter[str]]) -> Iterator[int]:
         self.papers.expect_writes()

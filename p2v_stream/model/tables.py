@@ -11,7 +11,7 @@ from p2v_stream.storage.arrays import CACHE_LINE, Growing, Rows, Vectors, check_
 from p2v_stream.storage.store import Store
 
 LINE_FLOATS = CACHE_LINE // 4
-ROWS_ADDED_TOGETHER = 4096
+ROWS_IN_A_STEP = 4096
 
 
 class KernelTable(Protocol):
@@ -100,8 +100,8 @@ class Embedding:
     def grow(self, centre: Vectors | float = 0) -> None:
         """Adds a row beside `centre` for each name past the last row."""
         n_rows = len(self._names)
-        for start in range(len(self.v), n_rows, ROWS_ADDED_TOGETHER):
-            stop = min(start + ROWS_ADDED_TOGETHER, n_rows)
+        for start in range(len(self.v), n_rows, ROWS_IN_A_STEP):
+            stop = min(start + ROWS_IN_A_STEP, n_rows)
             self.v.grow(stop)
             self.v.vectors[start:] = centre + self._starting_vectors(range(start, stop))
         self.u.grow(n_rows)
@@ -115,6 +115,13 @@ class Embedding:
     def expect_writes(self) -> None:
         self.v.expect_writes()
         self.u.expect_writes()
+
+    def rotate(self, matrix: Vectors) -> None:
+        self.expect_writes()
+        for table in (self.v, self.u):
+            for start in range(0, len(table), ROWS_IN_A_STEP):
+                some = table.vectors[start : start + ROWS_IN_A_STEP]
+                some[:] = some @ matrix
 
     def check(self) -> None:
         self.v.check(len(self._names))

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from pydantic import BaseModel, Field
 
@@ -99,9 +99,13 @@ class WorkingCopy(StateFolder):
         job.journal, job.journal_bytes = state.journal, state.journal_bytes
         state.home, state.newest, state.journal, state.journal_bytes = own
         if state.unread:
-            self.refuse(reason := f"It cannot catch up with the library. {state.unread[0]}")
-            raise P2VError(reason)
+            self._give_up(f"The rebuild cannot catch up with the library. {state.unread[0]}")
         return n_batches
+
+    def check_space(self, space: str, job: Job) -> None:
+        """Raises unless the library's space is still the one that the job began in."""
+        if space != job.space:
+            self._give_up("The library has been retrained since the rebuild began.")
 
     def adopt(self, current: State, settings: Settings, catch_up: bool = True) -> State:
         """Its last checkpoint as the library's own state, to be saved in place of `current`.
@@ -116,11 +120,10 @@ class WorkingCopy(StateFolder):
         state = self._open(self.newest, settings, State.of, True, blocks=library.blocks)
         state.store.drop(JOB)
         if catch_up:
-            if current.model.space != job.space:
-                raise P2VError("The library has been retrained since it began.")
+            self.check_space(current.model.space, job)
             self.catch_up(state, job)
             if (state.position, state.file_events) != (current.position, current.file_events):
-                raise P2VError("It lacks some of the library's events.")
+                self._give_up("The rebuild lacks some of the library's events.")
         if state.deleted_in:  # which blocks and indexes still hold that text is not known
             state.deleted_in = max(current.journal, 1)
             state.model.library.texts_lost = current.model.library.texts_lost + 1
@@ -140,12 +143,17 @@ class WorkingCopy(StateFolder):
         return None if self._refusal.exists() else _text_of(self._offer)
 
     def refuse(self, reason: str) -> None:
+        """Ends its job for good."""
         with suppress(FileNotFoundError):  # it has been discarded
             (partial := self._refusal.with_suffix(".partial")).write_text(reason)
             partial.replace(self._refusal)
 
     def refusal(self) -> str | None:
         return _text_of(self._refusal)
+
+    def _give_up(self, reason: str) -> NoReturn:
+        self.refuse(reason)
+        raise P2VError(reason)
 
     def _saved_job(self) -> Job | None:
         """None if it has not been saved yet, or cannot go on."""

@@ -160,8 +160,10 @@ def test_a_private_cluster_retrains_and_rebuilds_from_python(tmp_path):
         note = lambda stage, done, total: stages.add(stage)
         report = library.train(PAPERS[300:], batch=True, ray="local", progress=note)
         assert report == {"events": 300, "rejected": 0} and {"Reading", "Training"} < stages
-        space = library.stats()["space"]
-        assert library.rebuild(ray="local", shards=2)["space"] == space
+        space, before = library.stats()["space"], library.vectors().vectors
+        assert library.rebuild(ray="local", shards=4, accept_worse=True)["space"] == space
+        cosines = (before * library.vectors().vectors).sum(axis=1)
+        assert 0.95 < cosines.mean() < 0.9999
     """
     env = os.environ | {"RAY_AUTH_TOKEN": "0" * 64}
     subprocess.run([sys.executable, "-c", program, tmp_path], check=True, timeout=180, env=env)

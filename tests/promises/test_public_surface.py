@@ -14,6 +14,7 @@ from p2v_stream.answers.authors import AuthorResult
 from p2v_stream.answers.influence.forecast import Forecast
 from p2v_stream.answers.people.disambiguation import Person
 from p2v_stream.cli import app
+from p2v_stream.embedded.rebuilding import Rebuilt
 from p2v_stream.embedded.summary import Summary
 from p2v_stream.embedded.training import Report
 from p2v_stream.library.outside import Missing
@@ -37,7 +38,7 @@ def python_api():
                     at = place if given.kind is given.POSITIONAL_OR_KEYWORD else "keyword"
                     need = "required" if given.default is given.empty else "optional"
                     yield f"python {name}.{method} {at} {given.name} {need}"
-    for answer in (Result, AuthorResult, Forecast, Person, Report, Summary, Missing):
+    for answer in (Result, AuthorResult, Forecast, Person, Report, Summary, Missing, Rebuilt):
         yield from (f"answer {answer.__name__} {key}" for key in answer.__annotations__)
 
 

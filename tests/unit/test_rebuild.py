@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -69,6 +70,25 @@ def test_stored_vectors_still_find_their_papers(state):
     assert not np.allclose(before, after, atol=0.01) and topic_agreement(ids, after) > 0.9
     assert np.mean((before @ after.T).argmax(axis=1) == np.arange(len(ids))) > 0.95
     assert held(state) == contents(library_of(PAPERS)) and not (state / "retraining").exists()
+
+
+def test_alignment_undoes_a_rotation(state):
+    engine = StateFolder(state).load(Settings()).engine
+    turn = np.linalg.qr(np.random.default_rng(0).standard_normal((100, 100), np.float32))[0]
+    engine.papers.rotate(turn)
+    engine.words.rotate(turn)
+    engine._recentre()
+    engine.align(original := StateFolder(state).read(Settings()).model)
+    for ours, theirs in zip(
+        engine.samplers.data.tables, original.samplers.data.tables, strict=True
+    ):
+        assert np.allclose(ours.padded, theirs.padded, atol=0.02)
+
+
+def test_a_library_of_format_1_is_rebuilt_whole(tmp_path):
+    state = shutil.copytree(Path(__file__).parents[1] / "promises/format-1", tmp_path / "state")
+    before, space = held(state), P2V(state).stats()["space"]
+    assert rebuild(state)["space"] == space and held(state) == before
 
 
 def test_a_worse_result_is_not_taken_unless_that_is_asked(state):
