@@ -5,8 +5,10 @@ FROM base AS build
 RUN apt-get update && apt-get install -y --no-install-recommends g++ libc6-dev
 WORKDIR /source
 COPY . .
+# Further packages. A KubeRay job needs ray[default].
+ARG ALSO=
 RUN python -m venv /opt/p2v \
-    && /opt/p2v/bin/pip install --no-cache-dir '.[web]' \
+    && /opt/p2v/bin/pip install --no-cache-dir '.[web]' $ALSO \
     && /opt/p2v/bin/pip uninstall --yes pip setuptools
 
 FROM base
