@@ -17,12 +17,9 @@ from p2v_stream.errors import P2VError
 LOCAL, AUTO = "local", "auto"
 CONNECT_SECONDS = 5
 MOST_SHARDS = 100_000
-# Ray reads these when it is imported. Left alone, it tries a dead address for many minutes.
-QUICK_AND_QUIET = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_NUM_REDIS_GET_RETRIES": "2",
-    "RAY_py_gcs_connect_timeout_s": str(CONNECT_SECONDS),
-}
+# Ray reads this when it is imported. Left alone, it tries a dead cluster for many minutes.
+FEW_RETRIES = {"RAY_NUM_REDIS_GET_RETRIES": "3"}
+HTTP2_GREETING, HTTP2_SETTINGS = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", b"\x04"
 ON_LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"  # at 0, on any system
 
 
@@ -48,7 +45,7 @@ def cluster_of(address: str | None, n_shards: int | None) -> Cluster | None:
 def connected(address: str, n_cpus: int) -> Iterator[None]:
     """A private cluster gets `n_cpus`. A connection that this process already has is kept."""
     with ExitStack() as stack:
-        with patch.dict(os.environ, QUICK_AND_QUIET | os.environ):
+        with patch.dict(os.environ, {} if address == LOCAL else FEW_RETRIES | os.environ):
             import ray
 
         if ray.is_initialized():
@@ -108,7 +105,16 @@ def _connect(address: str) -> None:
         )
     try:
         if address != AUTO:
-            socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
+            _greet(host.strip("[]"), int(port))
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, RuntimeError, ValueError) as error:
         raise P2VError(f"The Ray cluster at {address} cannot be reached: {error}") from None
+
+
+def _greet(host: str, port: int) -> None:
+    """Ray is slow to give up on another server, such as a Redis on the port that both like."""
+    with socket.create_connection((host, port), CONNECT_SECONDS) as peer:
+        if os.environ.get("RAY_USE_TLS", "0") == "0":
+            peer.sendall(HTTP2_GREETING)
+            if peer.recv(4, socket.MSG_WAITALL)[3:] != HTTP2_SETTINGS:
+                raise ConnectionError("another kind of server is listening there")

@@ -1,5 +1,6 @@
 """Reads and tokenises each file in a Ray task of its own."""
 
+import gc
 import logging
 from collections.abc import Iterator
 from contextlib import chdir, nullcontext
@@ -75,6 +76,7 @@ def _taken(found: _Batch | _End, reading: Reading) -> Iterator[InputDelta]:
 def _read(
     file: Path, in_folder: bool, format: str | None, columns: dict[str, str], cwd: Path
 ) -> Iterator[_Batch | _End]:
+    gc.set_threshold(100_000)  # events make many small objects, and no cycles
     files, lines = FileReader(format, columns), list[bytes]()
 
     def deltas() -> Iterator[Delta]:

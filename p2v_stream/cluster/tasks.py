@@ -20,12 +20,16 @@ log = logging.getLogger(__name__)
 
 
 def ahead(runs: Iterable[Run], count: int) -> Iterator[Run]:
-    """Starts so many before the first is given, and then one for each that has been used."""
+    """Starts so many at once, and then one for each that has been used."""
     waiting = iter(runs)
     started = deque(islice(waiting, count))
-    while started:
-        yield started.popleft()
-        started.extend(islice(waiting, 1))
+
+    def in_order() -> Iterator[Run]:
+        while started:
+            yield started.popleft()
+            started.extend(islice(waiting, 1))
+
+    return in_order()
 
 
 def result_of(run: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from functools import partial
 
 from p2v_stream.cluster.nodes import Nodes
 from p2v_stream.cluster.workers import RayWorkers
@@ -33,10 +34,7 @@ def train_on_cluster(
     n_shards = count_shards(engine.samplers.data, nodes, n_shards)
     log.info("Training %d shards on %d CPUs", n_shards, nodes.n_cpus)
 
-    def workers() -> RayWorkers:
-        working.save(state)
-        return RayWorkers(nodes, working, job.id)
-
+    workers = partial(_saved_for_workers, working, state, job, nodes)
     if engine.starting and not job.texts_linked:
         engine.placement.prepare()
         done, n_rows = 0, len(engine.library.ids)
@@ -54,6 +52,17 @@ def train_on_cluster(
         for pairs in engine.train_round_on(for_round, n_shards, SLICE):
             progress("Training", min(done := done + pairs, total - 1), total)
     progress("Training", total, total)
+
+
+def index_on_cluster(working: WorkingCopy, state: State, job: Job, nodes: Nodes) -> None:
+    """Builds the readers' indexes, once the vectors are final."""
+    for _ in state.indexes.rebuild(_saved_for_workers(working, state, job, nodes)):
+        state.store.spill()
+
+
+def _saved_for_workers(working: WorkingCopy, state: State, job: Job, nodes: Nodes) -> RayWorkers:
+    working.save(state)
+    return RayWorkers(nodes, working, job.id)
 
 
 def count_shards(data: TrainingData, nodes: Nodes, asked: int | None) -> int:

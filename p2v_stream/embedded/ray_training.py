@@ -34,7 +34,7 @@ def train_with_ray(
     with working.in_use(), connected(cluster.address, settings.threads):
         from p2v_stream.cluster.nodes import checked_nodes
         from p2v_stream.cluster.reading import read_on_cluster
-        from p2v_stream.cluster.training import train_on_cluster
+        from p2v_stream.cluster.training import index_on_cluster, train_on_cluster
 
         nodes = checked_nodes(working.path, reading.paths or [])
         if resumed := working.resume(key, settings):
@@ -53,6 +53,7 @@ def train_with_ray(
             run.sync()
             engine.restart(settings.over(engine.settings.chosen()))
         train_on_cluster(working, state, job, nodes, cluster.n_shards, progress)
+        index_on_cluster(working, state, job, nodes)
         working.save(state)
         del state, resumed
         Run(folder, working.adopt(current, settings, catch_up=False), working.path).commit()

@@ -63,9 +63,8 @@ def rebuild(
     with working.in_use():
         state, job = _opened(working, key, settings, options)
         if not working.offered():
-            _train(working, state, job, options, progress)
-            if not options.new_space:
-                state.engine.align(_current(folder, working, job))
+            if not job.is_trained:
+                _train(folder, working, state, job, options, progress)
             _catch_up(working, state, job, progress)
             job.report = dict(_judged(_current(folder, working, job), working, options))
             if job.report["taken"]:
@@ -91,16 +90,29 @@ def _opened(
 
 
 def _train(
-    working: WorkingCopy, state: State, job: Job, options: Options, progress: Progress
+    folder: StateFolder,
+    working: WorkingCopy,
+    state: State,
+    job: Job,
+    options: Options,
+    progress: Progress,
 ) -> None:
-    if (cluster := options.cluster) and not job.is_trained:
+    def align() -> None:
+        if not options.new_space:
+            state.engine.align(_current(folder, working, job))
+
+    if cluster := options.cluster:
         with connected(cluster.address, state.engine.settings.threads):
             from p2v_stream.cluster.nodes import checked_nodes
-            from p2v_stream.cluster.training import train_on_cluster
+            from p2v_stream.cluster.training import index_on_cluster, train_on_cluster
 
             nodes = checked_nodes(working.path, [])
             train_on_cluster(working, state, job, nodes, cluster.n_shards, progress)
-    feeding.settle(state.engine, progress)
+            align()
+            index_on_cluster(working, state, job, nodes)
+    else:
+        feeding.settle(state.engine, progress)
+        align()
     job.is_trained = True
 
 

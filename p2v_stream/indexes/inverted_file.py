@@ -114,7 +114,11 @@ class InvertedFile:
         self._tail_cells.clear()
 
     def build(
-        self, rows: Rows, get_vectors: Callable[[Rows], Vectors], space: str
+        self,
+        rows: Rows,
+        get_vectors: Callable[[Rows], Vectors],
+        space: str,
+        assign: Callable[[Vectors], Iterator[tuple[Vectors, Rows]]] | None = None,
     ) -> Iterator[None]:
         """Replaces what it holds, and yields after each short step.
 
@@ -126,7 +130,15 @@ class InvertedFile:
             Gives the unit vectors of some of them.
         space
             The id of the vectors' space.
+        assign
+            Given the centroids, it gives the rows' vectors and cells, some at a time. By default
+            that is done here.
         """
+
+        def assign_here(centroids: Vectors) -> Iterator[tuple[Vectors, Rows]]:
+            for places in in_blocks(len(rows), ROWS_PER_STEP):
+                yield (vectors := get_vectors(rows[places])), cells_of(vectors, centroids)
+
         self.clear()
         n_cells, rng = int(len(rows) ** 0.5), np.random.default_rng(0)
         calibration = Calibration(get_vectors(rng.choice(rows, TRIAL_QUERIES)))
@@ -143,11 +155,10 @@ class InvertedFile:
         codes, cells = self._store.scratch(np.int8, dimension), self._store.scratch(np.int32)
         codes.grow(len(rows))
         cells.grow(len(rows))
-        sizes = np.zeros(n_cells, np.int64)
-        for places in in_blocks(len(rows), ROWS_PER_STEP):
-            vectors = get_vectors(rows[places])
-            codes.values[places] = self._encoded(vectors)
-            cells.values[places] = found = cells_of(vectors, centroids)
+        sizes, done = np.zeros(n_cells, np.int64), 0
+        for vectors, found in (assign or assign_here)(centroids):
+            some = slice(done, done := done + len(found))
+            codes.values[some], cells.values[some] = self._encoded(vectors), found
             sizes += np.bincount(found, minlength=n_cells)
             calibration.add(vectors, found)
             yield

@@ -1,15 +1,17 @@
 """Search by cosine: exact in a small library, and through a stored index in a large one."""
 
 from collections.abc import Iterator
+from functools import partial
 from threading import Lock
 
 import numpy as np
 
-from p2v_stream.indexes.cells import ROWS_PER_STEP
+from p2v_stream.indexes.cells import ROWS_PER_STEP, cells_of
 from p2v_stream.indexes.inverted_file import InvertedFile
 from p2v_stream.indexes.paper_matrix import PaperMatrix, searchable
 from p2v_stream.indexes.row_set import RowSet
 from p2v_stream.model.model import Model
+from p2v_stream.model.workers import Workers
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, best, in_blocks
 from p2v_stream.storage.store import Store
 
@@ -103,7 +105,7 @@ class Nearest:
         if index:
             self._update(index, rows)
 
-    def rebuild(self) -> Iterator[None]:
+    def rebuild(self, workers: Workers | None = None) -> Iterator[None]:
         """Builds the index if it is missing or stale, and yields after each short step."""
         space, serving = self._model.space, self._index()
         is_large = self._model.library.ids.n_papers > MOST_FOR_EXACT
@@ -112,14 +114,14 @@ class Nearest:
                 index.clear()
         if is_large and (not serving or self._is_stale(serving)):
             try:
-                for _ in self._replace(serving):
+                for _ in self._replace(serving, workers):
                     yield
                     if self._model.space != space:
                         return
             finally:
                 self._noted_during_build = None
 
-    def _replace(self, serving: InvertedFile | None) -> Iterator[None]:
+    def _replace(self, serving: InvertedFile | None, workers: Workers | None) -> Iterator[None]:
         model, index = self._model, self._indexes[serving is self._indexes[0]]
         self._noted_during_build = changed = RowSet()
         papers = self._store.scratch(np.int32)
@@ -130,7 +132,8 @@ class Nearest:
             yield
         if not len(papers.values):
             return
-        yield from index.build(papers.values, model.published, model.space)
+        assign = partial(_assigned_by, workers, len(model.library.ids)) if workers else None
+        yield from index.build(papers.values, model.published, model.space, assign)
         if serving:
             serving.clear()
         self._noted, self._noted_during_build = changed, None
@@ -168,3 +171,16 @@ class Nearest:
         for places in in_blocks(len(rows), ROWS_PER_STEP):
             cosines[places] = self._model.published(rows[places]) @ query
         return cosines
+
+
+def _assigned_by(
+    workers: Workers, n_rows: int, centroids: Vectors
+) -> Iterator[tuple[Vectors, Rows]]:
+    for _, (vectors, cells) in workers.over_rows(_assigned, n_rows, ROWS_PER_STEP, centroids):
+        if len(cells):
+            yield vectors, cells
+
+
+def _assigned(model: Model, rows: Rows, centroids: Vectors) -> tuple[Vectors, Rows]:
+    vectors = model.published(searchable(model, rows))
+    return vectors, cells_of(vectors, centroids)

@@ -8,6 +8,7 @@ from p2v_stream.indexes.citations import DecayedCitations
 from p2v_stream.indexes.nearest import Nearest
 from p2v_stream.library.changes import Changes
 from p2v_stream.model.model import Model
+from p2v_stream.model.workers import Workers
 from p2v_stream.storage.store import Store
 
 
@@ -57,11 +58,12 @@ class StoredIndexes:
         self.nearest.catch_up()
         self.citations.catch_up()
 
-    def rebuild(self) -> Iterator[None]:
+    def rebuild(self, workers: Workers | None = None) -> Iterator[None]:
         """Builds again whichever index is missing or stale, and yields after each short step.
 
         Between steps the model may change, and the indexes may be caught up, saved and read. A
-        rebuild that is given up does no harm, but only one may be under way.
+        rebuild that is given up does no harm, but only one may be under way. With `workers`,
+        which do most of it, the model must not change.
         """
         yield from self.citations.rebuild()
-        yield from self.nearest.rebuild()
+        yield from self.nearest.rebuild(workers)

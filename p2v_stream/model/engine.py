@@ -100,6 +100,7 @@ class Engine(Model):
         Call it only if `owes_bulk`, and change nothing until the last shard is done.
         """
         seed = self._random.getrandbits(63)
+        self.expect_writes()
         return self._in_bulk(train_in_rounds(self.samplers, self.schedule, limit, seed))
 
     def propagate_on(self, workers: Workers) -> None:
@@ -112,7 +113,7 @@ class Engine(Model):
 
     def train_round_on(self, workers: ShardWorkers, n_shards: int, limit: int) -> Iterator[int]:
         """As `train_in_shards`, but for one round, whose shards train side by side."""
-        return self._in_bulk(train_round(self.samplers, self.schedule, workers, n_shards, limit))
+        return self._in_bulk(train_round(self, self.schedule, workers, n_shards, limit))
 
     def align(self, onto: Model) -> None:
         """Rotates every vector, so that the published ones lie nearest to that model's."""
@@ -122,8 +123,6 @@ class Engine(Model):
         self._recentre()
 
     def _in_bulk(self, shards: Iterator[Counter[str]]) -> Iterator[int]:
-        self.papers.expect_writes()
-        self.words.expect_writes()
         owed = self.schedule.owed
         for pairs in shards:
             self.store.spill()

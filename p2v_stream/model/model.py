@@ -90,6 +90,11 @@ class Model:
             "provisional": self.provisional,
         }
 
+    def expect_writes(self) -> None:
+        """Comes before most vectors are written."""
+        self.papers.expect_writes()
+        self.words.expect_writes()
+
     def check(self) -> None:
         """Reads it all, and raises ValueError where native code could be led out of bounds."""
         for part in (self.library, self.papers, self.words, self.placement, self.samplers):

@@ -18,13 +18,16 @@ class Workers(Protocol):
         """Each block of rows in order, with `task(model, rows, *shared)`."""
 
 
-class ShardWorkers(Protocol):
+class ShardWorkers(Workers, Protocol):
     """All their tasks see the model as it was before the first result."""
 
     def map(
         self, task: Callable[..., Result], parts: Iterable[object], memory: int
     ) -> Iterator[Result]:
-        """`task(model, part)` for each part, in order. Each may need so many bytes."""
+        """`task(model, part)` for each part, in order. The first begin at once.
+
+        Each may need `memory` bytes.
+        """
 
 
 class ThisProcess:

@@ -140,13 +140,12 @@ def test_a_worker_with_another_version_is_named(cluster, tmp_path):
     assert [*tmp_path.glob("s/*")] == [tmp_path / "s/lock"]
 
 
-@pytest.mark.parametrize("is_listening", [False, True])
-def test_an_address_with_no_cluster_is_an_error(cluster, files, tmp_path, is_listening):
-    with socket.create_server(("127.0.0.1", 0)) as other:
-        address = f"127.0.0.1:{other.getsockname()[1] if is_listening else free_ports(1)[0]}"
-        command = "train", files, "--state", tmp_path, "--batch", "--ray", address
-        error = p2v(*command, env=cluster.env, ok=False).stderr
-    assert f"The Ray cluster at {address} cannot be reached" in error
+def test_an_address_with_no_cluster_is_an_error(tmp_path):
+    with socketserver.TCPServer(("127.0.0.1", 0), socketserver.BaseRequestHandler) as other:
+        Thread(target=other.handle_request, daemon=True).start()
+        for port in (free_ports(1)[0], other.server_address[1]):
+            with pytest.raises(P2VError, match=f"cluster at 127.0.0.1:{port} cannot be reached"):
+                P2V(tmp_path).train(PAPERS[:3], batch=True, ray=f"127.0.0.1:{port}")
 
 
 def test_a_private_cluster_retrains_and_rebuilds_from_python(tmp_path):

@@ -13,6 +13,7 @@ from p2v_stream.library.ids import Status
 from p2v_stream.library.recency import recent_citations
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
+from p2v_stream.model.workers import ThisProcess
 from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import as_rows, best
@@ -230,3 +231,11 @@ def test_citations_follow_links_and_the_present(engine, store, indexes):
     assert list(indexes.citations.rebuild()) and not list(indexes.citations.rebuild())
     assert store.array("citation-days", np.int32).values[most_cited] == indexes.citations.present
     assert_citations_are_current(engine, indexes)
+
+
+def test_workers_build_the_same_index(engine, tmp_path):
+    stores = [SavedStore(tmp_path), SavedStore(tmp_path)]
+    for store, workers in zip(stores, (None, ThisProcess(engine)), strict=True):
+        list(StoredIndexes(engine, store).rebuild(workers))
+    here, there = (inverted_file.InvertedFile(store, "nearest-a").sample(600) for store in stores)
+    assert len(here[0]) == 600 and all(map(np.array_equal, here, there))

@@ -12,11 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from p2v_stream.model.model import Model
-from p2v_stream.model.sampling import Samplers
 from p2v_stream.model.schedule import Schedule
 from p2v_stream.model.shards.budget import Budget
 from p2v_stream.model.shards.copying import ShardCopier
-from p2v_stream.model.shards.partition import partition
+from p2v_stream.model.shards.partition import LABELLED_TOGETHER, Labels, nearest, partition
 from p2v_stream.model.shards.shard import Shard, train_shard
 from p2v_stream.model.workers import ShardWorkers
 from p2v_stream.storage.arrays import Rows, Vectors
@@ -46,20 +45,27 @@ class Update(NamedTuple):
 
 
 def train_round(
-    samplers: Samplers, schedule: Schedule, workers: ShardWorkers, n_shards: int, limit: int
+    model: Model, schedule: Schedule, workers: ShardWorkers, n_shards: int, limit: int
 ) -> Iterator[Counter[str]]:
     """Takes the schedule's next steps, and gives each shard's pairs once it is merged.
 
     The result depends on the library and its seed alone, so a round can be run again.
     """
-    data, budget = samplers.data, Budget(samplers.data, n_shards)
+    data, budget = model.samplers.data, Budget(model.samplers.data, n_shards)
     rng, full = np.random.default_rng([data.settings.seed, schedule.owed]), max(data.params.full, 1)
     n_rounds = min(full // (PAIRS_PER_ROW_IN_A_ROUND * max(budget.n_rows, 1)), MOST_ROUNDS)
     due = math.ceil(full / max(n_rounds, 2)) if n_shards > 1 else full
     steps = schedule.take_replay(min(due, schedule.owed), limit * n_shards, data.params)
-    owned = partition(data.tables.paper_v.padded, budget, rng) if budget.n_rows else ()
+
+    def label(*clusters: Vectors) -> Labels:
+        found = workers.over_rows(_labels, budget.n_rows, LABELLED_TOGETHER, *clusters)
+        return np.concatenate([labels for _, labels in found])
+
+    owned = partition(data.tables.paper_v.padded, budget, rng, label) if budget.n_rows else ()
     assignments = (Assignment(own, n_shards, steps, int(rng.integers(1 << 63))) for own in owned)
-    for update in workers.map(train_assignment, assignments, budget.shard_bytes):
+    updates = workers.map(train_assignment, assignments, budget.shard_bytes)
+    model.expect_writes()  # while the first shards train
+    for update in updates:
         for table, vectors in zip(data.tables[:2], update.papers, strict=True):
             table.padded[update.own] = vectors
         for table, moves in zip(data.tables[2:], update.word_moves, strict=True):
@@ -80,6 +86,10 @@ def train_assignment(model: Model, assignment: Assignment) -> Update:
             copy.padded[some] *= shares[some, None]
     papers = [copy.padded[: len(own)] for copy in tables[:2]]
     return Update(own, papers, shard.words, [copy.padded for copy in tables[2:]], pairs)
+
+
+def _labels(model: Model, rows: Rows, centroids: Vectors, centre: Vectors) -> Labels:
+    return nearest(model.papers.v.padded[rows], centroids, centre)
 
 
 def _uses(shard: Shard) -> Rows:

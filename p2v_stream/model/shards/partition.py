@@ -1,6 +1,7 @@
 """Groups rows whose vectors are alike, so that most links stay within a shard."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 
@@ -17,42 +18,51 @@ MOST_SAMPLED = 1 << 15
 ITERATIONS = 8
 LABELLED_TOGETHER = 2048
 
+Labels = NDArray[np.uint16]
 
-def partition(vectors: Vectors, budget: Budget, rng: np.random.Generator) -> Iterator[Rows]:
+
+def partition(
+    vectors: Vectors,
+    budget: Budget,
+    rng: np.random.Generator,
+    label: Callable[[Vectors, Vectors], Labels] | None = None,
+) -> Iterator[Rows]:
     """Each shard's own rows, ascending. It takes two bytes of memory a row.
 
     The rows are clustered by k-means, and the clusters, in no order, are cut into parts of equal
     cost. So a shard holds several subjects. With one alone its negatives would all be of that
     subject, and training would wear away what the subject's papers have in common.
 
-    All vectors are read before the first shard is given.
+    All vectors are read before the first shard is given. `label` may do that elsewhere: it stands
+    for `nearest`, with these vectors.
     """
     n_clusters = min(CLUSTERS_PER_SHARD * budget.n_shards, MOST_CLUSTERS, len(vectors))
-    pieces = _numbered(_by_cluster(_labels(vectors, n_clusters, rng), n_clusters), budget)
+    labels = (label or partial(nearest, vectors))(*_clusters(vectors, n_clusters, rng))
+    pieces = _numbered(_by_cluster(labels, n_clusters), budget)
     for _, of_shard in groupby(pieces, itemgetter(0)):
         yield np.sort(np.concatenate([rows for _, rows in of_shard]))
 
 
-def _labels(vectors: Vectors, n_clusters: int, rng: np.random.Generator) -> NDArray[np.uint16]:
+def _clusters(
+    vectors: Vectors, n_clusters: int, rng: np.random.Generator
+) -> tuple[Vectors, Vectors]:
+    """Their centroids, as directions from the centre, and that centre."""
     size = min(SAMPLED_PER_CLUSTER * n_clusters, MOST_SAMPLED)
     sample = vectors[np.sort(rng.integers(len(vectors), size=size))]
     centre = sample.mean(axis=0)
-    centroids = _k_means(unit(sample - centre), n_clusters, rng)
-    return _nearest(vectors, centroids, centre)
+    return _k_means(unit(sample - centre), n_clusters, rng), centre
 
 
 def _k_means(points: Vectors, n_clusters: int, rng: np.random.Generator) -> Vectors:
     centroids = points[rng.choice(len(points), n_clusters, replace=False)]
     for _ in range(ITERATIONS):
-        labels = _nearest(points, centroids)
+        labels = nearest(points, centroids)
         sums = [np.bincount(labels, column, n_clusters) for column in points.T]
         centroids = unit(np.array(sums, np.float32).T)
     return centroids
 
 
-def _nearest(
-    vectors: Vectors, centroids: Vectors, centre: Vectors | float = 0
-) -> NDArray[np.uint16]:
+def nearest(vectors: Vectors, centroids: Vectors, centre: Vectors | float = 0) -> Labels:
     labels = np.empty(len(vectors), np.uint16)
     for start in range(0, len(vectors), LABELLED_TOGETHER):
         some = slice(start, start + LABELLED_TOGETHER)
@@ -60,7 +70,7 @@ def _nearest(
     return labels
 
 
-def _by_cluster(labels: NDArray[np.uint16], n_clusters: int) -> Iterator[Rows]:
+def _by_cluster(labels: Labels, n_clusters: int) -> Iterator[Rows]:
     for cluster in range(n_clusters):
         for start in range(0, len(labels), 4 * BLOCK):
             yield as_rows(start + np.flatnonzero(labels[start : start + 4 * BLOCK] == cluster))
