@@ -42,6 +42,7 @@ def main() -> None:
         "ray": ("cluster_quality", "against_one_process", options.dated),
         "ray-cost": ("cluster_cost", "two_nodes_over_one", options.papers or 1_000_000),
         "rebuild": ("cluster_quality", "rebuilds", options.dated),
+        "rebuild-live": ("services", "during_a_rebuild"),
         "similar": ("neighbours", "similar_at_scale"),
         "restart": ("endurance", "restart"),
         "soak": ("endurance", "soak"),

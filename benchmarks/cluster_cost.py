@@ -21,6 +21,7 @@ import numpy as np
 from benchmarks.libraries import CACHE, generated_file
 from benchmarks.processes import bytes_in
 from p2v_stream import P2V
+from p2v_stream.cluster import workers
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.shards.exchange import Assignment, train_assignment
 from p2v_stream.settings import Settings
@@ -59,9 +60,8 @@ def _run(files: Path, state: Path, n_nodes: int) -> tuple[dict, dict[str, object
         return lambda *given: (method(*given), ending(stage))[0]
 
     with ray_cluster(n_nodes, pinned=True) as cluster:
-        os.environ.update(cluster.variables)
+        cluster.join()
         os.sched_setaffinity(0, {0})
-        from p2v_stream.cluster import workers  # Ray reads the variables when it is imported
 
         def measured(run: object, get: Callable[..., Any] = workers.result_of) -> object:
             if hasattr(update := get(run), "word_moves"):

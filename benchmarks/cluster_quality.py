@@ -1,6 +1,5 @@
 """What training on Ray, and a rebuild, do to a real library's vectors."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -69,7 +68,7 @@ def against_one_process(file: Path) -> Iterator[dict[str, object]]:
     """Means over a few seeds, on a real cluster of two nodes."""
     timeline, scores = Timeline(file), []
     with ray_cluster(n_nodes=2) as cluster:
-        os.environ.update(cluster.variables)
+        cluster.join()
         for options in ({}, {"ray": cluster.address, "shards": SHARDS}):
             scores.append(np.mean([_scores(timeline, seed, options) for seed in range(SEEDS)], 0))
     names = "precision@10", "first vectors", "precision@10 after a year", "first vectors after it"
@@ -94,7 +93,7 @@ def rebuilds(file: Path) -> Iterator[dict[str, object]]:
     """The library's last year was streamed in. Every stored vector is looked up."""
     timeline = Timeline(file)
     with tempfile.TemporaryDirectory() as scratch, ray_cluster(n_nodes=2) as cluster:
-        os.environ.update(cluster.variables)
+        cluster.join()
         library = P2V(streamed := Path(scratch, "streamed"), threads=1)
         library.train(timeline.past[: timeline.last_year])
         timeline.stream_last_year(library)

@@ -17,7 +17,7 @@ from benchmarks.libraries import generated
 from tests.services.deployment import Deployment, Service, eventually, local_stack
 
 LIBRARY, BURST = 30_000, 15_000
-SECONDS = 30
+SECONDS, REBUILD_RATE = 30, 20
 # The same two hops through Kafka, with no work done on the way.
 RELAY = """
 import sys, kafka, redis
@@ -53,6 +53,22 @@ def latency_and_intake() -> list[dict[str, object]]:
         with _running(servers) as (deployment, trainer, later):
             results.append(_burst(deployment, trainer, later[:BURST]))
     return results
+
+
+def during_a_rebuild() -> list[dict[str, object]]:
+    """The rebuild has one thread, and shares the two cores. It takes over within the time."""
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        local_stack(Path(scratch)) as servers,
+        _running(servers) as (deployment, trainer, later),
+    ):
+        count = REBUILD_RATE * SECONDS
+        calm = latencies(deployment, later[:count], REBUILD_RATE)
+        flags = "--state", deployment.state, "--threads", 1, "--accept-worse"
+        rebuild = deployment.start("rebuild", *flags)
+        beside = latencies(deployment, later[count : 3 * count], REBUILD_RATE)
+        assert rebuild.poll() == 0 and "Taking over" in trainer.log()
+    return [{"rebuild": "no", **_percentiles(calm)}, {"rebuild": "yes", **_percentiles(beside)}]
 
 
 @contextmanager

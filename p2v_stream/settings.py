@@ -99,7 +99,10 @@ class Settings(BaseSettings):
 
     def chosen(self) -> dict[str, Any]:
         """What a library remembers: its space, and the training settings that were set."""
-        return self.model_dump(include=self.model_fields_set.intersection(TRAINING) | {*SPACE})
+        return self.model_dump(include={*self.given_for_training(), *SPACE})
+
+    def given_for_training(self) -> dict[str, Any]:
+        return self.model_dump(include=self.model_fields_set.intersection(TRAINING))
 
     def over(self, saved: dict[str, Any]) -> "Settings":
         """These settings, with a library's own where these were left unset."""

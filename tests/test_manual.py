@@ -41,7 +41,7 @@ def among_examples(examples, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
 def test_the_commands_run(page, among_examples):
     for words in commands(page):
-        if words[0] in NEED_SERVERS:
+        if words[0] in NEED_SERVERS or "--ray" in words:
             command = typer.main.get_command(app)
             while words and words[0] in getattr(command, "commands", ()):
                 command = command.commands[words.pop(0)]

@@ -1,7 +1,7 @@
 """What the cluster's nodes have, and whether they can do the work."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -36,7 +36,7 @@ def release() -> str:
     return f"{version('p2v-stream')} (code {checksum:08x})"
 
 
-def checked_nodes(folder: Path, inputs: list[Path]) -> Nodes:
+def checked_nodes(folder: Path, inputs: Sequence[Path]) -> Nodes:
     """Raises unless every node has this release, and sees what this process writes in `folder`."""
     known = ray.nodes()  # type: ignore[no-untyped-call]
     nodes = [node for node in known if node["Alive"] and node["Resources"].get("CPU", 0) >= 1]

@@ -2,11 +2,18 @@
 
 import logging
 import math
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
-from p2v_stream.cluster.nodes import Nodes
+from p2v_stream.cluster.connection import connected
+from p2v_stream.cluster.nodes import Nodes, checked_nodes
+from p2v_stream.cluster.reading import read_on_cluster
+from p2v_stream.cluster.request import Cluster
 from p2v_stream.cluster.workers import RayWorkers
 from p2v_stream.errors import P2VError
+from p2v_stream.formats.reading import InputDelta, Reading
 from p2v_stream.model.feeding import SLICE, Progress
 from p2v_stream.model.objectives import TrainingData
 from p2v_stream.model.propagation import link_texts
@@ -21,48 +28,61 @@ FEWEST_ROWS = 250  # in a shard that is made only to keep a CPU busy
 log = logging.getLogger(__name__)
 
 
-def train_on_cluster(
-    working: WorkingCopy,
-    state: State,
-    job: Job,
-    nodes: Nodes,
-    n_shards: int | None,
-    progress: Progress,
-) -> None:
-    """Pays all that the engine owes since its start, from whichever stage it has reached."""
-    engine = state.engine
-    n_shards = count_shards(engine.samplers.data, nodes, n_shards)
-    log.info("Training %d shards on %d CPUs", n_shards, nodes.n_cpus)
+@dataclass(frozen=True)
+class Driver:
+    """This process's side of a job on a cluster."""
 
-    workers = partial(_saved_for_workers, working, state, job, nodes)
-    if engine.starting and not job.texts_linked:
-        engine.placement.prepare()
-        done, n_rows = 0, len(engine.library.ids)
-        for count in link_texts(engine, workers()):
-            engine.store.spill()
-            progress("Linking texts", done := done + count, n_rows)
-        job.texts_linked = True
-    total = max(engine.samplers.params.full, 1)
-    if engine.starting:
-        progress("Training", 0, total)
-        engine.propagate_on(workers())
-    while owed := engine.schedule.owed:
-        for_round, done = workers(), total - owed
-        log.info("Saved, with %d%% of the pairs trained", 100 * done // total)
-        for pairs in engine.train_round_on(for_round, n_shards, SLICE):
-            progress("Training", min(done := done + pairs, total - 1), total)
-    progress("Training", total, total)
+    working: WorkingCopy
+    nodes: Nodes
+    n_shards: int | None
+
+    def read(self, reading: Reading) -> Iterator[InputDelta]:
+        if reading.paths and self.nodes.see_inputs:
+            return read_on_cluster(reading, self.nodes.n_cpus)
+        if reading.paths:
+            log.warning("Not every Ray node sees the files, so this process reads them.")
+        return reading.deltas()
+
+    def train(self, state: State, job: Job, progress: Progress) -> None:
+        """Pays all that the engine owes since its start, from whichever stage it has reached."""
+        engine = state.engine
+        n_shards = count_shards(engine.samplers.data, self.nodes, self.n_shards)
+        log.info("Training %d shards on %d CPUs", n_shards, self.nodes.n_cpus)
+        if engine.starting and not job.texts_linked:
+            engine.placement.prepare()
+            done, n_rows = 0, len(engine.library.ids)
+            for count in link_texts(engine, self._workers(state, job)):
+                engine.store.spill()
+                progress("Linking texts", done := done + count, n_rows)
+            job.texts_linked = True
+        total = max(engine.samplers.params.full, 1)
+        if engine.starting:
+            progress("Training", 0, total)
+            engine.propagate_on(self._workers(state, job))
+        while owed := engine.schedule.owed:
+            workers, done = self._workers(state, job), total - owed
+            log.info("Saved, with %d%% of the pairs trained", 100 * done // total)
+            for pairs in engine.train_round_on(workers, n_shards, SLICE):
+                progress("Training", min(done := done + pairs, total - 1), total)
+        progress("Training", total, total)
+
+    def index(self, state: State, job: Job) -> None:
+        """Builds the readers' indexes, once the vectors are final."""
+        for _ in state.indexes.rebuild(self._workers(state, job)):
+            state.store.spill()
+
+    def _workers(self, state: State, job: Job) -> RayWorkers:
+        self.working.save(state)
+        return RayWorkers(self.nodes, self.working, job.id)
 
 
-def index_on_cluster(working: WorkingCopy, state: State, job: Job, nodes: Nodes) -> None:
-    """Builds the readers' indexes, once the vectors are final."""
-    for _ in state.indexes.rebuild(_saved_for_workers(working, state, job, nodes)):
-        state.store.spill()
-
-
-def _saved_for_workers(working: WorkingCopy, state: State, job: Job, nodes: Nodes) -> RayWorkers:
-    working.save(state)
-    return RayWorkers(nodes, working, job.id)
+@contextmanager
+def driving(
+    cluster: Cluster, working: WorkingCopy, local_cpus: int, inputs: Sequence[Path] = ()
+) -> Iterator[Driver]:
+    """Connects, and checks the nodes. The caller holds the working copy's lock."""
+    with connected(cluster.address, local_cpus):
+        yield Driver(working, checked_nodes(working.path, inputs), cluster.n_shards)
 
 
 def count_shards(data: TrainingData, nodes: Nodes, asked: int | None) -> int:

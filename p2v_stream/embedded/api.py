@@ -19,7 +19,7 @@ from p2v_stream.answers.influence.forecast import Forecast, draft_forecasts, for
 from p2v_stream.answers.people.disambiguation import Person, disambiguate
 from p2v_stream.answers.related import Method, Years
 from p2v_stream.answers.vectors import Kind, Named, vectors_of
-from p2v_stream.cluster.connection import cluster_of
+from p2v_stream.cluster.request import cluster_of
 from p2v_stream.embedded.drafts import read_drafts
 from p2v_stream.embedded.ray_training import train_with_ray
 from p2v_stream.embedded.rebuilding import Options, Rebuilt, rebuild

@@ -2,10 +2,9 @@
 
 import hashlib
 import json
-import logging
 import uuid
 
-from p2v_stream.cluster.connection import Cluster, connected
+from p2v_stream.cluster.request import Cluster
 from p2v_stream.embedded.summary import Summary
 from p2v_stream.embedded.training import Outcome, read_into
 from p2v_stream.formats.reading import Reading
@@ -16,8 +15,6 @@ from p2v_stream.settings import Settings
 from p2v_stream.state.folder import State, StateFolder
 from p2v_stream.state.run import Run
 from p2v_stream.state.working_copy import WorkingCopy
-
-log = logging.getLogger(__name__)
 
 
 def train_with_ray(
@@ -30,30 +27,23 @@ def train_with_ray(
     progress: Progress,
 ) -> Summary:
     """The caller holds the lock. The library stays `current` until the very end."""
-    working, key = WorkingCopy(folder), _key(folder, current, reading, settings)
-    with working.in_use(), connected(cluster.address, settings.threads):
-        from p2v_stream.cluster.nodes import checked_nodes
-        from p2v_stream.cluster.reading import read_on_cluster
-        from p2v_stream.cluster.training import index_on_cluster, train_on_cluster
+    from p2v_stream.cluster.training import driving  # Ray is an extra
 
-        nodes = checked_nodes(working.path, reading.paths or [])
+    working, key = WorkingCopy(folder), _key(folder, current, reading, settings)
+    inputs = reading.paths or ()
+    with working.in_use(), driving(cluster, working, settings.threads, inputs) as driver:
         if resumed := working.resume(key, settings):
             state, job = resumed
         else:
             opening = settings.without_space() if folder.exists() else settings
             state, job = working.fork(key, opening, accept_loss)
-            if reading.paths and nodes.see_inputs:
-                deltas = read_on_cluster(reading, nodes.n_cpus)
-            else:
-                if reading.paths:
-                    log.warning("Not every Ray node sees the files, so this process reads them.")
-                deltas = reading.deltas()
-            run, engine = Run(folder, state, working.path), state.engine
-            job.report = read_into(run, engine, reading, deltas, feeding.load, progress)._asdict()
+            run, deltas = Run(folder, state, working.path), driver.read(reading)
+            outcome = read_into(run, state.engine, reading, deltas, feeding.load, progress)
+            job.report = outcome._asdict()
             run.sync()
-            engine.restart(settings.over(engine.settings.chosen()))
-        train_on_cluster(working, state, job, nodes, cluster.n_shards, progress)
-        index_on_cluster(working, state, job, nodes)
+            state.engine.restart(settings.over(state.engine.settings.chosen()))
+        driver.train(state, job, progress)
+        driver.index(state, job)
         working.save(state)
         del state, resumed
         Run(folder, working.adopt(current, settings, catch_up=False), working.path).commit()
@@ -68,6 +58,6 @@ def _key(folder: StateFolder, current: State, reading: Reading, settings: Settin
     files = [(str(file.absolute()), facts.st_size, facts.st_mtime_ns) for file, facts in found]
     format = reading.files.format and reading.files.format.name
     library = folder.identity(), current.newest, current.journal, current.journal_bytes
-    asked = settings.chosen(), sorted(settings.model_fields_set & settings.chosen().keys())
+    asked = settings.given_for_training()
     facts = json.dumps([files, format, reading.files.columns, library, asked], sort_keys=True)
     return hashlib.sha256(facts.encode()).hexdigest()

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import TypedDict
 
-from p2v_stream.cluster.connection import Cluster, connected
+from p2v_stream.cluster.request import Cluster
 from p2v_stream.errors import P2VError
 from p2v_stream.evaluation.comparison import K, compare
 from p2v_stream.model import feeding
@@ -58,13 +58,10 @@ def rebuild(
     folder.must_exist()
     working, opening = WorkingCopy(folder), settings.without_space()
     space = folder.read(opening if options.new_space else settings).model.space
-    asked = settings.model_dump(include=settings.model_fields_set & settings.chosen().keys())
-    key = json.dumps([space, options.new_space, asked], sort_keys=True)
+    key = json.dumps([space, options.new_space, settings.given_for_training()], sort_keys=True)
     with working.in_use():
-        state, job = _opened(working, key, settings, options)
+        state, job = _trained(folder, working, key, settings, options, progress)
         if not working.offered():
-            if not job.is_trained:
-                _train(folder, working, state, job, options, progress)
             _catch_up(working, state, job, progress)
             job.report = dict(_judged(_current(folder, working, job), working, options))
             if job.report["taken"]:
@@ -74,6 +71,34 @@ def rebuild(
         if job.report["taken"]:
             _wait_until_taken(folder, working, job, opening)
     return Rebuilt(**job.report)  # type: ignore[typeddict-item, no-any-return]
+
+
+def _trained(
+    folder: StateFolder,
+    working: WorkingCopy,
+    key: str,
+    settings: Settings,
+    options: Options,
+    progress: Progress,
+) -> tuple[State, Job]:
+    with ExitStack() as stack:
+        driver = None
+        if options.cluster:  # first, so that a wrong address costs no time
+            from p2v_stream.cluster.training import driving  # Ray is an extra
+
+            driver = stack.enter_context(driving(options.cluster, working, settings.threads))
+        state, job = _opened(working, key, settings, options)
+        if not job.is_trained:
+            if driver:
+                driver.train(state, job, progress)
+            else:
+                feeding.settle(state.engine, progress)
+            if not options.new_space:
+                state.engine.align(_current(folder, working, job))
+            if driver:
+                driver.index(state, job)
+            job.is_trained = True
+    return state, job
 
 
 def _opened(
@@ -87,33 +112,6 @@ def _opened(
     elif not options.new_space and (state.engine.starting or not resumed):
         state.engine.start(KEPT)
     return state, job
-
-
-def _train(
-    folder: StateFolder,
-    working: WorkingCopy,
-    state: State,
-    job: Job,
-    options: Options,
-    progress: Progress,
-) -> None:
-    def align() -> None:
-        if not options.new_space:
-            state.engine.align(_current(folder, working, job))
-
-    if cluster := options.cluster:
-        with connected(cluster.address, state.engine.settings.threads):
-            from p2v_stream.cluster.nodes import checked_nodes
-            from p2v_stream.cluster.training import index_on_cluster, train_on_cluster
-
-            nodes = checked_nodes(working.path, [])
-            train_on_cluster(working, state, job, nodes, cluster.n_shards, progress)
-            align()
-            index_on_cluster(working, state, job, nodes)
-    else:
-        feeding.settle(state.engine, progress)
-        align()
-    job.is_trained = True
 
 
 def _catch_up(working: WorkingCopy, state: State, job: Job, progress: Progress) -> None:

@@ -10,7 +10,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from p2v_stream.cluster.connection import ON_LOOPBACK, private_environment
+from ray._private import ray_constants
+from ray.cluster_utils import Cluster
+
+from p2v_stream.cluster.connection import ON_LOOPBACK, private_variables
 
 NODE = {"num_cpus": 1, "memory": 4_000_000_000, "object_store_memory": 1_500_000_000}
 
@@ -25,6 +28,11 @@ class RayCluster:
     def env(self):
         return os.environ | self.variables
 
+    def join(self):
+        """Lets this process be a driver, for good."""
+        os.environ.update(self.variables)
+        ray_constants.ENABLE_RAY_CLUSTER = False  # `ON_LOOPBACK`, as Ray read it on import
+
     def workers(self):
         """The process id and title of each worker, on Linux."""
         found = {}
@@ -38,11 +46,10 @@ class RayCluster:
 @contextmanager
 def ray_cluster(n_nodes, pinned=False):
     """If `pinned`, node n runs on core n alone. The first node is the head."""
-    variables = {ON_LOOPBACK: "0", "RAY_AUTH_TOKEN": secrets.token_hex()}
+    variables = ON_LOOPBACK | {"RAY_AUTH_TOKEN": secrets.token_hex()}
     # Ray's sockets are in its folder, whose path must therefore be short.
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as home:
-        with private_environment(Path(home)):
-            env = os.environ | variables | {"RAY_TMPDIR": home}
+        env = os.environ | private_variables(Path(home)) | variables | {"RAY_TMPDIR": home}
         command = sys.executable, __file__, str(n_nodes), str(int(pinned))
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen(command, env=env, start_new_session=True, **pipes) as nodes:
@@ -55,8 +62,6 @@ def ray_cluster(n_nodes, pinned=False):
 
 
 def _run_nodes(n_nodes, pinned):
-    from ray.cluster_utils import Cluster
-
     cluster = Cluster()
     for number in range(int(n_nodes)):
         if int(pinned):

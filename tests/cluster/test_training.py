@@ -4,9 +4,10 @@ import gzip
 import json
 import os
 import signal
-import socket
+import socketserver
 import subprocess
 import sys
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -135,7 +136,8 @@ def test_a_worker_with_another_version_is_named(cluster, tmp_path):
     (found := tmp_path / "p2v_stream-9.9.dist-info").mkdir()
     (found / "METADATA").write_text("Name: p2v-stream\nVersion: 9.9\n")
     file, env = write_jsonl(tmp_path / "a.jsonl", PAPERS[:5]), {"PYTHONPATH": str(tmp_path)}
-    error = p2v(*words(cluster, file, tmp_path / "s"), env=cluster.env | env, ok=False).stderr
+    command = "train", file, "--state", tmp_path / "s", "--batch", "--ray", "auto"
+    error = p2v(*command, env=cluster.env | env | {"RAY_ADDRESS": cluster.address}, ok=False).stderr
     assert "127.0.0.1) has p2v-stream 0." in error and "this process has 9.9" in error
     assert [*tmp_path.glob("s/*")] == [tmp_path / "s/lock"]
 

@@ -37,8 +37,8 @@ def meanwhile(monkeypatch):
     """Runs an action once the copy has been trained, before it catches up."""
 
     def set_action(action):
-        train = rebuilding._train
-        monkeypatch.setattr(rebuilding, "_train", lambda *given: (train(*given), action()))
+        train = rebuilding._trained
+        monkeypatch.setattr(rebuilding, "_trained", lambda *given: (train(*given), action())[0])
 
     return set_action
 
