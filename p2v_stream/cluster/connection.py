@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import ray
 from ray._private import ray_constants, services
@@ -19,6 +20,7 @@ LOCAL, AUTO = "local", "auto"
 CONNECT_SECONDS = 5
 HTTP2_GREETING, HTTP2_SETTINGS = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", b"\x04"
 ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # on any system, whatever its name says
+_QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
 
 
 @contextmanager
@@ -57,8 +59,7 @@ def _start(home: Path, n_cpus: int) -> None:
     os.environ.update(variables)
     ray_constants.ENABLE_RAY_CLUSTER = False
     try:
-        quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
-        ray.init(LOCAL, num_cpus=n_cpus, num_gpus=0, include_dashboard=False, **quiet)
+        ray.init(LOCAL, num_cpus=n_cpus, num_gpus=0, include_dashboard=False, **_QUIET)
     finally:
         ray_constants.ENABLE_RAY_CLUSTER = was_enabled
         for name in variables:
@@ -74,7 +75,7 @@ def _connect(address: str) -> None:
                 f"and give its head's HOST:PORT or {AUTO!r}. {LOCAL!r} starts a private one."
             )
         _greet(found[1], int(found[2]))
-        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+        ray.init(address, **_QUIET)
     except (OSError, RuntimeError, ValueError) as error:
         raise P2VError(f"The Ray cluster at {address} cannot be reached: {error}") from None
 
