@@ -131,6 +131,12 @@ def _text_or_warn(value: object, info: ValidationInfo) -> str | None:
     return None
 
 
+def _flag_or_warn(value: object, info: ValidationInfo) -> bool | None:
+    if not (isinstance(value, bool) or _is_blank(value)):
+        _warn_of_drop(info, "true or false")
+    return value is True or None
+
+
 def _warn_of_drop(info: ValidationInfo, shape: str) -> None:
     paper = info.data.get("id", "a paper")
     log.warning("The field %s of %s is dropped, as it is not %s", info.field_name, paper, shape)
@@ -150,7 +156,7 @@ Texts = Annotated[
 ShortText = Annotated[
     str | None, PlainValidator(_text_or_warn, json_schema_input_type=str | int | None)
 ]
-Flag = Annotated[bool | None, BeforeValidator(lambda value: value is True or None)]
+Flag = Annotated[bool | None, BeforeValidator(_flag_or_warn)]
 
 
 class Record(BaseModel):
@@ -190,6 +196,9 @@ class Paper(Record):
     keywords: Texts = Field(None, description="Trained on and searched as text")
     reference_texts: Texts = Field(
         None, description="References written out; each becomes a link once a paper matches it"
+    )
+    references_complete: Flag = Field(
+        None, description="If true, its references and reference_texts replace those known"
     )
     volume: ShortText = None
     pages: ShortText = Field(None, description="As in 12-19, or the article's number")

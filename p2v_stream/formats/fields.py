@@ -12,6 +12,7 @@ from p2v_stream.formats.raw_event import Fields
 
 _OURS = frozenset(
     {"published", "aliases", "deleted", "merged_into", "citing", "cited", "reference_texts"}
+    | {"references_complete"}
 )
 _LISTS = frozenset({"references", "aliases", "keywords", "reference_texts"})
 _CUT_SHORT = ("others", "et al.", "et al")

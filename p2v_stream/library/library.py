@@ -147,9 +147,22 @@ class Library:
         for alias in paper.aliases:
             row = self._merge(alias, row)
         n_links = len(self.graph.live)
-        self._link(row, self._claim(paper.references))
+        self._link(row, cited := self._claim(paper.references))
         has_texts = bool(paper.reference_texts and self._written().add(row, paper.reference_texts))
-        return bool(updates) or has_texts or len(self.graph.live) > n_links
+        has_gained, deletions = has_texts or len(self.graph.live) > n_links, self.deletions
+        if paper.references_complete and own:
+            self._keep_only(row, {*cited}, paper.reference_texts or [])
+        return bool(updates) or has_gained or self.deletions > deletions
+
+    def _keep_only(self, row: int, cited: set[int], texts: list[str]) -> None:
+        """Removes the paper's other references, with their sentences."""
+        kept = cited
+        if self.written:
+            self.deletions += self.written.keep_only(row, texts)
+            kept = cited | self.written.take_over(row, stated=cited)
+        for other in self.graph.live.references[row] + self.graph.dormant.references[row]:
+            if other not in kept:
+                self._unlink(row, other)
 
     def _link(self, citing: int, cited: list[int]) -> None:
         self.graph.link(citing, cited)

@@ -77,6 +77,24 @@ class WrittenReferences:
         self._withdraw(row, self._linked[row])
         self._uncite(row, self._entries[row])
 
+    def keep_only(self, row: int, texts: list[str]) -> int:
+        """Drops the paper's other texts, and returns how many those were."""
+        kept = {*texts}
+        others = [entry for entry in self._entries[row] if self.text(entry) not in kept]
+        self._uncite(row, others)
+        self._to_link.add(row)
+        self.settle()
+        return len(others)
+
+    def take_over(self, row: int, stated: set[int]) -> set[int]:
+        """The rows that its texts reach. Links to them that are not `stated` now follow the texts.
+
+        Comes after `settle`.
+        """
+        reached = {*self._targets.values[self._entries[row]].tolist()} - {NO_MATCH, row}
+        self._linked.extend_with_new(row, sorted(reached - stated))
+        return reached
+
     def drop_link(self, citing: int, cited: int) -> None:
         """Comes after `settle`."""
         self._uncite(citing, self._aimed_at(citing, cited))
