@@ -10,6 +10,7 @@ from p2v_stream.cli.options import KAFKA, METRICS, AcceptLoss, State, with_setti
 from p2v_stream.cli.service import as_service
 from p2v_stream.cli.terminal import progress_bars
 from p2v_stream.formats.reading import Reading
+from p2v_stream.formats.tables.header import checked_columns
 from p2v_stream.settings import TRAINING, Settings
 
 log = logging.getLogger(__name__)
@@ -31,11 +32,11 @@ def publish(
 
 
 @with_settings(*KAFKA, *METRICS)
-def ingest(settings: Settings, accept_loss: AcceptLoss = False) -> None:
-    """Turn events into deltas, until stopped. Run as many as you need."""
+def ingest(settings: Settings, accept_loss: AcceptLoss = False, column: Columns = None) -> None:
+    """Turn events and a database's changes into deltas, until stopped. Run as many as you need."""
     from p2v_stream.streaming.ingest.worker import run_ingest
 
-    run_ingest(settings, as_service(), accept_loss)
+    run_ingest(settings, as_service(), checked_columns(column_map(column)), accept_loss)
 
 
 @with_settings(

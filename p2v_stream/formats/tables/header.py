@@ -40,6 +40,7 @@ NAMES = {
     "keywordsdisplayname de",
     "references": "references referencedworks citedreferences referenceids refs cr",
     "reference_texts": "referencetexts",
+    "references_complete": "referencescomplete",
     "aliases": "aliases",
     "citing": "citing citingid citingdoi citingpaper citingpaperid source sourceid src from "
     "fromid fromnodeid",

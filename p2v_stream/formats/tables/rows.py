@@ -61,6 +61,21 @@ def read_rows(
             yield from converted(row[0], convert or paper, row[1])
 
 
+def event_of(header: Header, cells: Fields) -> Fields:
+    """For a row that comes alone, as a database's change does."""
+    [event] = _link(cells) if header.lists_links else _paper(cells, None, _exporter(header))
+    return event
+
+
+def deletion_of(header: Header, cells: Fields) -> Fields | None:
+    """None if the row has no id, or not both ends of its link."""
+    if header.lists_links:
+        named = {end: id_in(cells.get(end)) for end in ("citing", "cited")}
+    else:
+        named = {"id": next(iter(_ids(cells)), "")}
+    return named | {"deleted": True} if all(named.values()) and not header.lost_end else None
+
+
 def _is_filled(cell: object) -> bool:
     if isinstance(cell, list):
         return any(map(_is_filled, cell))
@@ -200,6 +215,7 @@ def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exp
         keywords=[word for words in listed for word in words],
         references=references,
         reference_texts=texts + texts_in(cells.get("reference_texts")),
+        references_complete=truth_in(cells.get("references_complete")),
     )
 
 

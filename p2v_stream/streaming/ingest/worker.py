@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from functools import partial
 from threading import Event
@@ -17,9 +18,10 @@ from kafka.errors import (
 
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Origin, Rejection, to_delta
-from p2v_stream.events.schema import InvalidEvent, parse_event
+from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.connections import topics
+from p2v_stream.streaming.ingest.messages import event_in
 from p2v_stream.streaming.monitoring.health import Health
 from p2v_stream.streaming.monitoring.ingest_metrics import IngestMetrics
 from p2v_stream.streaming.monitoring.topic_monitor import TopicMonitor
@@ -31,12 +33,14 @@ FRAMING_BYTES = 4096  # room in a message for its key, its headers and Kafka's o
 log = logging.getLogger(__name__)
 
 
-def run_ingest(settings: Settings, stop: Event, accept_loss: bool = False) -> None:
+def run_ingest(
+    settings: Settings, stop: Event, columns: Mapping[str, str], accept_loss: bool = False
+) -> None:
     """After any failure of Kafka it starts over from its commits, as a new worker would."""
     health = Health()
     metrics = IngestMetrics(settings, health)
     with closing(TopicMonitor(settings, health)) as monitor:
-        worker = _Worker(settings, monitor, metrics, health, accept_loss)
+        worker = _Worker(settings, monitor, metrics, health, columns, accept_loss)
         while monitor.wait_for_kafka(stop):
             try:
                 worker.run(stop)
@@ -64,10 +68,12 @@ class _Worker:
         monitor: TopicMonitor,
         metrics: IngestMetrics,
         health: Health,
+        columns: Mapping[str, str],
         accept_loss: bool,
     ) -> None:
         self._settings, self._names, self._monitor = settings, topics.Topics.of(settings), monitor
         self._metrics, self._health, self._accept_loss = metrics, health, accept_loss
+        self._columns = columns
         self.events = self.rejected = 0
 
     def run(self, stop: Event) -> None:
@@ -90,8 +96,9 @@ class _Worker:
                 polled = topics.read_batch(partial(_poll, reader), wait_ms=200)
                 self._monitor.check(names.papers, names.citations, names.deltas)
                 for messages in polled.values():
-                    for before, message in zip([None, *messages], messages, strict=False):
-                        self._forward(sender, message, before.offset if before else -1)
+                    after = -1
+                    for message in messages:
+                        after = message.offset if self._forward(sender, message, after) else after
                 sender.confirm()  # so the first delta of the next batch has none to wait for
                 self._health.beat = time.time()
                 if each_second.is_due():
@@ -99,7 +106,8 @@ class _Worker:
                     self._health.lag = topics.lag_of(reader)
             reader.commit(timeout_ms=2000)
 
-    def _forward(self, sender: topics.Sender, message: Any, after: int) -> None:
+    def _forward(self, sender: topics.Sender, message: Any, after: int) -> bool:
+        """False if the message needs no delta."""
         origin = Origin(
             topic=message.topic,
             topic_id=self._monitor.topic_ids[message.topic],
@@ -110,7 +118,10 @@ class _Worker:
             time=message.timestamp / 1000,
         )
         try:
-            delta = to_delta(parse_event(message.value or b""), origin).to_json()
+            of_citations = message.topic == self._names.citations
+            if not (event := event_in(message.key, message.value, self._columns, of_citations)):
+                return False
+            delta = to_delta(event, origin).to_json()
             if len(delta) > (room := self._room(self._names.deltas)):
                 raise InvalidEvent(
                     f"its delta has {len(delta):,} bytes, and {self._names.deltas} takes {room:,}; "
@@ -122,6 +133,7 @@ class _Worker:
         except InvalidEvent as error:
             delta = to_delta(self._set_aside(sender, message, error), origin).to_json()
         sender.send(self._names.deltas, delta, partition=0)
+        return True
 
     def _set_aside(self, sender: topics.Sender, message: Any, error: InvalidEvent) -> Rejection:
         place = f"{message.topic} partition {message.partition} offset {message.offset}"
