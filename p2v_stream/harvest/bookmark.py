@@ -8,13 +8,8 @@ from pydantic import BaseModel, ValidationError
 
 from p2v_stream.errors import P2VError, explain
 from p2v_stream.formats.writing import replacing
-from p2v_stream.harvest.openalex import FIRST_CURSOR
 
-# Only paid plans may ask what was updated. Others ask what was published lately, and now and then
-# for everything, since a work can be listed long after its date.
-LOOK_BACK = datetime.timedelta(60)
-LOOK_BACK_FOR_UPDATES = datetime.timedelta(1)
-BETWEEN_FULL_ROUNDS = datetime.timedelta(30)
+FIRST_CURSOR = "*"
 
 
 class Round(BaseModel):
@@ -22,6 +17,7 @@ class Round(BaseModel):
 
     filter: str
     began: datetime.date
+    began_at: datetime.datetime | None = None  # by the service's clock, where it gives that
     cursor: str = FIRST_CURSOR
 
 
@@ -30,6 +26,7 @@ class Bookmark(BaseModel):
     filter: str
     round: Round | None = None  # the one under way
     last_round: datetime.date | None = None  # when the last finished one began
+    last_round_at: datetime.datetime | None = None
     last_full_round: datetime.date | None = None
 
     @classmethod
@@ -50,24 +47,11 @@ class Bookmark(BaseModel):
     def save(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
-            file.write(self.model_dump_json(indent=2).encode() + b"\n")
-
-    def begin_round(self, today: datetime.date, by_update: bool) -> Round:
-        """Or takes up the one under way."""
-        self.round = self.round or Round(filter=self._narrowed(today, by_update), began=today)
-        return self.round
+            file.write(self.model_dump_json(indent=2, exclude_none=True).encode() + b"\n")
 
     def finish_round(self) -> None:
         assert self.round
         if self.round.filter == self.filter:
             self.last_full_round = self.round.began
-        self.last_round, self.round = self.round.began, None
-
-    def _narrowed(self, today: datetime.date, by_update: bool) -> str:
-        if not (self.last_round and self.last_full_round):
-            return self.filter
-        if by_update:
-            return f"{self.filter},from_updated_date:{self.last_round - LOOK_BACK_FOR_UPDATES}"
-        if today - self.last_full_round >= BETWEEN_FULL_ROUNDS:
-            return self.filter
-        return f"{self.filter},from_publication_date:{self.last_round - LOOK_BACK}"
+        self.last_round, self.last_round_at = self.round.began, self.round.began_at
+        self.round = None

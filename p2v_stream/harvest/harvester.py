@@ -1,4 +1,4 @@
-"""Works are delivered before the bookmark passes them: a stop repeats some, and loses none."""
+"""Records are delivered before the bookmark passes them: a stop repeats some, and loses none."""
 
 import datetime
 import logging
@@ -11,8 +11,9 @@ from threading import Event
 from pydantic_core import to_json
 
 from p2v_stream.errors import P2VError
-from p2v_stream.harvest.bookmark import Bookmark
-from p2v_stream.harvest.openalex import FIRST_CURSOR, OpenAlex, Page, Refused, Unavailable
+from p2v_stream.harvest.bookmark import FIRST_CURSOR, Bookmark
+from p2v_stream.harvest.http import Unavailable
+from p2v_stream.harvest.service import Page, Service, StaleCursor
 
 OUTAGE_SECONDS = 600
 
@@ -21,15 +22,13 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Harvester:
-    """Fetches the works that match a filter, round after round."""
+    """Fetches what a service lists, round after round."""
 
-    service: OpenAlex
-    filter: str
+    service: Service
     progress: Path
-    deliver: Callable[[Path], object]  # returns once a file of works is safely stored
+    deliver: Callable[[Path], object]  # returns once a file of records is safely stored
     pages_at_once: int
     stop: Event
-    by_update: bool = False
     _has_restarted: bool = False  # once a round, so that it cannot spend the allowance in a loop
 
     def follow(self, seconds_between: float) -> None:
@@ -47,28 +46,28 @@ class Harvester:
 
     def catch_up(self) -> None:
         """One round, or the rest of one."""
-        bookmark = Bookmark.load(self.progress, self.filter)
-        bookmark.begin_round(datetime.datetime.now(datetime.UTC).date(), self.by_update)
+        bookmark = Bookmark.load(self.progress, self.service.filter)
+        bookmark.round = bookmark.round or self.service.next_round(bookmark)
         while bookmark.round and not self.stop.is_set():
             self._deliver_some(bookmark)
 
     def _deliver_some(self, bookmark: Bookmark) -> None:
         fetched, failure = 0, None
-        with tempfile.NamedTemporaryFile(prefix="openalex-", suffix=".jsonl") as works:
+        with tempfile.NamedTemporaryFile(prefix="harvest-", suffix=".jsonl") as file:
             for _ in range(self.pages_at_once):
                 try:
                     page = self._turn_page(bookmark)
                 except P2VError as error:
                     failure = error  # the pages before it are paid for, so they are delivered
                     break
-                works.writelines(to_json(work) + b"\n" for work in page.works)
-                fetched += len(page.works)
+                file.writelines(to_json(record) + b"\n" for record in page.records)
+                fetched += len(page.records)
                 if not bookmark.round or self.stop.is_set():
                     break
             if fetched:
-                works.flush()
-                self.deliver(Path(works.name))
-                log.info("Delivered %s works.", f"{fetched:,}")
+                file.flush()
+                self.deliver(Path(file.name))
+                log.info("Delivered %s records.", f"{fetched:,}")
         if fetched or not failure or self._has_restarted:  # a stale cursor must not come back
             bookmark.save(self.progress)
         if failure:
@@ -78,15 +77,15 @@ class Harvester:
         round = bookmark.round
         assert round
         try:
-            page = self.service.page(round.filter, round.cursor)
-        except Refused as error:
-            if error.status != 400 or round.cursor == FIRST_CURSOR or self._has_restarted:
+            page = self.service.page(round)
+        except StaleCursor as error:
+            if self._has_restarted:
                 raise
             log.warning("%s The round starts again, as its cursor may be too old.", error)
             round.cursor, self._has_restarted = FIRST_CURSOR, True
-            page = self.service.page(round.filter, round.cursor)
-        if round.cursor == FIRST_CURSOR:
-            log.info("%s works match %s", f"{page.count:,}", round.filter)
+            page = self.service.page(round)
+        if round.cursor == FIRST_CURSOR and page.count is not None:
+            log.info("%s records match %s", f"{page.count:,}", round.filter)
         if page.next_cursor:
             round.cursor = page.next_cursor
         else:

@@ -37,8 +37,8 @@ class Clock(threading.Event):
 class Harvest(Harvester):
     def __init__(self, server, folder, filter=FILTER, key=KEY):
         self.events, clock = [], Clock()
-        service = OpenAlex(server.url, key, clock)
-        super().__init__(service, filter, folder / "progress.json", self._note, 2, clock)
+        service = OpenAlex(server.url, key, filter, False, clock)
+        super().__init__(service, folder / "progress.json", self._note, 2, clock)
 
     def _note(self, works):
         self.events += read(works, format="openalex")
@@ -93,7 +93,7 @@ def test_a_work_listed_long_after_its_date_comes_with_the_next_full_round(server
 
 def test_asking_by_update_needs_a_paid_plan(server, tmp_path):
     harvest = Harvest(server, tmp_path)
-    harvest.by_update = True
+    harvest.service.by_update = True
     harvest.catch_up()
     server.works.append(work(999, updated_date=str(TODAY)))
     with pytest.raises(P2VError, match="Plan upgrade required"):

@@ -80,7 +80,9 @@ def surface():
 
 
 def test_nothing_that_was_released_has_gone():
-    assert set(PINNED.read_text().splitlines()) - surface() == set()
+    """What has become optional can still be given."""
+    offered = surface() | {line.replace(" optional", " required") for line in surface()}
+    assert set(PINNED.read_text().splitlines()) - offered == set()
 
 
 def test_nothing_has_become_public_by_accident():

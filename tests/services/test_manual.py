@@ -65,8 +65,8 @@ def test_harvesting(deployment, monkeypatch):
     monkeypatch.chdir(deployment.folder)
     works = [work(n, topics=[{"id": "https://openalex.org/T10048"}]) for n in range(3)]
     with OpenAlexServer([*works, work(9)]) as server:
-        for words in commands(ROOT / "docs/formats.md"):
-            if words[0] == "harvest":
+        for words in commands(ROOT / "docs/feeds.md"):
+            if words[:2] == ["harvest", "openalex"]:
                 env = deployment.env | {"OPENALEX_API_KEY": KEY}
                 p2v(*words, "--once", "--url", server.url, env=env)
     assert P2V("library").stats()["papers"] == 3

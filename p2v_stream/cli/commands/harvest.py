@@ -1,10 +1,11 @@
-"""Following OpenAlex."""
+"""Following OpenAlex, or an OAI-PMH repository."""
 
+import datetime
 import hashlib
 import os
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -16,54 +17,82 @@ from p2v_stream.formats.reading import Reading
 from p2v_stream.model.feeding import quietly
 from p2v_stream.settings import TRAINING, Settings
 
-# Training saves the whole library, so it takes more at once.
+# Training ends with a checkpoint, so it takes more at once.
 PAGES_FOR_TRAINING, PAGES_FOR_KAFKA = 100, 10
+OPENALEX = "https://api.openalex.org"
+
+
+def _of(service: str, *names: str, **options: Any) -> Any:
+    return typer.Option(*names, rich_help_panel=service, **options)
 
 
 @with_settings(*KAFKA, *TRAINING, "threads")
 def harvest(
-    service: Annotated[Literal["openalex"], typer.Argument(help="The service to follow")],
-    filter: Annotated[str, typer.Option(help="An OpenAlex filter, as in topics.id:T10048")],
+    service: Annotated[Literal["openalex", "oai"], typer.Argument(help="The service to follow")],
     settings: Settings,
+    repository: Annotated[
+        str | None, typer.Argument(help="For oai, the repository's base URL", metavar="[URL]")
+    ] = None,
     state: Annotated[
         Path | None, typer.Option(help="The library to train", envvar="P2V_STATE")
     ] = None,
     publish: Annotated[bool, typer.Option("--publish", help="Send to Kafka instead")] = False,
     once: Annotated[bool, typer.Option("--once", help="Stop on catching up")] = False,
     every: Annotated[float, typer.Option(help="Hours between rounds", metavar="HOURS")] = 24,
-    by_update: Annotated[
-        bool, typer.Option("--by-update", help="Ask what has changed, which needs a paid plan")
-    ] = False,
     progress: Annotated[Path | None, typer.Option(help="The file to resume from")] = None,
-    url: Annotated[str, typer.Option(help="The API's address")] = "https://api.openalex.org",
+    filter: Annotated[str | None, _of("OpenAlex", help="As in topics.id:T10048")] = None,
+    by_update: Annotated[
+        bool, _of("OpenAlex", "--by-update", help="Ask what has changed, which needs a paid plan")
+    ] = False,
+    url: Annotated[str, _of("OpenAlex", help="The API's address")] = OPENALEX,
+    set_spec: Annotated[str | None, _of("OAI-PMH", "--set", help="Follow only this set")] = None,
+    metadata_prefix: Annotated[
+        Literal["oai_dc", "arXiv"] | None, _of("OAI-PMH", help="The format (arXiv, if offered)")
+    ] = None,
+    since: Annotated[
+        datetime.datetime | None,
+        _of("OAI-PMH", formats=["%Y-%m-%d", "%Y"], help="Skip records unchanged since this day"),
+    ] = None,
 ) -> None:
-    """Follow a filter into a library or into Kafka. The key is read from OPENALEX_API_KEY."""
+    """Follow a service into a library or into Kafka. OpenAlex's key is in OPENALEX_API_KEY."""
     from p2v_stream.harvest.harvester import Harvester
+    from p2v_stream.harvest.oai import OaiRepository
     from p2v_stream.harvest.openalex import OpenAlex
+    from p2v_stream.harvest.service import Service
 
-    if not (filter := filter.strip(" ,")):
-        raise P2VError("--filter is empty. For all of OpenAlex, train on its snapshot.")
     if not 0 < every <= 24 * 366:
         raise P2VError(f"--every takes hours, above 0 and up to a year's, not {every}.")
     if not (state or publish):
         raise P2VError("Give --state DIR to train a library, or --publish to send to Kafka.")
-    library = None if publish else state
+    library, stop = None if publish else state, as_service()
+    source: Service
+    if service == "oai":
+        if not repository or filter or by_update or url != OPENALEX:
+            raise P2VError("Write `p2v harvest oai URL`, and choose records with --set or --since.")
+        source = OaiRepository(repository, set_spec, metadata_prefix, since and since.date(), stop)
+    else:
+        if repository or set_spec or metadata_prefix or since:
+            raise P2VError("A URL, --set and the like are for oai. OpenAlex takes --filter.")
+        if not (filter := (filter or "").strip(" ,")):
+            raise P2VError("--filter is empty. For all of OpenAlex, train on its snapshot.")
+        key = os.environ.get("OPENALEX_API_KEY", "").strip()
+        source = OpenAlex(url, key, filter, by_update, stop)
 
-    def deliver(works: Path) -> None:
+    def deliver(records: Path) -> None:
         if library:
-            P2V(library, **settings.model_dump(exclude_unset=True)).train(works, format=service)
+            trained = P2V(library, **settings.model_dump(exclude_unset=True))
+            trained.train(records, format=source.format)
         else:
             from p2v_stream.streaming.ingest.publish import publish as send
 
-            send(Reading(works, service), settings, quietly)
+            send(Reading(records, source.format), settings, quietly)
 
-    followed = filter if library else f"{settings.kafka} {settings.namespace} {filter}"
-    name = f"harvest-{hashlib.sha256(followed.encode()).hexdigest()[:12]}.json"
+    where = "" if library else f"{settings.kafka} {settings.namespace} "
+    name = f"harvest-{hashlib.sha256((where + source.filter).encode()).hexdigest()[:12]}.json"
     progress = progress or (library or Path()) / name
     pages = PAGES_FOR_TRAINING if library else PAGES_FOR_KAFKA
-    stop = as_service()
-    with closing(OpenAlex(url, os.environ.get("OPENALEX_API_KEY", "").strip(), stop)) as api:
-        harvester = Harvester(api, filter, progress, deliver, pages, stop, by_update)
+    with closing(source):
+        harvester = Harvester(source, progress, deliver, pages, stop)
         if once:
             harvester.catch_up()
         else:

@@ -1,0 +1,154 @@
+"""Any repository that speaks OAI-PMH 2.0."""
+
+import datetime
+import logging
+import re
+from collections.abc import Iterator
+from functools import partial
+from threading import Event
+from urllib.parse import parse_qsl, urlencode
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+import httpx
+
+from p2v_stream.errors import P2VError
+from p2v_stream.harvest.bookmark import FIRST_CURSOR, Bookmark, Round
+from p2v_stream.harvest.http import Refused, Unavailable, client, retry_after, with_retries
+from p2v_stream.harvest.oai_records import FORMATS, event_of
+from p2v_stream.harvest.service import Page, StaleCursor
+
+TIMEOUT_SECONDS = 120  # repositories make a page as they are asked for it
+LOOK_BACK = datetime.timedelta(hours=1)  # a record may be listed a while after its datestamp
+SETS_SHOWN = 30
+_ASKED = {"verb", "metadataPrefix", "set", "from", "until", "resumptionToken", "identifier"}
+_NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # one pasted abstract spoils a page
+
+log = logging.getLogger(__name__)
+
+
+class OaiError(P2VError):
+    def __init__(self, code: str, said: str) -> None:
+        super().__init__(f"The repository answered {code}: {' '.join(said.split())[:300]}.")
+        self.code = code
+
+
+class OaiRepository:
+    """Follows one set, or all. Without a `prefix`, it takes the richest format on offer."""
+
+    format = "events"
+
+    def __init__(
+        self,
+        url: str,
+        set_spec: str | None,
+        prefix: str | None,
+        since: datetime.date | None,
+        stop: Event,
+    ) -> None:
+        self._http, self._stop = client(url, TIMEOUT_SECONDS), stop
+        # An address that was copied from a browser has a request in it.
+        given = httpx.URL(url)
+        self._own = {name: value for name, value in given.params.items() if name not in _ASKED}
+        self._url = given.copy_with(query=None)
+        self._set, self._prefix, self._since = set_spec or given.params.get("set"), prefix, since
+        followed = self._own | {"set": self._set, "metadataPrefix": prefix, "from": since}
+        self.filter = f"{self._url}?{urlencode({k: v for k, v in followed.items() if v})}"
+
+    def close(self) -> None:
+        self._http.close()
+
+    def next_round(self, bookmark: Bookmark) -> Round:
+        """Times are the repository's own, so this machine's clock does not matter."""
+        identity = self._ask("Identify")
+        began = _time_of(identity)
+        if not bookmark.last_round and identity.findtext(".//{*}deletedRecord") == "no":
+            log.warning("The repository does not report deletions, so its papers will stay.")
+        since = self._since and str(self._since)
+        if bookmark.last_round_at:
+            has_seconds = "T" in identity.findtext(".//{*}granularity", "")
+            form = "%Y-%m-%dT%H:%M:%SZ" if has_seconds else "%Y-%m-%d"
+            since = (bookmark.last_round_at - LOOK_BACK).strftime(form)
+        asked = {"metadataPrefix": self._prefix or self._best_prefix(), "set": self._set}
+        query = urlencode({k: v for k, v in (asked | {"from": since}).items() if v})
+        if self._set and not bookmark.last_round:
+            self._check_set(self._set)
+        return Round(filter=query, began=began.date(), began_at=began)
+
+    def page(self, round: Round) -> Page:
+        is_first = round.cursor == FIRST_CURSOR
+        asked = dict(parse_qsl(round.filter)) if is_first else {"resumptionToken": round.cursor}
+        try:
+            reply = self._ask("ListRecords", **asked)
+        except OaiError as error:
+            if error.code == "noRecordsMatch":
+                return Page([], None, 0)
+            raise StaleCursor(str(error)) if error.code == "badResumptionToken" else error from None
+        token = reply.find("{*}ListRecords/{*}resumptionToken")
+        size = "" if token is None else token.get("completeListSize", "")
+        if (cursor := _token_of(reply)) == round.cursor:
+            raise P2VError("The repository gave the same resumption token again, so it never ends.")
+        events = list(map(event_of, reply.iterfind("{*}ListRecords/{*}record")))
+        return Page(events, cursor, int(size) if size.isdecimal() else None)
+
+    def _best_prefix(self) -> str:
+        listed = self._ask("ListMetadataFormats").iterfind(".//{*}metadataPrefix")
+        offered = {(prefix.text or "").strip() for prefix in listed}
+        return next((prefix for prefix in FORMATS if prefix in offered), "oai_dc")
+
+    def _check_set(self, wanted: str) -> None:
+        """A mistyped one would only match no record."""
+        known = []
+        for spec in self._sets():
+            if spec == wanted or spec.startswith(f"{wanted}:"):
+                return
+            known.append(spec)
+        shown = ", ".join(known[:SETS_SHOWN]) + ", …" * (len(known) > SETS_SHOWN)
+        raise P2VError(f"The repository has no set {wanted!r}. Its sets are: {shown or 'none'}.")
+
+    def _sets(self) -> Iterator[str]:
+        asked: dict[str, str] | None = {}
+        while asked is not None:
+            reply = self._ask("ListSets", **asked)
+            yield from ((spec.text or "").strip() for spec in reply.iterfind(".//{*}setSpec"))
+            token = _token_of(reply)
+            asked = {"resumptionToken": token} if token and token not in asked.values() else None
+
+    def _ask(self, verb: str, **arguments: str) -> Element:
+        asked = self._own | {"verb": verb} | arguments
+        reply = with_retries(partial(self._request, asked), self._stop)
+        if (error := reply.find("{*}error")) is not None:
+            raise OaiError(error.get("code", "an error"), error.text or "no reason given")
+        return reply
+
+    def _request(self, asked: dict[str, str]) -> Element:
+        try:
+            reply = self._http.get(self._url, params=asked)
+        except httpx.HTTPError as error:
+            raise Unavailable(f"{self._url} gave no answer: {error}.") from None
+        status, problem = reply.status_code, "it is another kind of XML"
+        if status >= 500 or status == 429:
+            raise Unavailable(f"{self._url} answered {status}.", retry_after(reply) or 0)
+        try:
+            root = fromstring(_NOT_IN_XML.sub(b" ", reply.content))
+            if root.tag.endswith("OAI-PMH"):  # some send the protocol's errors with a 4xx
+                return root
+        except ParseError as error:
+            problem = str(error)
+            if b"<OAI-PMH" in reply.content[:2000]:
+                raise Unavailable(f"{self._url} sent a page that is not XML: {error}.") from None
+        cause = f"its answer is not OAI-PMH ({problem})" if reply.is_success else f"status {status}"
+        raise Refused(f"{self._url} is not the base URL of an open repository: {cause}.", status)
+
+
+def _time_of(reply: Element) -> datetime.datetime:
+    text = reply.findtext("{*}responseDate", "").strip()
+    try:
+        time = datetime.datetime.fromisoformat(text)
+    except ValueError:
+        raise P2VError(f"The repository's responseDate, {text[:40]!r}, is not a time.") from None
+    return time.replace(tzinfo=time.tzinfo or datetime.UTC).astimezone(datetime.UTC)
+
+
+def _token_of(reply: Element) -> str | None:
+    """The last page of several has an empty one."""
+    return reply.findtext("*/{*}resumptionToken", "").strip() or None

@@ -1,0 +1,28 @@
+"""A database's changes, through Kafka into the library and Redis."""
+
+import json
+
+from tests.formats.changes import change, key
+from tests.manual import ROOT, commands
+from tests.services.deployment import eventually
+
+
+def test_the_manuals_ingest_follows_a_table(deployment):
+    def send(row_key, *values):
+        deployment.produce("papers", values, key=json.dumps(row_key).encode())
+
+    def row(number, name, references):
+        return {"id": number, "name": name, "references": references}
+
+    deployment.publish([])  # creates the topics
+    first, second = row(1, "Moss", ["2", "W9"]), row(2, "Walls", [])
+    send(key(id=1), change("r", first), change("m"), change("u", row(1, "Mosses", ["W8"])))
+    send(key(True, id=2), change("c", second, with_schema=True), change("d", before=second), None)
+    send(key(id=3), change("c", row(3, "Lichen", ["1"])), None, change("t"))
+    [words] = (words for words in commands(ROOT / "docs/feeds.md") if words[0] == "ingest")
+    worker, trainer = deployment.start(*words), deployment.trainer()
+    eventually(lambda: trainer.metric("p2v_trainer_events_total") == 8)
+    deployment.wait_for_snapshot(1)
+    trainer.stop()
+    deployment.assert_holds([{"id": "1", "title": "Mosses", "references": ["W8"]}])
+    assert worker.log().count("Set aside") == 1
