@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import time
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -56,6 +57,8 @@ def rebuild(
     folder: StateFolder, settings: Settings, options: Options, progress: Progress
 ) -> Rebuilt:
     folder.must_exist()
+    if folder.checkpoint(folder.newest).stat().st_uid != os.geteuid() == 0:
+        raise P2VError(f"Rebuild {folder.path} as its owner, or a trainer cannot take over.")
     working, opening = WorkingCopy(folder), settings.without_space()
     space = folder.read(opening if options.new_space else settings).model.space
     key = json.dumps([space, options.new_space, settings.given_for_training()], sort_keys=True)
@@ -69,7 +72,10 @@ def rebuild(
                 working.offer(job)
         del state
         if job.report["taken"]:
-            _wait_until_taken(folder, working, job, opening)
+            try:
+                _wait_until_taken(folder, working, job, opening)
+            finally:
+                working.withdraw()  # after Ctrl-C, no later trainer must take it
     return Rebuilt(**job.report)  # type: ignore[typeddict-item, no-any-return]
 
 
@@ -87,7 +93,7 @@ def _trained(
             from p2v_stream.cluster.training import driving  # Ray is an extra
 
             driver = stack.enter_context(driving(options.cluster, working, settings.threads))
-        state, job = _opened(working, key, settings, options)
+        state, job = _opened(folder, working, key, settings, options)
         if not job.is_trained:
             if driver:
                 driver.train(state, job, progress)
@@ -102,10 +108,11 @@ def _trained(
 
 
 def _opened(
-    working: WorkingCopy, key: str, settings: Settings, options: Options
+    folder: StateFolder, working: WorkingCopy, key: str, settings: Settings, options: Options
 ) -> tuple[State, Job]:
     """As an interrupted run left it, or else at its start."""
-    resumed = working.resume(key, settings)
+    if (resumed := working.resume(key, settings)) and _has_taken(folder, resumed[1]):
+        resumed = None
     state, job = resumed or working.fork(key, settings.without_space())
     if options.new_space and not resumed:
         state.engine.restart(settings.over(state.engine.settings.chosen()))
@@ -155,10 +162,10 @@ def _wait_until_taken(
     folder: StateFolder, working: WorkingCopy, job: Job, settings: Settings
 ) -> None:
     """Whoever holds the library's lock adopts it: a trainer, or else this process."""
-    log.info("Handing it over to the library's writer")
+    log.info("Waiting for the library's writer to take it over. A trainer needs Kafka for that.")
     while not _has_taken(folder, job):
-        if reason := working.refusal():
-            raise P2VError(reason)
+        if not working.offered():
+            raise P2VError(working.refusal() or "The rebuild was not taken. Is the disk full?")
         with ExitStack() as stack:
             try:
                 stack.enter_context(folder.lock())

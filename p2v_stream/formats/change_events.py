@@ -12,6 +12,7 @@ from p2v_stream.formats.tables.header import Header
 from p2v_stream.formats.tables.rows import deletion_of, event_of
 
 UNAVAILABLE = "__debezium_unavailable_value"  # stands for a long value that has not changed
+FULL_ROWS = "set REPLICA IDENTITY FULL on its table"
 _EPOCH = datetime.date(1970, 1, 1)
 _DAY_MS = 86_400_000
 _UNITS_IN_A_DAY = {  # by the end of a type's name, which Debezium and Connect share
@@ -54,10 +55,7 @@ def from_change(record: Fields, columns: Mapping[str, str]) -> list[Fields]:
             return [_upsert(row, _field(schema, "after"), columns)]
         case "d", row, _:
             if not (deletion := isinstance(row, dict) and from_key(row, columns)):
-                raise InvalidEvent(
-                    "the deleted row lacks its id; make that the table's primary key, or set "
-                    "REPLICA IDENTITY FULL on the table"
-                )
+                raise InvalidEvent(f"the deleted row lacks its id; {FULL_ROWS}")
             return [deletion]
         case "m", _, _:
             return []
@@ -85,7 +83,8 @@ def _upsert(row: Fields, schema: Any, columns: Mapping[str, str]) -> Fields:
     if type(number := cells.get("published")) is int:
         column = header.names[header.places["published"]]
         cells["published"] = _date(number, column, _field(schema, column))
-    if cells.get("references") is not None:  # a row holds all that it has
+    lists = [cells[name] for name in ("references", "reference_texts") if name in cells]
+    if lists and None not in lists:  # a row holds all that it has
         cells.setdefault("references_complete", True)
     return event_of(header, cells)
 

@@ -17,6 +17,10 @@ from p2v_stream.formats.recognition import FileReader
 from p2v_stream.formats.tables.typed import is_table
 
 
+class NoEvents(P2VError):
+    """All of the input was set aside."""
+
+
 class Table(Protocol):
     """A pandas or Arrow table, or any other that offers itself to Arrow."""
 
@@ -89,7 +93,7 @@ class Reading:
     def check(self) -> None:
         """Raises where there was input and none of it was an event."""
         if self.rejected and not self.events:
-            raise P2VError(f"No events were found. {self._first_rejection}")
+            raise NoEvents(f"No events were found. {self._first_rejection}")
 
     def _read(self, item: Item, place: str) -> Iterable[RawEvent]:
         if isinstance(item, str | os.PathLike):

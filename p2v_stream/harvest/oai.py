@@ -3,6 +3,7 @@
 import datetime
 import logging
 import re
+import sys
 from collections.abc import Iterator
 from functools import partial
 from threading import Event
@@ -21,7 +22,8 @@ TIMEOUT_SECONDS = 120  # repositories make a page as they are asked for it
 LOOK_BACK = datetime.timedelta(hours=1)  # a record may be listed a while after its datestamp
 SETS_SHOWN = 30
 _ASKED = {"verb", "metadataPrefix", "set", "from", "until", "resumptionToken", "identifier"}
-_NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # one pasted abstract spoils a page
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_REFERENCE = re.compile(r"&#(x[0-9a-fA-F]{1,8}|[0-9]{1,8});")
 
 log = logging.getLogger(__name__)
 
@@ -129,7 +131,7 @@ class OaiRepository:
         if status >= 500 or status == 429:
             raise Unavailable(f"{self._url} answered {status}.", retry_after(reply) or 0)
         try:
-            root = fromstring(_NOT_IN_XML.sub(b" ", reply.content))
+            root = fromstring(_well_formed(reply.text))
             if root.tag.endswith("OAI-PMH"):  # some send the protocol's errors with a 4xx
                 return root
         except ParseError as error:
@@ -138,6 +140,16 @@ class OaiRepository:
                 raise Unavailable(f"{self._url} sent a page that is not XML: {error}.") from None
         cause = f"its answer is not OAI-PMH ({problem})" if reply.is_success else f"status {status}"
         raise Refused(f"{self._url} is not the base URL of an open repository: {cause}.", status)
+
+
+def _well_formed(page: str) -> str:
+    """Without the characters that XML forbids, or one pasted abstract would end a harvest."""
+
+    def allowed(reference: re.Match[str]) -> str:
+        code = int(reference[1].removeprefix("x"), 16 if "x" in reference[1] else 10)
+        return " " if code > sys.maxunicode or _NOT_IN_XML.match(chr(code)) else reference[0]
+
+    return _NOT_IN_XML.sub(" ", _REFERENCE.sub(allowed, page))
 
 
 def _time_of(reply: Element) -> datetime.datetime:

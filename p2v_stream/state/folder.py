@@ -181,13 +181,13 @@ class StateFolder(ReadOnlyFolder):
         return max(state.journal, *self.numbered("checkpoint"), *self.numbered("journal"), 0) + 1
 
     def keep_for_working_copy(self, journal: Path) -> None:
-        """If there is one, it will need the journal to catch up."""
-        with suppress(FileNotFoundError):
+        """If there is one, it needs the journal to catch up. It notices if one is missing."""
+        with suppress(OSError):
             link(journal, self.kept_journals)
 
     def discard_working_copy(self, idle_seconds: float = 0) -> bool:
         """Unless it is in use, or was until lately. Returns whether there is none now."""
-        with suppress(FileNotFoundError, FolderInUse):
+        with suppress(OSError, FolderInUse):
             if max(time.time() - self.working_copy.stat().st_mtime, 0) >= idle_seconds:
                 with StateFolder(self.working_copy).lock():
                     shutil.rmtree(self.working_copy, ignore_errors=True)

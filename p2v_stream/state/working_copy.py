@@ -140,13 +140,17 @@ class WorkingCopy(StateFolder):
 
     def offered(self) -> str | None:
         """The id of the job that is on offer."""
-        return None if self._refusal.exists() else _text_of(self._offer)
+        return _text_of(self._offer)
 
     def refuse(self, reason: str) -> None:
-        """Ends its job for good."""
-        with suppress(FileNotFoundError):  # it has been discarded
+        """Ends its job for good. On a full disk it only withdraws the offer."""
+        with suppress(OSError):
             (partial := self._refusal.with_suffix(".partial")).write_text(reason)
             partial.replace(self._refusal)
+        self.withdraw()
+
+    def withdraw(self) -> None:
+        self._offer.unlink(missing_ok=True)
 
     def refusal(self) -> str | None:
         return _text_of(self._refusal)

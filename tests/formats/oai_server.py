@@ -136,7 +136,7 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (headers | {"Content-Type": "text/xml"}).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body.encode())
+        self.wfile.write(body.encode(errors="surrogateescape"))
 
     def log_message(self, *_):
         pass

@@ -72,6 +72,19 @@ def test_a_tombstone_deletes_the_paper_of_its_key(sent):
     assert event(None, sent, of_citations=True) is None
 
 
+def test_a_deletion_never_takes_another_number_for_a_papers_id():
+    with pytest.raises(InvalidEvent, match="ends of its link"):
+        event(change("d", before={"id": 7}), of_citations=True)
+    assert event(None, key(pmid=7)) == GONE | {"id": "pmid:7"}
+    assert event(None, b"7", {"id": "handle"}) is None
+
+
+def test_written_references_that_were_left_out_stay():
+    row = {"id": 7, "refs": ["W1"], "reference_texts": ["Beta A. Moss on walls. 2019."]}
+    assert event(change("u", row))["references_complete"]
+    assert "references_complete" not in event(change("u", row | {"reference_texts": UNAVAILABLE}))
+
+
 def test_a_plain_key_is_an_id_in_any_spelling():
     assert event(None, b"1706.03760")["id"] == "1706.03760"
     assert event(None, b"doi:10.1/ABC")["id"] == "10.1/abc"

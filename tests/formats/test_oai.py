@@ -6,11 +6,13 @@ import pytest
 from p2v_stream import P2V, P2VError
 from p2v_stream.harvest.harvester import Harvester
 from p2v_stream.harvest.oai import OaiRepository
+from p2v_stream.state.folder import StateFolder
 from tests.formats.oai_server import DAYS, SECONDS, OaiServer, Record, dublin_core
 from tests.formats.samples import read
 from tests.formats.test_harvest import Clock
 from tests.helpers import contents, library_of, p2v
 from tests.manual import ROOT, commands
+from tests.services.deployment import Service
 
 ALL = [f"oai:example.org:{n}" for n in range(25)]
 LATER = "2021-06-02T08:00:00Z"
@@ -83,6 +85,24 @@ def test_dublin_core_is_read(server, tmp_path):
         "references": [],
         "aliases": [ALL[7]],
     }
+
+
+def test_a_character_that_xml_forbids_costs_no_record(server, tmp_path):
+    title = dublin_core(title="TITLE").replace("TITLE", "A&#11;b&#xFFFF;c\uffffd \udce9 &#233;")
+    server.records[3].metadata, harvest = title, Harvest(server.url, tmp_path)
+    assert harvest.taken() == ALL and harvest.events[3]["title"] == "A b c d \ufffd é"
+
+
+def test_a_busy_library_or_a_bad_record_does_not_end_a_harvest(server, tmp_path):
+    server.records[:] = [Record("", metadata=ARTICLE)]
+    words = "harvest", "oai", server.url, "--state", tmp_path
+    with StateFolder(tmp_path).lock():
+        following = Service(words, None, tmp_path / "log")
+        try:
+            following.says("Another process is writing.*\n.*Asking again")
+        finally:
+            following.stop()
+    assert "Set aside" in p2v(*words, "--once").stderr and [*tmp_path.glob("harvest-*.json")]
 
 
 def test_arxivs_own_format_is_taken_where_it_is_offered(server, tmp_path):

@@ -1,6 +1,8 @@
 """`p2v rebuild` with no trainer. tests/services/test_rebuild.py has one beside it."""
 
+import errno
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from p2v_stream.embedded import rebuilding
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.working_copy import WorkingCopy
+from p2v_stream.streaming.trainer.service import _after_rebuild
 from tests.helpers import (
     PAPERS,
     UNSEEN,
@@ -170,9 +173,44 @@ def test_an_interrupted_rebuild_changes_nothing_and_is_resumed(state, monkeypatc
         patch.setattr(rebuilding, step, lambda *_: interrupt())
         rebuild(state)
     assert np.array_equal(P2V(state).vectors().vectors, before)
+    assert not WorkingCopy(StateFolder(state)).offered()
     pairs = P2V(state / "retraining").stats()["pairs_trained"]
     monkeypatch.setattr(WorkingCopy, "fork", None)
     assert rebuild(state)["taken"] and P2V(state).stats()["pairs_trained"] == pairs
+
+
+def test_a_rebuild_that_was_taken_is_not_resumed(state, monkeypatch):
+    adopt = rebuilding._adopt
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(rebuilding, "_adopt", lambda *given: (adopt(*given), interrupt()))
+        rebuild(state)
+    pairs = P2V(state).stats()["pairs_trained"]
+    assert rebuild(state)["taken"] and P2V(state).stats()["pairs_trained"] > pairs
+
+
+def test_a_trainer_with_a_full_disk_keeps_its_library(state, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def take_over(folder, working, settings):
+        current = folder.load_to_write(settings)
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "hardlink_to", fail)
+            patch.setattr(Path, "write_text", fail)
+            assert _after_rebuild(working, current, settings) is current
+
+    monkeypatch.setattr(rebuilding, "_adopt", take_over)
+    with pytest.raises(P2VError, match="disk full"):
+        rebuild(state)
+
+
+def test_root_does_not_rebuild_another_users_library(state, monkeypatch):
+    if os.geteuid() == 0:
+        for checkpoint in state.glob("checkpoint-*"):
+            os.chown(checkpoint, 10001, 10001)
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    with pytest.raises(P2VError, match="as its owner"):
+        rebuild(state)
 
 
 def test_an_abandoned_copy_goes_with_the_first_deletion(state, monkeypatch):

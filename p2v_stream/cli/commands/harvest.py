@@ -3,7 +3,7 @@
 import datetime
 import hashlib
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,12 +13,14 @@ from p2v_stream.cli.options import KAFKA, with_settings
 from p2v_stream.cli.service import as_service
 from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import P2VError
-from p2v_stream.formats.reading import Reading
+from p2v_stream.formats.reading import NoEvents, Reading
 from p2v_stream.model.feeding import quietly
 from p2v_stream.settings import TRAINING, Settings
+from p2v_stream.state.folder import FolderInUse
 
 # Training ends with a checkpoint, so it takes more at once.
 PAGES_FOR_TRAINING, PAGES_FOR_KAFKA = 100, 10
+BUSY_SECONDS = 60  # before a library that another process is writing is tried again
 OPENALEX = "https://api.openalex.org"
 
 
@@ -79,13 +81,13 @@ def harvest(
         source = OpenAlex(url, key, filter, by_update, stop)
 
     def deliver(records: Path) -> None:
-        if library:
-            trained = P2V(library, **settings.model_dump(exclude_unset=True))
-            trained.train(records, format=source.format)
-        else:
-            from p2v_stream.streaming.ingest.publish import publish as send
+        with suppress(NoEvents):  # they have been set aside, and would only come again
+            if library:
+                _train(library, settings, records, source.format)
+            else:
+                from p2v_stream.streaming.ingest.publish import publish as send
 
-            send(Reading(records, source.format), settings, quietly)
+                send(Reading(records, source.format), settings, quietly)
 
     where = "" if library else f"{settings.kafka} {settings.namespace} "
     name = f"harvest-{hashlib.sha256((where + source.filter).encode()).hexdigest()[:12]}.json"
@@ -97,6 +99,15 @@ def harvest(
             harvester.catch_up()
         else:
             harvester.follow(every * 3600)
+
+
+def _train(library: Path, settings: Settings, records: Path, format: str) -> None:
+    from p2v_stream.harvest.http import Unavailable
+
+    try:
+        P2V(library, **settings.model_dump(exclude_unset=True)).train(records, format=format)
+    except FolderInUse as error:
+        raise Unavailable(str(error), BUSY_SECONDS) from None
 
 
 PANEL, COMMANDS = "Services", (harvest,)

@@ -72,7 +72,9 @@ def deletion_of(header: Header, cells: Fields) -> Fields | None:
     if header.lists_links:
         named = {end: id_in(cells.get(end)) for end in ("citing", "cited")}
     else:
-        named = {"id": next(iter(_ids(cells)), "")}
+        # As a bare number, a PMID could be another paper's own id.
+        others = _ids(cells | {"pmid": None}) + pubmed_ids(_number(cells.get("pmid")))[1:]
+        named = {"id": next(iter(others), "")}
     return named | {"deleted": True} if all(named.values()) and not header.lost_end else None
 
 

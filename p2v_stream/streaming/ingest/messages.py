@@ -8,10 +8,11 @@ from p2v_stream.events.schema import (
     CitationDeletion,
     Event,
     InvalidEvent,
+    PaperDeletion,
     parse_json,
     to_event,
 )
-from p2v_stream.formats.change_events import from_change, from_key, is_change, payload_of
+from p2v_stream.formats.change_events import FULL_ROWS, from_change, from_key, is_change, payload_of
 from p2v_stream.formats.raw_event import Convert, converted
 
 
@@ -25,7 +26,10 @@ def event_in(
         # There a key is the citing paper's id, or the number of a row of links.
         return None if of_citations and not isinstance(deletion, CitationDeletion) else deletion
     if is_change(record):
-        return _converted(partial(from_change, columns=columns), record)
+        event = _converted(partial(from_change, columns=columns), record)
+        if of_citations and isinstance(event, PaperDeletion):
+            raise InvalidEvent(f"the deleted row lacks the ends of its link; {FULL_ROWS}")
+        return event
     return to_event(record)
 
 
@@ -40,6 +44,8 @@ def _tombstone(key: bytes | None, columns: Mapping[str, str]) -> Event | None:
         return _converted(lambda row: filter(None, [from_key(row, columns)]), named)
     is_json = isinstance(named, str) or (type(named) is int and key.startswith(b"{"))
     id = named if is_json else key.decode(errors="surrogateescape")
+    if "id" in columns and str(id).isdecimal():  # the table's own key, which may not be that column
+        return None
     return to_event({"id": id, "deleted": True})
 
 
