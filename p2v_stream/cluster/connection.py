@@ -3,11 +3,13 @@
 import logging
 import os
 import re
+import secrets
 import site
 import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -52,18 +54,28 @@ def private_variables(home: Path) -> dict[str, str]:
 
 
 def _start(home: Path, n_cpus: int) -> None:
-    (tokens := Path.home() / ".ray").mkdir(exist_ok=True)
-    (home / tokens.name).symlink_to(tokens)  # a process can only ever use one token
-    variables, before = private_variables(home), dict(os.environ)
+    variables, before = private_variables(home) | _token(), dict(os.environ)
     was_enabled = ray_constants.ENABLE_RAY_CLUSTER  # `ON_LOOPBACK`, as Ray read it on import
     os.environ.update(variables)
     ray_constants.ENABLE_RAY_CLUSTER = False
     try:
         ray.init(LOCAL, num_cpus=n_cpus, num_gpus=0, include_dashboard=False, **_QUIET)
+    except RuntimeError as error:
+        raise P2VError(f"A private Ray cluster cannot be started: {error}") from None
     finally:
         ray_constants.ENABLE_RAY_CLUSTER = was_enabled
         for name in variables:
             os.environ.update({name: before[name]}) if name in before else os.environ.pop(name)
+
+
+@cache
+def _token() -> dict[str, str]:
+    """Ray lets a process use only one, so the user's comes first. It keeps other users out."""
+    if not {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}.isdisjoint(os.environ):
+        return {}
+    if (saved := Path.home() / ".ray/auth_token").exists():
+        return {"RAY_AUTH_TOKEN_PATH": str(saved)}
+    return {"RAY_AUTH_TOKEN": secrets.token_hex()}
 
 
 def _connect(address: str) -> None:

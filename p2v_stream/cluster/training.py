@@ -47,7 +47,7 @@ class Driver:
         """Pays all that the engine owes since its start, from whichever stage it has reached."""
         engine = state.engine
         n_shards = count_shards(engine.samplers.data, self.nodes, self.n_shards)
-        log.info("Training %d shards on %d CPUs", n_shards, self.nodes.n_cpus)
+        log.info("Training on Ray. Shards: %d. CPUs: %d.", n_shards, self.nodes.n_cpus)
         if engine.starting and not job.texts_linked:
             engine.placement.prepare()
             done, n_rows = 0, len(engine.library.ids)

@@ -2,6 +2,7 @@
 
 import datetime
 import logging
+import re
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import Any
@@ -21,6 +22,7 @@ _UNITS_IN_A_DAY = {  # by the end of a type's name, which Debezium and Connect s
     "MicroTimestamp": _DAY_MS * 10**3,
     "NanoTimestamp": _DAY_MS * 10**6,
 }
+_COUNT = re.compile(r"-?[0-9]{5,19}(?:\.0)?")  # a table would take it for a spreadsheet's date
 _EARLIEST_YEAR = 1800  # that a bare number is taken for
 
 log = logging.getLogger(__name__)
@@ -80,7 +82,9 @@ def _upsert(row: Fields, schema: Any, columns: Mapping[str, str]) -> Fields:
             f"them with --column FIELD=COLUMN. Its columns are {_listed(row)}"
         )
     cells = _cells(header, row)
-    if type(number := cells.get("published")) is int:
+    published = cells.get("published")
+    if type(published) is int or _COUNT.fullmatch(str(published)):
+        number = int(str(published).removesuffix(".0"))
         column = header.names[header.places["published"]]
         cells["published"] = _date(number, column, _field(schema, column))
     lists = [cells[name] for name in ("references", "reference_texts") if name in cells]

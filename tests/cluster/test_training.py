@@ -76,7 +76,7 @@ def test_it_reads_and_reports_as_one_machine_does(undisturbed, files, tmp_path):
     here = p2v("train", files, "--state", tmp_path, "--effort", 0.001, "--json")
     assert json.loads(done.stdout) == json.loads(here.stdout)
     assert f"Skipped {files}/4.bin" in done.stderr and "1.jsonl:301" in done.stderr
-    assert "4 shards on 2 CPUs" in done.stderr and "this process reads" not in done.stderr
+    assert "Shards: 4. CPUs: 2." in done.stderr and "this process reads" not in done.stderr
     assert (state / "rejected.jsonl").read_bytes() == (tmp_path / "rejected.jsonl").read_bytes()
     held = StateFolder(state).read(Settings()).model.library
     assert contents(held) == contents(library_of(EVENTS))
@@ -142,6 +142,17 @@ def test_a_worker_with_another_version_is_named(cluster, tmp_path):
     assert [*tmp_path.glob("s/*")] == [tmp_path / "s/lock"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs a path that only the driver sees")
+def test_workers_must_see_the_library_but_not_the_files(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_jsonl(tmp_path / "a.jsonl", PAPERS[:20])
+    command = "train", "/proc/self/cwd/a.jsonl", "--batch", "--ray", cluster.address, "--state"
+    error = p2v(*command, "/proc/self/cwd/state", env=cluster.env, ok=False).stderr
+    assert "cannot see /proc/self/cwd/state" in error
+    assert "this process reads them" in p2v(*command, "state", env=cluster.env).stderr
+    assert P2V("state").stats()["papers"] == 20
+
+
 def test_an_address_with_no_cluster_is_an_error(tmp_path):
     with socketserver.TCPServer(("127.0.0.1", 0), socketserver.BaseRequestHandler) as other:
         Thread(target=other.handle_request, daemon=True).start()
@@ -166,7 +177,8 @@ def test_a_private_cluster_retrains_and_rebuilds_from_python(tmp_path):
         cosines = (before * library.vectors().vectors).sum(axis=1)
         assert 0.95 < cosines.mean() < 0.9999
     """
-    env = os.environ | {"RAY_AUTH_TOKEN": "0" * 64}
+    env = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    env["HOME"] = str(tmp_path)  # as for a user who has never run Ray
     subprocess.run([sys.executable, "-c", program, tmp_path], check=True, timeout=180, env=env)
     assert topic_agreement(*P2V(tmp_path).vectors()) > 0.9
 

@@ -105,6 +105,8 @@ def test_a_tables_own_key_deletes_nothing_if_another_column_is_the_id():
     [
         ("published", 2019, True, "1975-07-13"),
         ("published", 2019, False, "2019"),
+        ("published", "18145", False, "2019-09-06"),
+        ("published", 18145.0, False, "2019-09-06"),
         ("published", -400, False, "1968-11-27"),
         ("published", 1567728000000, False, "2019-09-06"),
         ("published", 1567728000000000, False, "2019-09-06"),
