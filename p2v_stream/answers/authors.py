@@ -4,7 +4,9 @@ from typing import TypedDict
 
 import numpy as np
 
-from p2v_stream.errors import NoKnownWords, NotFound, P2VError
+from p2v_stream.answers.filters import Filter
+from p2v_stream.answers.search import on_topic
+from p2v_stream.errors import NotFound, P2VError
 from p2v_stream.events.names import Name, fold_name
 from p2v_stream.indexes.neighbour_sums import NeighbourSums
 from p2v_stream.snapshot.snapshot import Result, Snapshot
@@ -69,13 +71,13 @@ def similar_authors(snapshot: Snapshot, author: str, k: int) -> list[AuthorResul
     return _results(snapshot, others, snapshot.model.authors(others) @ vector, k)
 
 
-def experts(snapshot: Snapshot, topic: str, k: int) -> list[AuthorResult]:
+def experts(snapshot: Snapshot, topic: str, k: int, among: Filter) -> list[AuthorResult]:
     """Each paper on the topic is credited to its authors, by its match and its citations."""
-    if not (found := snapshot.full_text.search(topic, PAPERS_ON_A_TOPIC)):
-        raise NoKnownWords.of(topic)
-    papers, match = as_rows([row for row, _ in found]), np.array([score for _, score in found])
+    papers, match = on_topic(snapshot, topic, PAPERS_ON_A_TOPIC, among)
     bylines = snapshot.authors.of_paper
-    credit = (match / match.max()) ** 2 * np.log(2 + snapshot.links.citers.lengths(papers))
+    credit = (match / match.max(initial=1e-30)) ** 2 * np.log(
+        2 + snapshot.links.citers.lengths(papers)
+    )
     shares = credit / np.sqrt(np.maximum(bylines.lengths(papers), 1))
     credited = NeighbourSums(bylines, papers, shares)
     return _results(snapshot, credited.rows, credited.sums(credited.rows), k)

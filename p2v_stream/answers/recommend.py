@@ -4,17 +4,18 @@ import numpy as np
 
 from p2v_stream.answers.blend import Candidates, degree_of, linkedness
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest
+from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.search import has_title
 from p2v_stream.errors import NoKnownWords
 from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
-from p2v_stream.indexes.neighbour_sums import NeighbourSums
+from p2v_stream.indexes.neighbour_sums import MOST_LINKS, NeighbourSums
 from p2v_stream.library.authors import author_key
 from p2v_stream.library.ids import Status
 from p2v_stream.model.inference import Drafts
 from p2v_stream.snapshot.snapshot import Result, Snapshot
-from p2v_stream.storage.arrays import Rows, Weights, as_rows, best, in_blocks, unit
+from p2v_stream.storage.arrays import Mask, Rows, Weights, as_rows, best, in_blocks, unit
 
 CANDIDATES = 200  # from each kind of evidence, beyond those asked for
 VOTERS, SHARPNESS, COSINE_OF_VOTERS = 100, 15, 0.25
@@ -24,15 +25,17 @@ BLOCK = 1 << 18
 SOME_SENTENCES = 0.02  # for each paper
 
 
-def recommend(snapshot: Snapshot, query: Paper | str, k: int) -> list[Result]:
-    found = evidence(snapshot, query, k)
+def recommend(snapshot: Snapshot, query: Paper | str, k: int, among: Filter) -> list[Result]:
+    found = evidence(snapshot, query, k, among.mask(snapshot))
     scores = found.scores()
     if isinstance(query, str) and len(scores):  # a paper that has it as its title is first
         scores += (np.ptp(scores) + 1) * has_title(snapshot, found.rows, query)
     return snapshot.results(found.rows, scores, k)
 
 
-def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Candidates:
+def evidence(
+    snapshot: Snapshot, query: Paper | str, k: int, allowed: Mask | None = None
+) -> Candidates:
     """The candidates, and what speaks for each. A sentence is also read as a draft's title."""
     draft = Paper(id=UNNAMED, title=query) if isinstance(query, str) else query
     library, vectors, count = snapshot.library, snapshot.nearest.rough_vectors, k + CANDIDATES
@@ -57,8 +60,12 @@ def evidence(snapshot: Snapshot, query: Paper | str, k: int) -> Candidates:
     links = LinkEvidence(snapshot, cited)
     authors = AuthorEvidence(library, _authors(snapshot, draft))
 
-    found = [sums.top(count) for sums in (votes, links.cocited, authors.papers)]
-    rows = papers([near, *found], np.concatenate([cited, itself]))
+    linked_sums = votes, links.cocited, authors.papers
+    found = [near, *(sums.top(count if allowed is None else MOST_LINKS) for sums in linked_sums)]
+    if allowed is not None:  # papers outside the filter still vote
+        found = [some[allowed[some]][:count] for some in found]
+        found += [_best_matches(match * allowed, count), nearest(snapshot, vector, count, allowed)]
+    rows = papers(found, np.concatenate([cited, itself]))
     leaders = rows[best(match[rows], LEADERS)]
     relative = match[rows] / (match[rows].max(initial=0) or 1)
     features = snapshot.citations.features(rows) | authors.features(rows, leaders)

@@ -1,16 +1,15 @@
 """Papers related to some others, and why."""
 
-from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
 
 from p2v_stream.answers.blend import Candidates, degree_of, linkedness
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest, text_likeness
+from p2v_stream.answers.filters import Filter
 from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.indexes.neighbour_sums import MOST_LINKS
 from p2v_stream.indexes.terms import hashes_of, occurrences
-from p2v_stream.library.dates import UNDATED, last_day
 from p2v_stream.library.ids import Status
 from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, best, unit
@@ -25,26 +24,8 @@ SOME_CITERS, SOME_REFERENCES = 3, 3
 MUCH_ATTENTION = 10
 
 
-@dataclass(frozen=True)
-class Years:
-    """Both ends count. Undated papers are left out once either is set."""
-
-    since: int | None = None
-    until: int | None = None
-
-    def mask(self, snapshot: Snapshot) -> Mask | None:
-        if self.since is None and self.until is None:
-            return None
-        first, last = self.since or 1, 9999 if self.until is None else self.until
-        if not 1 <= first <= last <= 9999:
-            raise P2VError(f"There are no years from {first} to {last}.")
-        days = snapshot.dates.days.values
-        start = max(last_day(f"{first}-01-01"), UNDATED + 1)
-        return (days >= start) & (days <= last_day(str(last)))
-
-
 def related(
-    snapshot: Snapshot, papers: list[str | int], k: int, by: Method, years: Years
+    snapshot: Snapshot, papers: list[str | int], k: int, by: Method, among: Filter
 ) -> list[Result]:
     if by not in get_args(Method):
         raise P2VError(f"{by!r} is not one of {', '.join(get_args(Method))}.")
@@ -52,7 +33,7 @@ def related(
         raise P2VError("Name at least one paper.")
     seeds = np.unique(as_rows(list(map(snapshot.row_of, papers))))
     method = {"blend": _by_blend, "cosine": _by_cosine, "links": _by_links, "text": _by_text}[by]
-    rows, scores, reasons = method(snapshot, seeds, k, years.mask(snapshot))
+    rows, scores, reasons = method(snapshot, seeds, k, among.mask(snapshot))
     results = snapshot.results(rows, scores, k)
     for result, why in zip(results, reasons, strict=True):
         result["why"] = why
@@ -147,9 +128,9 @@ def _eligible(snapshot: Snapshot, rows: Rows, seeds: Rows, allowed: Mask | None)
     return rows if allowed is None else rows[allowed[rows]]
 
 
-def near_vector(snapshot: Snapshot, vector: Vectors, k: int, years: Years) -> list[Result]:
+def near_vector(snapshot: Snapshot, vector: Vectors, k: int, among: Filter) -> list[Result]:
     dimension = snapshot.dimension
     if vector.shape != (dimension,) or not np.isfinite(vector).all():
         raise P2VError(f"A vector of this library is {dimension} finite numbers.")
-    rows = snapshot.nearest.search(unit(vector), k, years.mask(snapshot))
+    rows = snapshot.nearest.search(unit(vector), k, among.mask(snapshot))
     return snapshot.results(rows, snapshot.model.published(rows) @ unit(vector), k)

@@ -2,25 +2,38 @@
 
 import numpy as np
 
-from p2v_stream.answers.related import Years
+from p2v_stream.answers.filters import Filter
+from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.events.text import tokenise
 from p2v_stream.snapshot.snapshot import Result, Snapshot
-from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, best, in_blocks, unit
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, best, in_blocks, unit
 
 CANDIDATES = 100
 WORDS_PER_BLOCK = 8192
 
 
-def search(snapshot: Snapshot, text: str, k: int, titles_only: bool, years: Years) -> list[Result]:
+def search(
+    snapshot: Snapshot, text: str, page: Page, titles_only: bool, among: Filter
+) -> Listing[Result]:
     """BM25, lifted a little by recent citations. A paper with the query as its title is first."""
-    found = snapshot.full_text.search(text, k + CANDIDATES, titles_only, years.mask(snapshot))
+    found = snapshot.full_text.search(
+        text, page.end + CANDIDATES, titles_only, among.mask(snapshot)
+    )
     if not found and not snapshot.full_text.search(text, 1, titles_only):
         raise NoKnownWords.of(text)
     rows, scores = as_rows([row for row, _ in found]), np.array([score for _, score in found])
     scores *= 1 + 0.05 * np.log1p(snapshot.citations.of(rows))
     scores /= scores.max(initial=1e-30)
-    return snapshot.results(rows, scores + has_title(snapshot, rows, text), k)
+    return page.of(snapshot, rows, scores + has_title(snapshot, rows, text))
+
+
+def on_topic(snapshot: Snapshot, topic: str, most: int, among: Filter) -> tuple[Rows, Weights]:
+    """The papers that are about a topic, and how well each matches it."""
+    found = snapshot.full_text.search(topic, most, allowed=among.mask(snapshot))
+    if not found and not snapshot.full_text.search(topic, 1):
+        raise NoKnownWords.of(topic)
+    return as_rows([row for row, _ in found]), np.array([score for _, score in found])
 
 
 def has_title(snapshot: Snapshot, rows: Rows, text: str) -> Mask:

@@ -10,7 +10,7 @@ from p2v_stream.library.ids import Status
 from p2v_stream.model._neighbours import neighbours_mean
 from p2v_stream.model.model import Model
 from p2v_stream.model.tables import Table
-from p2v_stream.storage.arrays import Rows, Vectors, as_rows, in_blocks, unit
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, in_blocks, unit
 
 Kind = Literal["papers", "raw", "retrofitted", "words", "authors"]
 
@@ -31,16 +31,18 @@ class Named(NamedTuple):
     vectors: Vectors
 
 
-def vectors_of(model: Model, kind: Kind) -> Named:
+def vectors_of(model: Model, kind: Kind, allowed: Mask | None = None) -> Named:
+    """With a mask of rows, those of the papers that it allows, or of their authors."""
+    ids, authors = model.library.ids, model.library.authors
     if kind == "words":
+        if allowed is not None:
+            raise P2VError("A filter chooses papers or their authors, and not words.")
         return _words(model)
+    rows = ids.having(Status.PAPER, None if allowed is None else as_rows(np.flatnonzero(allowed)))
     if kind == "authors":
-        authors = model.library.authors
-        rows = as_rows(np.flatnonzero(authors.papers.lengths()))
+        rows = as_rows(np.unique(authors.of_paper.items(rows)))
         keys = [authors.keys[row] for row in rows.tolist()]
         return Named(keys, _by_blocks(model, model.authors, rows))
-    ids = model.library.ids
-    rows = ids.having(Status.PAPER)
     makers: dict[Kind, Callable[[], Vectors]] = {
         "papers": lambda: _by_blocks(model, model.published, rows),
         "raw": lambda: model.papers.v.vectors[rows],

@@ -88,7 +88,8 @@ def print_answer(results: Sequence[Mapping[str, Any]], json: bool, heading: str 
         print(f"\n{plain(heading)}:")
     if not results:
         return print("Nothing was found.")
-    return print_records([{"score": result["score"], **result} for result in results])
+    shown = ({key: value for key, value in one.items() if key != "metadata"} for one in results)
+    return print_records([{"score": result["score"], **result} for result in shown])
 
 
 def _cell(value: object) -> str:

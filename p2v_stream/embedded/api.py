@@ -15,9 +15,11 @@ from numpy.typing import ArrayLike
 
 from p2v_stream.answers import authors, recommend, related, search
 from p2v_stream.answers.authors import AuthorResult
+from p2v_stream.answers.filters import Filter, Where
 from p2v_stream.answers.influence.forecast import Forecast, draft_forecasts, forecasts
+from p2v_stream.answers.listing import Page
 from p2v_stream.answers.people.disambiguation import Person, disambiguate
-from p2v_stream.answers.related import Method, Years
+from p2v_stream.answers.related import Method
 from p2v_stream.answers.vectors import Kind, Named, vectors_of
 from p2v_stream.cluster.request import cluster_of
 from p2v_stream.embedded.drafts import read_drafts
@@ -32,7 +34,6 @@ from p2v_stream.events.schema import Paper
 from p2v_stream.formats.bibliography import write_papers
 from p2v_stream.formats.paper_rows import Listed, TableKind, rows_of, table_of
 from p2v_stream.formats.reading import Input, Reading
-from p2v_stream.library.ids import Status
 from p2v_stream.library.outside import Missing, citations_to_papers, most_cited_missing
 from p2v_stream.library.recency import boosts
 from p2v_stream.model.feeding import Progress, quietly
@@ -276,13 +277,22 @@ class P2V:
             vector: Vectors = snapshot.model.published(as_rows([snapshot.row_of(paper)]))[0]
             return vector
 
-    def vectors(self, kind: Kind = "papers") -> Named:
+    def vectors(
+        self,
+        kind: Kind = "papers",
+        *,
+        where: Where | None = None,
+        since: int | None = None,
+        until: int | None = None,
+    ) -> Named:
         """Every vector of one kind.
 
         Parameters
         ----------
         kind
             "papers" as published, "raw" as trained, "retrofitted", "words" or "authors".
+        where, since, until
+            A filter, as for `similar`.
 
         Returns
         -------
@@ -296,10 +306,17 @@ class P2V:
         (['a', 'b', 'c'], (3, 100))
         """
         with self._snapshot() as snapshot:
-            return vectors_of(snapshot.model, kind)
+            return vectors_of(snapshot.model, kind, Filter.of(where, since, until).mask(snapshot))
 
-    def boosts(self) -> Vectors:
+    def boosts(
+        self, *, where: Where | None = None, since: int | None = None, until: int | None = None
+    ) -> Vectors:
         """Each paper's boost. Cosine × the result's boost ranks better than cosine alone.
+
+        Parameters
+        ----------
+        where, since, until
+            A filter, as for `similar`.
 
         Returns
         -------
@@ -307,7 +324,7 @@ class P2V:
             In the order of `vectors().ids`.
         """
         with self._snapshot() as snapshot:
-            return boosts(snapshot.library, snapshot.ids.having(Status.PAPER))
+            return boosts(snapshot.library, Filter.of(where, since, until).papers(snapshot))
 
     def similar(
         self,
@@ -317,6 +334,7 @@ class P2V:
         by: Method = "blend",
         since: int | None = None,
         until: int | None = None,
+        where: Where | None = None,
     ) -> list[Result]:
         """Papers related to one paper, to several together, or to a vector.
 
@@ -331,6 +349,8 @@ class P2V:
             ranked by cosine.
         since, until
             The first and the last year of publication to keep.
+        where
+            Values of `venue`, `author` or metadata fields to keep, as in `{"shelf": ["A", "B"]}`.
 
         Returns
         -------
@@ -342,13 +362,13 @@ class P2V:
         >>> [result["id"] for result in library.similar("a", k=1, by="text")]
         ['b']
         """
-        years = Years(since, until)
+        among = Filter.of(where, since, until)
         with self._snapshot() as snapshot:
             if isinstance(paper, str | int):
-                return related.related(snapshot, [paper], _count(k), by, years)
+                return related.related(snapshot, [paper], _count(k), by, among)
             if isinstance(paper, list | tuple) and all(isinstance(p, str | int) for p in paper):
-                return related.related(snapshot, list(map(str, paper)), _count(k), by, years)
-            return related.near_vector(snapshot, np.asarray(paper, np.float32), _count(k), years)
+                return related.related(snapshot, list(map(str, paper)), _count(k), by, among)
+            return related.near_vector(snapshot, np.asarray(paper, np.float32), _count(k), among)
 
     def similar_words(self, word: str, k: int = 10) -> list[Result]:
         """The stems whose vectors are nearest to a word's.
@@ -376,6 +396,7 @@ class P2V:
         titles: bool = False,
         since: int | None = None,
         until: int | None = None,
+        where: Where | None = None,
     ) -> list[Result]:
         """Papers by the words of their titles, keywords and abstracts.
 
@@ -389,6 +410,8 @@ class P2V:
             Whether to search the titles alone.
         since, until
             The first and the last year of publication to keep.
+        where
+            Values of `venue`, `author` or metadata fields to keep, as in `{"shelf": ["A", "B"]}`.
 
         Returns
         -------
@@ -401,9 +424,17 @@ class P2V:
         'Gaps between prime numbers'
         """
         with self._snapshot() as snapshot:
-            return search.search(snapshot, text, _count(k), titles, Years(since, until))
+            return search.search(snapshot, text, Page(k), titles, Filter.of(where, since, until))
 
-    def recommend(self, draft: str | Mapping[str, Any] | Paper, k: int = 10) -> list[Result]:
+    def recommend(
+        self,
+        draft: str | Mapping[str, Any] | Paper,
+        k: int = 10,
+        *,
+        where: Where | None = None,
+        since: int | None = None,
+        until: int | None = None,
+    ) -> list[Result]:
         """What a draft paper, or one sentence, should cite.
 
         Parameters
@@ -412,6 +443,8 @@ class P2V:
             A paper as a dict, which needs no id, or a sentence.
         k
             The most results to give.
+        where, since, until
+            A filter, as for `similar`.
 
         Returns
         -------
@@ -425,7 +458,7 @@ class P2V:
         """
         query = draft if isinstance(draft, str | Paper) else to_query(dict(draft))
         with self._snapshot() as snapshot:
-            return recommend.recommend(snapshot, query, _count(k))
+            return recommend.recommend(snapshot, query, _count(k), Filter.of(where, since, until))
 
     def influence(
         self,
@@ -434,6 +467,9 @@ class P2V:
         drafts: Input | None = None,
         format: str | None = None,
         columns: Mapping[str, str] | None = None,
+        where: Where | None = None,
+        since: int | None = None,
+        until: int | None = None,
     ) -> list[Forecast]:
         """Forecasts of citations in the next 12 months. The library needs years of dated papers.
 
@@ -448,6 +484,8 @@ class P2V:
             The files' format, where it is not recognised.
         columns
             A table's column for each field, as in `{"title": "Name"}`.
+        where, since, until
+            A filter, as for `similar`.
 
         Returns
         -------
@@ -456,11 +494,13 @@ class P2V:
         """
         if drafts is not None and papers is not None:
             raise P2VError("Give either papers' ids or drafts, not both.")
+        if (among := Filter.of(where, since, until)) and drafts is not None:
+            raise P2VError("A filter chooses among the library's papers, and not among drafts.")
         named = [papers] if isinstance(papers, str | int) else papers
         with self._snapshot() as snapshot:
             if drafts is not None:
                 return draft_forecasts(snapshot, read_drafts(drafts, format, columns))
-            return forecasts(snapshot, None if named is None else list(named))
+            return forecasts(snapshot, None if named is None else list(named), among)
 
     def backtest(self) -> list[dict[str, Any]]:
         """How well forecasts made a year ago have held, beside other methods.
@@ -517,7 +557,15 @@ class P2V:
         with self._snapshot() as snapshot:
             return authors.similar_authors(snapshot, author, _count(k))
 
-    def experts(self, topic: str, k: int = 10) -> list[AuthorResult]:
+    def experts(
+        self,
+        topic: str,
+        k: int = 10,
+        *,
+        where: Where | None = None,
+        since: int | None = None,
+        until: int | None = None,
+    ) -> list[AuthorResult]:
         """Authors who have written on a topic, and been cited for it.
 
         Parameters
@@ -526,6 +574,8 @@ class P2V:
             A few words.
         k
             The most results to give.
+        where, since, until
+            A filter, as for `similar`.
 
         Returns
         -------
@@ -533,7 +583,7 @@ class P2V:
             Best first, each with `id`, `score`, `name` and `papers`.
         """
         with self._snapshot() as snapshot:
-            return authors.experts(snapshot, topic, _count(k))
+            return authors.experts(snapshot, topic, _count(k), Filter.of(where, since, until))
 
     def disambiguate(self, name: str, known: Iterable[Id] = ()) -> list[Person]:
         """Splits the papers under a name into the people who wrote them.
@@ -574,7 +624,15 @@ class P2V:
         with self._snapshot() as snapshot:
             return most_cited_missing(snapshot.library, _count(k))
 
-    def table(self, papers: Listed | None = None, kind: TableKind = "pandas") -> Any:
+    def table(
+        self,
+        papers: Listed | None = None,
+        kind: TableKind = "pandas",
+        *,
+        where: Where | None = None,
+        since: int | None = None,
+        until: int | None = None,
+    ) -> Any:
         """Papers with their fields, as a table.
 
         Parameters
@@ -583,6 +641,8 @@ class P2V:
             A ranking or a list of ids. The default is every paper.
         kind
             "pandas" or "arrow". That package must be installed.
+        where, since, until
+            A filter, as for `similar`.
 
         Returns
         -------
@@ -590,7 +650,8 @@ class P2V:
             One row for each paper, in the order given.
         """
         with self._snapshot() as snapshot:
-            return table_of(rows_of(snapshot.library, papers), kind)
+            allowed = Filter.of(where, since, until).mask(snapshot)
+            return table_of(rows_of(snapshot.library, papers, allowed), kind)
 
     def write(
         self,
@@ -598,6 +659,9 @@ class P2V:
         papers: Listed | None = None,
         *,
         format: str | None = None,
+        where: Where | None = None,
+        since: int | None = None,
+        until: int | None = None,
     ) -> None:
         """Writes papers for a reference manager or a spreadsheet.
 
@@ -609,9 +673,12 @@ class P2V:
             A ranking or a list of ids. The default is every paper.
         format
             "bibtex", "ris" or "csv". The default goes by the suffix of `path`.
+        where, since, until
+            A filter, as for `similar`.
         """
         with self._snapshot() as snapshot:
-            write_papers(Path(path), rows_of(snapshot.library, papers), format)
+            allowed = Filter.of(where, since, until).mask(snapshot)
+            write_papers(Path(path), rows_of(snapshot.library, papers, allowed), format)
 
     def stats(self) -> dict[str, Any]:
         """What the library holds, and how far it is trained.

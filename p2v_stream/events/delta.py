@@ -71,6 +71,8 @@ class Delta(BaseModel):
         for value in self.event.__dict__.values():
             if type(value) is str:
                 size += len(value)
+            elif type(value) is dict:
+                size += 2 * ITEM_BYTES * len(value) + len(str(value))
             elif value and type(value) is list:
                 texts = value if type(value[0]) is str else [f"{a.name}{a.id}" for a in value]
                 size += ITEM_BYTES * len(texts) + sum(map(len, texts))

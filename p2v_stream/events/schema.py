@@ -22,6 +22,7 @@ from pydantic_core import from_json
 
 from p2v_stream.errors import P2VError, explain
 from p2v_stream.events.ids import canonical_id, preprint_of
+from p2v_stream.events.metadata import Metadata, Value, checked_metadata
 from p2v_stream.events.remembered import Remembered
 
 log = logging.getLogger(__name__)
@@ -137,6 +138,10 @@ def _flag_or_warn(value: object, info: ValidationInfo) -> bool | None:
     return value is True or None
 
 
+def _metadata_or_warn(value: object, info: ValidationInfo) -> Metadata | None:
+    return checked_metadata(value, info.data.get("id", "a paper"))
+
+
 def _warn_of_drop(info: ValidationInfo, shape: str) -> None:
     paper = info.data.get("id", "a paper")
     log.warning("The field %s of %s is dropped, as it is not %s", info.field_name, paper, shape)
@@ -155,6 +160,10 @@ Texts = Annotated[
 ]
 ShortText = Annotated[
     str | None, PlainValidator(_text_or_warn, json_schema_input_type=str | int | None)
+]
+OwnFields = Annotated[
+    Metadata | None,
+    PlainValidator(_metadata_or_warn, json_schema_input_type=dict[str, Value | None] | None),
 ]
 Flag = Annotated[bool | None, BeforeValidator(_flag_or_warn)]
 
@@ -199,6 +208,9 @@ class Paper(Record):
     )
     references_complete: Flag = Field(
         None, description="If true, its references and reference_texts replace those known"
+    )
+    metadata: OwnFields = Field(
+        None, description="Your own fields, to filter on. An empty value removes one"
     )
     volume: ShortText = None
     pages: ShortText = Field(None, description="As in 12-19, or the article's number")

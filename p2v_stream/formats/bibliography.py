@@ -125,7 +125,8 @@ def _csv(rows: Iterable[Fields]) -> Iterator[str]:
             "last_page": last,
         }
         if not names:
-            yield _csv_line(names := list(row))
+            names = list(row)
+            yield _csv_line([as_text_cell(_line(name), is_prose=False) for name in names])
         yield _csv_line([_cell(name, row.get(name)) for name in names])
     if not names:
         yield _csv_line(["id", "title"])

@@ -3,6 +3,7 @@
 from typing import Any
 
 from p2v_stream.answers.vectors import Kind, Named
+from p2v_stream.formats.metadata_columns import MetadataColumns
 from p2v_stream.formats.writing import VectorExport
 from p2v_stream.library.recency import boosts
 from p2v_stream.model.model import Model
@@ -33,6 +34,8 @@ def _papers(named: Named, model: Model) -> VectorExport:
     library, place_of = model.library, {id: place for place, id in enumerate(named.ids)}
     rows = as_rows(list(map(library.ids.find, named.ids)))
     boost, blank = boosts(library, rows), model.blank(rows)
+    columns = _OF_PAPERS | {"boost": float, "blank": bool}
+    own = MetadataColumns(library, taken=[*columns, "vector"])
 
     def paper(id: str) -> dict[str, Any]:
         row = int(rows[place := place_of[id]])
@@ -45,10 +48,9 @@ def _papers(named: Named, model: Model) -> VectorExport:
             "citations": library.graph.live.citers.length(row),
             "boost": float(boost[place]),
             "blank": bool(blank[place]),
-        }
+        } | own.of(record)
 
-    columns = _OF_PAPERS | {"boost": float, "blank": bool}
-    return VectorExport(*named, columns, paper, {"boosts": boost, "blank": blank})
+    return VectorExport(*named, columns | own.types, paper, {"boosts": boost, "blank": blank})
 
 
 def bare(named: Named) -> VectorExport:

@@ -7,33 +7,48 @@ from p2v_stream.errors import P2VError
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.events.public_ids import PMID, issuer_of
 from p2v_stream.formats.arrow import arrow
+from p2v_stream.formats.metadata_columns import MetadataColumns
 from p2v_stream.formats.raw_event import Fields
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
+from p2v_stream.storage.arrays import Mask
 
 Listed = Iterable[str | int | Mapping[str, Any]]
 TableKind = Literal["pandas", "arrow"]
 
 _FIELDS = ("title", "authors", "published", "venue", "volume", "pages", "keywords", "abstract")
+_OWN_COLUMNS = ("query", "score", "why", "first_page", "last_page")
 
 
-def rows_of(library: Library, listed: Listed | None) -> Iterator[Fields]:
+def rows_of(
+    library: Library, listed: Listed | None, allowed: Mask | None = None
+) -> Iterator[Fields]:
     """With None, every paper. A result keeps its own keys, such as its score."""
+    own = MetadataColumns(library, taken=_OWN_COLUMNS)
+    for item, row in _found(library, listed):
+        if allowed is not None and (row is None or not allowed[row]):
+            continue
+        if item and "title" not in item:  # an author or a word
+            yield item
+        else:
+            record = {} if row is None else library.catalogue[row]
+            paper = _described(record, (item["id"],) if row is None else library.ids.all_names(row))
+            item.pop("metadata", None)
+            yield item | paper | {"title": paper["title"] or item.get("title")} | own.of(record)
+
+
+def _found(library: Library, listed: Listed | None) -> Iterator[tuple[Fields, int | None]]:
+    """What the list says of each, and its row."""
     if listed is None:
-        yield from (_paper(library, row) for row in library.ids.having(Status.PAPER).tolist())
+        yield from (({}, row) for row in library.ids.having(Status.PAPER).tolist())
         return
     for item in [listed] if isinstance(listed, str) else listed:
-        if not isinstance(item, Mapping):
-            if (row := library.ids.find_paper(canonical_id(str(item)))) is None:
-                raise P2VError(f"The library has no paper {item}.")
-            yield _paper(library, row)
-        elif "title" not in item:  # an author or a word
-            yield dict(item)
-        elif (row := library.ids.find(item["id"])) is not None:
-            paper = _paper(library, row)
-            yield dict(item) | paper | {"title": paper["title"] or item["title"]}
+        if isinstance(item, Mapping):
+            yield dict(item), library.ids.find(item["id"]) if "title" in item else None
+        elif (row := library.ids.find_paper(canonical_id(str(item)))) is None:
+            raise P2VError(f"The library has no paper {item}.")
         else:
-            yield dict(item) | _described({}, (item["id"],)) | {"title": item["title"]}
+            yield {}, row
 
 
 def table_of(rows: Iterable[Fields], kind: TableKind) -> Any:
@@ -46,10 +61,6 @@ def table_of(rows: Iterable[Fields], kind: TableKind) -> Any:
     except ImportError:
         raise P2VError("A pandas table needs pandas: pip install pandas") from None
     return pandas.DataFrame(list(rows))
-
-
-def _paper(library: Library, row: int) -> Fields:
-    return _described(library.catalogue[row], library.ids.all_names(row))
 
 
 def _described(record: Fields, names: tuple[str, ...]) -> Fields:

@@ -18,6 +18,7 @@ class Changes:
 
     arrived: Rows  # rows that became papers
     corrected: Rows  # other papers whose text, authors or references changed
+    rewritten: Rows  # other papers whose record changed in any field
     removed: Rows  # rows that were deleted, or merged into another
     rows: Rows  # rows whose links or text changed
     links: Counts  # for each of `rows`, how many links it gained or lost
@@ -40,6 +41,7 @@ class ChangeLog:
         self._sentences, self._authors = sentences, authors
         self.arrived: dict[int, None] = {}  # in order
         self.corrected: set[int] = set()
+        self.rewritten: set[int] = set()
         self.removed: set[int] = set()
         self.renamed: set[str] = set()
         self.with_new_id: set[int] = set()
@@ -54,11 +56,13 @@ class ChangeLog:
         n_tokens = np.zeros(len(rows), np.int64)
         n_tokens[rows.searchsorted(written)] = list(tokens.values())
         corrected = self.corrected.union(tokens, graph.citing_changed) - self.arrived.keys()
+        rewritten = self.rewritten - self.arrived.keys()
         while self.with_new_id:
             self.renamed.update(ids.aliases.of(self.with_new_id.pop()))
         changes = Changes(
             arrived=ids.having(Status.PAPER, as_rows(list(self.arrived))),
             corrected=ids.having(Status.PAPER, as_rows(sorted(corrected))),
+            rewritten=ids.having(Status.PAPER, as_rows(sorted(rewritten))),
             removed=as_rows(sorted(self.removed)),
             rows=as_rows(rows),
             links=np.bincount(rows.searchsorted(ends), minlength=len(rows)),
@@ -72,5 +76,5 @@ class ChangeLog:
         )
         for noted in (graph.changed, tokens, graph.citing_changed, self.corrected, self.removed):
             noted.clear()
-        self.arrived, self.renamed = {}, set()
+        self.arrived, self.rewritten, self.renamed = {}, set(), set()
         return changes

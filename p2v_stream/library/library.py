@@ -9,12 +9,14 @@ import numpy as np
 
 from p2v_stream.events.delta import Delta, Rejection
 from p2v_stream.events.ids import preprint_of
+from p2v_stream.events.metadata import updated
 from p2v_stream.events.schema import Citation, CitationDeletion, Merge, Paper, PaperDeletion
 from p2v_stream.library.authors import Authors
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.changes import ChangeLog, Changes
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.dates import Dates
+from p2v_stream.library.facets import Facets
 from p2v_stream.library.graph import Graph
 from p2v_stream.library.ids import Ids, Status
 from p2v_stream.library.offsets import AppliedOffsets
@@ -41,6 +43,7 @@ class Library:
         self.sentences = Sentences(store, self.corpus)
         self.authors = Authors(store)
         self.dates = Dates(store)
+        self.facets = Facets(store)
         self.works = WorkIndex(store, self.ids, self.catalogue)
         self.offsets = AppliedOffsets(store)
         # Checksums by which an index finds what is new.
@@ -103,7 +106,9 @@ class Library:
         former_keys = self.works.write(row, record)
         if self.written:
             self.written.note_paper(row, former_keys)
+        self.facets.write(row, self.catalogue[row], record)
         self.catalogue[row] = record
+        self._log.rewritten.add(row)
         if self.authors.write(row, record.get("authors", [])):
             self._log.corrected.add(row)
         self.dates.write(row, record.get("published"))
@@ -140,9 +145,13 @@ class Library:
             self.graph.loosened.add(row)
             return False
         updates = {k: v for k, v in given.items() if (held.get(k) != v if own else k not in held)}
+        if paper.metadata:
+            stored = held.get("metadata", {})
+            merged = updated(stored, paper.metadata) if own else updated(paper.metadata, stored)
+            updates |= {"metadata": merged} if merged != stored else {}
         self._admit(row)
         if updates:
-            self._write_record(row, held | updates)
+            self._write_record(row, {k: v for k, v in (held | updates).items() if v != {}})
             self.corpus.write(row, {k: words for k, words in tokens.items() if k in updates})
         for alias in paper.aliases:
             row = self._merge(alias, row)
@@ -256,7 +265,8 @@ class Library:
     def _hand_over_fields(self, row: int, survivor: int) -> None:
         merged, kept = self.catalogue[row], self.catalogue[survivor]
         self.corpus.move(row, survivor, [name for name in merged if name not in kept])
-        self._write_record(survivor, merged | kept)
+        metadata = updated(merged.get("metadata", {}), kept.get("metadata", {}))
+        self._write_record(survivor, merged | kept | ({"metadata": metadata} if metadata else {}))
         self._write_record(row, {})
 
     def _hand_over_sentences(self, row: int, survivor: int) -> None:
@@ -301,6 +311,7 @@ class Library:
             whole.check()
         for part in (self.graph.live, self.graph.dormant, self.sentences, self.authors):
             part.check(n_rows)
+        self.facets.check(n_rows)
         self.corpus.check(n_rows, len(self.sentences.ends.values))
         for column in (self.dates.days, self.text_marks):
             check_rows(column.values, n_rows)

@@ -8,6 +8,7 @@ import numpy as np
 
 from p2v_stream.errors import NotFound
 from p2v_stream.events.ids import canonical_id
+from p2v_stream.events.metadata import Metadata
 from p2v_stream.events.text import tokenise
 from p2v_stream.forecast.forecaster import Forecaster
 from p2v_stream.forecast.history import History
@@ -37,12 +38,15 @@ class Result(TypedDict):
         Higher is better. Scores compare only within one ranking.
     why
         The reasons for its place, where the method gives any.
+    metadata
+        The paper's own fields, if it has any.
     """
 
     id: str
     score: float
     title: str | None
     why: NotRequired[list[str]]
+    metadata: NotRequired[Metadata]
 
 
 class Snapshot:
@@ -149,8 +153,18 @@ class Snapshot:
 
     def results(self, rows: Rows, scores: Weights, k: int) -> list[Result]:
         """The k best of these rows."""
-        chosen, names, records = best(scores, k), self.ids.names, self.catalogue
-        return [
-            Result(id=names[row], score=round(score, 6), title=records[row].get("title"))
-            for row, score in zip(rows[chosen].tolist(), scores[chosen].tolist(), strict=True)
-        ]
+        chosen = best(scores, k)
+        return self.described(rows[chosen], scores[chosen])
+
+    def described(self, rows: Rows, scores: Weights) -> list[Result]:
+        """In the order given."""
+        results = []
+        for row, score in zip(rows.tolist(), scores.tolist(), strict=True):
+            record = self.catalogue[row]
+            result = Result(
+                id=self.ids.names[row], score=round(score, 6), title=record.get("title")
+            )
+            if "metadata" in record:
+                result["metadata"] = record["metadata"]
+            results.append(result)
+        return results

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage._strings import IdMap
+from p2v_stream.storage.arrays import Rows, as_rows
 from p2v_stream.storage.store import Store
 
 
@@ -42,6 +43,11 @@ class KeyIndex:
             if row is not None and (most is None or self._values.length(row) <= most):
                 found.update(self._values[row])
         return found
+
+    def items(self, keys: Iterable[int]) -> Rows:
+        """The values of all these keys, with any repeats."""
+        rows = [row for row in map(self._keys.find, keys) if row is not None]
+        return self._values.items(as_rows(rows))
 
     def check(self, n_targets: int, lowest: int = 0) -> None:
         self._keys.check()

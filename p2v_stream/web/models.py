@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field
 
 from p2v_stream.events.drafts import UNNAMED
+from p2v_stream.events.metadata import Metadata
 from p2v_stream.events.schema import Id, Paper
 
 
@@ -50,6 +51,7 @@ class Summary(BaseModel):
     published: str | None
     venue: str | None
     citations: int
+    metadata: Metadata = Field(description="The library's own fields")
 
 
 class Ranked(Summary):

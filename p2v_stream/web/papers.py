@@ -3,8 +3,9 @@
 import datetime
 from collections import Counter
 
+from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.influence.rising import rising_papers
-from p2v_stream.answers.related import Years
+from p2v_stream.answers.listing import Page
 from p2v_stream.answers.search import search
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.library.dates import UNDATED, iso
@@ -36,6 +37,7 @@ def summary(snapshot: Snapshot, row: int, most_authors: int | None = AUTHORS_IN_
         published=record.get("published"),
         venue=record.get("venue"),
         citations=snapshot.links.citers.length(row),
+        metadata=record.get("metadata", {}),
     )
 
 
@@ -47,11 +49,11 @@ def ranking(snapshot: Snapshot, results: list[Result]) -> Ranking:
     return Ranking(results=list(map(ranked, results)))
 
 
-def found(snapshot: Snapshot, text: str, k: int, years: Years) -> Ranking:
+def found(snapshot: Snapshot, text: str, k: int, among: Filter) -> Ranking:
     """An id that is typed into the search box finds its paper."""
-    if (row := snapshot.ids.find_paper(canonical_id(text))) is not None and years == Years():
+    if (row := snapshot.ids.find_paper(canonical_id(text))) is not None and not among:
         return Ranking(results=[Ranked(**dict(summary(snapshot, row)), score=1)])
-    return ranking(snapshot, search(snapshot, text, k, False, years))
+    return ranking(snapshot, search(snapshot, text, Page(k), False, among))
 
 
 def details(snapshot: Snapshot, paper: str) -> Details:

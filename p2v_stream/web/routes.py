@@ -6,9 +6,10 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import StringConstraints
 
 from p2v_stream.answers.authors import experts as experts_on
+from p2v_stream.answers.filters import Filter, where_of
 from p2v_stream.answers.influence.forecast import draft_forecasts, forecasts
 from p2v_stream.answers.recommend import recommend as references_for
-from p2v_stream.answers.related import Method, Years, related
+from p2v_stream.answers.related import Method, related
 from p2v_stream.errors import NoKnownWords
 from p2v_stream.events.drafts import to_query
 from p2v_stream.events.schema import MAX_ID_LENGTH
@@ -20,6 +21,8 @@ from p2v_stream.web.pool import QuestionPool
 MOST_RESULTS = MOST_IDS = 100
 LONGEST_QUERY = 2000
 
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=LONGEST_QUERY)]
+
 
 async def _pool(request: Request) -> QuestionPool:
     await request.app.state.poller.wait_until_ready()
@@ -27,19 +30,19 @@ async def _pool(request: Request) -> QuestionPool:
     return pool
 
 
-async def _years(
+async def _filter(
+    where: Annotated[list[Text] | None, Query(description="FIELD=VALUE; repeat it")] = None,
     since: Annotated[int | None, Query(ge=1, le=9999, description="The first year")] = None,
     until: Annotated[int | None, Query(ge=1, le=9999, description="The last year")] = None,
-) -> Years:
-    return Years(since, until)
+) -> Filter:
+    return Filter.of(where_of(where), since, until)
 
 
 Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_LENGTH)]
 Ids = Annotated[list[Id], Query(max_length=MOST_IDS, description="Repeat it for several")]
-Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=LONGEST_QUERY)]
 Count = Annotated[int, Query(ge=1, le=MOST_RESULTS, description="How many results")]
 Pool = Annotated[QuestionPool, Depends(_pool)]
-Span = Annotated[Years, Depends(_years)]
+Among = Annotated[Filter, Depends(_filter)]
 
 _problem: dict[str, Any] = {"model": models.Problem}
 router = APIRouter(
@@ -69,29 +72,31 @@ async def paper(pool: Pool, id: Id) -> models.Details:
 
 
 @router.get("/search", tags=["Papers"])
-async def search(pool: Pool, q: Text, years: Span, k: Count = 10) -> models.Ranking:
+async def search(pool: Pool, q: Text, among: Among, k: Count = 10) -> models.Ranking:
     """Papers by the words of their titles and abstracts, or one by its id."""
-    return await pool.ask(lambda snapshot: papers.found(snapshot, q, k, years))
+    return await pool.ask(lambda snapshot: papers.found(snapshot, q, k, among))
 
 
 @router.get("/similar", tags=["Papers"])
 async def similar(
-    pool: Pool, id: Ids, years: Span, k: Count = 10, by: Method = "blend"
+    pool: Pool, id: Ids, among: Among, k: Count = 10, by: Method = "blend"
 ) -> models.Ranking:
     """Papers related to one paper, or to several together, and why."""
     return await pool.ask(
         lambda snapshot: papers.ranking(
-            snapshot, related(snapshot, papers.known(snapshot, id), k, by, years)
+            snapshot, related(snapshot, papers.known(snapshot, id), k, by, among)
         )
     )
 
 
 @router.post("/recommend", tags=["Drafts"])
-async def recommend(pool: Pool, draft: models.DraftOrSentence, k: Count = 10) -> models.Ranking:
+async def recommend(
+    pool: Pool, draft: models.DraftOrSentence, among: Among, k: Count = 10
+) -> models.Ranking:
     """What a draft, or one sentence, should cite."""
     query = to_query(draft.model_dump())
     return await pool.ask(
-        lambda snapshot: papers.ranking(snapshot, references_for(snapshot, query, k))
+        lambda snapshot: papers.ranking(snapshot, references_for(snapshot, query, k, among))
     )
 
 
@@ -109,9 +114,11 @@ async def infer(pool: Pool, draft: models.Draft) -> models.Vector:
 
 
 @router.get("/influence", tags=["Forecasts"])
-async def influence(pool: Pool, id: Ids) -> models.Forecasts:
+async def influence(pool: Pool, id: Ids, among: Among) -> models.Forecasts:
     """Citations in the next 12 months, with an interval."""
-    results = await pool.ask(lambda snapshot: forecasts(snapshot, papers.known(snapshot, id)))
+    results = await pool.ask(
+        lambda snapshot: forecasts(snapshot, papers.known(snapshot, id), among)
+    )
     return models.Forecasts.model_validate({"results": results})
 
 
@@ -147,7 +154,7 @@ async def disambiguate(pool: Pool, name: Text) -> models.People:
 
 
 @router.get("/experts", tags=["Authors"])
-async def experts(pool: Pool, q: Text, k: Count = 10) -> models.AuthorRanking:
+async def experts(pool: Pool, q: Text, among: Among, k: Count = 10) -> models.AuthorRanking:
     """Authors who have written on a topic, and been cited for it."""
-    results = await pool.ask(lambda snapshot: experts_on(snapshot, q, k))
+    results = await pool.ask(lambda snapshot: experts_on(snapshot, q, k, among))
     return models.AuthorRanking(results=authors.ranked(results))

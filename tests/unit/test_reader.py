@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 from p2v_stream import P2V
-from p2v_stream.answers.related import Years, related
+from p2v_stream.answers.filters import EVERY_PAPER
+from p2v_stream.answers.related import related
 from p2v_stream.settings import Settings
 from p2v_stream.snapshot import reader as reading
 from p2v_stream.snapshot.lazy import built_once
@@ -48,7 +49,7 @@ def latest(reader):
 
 def test_a_held_snapshot_does_not_change_and_a_new_one_shows_what_arrived(reader, writer):
     def answers(snapshot):
-        return snapshot.ids.n_papers, related(snapshot, [FIRST], 20, "blend", Years())
+        return snapshot.ids.n_papers, related(snapshot, [FIRST], 20, "blend", EVERY_PAPER)
 
     with reader.snapshot() as held:
         before = answers(held)
@@ -152,7 +153,7 @@ def test_no_thread_goes_back_in_time_while_papers_and_checkpoints_arrive(reader,
         while len(PAPERS) + 12 not in counts and not failed.is_set():
             with reader.snapshot() as snapshot:
                 counts.append(snapshot.ids.n_papers)
-                assert related(snapshot, [FIRST], 3, "cosine", Years())
+                assert related(snapshot, [FIRST], 3, "cosine", EVERY_PAPER)
                 assert snapshot.ids.n_papers == counts[-1]
         return counts
 

@@ -6,7 +6,8 @@ from tempfile import mkdtemp
 import numpy as np
 import pytest
 
-from p2v_stream.answers.related import Years, related
+from p2v_stream.answers.filters import Filter
+from p2v_stream.answers.related import related
 from p2v_stream.indexes import citations, inverted_file, nearest
 from p2v_stream.indexes.stored import StoredIndexes
 from p2v_stream.library.ids import Status
@@ -189,7 +190,10 @@ def test_related_papers_of_some_years_are_those_of_exact_search(engine, store, i
     without = Snapshot(engine, indexes=StoredIndexes(engine, Store()))
     for by in ("blend", "cosine"):
         found, exact = (
-            [result["id"] for result in related(one, [PAPERS[200]["id"]], 5, by, Years(2020, 2021))]
+            [
+                result["id"]
+                for result in related(one, [PAPERS[200]["id"]], 5, by, Filter(2020, 2021))
+            ]
             for one in (stored, without)
         )
         assert found == exact and len(found) == 5

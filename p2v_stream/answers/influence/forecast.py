@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import TypedDict
 
+from p2v_stream.answers.filters import EVERY_PAPER, Filter
 from p2v_stream.events.schema import Paper
 from p2v_stream.forecast.history import History, PaperBatch
 from p2v_stream.library.dates import iso
-from p2v_stream.library.ids import Status
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.storage.arrays import Rows, Weights, as_rows
+from p2v_stream.storage.arrays import Weights, as_rows
 
 
 class Forecast(TypedDict):
@@ -32,10 +32,13 @@ class Forecast(TypedDict):
     title: str | None
 
 
-def forecasts(snapshot: Snapshot, papers: Iterable[str | int] | None) -> list[Forecast]:
-    """For the papers with these ids, in their order, or with `None` for every paper."""
+def forecasts(
+    snapshot: Snapshot, papers: Iterable[str | int] | None, among: Filter = EVERY_PAPER
+) -> list[Forecast]:
+    """For those of the papers that pass the filter, in their order. `None` is every paper."""
     history, library = History(snapshot.model), snapshot.library
-    rows = _rows(snapshot, papers)
+    named = None if papers is None else as_rows(list(map(snapshot.row_of, papers)))
+    rows = among.papers(snapshot, named)
     names = [(library.ids.names[row], library.catalogue[row].get("title")) for row in rows.tolist()]
     return _records(names, snapshot.forecaster.predict(history, rows), snapshot.forecaster.present)
 
@@ -47,12 +50,6 @@ def draft_forecasts(snapshot: Snapshot, drafts: list[Paper]) -> list[Forecast]:
         PaperBatch.of_drafts(snapshot.library, drafts, forecaster.present)
     )
     return _records([(draft.id, draft.title) for draft in drafts], numbers, forecaster.present)
-
-
-def _rows(snapshot: Snapshot, papers: Iterable[str | int] | None) -> Rows:
-    if papers is None:
-        return snapshot.ids.having(Status.PAPER)
-    return as_rows([snapshot.row_of(paper) for paper in papers])
 
 
 def _records(names: list[tuple[str, str | None]], numbers: Weights, present: int) -> list[Forecast]:

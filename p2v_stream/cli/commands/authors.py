@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from p2v_stream.cli.filters import Since, Until, Where, filtered
 from p2v_stream.cli.options import Count, Json, State
 from p2v_stream.cli.rankings import Out, RankingOutput
 from p2v_stream.cli.terminal import print_answer
@@ -30,11 +31,14 @@ def author(
 def experts(
     words: Annotated[list[str], typer.Argument(help="A topic", metavar="WORD")],
     state: State,
+    where: Where = None,
+    since: Since = None,
+    until: Until = None,
     k: Count = 10,
     json: Json = False,
 ) -> None:
     """Rank the authors who know most about a topic."""
-    print_answer(P2V(state).experts(" ".join(words), k), json)
+    print_answer(P2V(state).experts(" ".join(words), k, **filtered(where, since, until)), json)
 
 
 PANEL, COMMANDS = "Questions", (author, experts)

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from p2v_stream.answers.related import Years, related
+from p2v_stream.answers.filters import EVERY_PAPER
+from p2v_stream.answers.related import related
 from p2v_stream.cli.terminal import plain, print_answer, progress_bars
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection, to_delta
@@ -51,7 +52,7 @@ def demo(
     engine.published(engine.apply([to_delta(newcomer)]).arrived)
     took = time.perf_counter() - started
     print(f"It had its vector in {took * 1000:.1f} ms, before any training. Its neighbours:\n")
-    print_answer(related(Snapshot(engine), [newcomer.id], 5, "cosine", Years()), json=False)
+    print_answer(related(Snapshot(engine), [newcomer.id], 5, "cosine", EVERY_PAPER), json=False)
 
 
 PANEL, COMMANDS = "On files", (demo,)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from p2v_stream.cli.filters import Since, Until, Where, filtered
 from p2v_stream.cli.inputs import Columns, Format, column_map
 from p2v_stream.cli.options import Json, State
 from p2v_stream.cli.terminal import print_json, print_records
@@ -27,11 +28,14 @@ def influence(
     ] = None,
     format: Format = None,
     column: Columns = None,
+    where: Where = None,
+    since: Since = None,
+    until: Until = None,
     json: Json = False,
 ) -> None:
     """Forecast citations in the next 12 months, each with an interval."""
-    if backtest and (ids or k):
-        raise P2VError("--backtest scores the whole library, and takes no id and no -k.")
+    if backtest and (ids or k or where or since or until):
+        raise P2VError("--backtest scores the whole library, and takes no id, -k or filter.")
     if drafts and (ids or backtest):
         raise P2VError(
             "--drafts forecasts the papers of a file, and takes no id and no --backtest."
@@ -43,7 +47,11 @@ def influence(
         records = library.backtest()
     else:
         forecasts = library.influence(
-            ids or None, drafts=drafts or None, format=format, columns=column_map(column)
+            ids or None,
+            drafts=drafts or None,
+            format=format,
+            columns=column_map(column),
+            **filtered(where, since, until),
         )
         records = list(map(dict, forecasts))
         if k:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from p2v_stream.cli.filters import Since, Until, Where, filtered
 from p2v_stream.cli.options import Count, Json, State
 from p2v_stream.cli.rankings import Out, RankingOutput
 from p2v_stream.embedded.api import P2V
@@ -29,10 +30,15 @@ def write(
         typer.Option(help="A file with one id a line, or with what --json printed; - for a pipe"),
     ] = None,
     format: Annotated[str | None, typer.Option(help="bibtex, ris or csv; else by suffix")] = None,
+    where: Where = None,
+    since: Since = None,
+    until: Until = None,
 ) -> None:
     """Write papers for a reference manager or a spreadsheet."""
     listed = [*(ids or []), *(read_ranked(ids_from) if ids_from else [])]
-    P2V(state).write(out, listed if ids or ids_from else None, format=format)
+    P2V(state).write(
+        out, listed if ids or ids_from else None, format=format, **filtered(where, since, until)
+    )
 
 
 PANEL, COMMANDS = "Questions", (missing, write)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from p2v_stream.answers.related import Method
+from p2v_stream.cli.filters import Since, Until, Where, filtered
 from p2v_stream.cli.inputs import Columns, Format, InputPaths, column_map
 from p2v_stream.cli.options import Count, Json, State
 from p2v_stream.cli.rankings import Out, RankingOutput
@@ -18,9 +19,6 @@ from p2v_stream.formats.id_files import read_list
 from p2v_stream.formats.queries import read_queries
 from p2v_stream.snapshot.snapshot import Result
 
-Since = Annotated[int | None, typer.Option(help="The first year to keep")]
-Until = Annotated[int | None, typer.Option(help="The last year to keep")]
-
 log = logging.getLogger(__name__)
 
 
@@ -30,6 +28,7 @@ def similar(
     ids_from: Annotated[Path | None, typer.Option(help="A file with one id a line")] = None,
     together: Annotated[bool, typer.Option("--together", help="One ranking for them all")] = False,
     by: Annotated[Method, typer.Option(help="The evidence to go by")] = "blend",
+    where: Where = None,
     since: Since = None,
     until: Until = None,
     word: Annotated[str | None, typer.Option(help="Rank the words near this one instead")] = None,
@@ -42,11 +41,15 @@ def similar(
         raise P2VError("Name a paper's id, or give --ids-from FILE, or else --word WORD.")
     library = P2V(state)
     if word:
+        if where:
+            raise P2VError("--where chooses papers, and not words.")
         with RankingOutput(library, json, out) as answers:
             return answers.add(library.similar_words(word, k))
     asked = [*(ids or []), *(read_list(ids_from) if ids_from else [])]
     groups = [asked] if together else [[name] for name in asked]
-    rankings = [library.similar([*seeds], k, by=by, since=since, until=until) for seeds in groups]
+    rankings = [
+        library.similar([*seeds], k, by=by, **filtered(where, since, until)) for seeds in groups
+    ]
     with RankingOutput(library, json, out) as answers:
         for seeds, results in zip(groups, rankings, strict=True):
             answers.add(results, f"Related to {seeds[0]}" if len(groups) > 1 else "")
@@ -57,6 +60,7 @@ def search(
     words: Annotated[list[str], typer.Argument(help="Words, or a title", metavar="WORD")],
     state: State,
     titles: Annotated[bool, typer.Option("--titles", help="Look in titles alone")] = False,
+    where: Where = None,
     since: Since = None,
     until: Until = None,
     k: Count = 10,
@@ -66,7 +70,7 @@ def search(
     """Find papers by their words or their title."""
     library, text = P2V(state), " ".join(words)
     with RankingOutput(library, json, out) as answers:
-        answers.add(library.search(text, k, titles=titles, since=since, until=until))
+        answers.add(library.search(text, k, titles=titles, **filtered(where, since, until)))
 
 
 def recommend(
@@ -74,6 +78,9 @@ def recommend(
     state: State,
     format: Format = None,
     column: Columns = None,
+    where: Where = None,
+    since: Since = None,
+    until: Until = None,
     k: Count = 10,
     json: Json = False,
     out: Out = None,
@@ -86,7 +93,7 @@ def recommend(
             try:
                 if isinstance(query, Rejection):
                     raise NoKnownWords(f"{query.place}: {query.reason}")
-                results = library.recommend(query, k)
+                results = library.recommend(query, k, **filtered(where, since, until))
             except NoKnownWords as error:
                 log.warning("No answer to query %d. %s", asked, error)
                 unanswered += 1

@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
+from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.vectors import Kind, concatenated, vectors_of
+from p2v_stream.cli.filters import Since, Until, Where, filtered
 from p2v_stream.cli.inputs import Columns, Format, InputPaths, column_map
 from p2v_stream.cli.options import State
 from p2v_stream.embedded.api import P2V
@@ -41,11 +43,14 @@ def export(
     concatenate: Annotated[
         Path | None, typer.Option(help="Another library, whose vectors are joined on")
     ] = None,
+    where: Where = None,
+    since: Since = None,
+    until: Until = None,
 ) -> None:
     """Write the library's vectors."""
-    writer = writer_for(out, format)
+    writer, among = writer_for(out, format), Filter.of(**filtered(where, since, until))
     with Reader(state, load_settings({})).snapshot() as snapshot:
-        named = vectors_of(snapshot.model, kind)
+        named = vectors_of(snapshot.model, kind, among.mask(snapshot))
         if concatenate:
             joined = concatenated(named, P2V(concatenate).vectors(kind))
             if left_out := len(named.ids) - len(joined.ids):

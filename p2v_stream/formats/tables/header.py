@@ -51,6 +51,7 @@ NAMES = {
 }
 DATE_ORDERS = {"day-first": True, "month-first": False}  # each stands for `published`
 ROWS_ABOVE_HEADER = 50
+METADATA_PREFIX = "metadata."
 
 _GATHERED = ("keywords", "database_id")  # from every column that fits
 _FIRST_FILLED = ("authors", "venue", "pages")  # from the first that is not empty in the row
@@ -178,6 +179,10 @@ def checked_columns(columns: Mapping[str, str]) -> dict[str, str]:
         fields = ", ".join([*NAMES, *DATE_ORDERS])
         raise P2VError(f"A column cannot be read as {field!r}. The fields are: {fields}.")
     return checked
+
+
+def is_usual_name(column: str) -> bool:
+    return any(_folded(column) in spellings.split() for spellings in NAMES.values())
 
 
 def _is_total(cells: Sequence[Any]) -> bool:

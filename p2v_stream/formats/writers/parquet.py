@@ -3,6 +3,8 @@
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from p2v_stream.formats.arrow import arrow
 from p2v_stream.formats.writing import VectorExport, VectorWriter, replacing
 
@@ -12,7 +14,7 @@ ROWS_AT_ONCE = 20_000
 def _write(path: Path, export: VectorExport) -> None:
     pyarrow, dimension = arrow(), export.vectors.shape[1]
     types = {str: pyarrow.string(), int: pyarrow.int64(), list: pyarrow.list_(pyarrow.string())}
-    types |= {float: pyarrow.float32(), bool: pyarrow.bool_()}
+    types |= {float: pyarrow.float32(), np.float64: pyarrow.float64(), bool: pyarrow.bool_()}
     metadata = pyarrow.schema({n: types[kind] for n, kind in {"id": str, **export.columns}.items()})
     vector = pyarrow.field("vector", pyarrow.list_(pyarrow.float32(), dimension))
     rows = iter(export.rows())

@@ -13,7 +13,8 @@ def _write(path: Path, export: VectorExport) -> None:
     beside = path.with_suffix(".metadata.tsv")
     with replacing(path) as vectors, replacing(beside) as metadata:
         if export.columns:  # the Projector takes a single column to have no header
-            metadata.write("\t".join(["id", *export.columns]).encode() + b"\n")
+            names = (_cell("", name) for name in ["id", *export.columns])
+            metadata.write("\t".join(names).encode() + b"\n")
         for row, vector in zip(export.rows(), export.vectors, strict=True):
             vectors.write(decimals(vector, "\t").encode() + b"\n")
             metadata.write("\t".join(_cell(*item) for item in row.items()).encode() + b"\n")
