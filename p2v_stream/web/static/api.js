@@ -1,12 +1,14 @@
 // Calls to the API. The token lasts as long as the tab.
 
+import { queryText } from "./dom.js";
+
 export const keepToken = (token) => sessionStorage.setItem("token", token);
 export const hasToken = () => sessionStorage.getItem("token") !== null;
 
 export async function ask(route, query = {}, body = undefined) {
   const headers = new Headers(body ? { "Content-Type": "application/json" } : {});
   if (hasToken()) headers.set("Authorization", `Bearer ${sessionStorage.getItem("token")}`);
-  const response = await fetch(`api/v1/${route}?${new URLSearchParams(query)}`, {
+  const response = await fetch(`api/v1/${route}?${queryText(query)}`, {
     method: body ? "POST" : "GET",
     body: JSON.stringify(body),
     headers,

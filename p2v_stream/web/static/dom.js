@@ -19,7 +19,15 @@ export function joined(parts, between) {
   return parts.filter(Boolean).flatMap((part, at) => (at ? [between, part] : [part]));
 }
 
-export const link = (view, query) => `#/${view}?${new URLSearchParams(query)}`;
+// A list gives its name once for each value, and what is null or undefined is left out.
+export function queryText(query = {}) {
+  const pairs = Object.entries(query).flatMap(([name, values]) =>
+    [values ?? []].flat().map((value) => [name, value]),
+  );
+  return `${new URLSearchParams(pairs)}`;
+}
+
+export const link = (view, query) => `#/${view}?${queryText(query)}`;
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun) => `${number(value)}\xa0${noun}${value === 1 ? "" : "s"}`;
 export const note = (...text) => el("p", { class: "note" }, text);

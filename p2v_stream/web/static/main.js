@@ -21,7 +21,8 @@ async function show({ focus = true, quietly = false } = {}) {
   visit.abort();
   const { signal } = (visit = new AbortController());
   const [, name, text] = /^#?\/?([^?]*)\??(.*)$/.exec(location.hash);
-  const query = Object.fromEntries(new URLSearchParams(text));
+  const params = new URLSearchParams(text);
+  const query = Object.fromEntries(params);
   for (const tab of document.querySelectorAll("nav a")) {
     tab.ariaCurrent = tab.hash === `#/${name}` ? "page" : null;
   }
@@ -30,7 +31,7 @@ async function show({ focus = true, quietly = false } = {}) {
     fill(main, busy("Loading…"));
   }
   const content = await ask("stats")
-    .then((stats) => (VIEWS.get(name) ?? missing)(query, { signal, stats }))
+    .then((stats) => (VIEWS.get(name) ?? missing)(query, { signal, stats, params }))
     .catch((error) => obstacle(error, signal));
   if (signal.aborted) return;
   fill(main, content);
