@@ -29,6 +29,8 @@ class Summary(TypedDict):
         Counts of the whole library. The last leaves out citations of works that it does not hold.
     unread_columns
         By file, the columns that were not read.
+    metadata_fields
+        The names in the metadata of those records, on which questions can filter.
     advice
         Sentences on what the input lacked.
     """
@@ -48,6 +50,7 @@ class Summary(TypedDict):
     citations: int
     citations_to_papers: int
     unread_columns: dict[str, list[str]]
+    metadata_fields: list[str]
     advice: list[str]
 
 
@@ -57,6 +60,7 @@ class RunCounter:
     def __init__(self, library: Library) -> None:
         self._library, self._before = library, library.outcomes.copy()
         self._counts: Counter[str] = Counter()
+        self._fields: set[str] = set()
 
     def add(self, event: Event | Rejection) -> None:
         counts = self._counts
@@ -67,6 +71,7 @@ class RunCounter:
             counts["date"] += bool(event.published)
             counts["citing"] += bool(references)
             counts["references"] += references
+            self._fields.update(event.metadata or ())
         elif isinstance(event, Citation):
             counts["references"] += 1
 
@@ -89,6 +94,7 @@ class RunCounter:
             citations=len(self._library.graph.live),
             citations_to_papers=citations_to_papers(self._library),
             unread_columns=reading.unread,
+            metadata_fields=sorted(self._fields),
             advice=[],
         )
         summary["advice"] = _advice(summary)

@@ -28,7 +28,7 @@ def checked_metadata(given: object, paper: str) -> Metadata | None:
     dropped: list[tuple[str, str]] = []
     for name, value in zip(given, map(_plain, given.values()), strict=True):
         if value is not None and value == value:  # pandas writes a missing value as NaN
-            if fault := _fault_of(name, value, len(kept)):
+            if fault := fault_of(name, value, len(kept)):
                 dropped.append((ascii(name)[:LONGEST_NAME], fault))
             else:
                 kept[name.strip()] = value
@@ -45,7 +45,8 @@ def _plain(value: Any) -> Any:
     return [v for v in value if v is not None] if isinstance(value, list | tuple) else value
 
 
-def _fault_of(name: object, value: Any, n_before: int) -> str | None:
+def fault_of(name: object, value: Any, n_before: int) -> str | None:
+    """Why a field cannot be kept, if a paper has so many already."""
     if n_before >= MOST_FIELDS:
         return f"a paper has at most {MOST_FIELDS} such fields"
     if not (_is_text(name) and 0 < len(str(name).strip()) <= LONGEST_NAME):

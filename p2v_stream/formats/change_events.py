@@ -10,6 +10,7 @@ from typing import Any
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.raw_event import Fields
 from p2v_stream.formats.tables.header import Header
+from p2v_stream.formats.tables.metadata import metadata_in
 from p2v_stream.formats.tables.rows import deletion_of, event_of
 
 UNAVAILABLE = "__debezium_unavailable_value"  # stands for a long value that has not changed
@@ -90,7 +91,10 @@ def _upsert(row: Fields, schema: Any, columns: Mapping[str, str]) -> Fields:
     lists = [cells[name] for name in ("references", "reference_texts") if name in cells]
     if lists and None not in lists:  # a row holds all that it has
         cells.setdefault("references_complete", True)
-    return event_of(header, cells)
+    own, values = cells.pop("metadata", {}), [*row.values()]
+    emptied = {name: "" for name, at in header.metadata.items() if values[at] in (None, "")}
+    event, metadata = event_of(header, cells), emptied | metadata_in(own, has_types=True)
+    return event | {"metadata": metadata} if metadata else event
 
 
 def _cells(header: Header, row: Fields) -> Fields:

@@ -11,14 +11,11 @@ from p2v_stream.library.library import Library
 
 
 class MetadataColumns:
-    """One for each field. A name that would be read as another column's gets a prefix."""
+    """One for each field. A name that could be taken for another's or a formula gets a prefix."""
 
     def __init__(self, library: Library, taken: Collection[str]) -> None:
         fields = library.facets.fields()
-        self._fields = {
-            METADATA_PREFIX * (name.lower() in taken or is_usual_name(name)) + name: name
-            for name in fields
-        }
+        self._fields = {_column_for(name, taken): name for name in fields}
         self.types = {column: _common(fields[name]) for column, name in self._fields.items()}
 
     def of(self, record: Fields) -> Fields:
@@ -27,6 +24,11 @@ class MetadataColumns:
             column: _cast(held[name], self.types[column]) if name in held else None
             for column, name in self._fields.items()
         }
+
+
+def _column_for(name: str, taken: Collection[str]) -> str:
+    is_plain = name[0].isalnum() and name.lower() not in taken and not is_usual_name(name)
+    return name if is_plain and not name.startswith(METADATA_PREFIX) else METADATA_PREFIX + name
 
 
 def _common(types: set[type]) -> type:

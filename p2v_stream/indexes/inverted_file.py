@@ -14,6 +14,7 @@ SAMPLED_PER_CELL, TRIAL_QUERIES = 40, 256
 WANTED_RECALL = 0.995  # when it is built: training wears it down until the next build
 FEWEST_CELLS_READ = 8
 READ_PER_RESULT = 20
+READ_WHOLE = 3  # a filter that leaves up to so many times the entries wanted
 LARGEST_CODE = 127
 NO_ROW = -1
 
@@ -58,22 +59,36 @@ class InvertedFile:
 
     def search(self, query: Vectors, count: int, allowed: Mask | None = None) -> Rows:
         """About the `count` nearest rows, among those `allowed` if a mask of rows is given."""
-        wanted, found = max(self._entries_to_read, READ_PER_RESULT * count), []
-        closeness = self._centroid_table @ query
-        is_read = np.zeros(len(closeness), np.bool_)
-        # Only allowed entries count, so a narrow filter reads more cells.
-        for cell in np.argsort(-closeness):
-            found.append(self._kept(np.arange(*self._starts.values[cell : cell + 2]), allowed))
-            is_read[cell] = True
-            if (wanted := wanted - len(found[-1])) <= 0:
-                break
-        tail = np.flatnonzero(is_read.take(self._tail_cells.values)) + self._starts.values[-1]
-        entries = np.concatenate([*found, self._kept(tail, allowed)])
+        wanted = max(self._entries_to_read, READ_PER_RESULT * count)
+        n_allowed = len(self._rows.values) if allowed is None else np.count_nonzero(allowed)
+        if allowed is not None and n_allowed <= READ_WHOLE * wanted:
+            entries = self._entries_of(as_rows(np.flatnonzero(allowed)))
+            entries = entries[entries >= 0]
+        else:
+            entries = self._entries_near(query, wanted, allowed, n_allowed)
         scores, codes = np.empty(len(entries), np.float32), self._code_table
         for start in range(0, len(entries), ROWS_PER_STEP):
             some = slice(start, start + ROWS_PER_STEP)
             scores[some] = codes.take(entries[some], axis=0).astype(np.float32) @ query
         return as_rows(self._rows.values[entries[best(scores, count)]])
+
+    def _entries_near(
+        self, query: Vectors, wanted: int, allowed: Mask | None, n_allowed: int
+    ) -> Counts:
+        """Only allowed entries count, so a narrow filter reads more cells."""
+        cells, starts = np.argsort(-(self._centroid_table @ query)), self._starts.values
+        sizes = np.diff(starts)[cells]
+        expected = sizes.cumsum() * (n_allowed / len(self._rows.values))
+        is_read, found, n_read = np.zeros(len(cells), np.bool_), [], 0
+        while (lacking := wanted - sum(map(len, found))) > 0 and n_read < len(cells):
+            end = expected.searchsorted(lacking + (expected[n_read - 1] if n_read else 0)) + 1
+            some = slice(n_read, n_read := max(int(end), n_read + n_read // 4 + 1))
+            firsts = starts[cells[some]] - (sizes[some].cumsum() - sizes[some])
+            entries = np.repeat(firsts, sizes[some]) + np.arange(sizes[some].sum())
+            found.append(self._kept(entries, allowed))
+            is_read[cells[some]] = True
+        tail = np.flatnonzero(is_read.take(self._tail_cells.values)) + starts[-1]
+        return np.concatenate([*found, self._kept(tail, allowed)])
 
     def sample(self, count: int) -> tuple[Rows, Vectors]:
         """Up to `count` rows, evenly spread, with the vectors that their codes stand for."""

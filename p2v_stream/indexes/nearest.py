@@ -17,7 +17,6 @@ from p2v_stream.storage.store import Store
 
 MOST_FOR_EXACT = 50_000  # papers
 MOST_IN_MEMORY = 100_000  # more, so that a growing library is quick until its index is built
-FEW_ALLOWED = 1000
 SPARE_CANDIDATES = 40  # for the errors of codes that are rounded, and older than the vectors
 LONGEST_TAIL = 0.1
 MOST_DRIFT, DRIFT_SAMPLE = 0.005, 128  # 1 - the mean cosine between codes and vectors
@@ -66,14 +65,14 @@ class Nearest:
         allowed
             Which rows qualify, if not all do.
         """
-        if not (index := self._index_for(allowed)):
+        if not (index := self._index()):
             return self.exact(query, k, allowed)
         rows = np.sort(index.search(query, k + SPARE_CANDIDATES, allowed))
         return rows[best(self._cosines(rows, query), k)]
 
     def candidates(self, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
         """As `search`, but quicker and only roughly in order, for a caller that will rank them."""
-        index = self._index_for(allowed)
+        index = self._index()
         return index.search(query, k, allowed) if index else self.exact(query, k, allowed)
 
     def exact(self, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
@@ -155,10 +154,6 @@ class Nearest:
 
     def _index(self) -> InvertedFile | None:
         return next((index for index in self._indexes if index.space == self._model.space), None)
-
-    def _index_for(self, allowed: Mask | None) -> InvertedFile | None:
-        are_few = allowed is not None and np.count_nonzero(allowed) <= FEW_ALLOWED
-        return None if are_few else self._index()
 
     def _uses_matrix(self) -> bool:
         return not self._index() and self._model.library.ids.n_papers <= MOST_IN_MEMORY

@@ -25,6 +25,7 @@ PAPER = {
     "abstract": "We count it.",
     "authors": [{"name": "Beta Alpha"}, {"name": "Gamma Delta"}],
     "published": "2019-09-06",
+    "metadata": {"shelf": "B4"},
 }
 GONE = {"id": "7", "deleted": True}
 NO_LINK = {"citing": "a", "cited": "b", "deleted": True}
@@ -54,6 +55,16 @@ def test_a_rows_insert_update_and_delete_are_the_papers(with_schema):
     assert not held(insert, change("u", ROW | {"refs": []}))[1]
     before = dict.fromkeys(ROW) | {"id": 7}
     assert event(change("d", before=before, with_schema=with_schema)) == GONE
+
+
+def test_a_rows_other_columns_are_its_metadata_with_their_types():
+    row = ROW | {"shelf": "12", "copies": 2, "lists": ["a", "b"], "__lsn": 5}
+    metadata = {"shelf": "12", "copies": 2, "lists": ["a", "b"]}
+    assert held(insert := change("c", row))[0]["7"]["metadata"] == metadata
+    update = change("u", row | {"shelf": UNAVAILABLE, "copies": None, "lists": []})
+    assert held(insert, update)[0]["7"]["metadata"] == {"shelf": "12"}
+    as_json = change("c", {"id": 7, "metadata": json.dumps(metadata)})
+    assert held(as_json)[0]["7"] == {"metadata": metadata}
 
 
 @with_and_without

@@ -414,7 +414,7 @@ def test_a_pandas_table_with_an_index_gaps_and_mixed_columns():
         },
         index=pandas.Index([1, 2], name="id"),
     )
-    assert read(frame, columns={"title": "Name"}) == [
+    assert read(frame, columns={"title": "Name", "metadata": ""}) == [
         {"id": "1", "title": "One", "published": "2019-09-06", "references": ["2", "3"]},
         {"id": "2", "title": "1984"},
     ]
@@ -422,5 +422,5 @@ def test_a_pandas_table_with_an_index_gaps_and_mixed_columns():
         "One",
         "1984",
     ]
-    list(reading := Reading([frame]))
-    assert reading.unread == {"the table": ["Name", "colour"]}
+    list(reading := Reading([frame], columns={"metadata": "colour"}))
+    assert reading.unread == {"the table": ["Name"]}

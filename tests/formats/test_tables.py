@@ -192,14 +192,20 @@ def test_a_bad_row_spoils_only_itself(tmp_path):
     ]
 
 
+ONE = {"id": "1", "title": "One"}
+
+
 @pytest.mark.parametrize(
     ("table", "event"),
     [
-        ("id,title,Source,Cited\n1,One,Scopus,4", {"id": "1", "title": "One"}),
-        ("id,title,Cites\n1,One,4", {"id": "1", "title": "One"}),
+        (
+            "id,title,Source,Cited\n1,One,Scopus,4",
+            ONE | {"metadata": {"Source": "Scopus", "Cited": 4}},
+        ),
+        ("id,title,Cites\n1,One,4", ONE | {"metadata": {"Cites": 4}}),
         ("PMID,DOI\n7,10.1/a", {"id": "10.1/a", "aliases": ["7", "pmid:7"]}),
         ("id,PMID\n1,7", {"id": "1", "aliases": ["pmid:7"]}),
-        ("title,doi,PM\nOne,10.1/a,7", {"id": "10.1/a", "title": "One"}),
+        ("title,doi,PM\nOne,10.1/a,7", ONE | {"id": "10.1/a", "metadata": {"PM": 7}}),
         ("doi,title\n10.1%2Fa,One", {"id": "10.1/a", "title": "One"}),
         ("id,title\n1,#N/A", {"id": "1"}),
         ("id,title\n1,None", {"id": "1", "title": "None"}),

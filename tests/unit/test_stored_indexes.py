@@ -42,7 +42,7 @@ class SavedStore(MappedStore):
 
 @pytest.fixture(autouse=True)
 def as_if_large(monkeypatch):
-    for name in ("MOST_FOR_EXACT", "MOST_IN_MEMORY", "FEW_ALLOWED"):
+    for name in ("MOST_FOR_EXACT", "MOST_IN_MEMORY"):
         monkeypatch.setattr(nearest, name, 3)
     monkeypatch.setattr(nearest, "SPARE_CANDIDATES", 5)
     monkeypatch.setattr(inverted_file, "READ_PER_RESULT", 2)

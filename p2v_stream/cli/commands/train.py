@@ -113,6 +113,10 @@ def _report(summary: Summary) -> Iterator[str]:
     unread = {", ".join(columns): file for file, columns in summary["unread_columns"].items()}
     for columns, file in list(unread.items())[:FILES_SHOWN]:
         yield f"Columns of {file} that are not read: {columns}"
+    if unread:
+        yield "To keep some of them for --where, name them with --column metadata=A,B."
+    if fields := summary["metadata_fields"]:
+        yield f"Kept as metadata, for --where: {', '.join(fields)}"
     yield from summary["advice"]
 
 

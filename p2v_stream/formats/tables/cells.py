@@ -103,7 +103,7 @@ def cited_in(cell: object, may_be_arxiv: bool = False) -> tuple[list[str], list[
     >>> cited_in("W1; W2"), cited_in("['a b', 7.0, 'Beta A, 2019']")
     ((['W1', 'W2'], []), (['a b', '7'], ['Beta A, 2019']))
     """
-    if (items := _listed(cell)) is None:
+    if (items := items_in(cell)) is None:
         text = value_in(cell)
         items = [item.strip() for item in _BETWEEN_IDS.split(text.strip("[]"))]
         items = [part for item in items for part in _loosely_parted(item, len(items) == 1)]
@@ -124,7 +124,7 @@ def ids_in(cell: object) -> list[str]:
 
 
 def authors_in(cell: object) -> list[Any]:
-    if (items := _listed(cell)) is None:
+    if (items := items_in(cell)) is None:
         return names_in(value_in(cell))
     for item in items:
         if isinstance(item, dict) and "id" not in item:
@@ -137,13 +137,13 @@ def authors_in(cell: object) -> list[Any]:
 
 def keywords_of(cell: object, *, commas: bool) -> list[str]:
     """`commas` says whether those may part them."""
-    if (items := _listed(cell)) is not None:
+    if (items := items_in(cell)) is not None:
         return labels_of(items, "display_name", "name", "keyword")
     return keywords_in(value_in(cell) + ("" if commas else ";"))
 
 
 def texts_in(cell: object) -> list[str]:
-    items = _listed(cell)
+    items = items_in(cell)
     return references_in(value_in(cell)) if items is None else labels_of(items)
 
 
@@ -181,7 +181,7 @@ def _loosely_parted(text: str, is_alone: bool) -> list[str]:
     return words if all(re.search(r"\d", word) for word in words) else [text]
 
 
-def _listed(cell: object) -> list[Any] | None:
+def items_in(cell: object) -> list[Any] | None:
     """A list as Parquet, JSON or Python holds it."""
     if isinstance(cell, str) and cell.lstrip().startswith("["):
         # In Python, the commas that NumPy leaves out would join the items.

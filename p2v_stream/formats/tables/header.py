@@ -1,10 +1,10 @@
 """Which column holds which field."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from p2v_stream.errors import P2VError
 
@@ -53,11 +53,16 @@ DATE_ORDERS = {"day-first": True, "month-first": False}  # each stands for `publ
 ROWS_ABOVE_HEADER = 50
 METADATA_PREFIX = "metadata."
 
+Exporter = Literal["springer", "covidence", "database"] | None  # whose habits apply
+
 _GATHERED = ("keywords", "database_id")  # from every column that fits
 _FIRST_FILLED = ("authors", "venue", "pages")  # from the first that is not empty in the row
 _TAGS = ("ar", "bp", "de", "dt", "ea", "ep", "pm", "vl")  # only in Web of Science's tables
 _TOTALS = ("total", "totals", "grand total", "sum")
 _SUM = re.compile(r"(?!(?:19|20)\d\d$)[\d., ]*")
+# Made by pandas, by Kafka Connect, or by our own export of a ranking.
+_NO_FIELD = re.compile(r"|Unnamed: \d+|__.*|query|score|why")
+_OF_REFERENCE_MANAGERS = ("manualtags", "itemtype", "titleprimary", "primarytitle")
 _OF_LINKS = ("citing", "cited", "context", "deleted")
 _SAME_FIELD = {"date": "published", "author": "authors", "keyword": "keywords"}
 
@@ -69,12 +74,14 @@ class Header:
     missing: list[str]  # columns that the user named, and that are not here
     lost_end: str | None  # "citing" or "cited", if it seems to list links and lacks that
     further: list[tuple[str, int]]  # more columns for a field that has one
+    metadata_asked: list[str] | None  # the columns that the user named for it
 
     @classmethod
     def of(cls, cells: Sequence[str], columns: Mapping[str, str]) -> "Header":
         names = [cell.strip() for cell in cells]
         place_of = {_folded(name): place for place, name in reversed(list(enumerate(names)))}
         wanted = {"published" if f in DATE_ORDERS else f: name for f, name in columns.items()}
+        asked = _columns_in(wanted.pop("metadata"), place_of) if "metadata" in wanted else None
         chosen = {f: place_of[_folded(c)] for f, c in wanted.items() if _folded(c) in place_of}
         free = {name: place for name, place in place_of.items() if place not in chosen.values()}
         if "pt" not in place_of:
@@ -108,11 +115,40 @@ class Header:
             for name in NAMES[field].split()
             if free.get(name, places[field]) != places[field]
         ]
-        return cls(names, places, [wanted[field] for field in absent], lost_end, further)
+        missing = [wanted[field] for field in absent]
+        missing += [name for name in asked or () if _folded(name) not in place_of and ends]
+        return cls(names, places, missing, lost_end, further, asked)
 
     @property
     def used(self) -> set[int]:
+        return {*self._of_fields, *self.metadata.values()}
+
+    @property
+    def _of_fields(self) -> set[int]:
         return {*self.places.values(), *(place for _, place in self.further)}
+
+    @cached_property
+    def metadata(self) -> dict[str, int]:
+        """By default a user's own table gives its other columns, and a database's export none."""
+        if self.metadata_asked is not None:
+            asked = {*map(_folded, self.metadata_asked)}
+            kept = [at for at, name in enumerate(self.names) if _folded(name) in asked]
+        else:
+            taken = self._of_fields - {self.places.get("type")}  # no field keeps the type
+            is_export = self.exporter or any(map(self.has, _OF_REFERENCE_MANAGERS))
+            is_own = "id" in self.places or not is_export
+            others = (at for at in range(len(self.names)) if is_own and at not in taken)
+            kept = [at for at in others if not _NO_FIELD.fullmatch(self.names[at])]
+        named = {self.names[at].removeprefix(METADATA_PREFIX): at for at in kept}
+        return {} if self.lists_links else named
+
+    @property
+    def exporter(self) -> Exporter:
+        if self.has("itemdoi") and self.has("itemtitle"):
+            return "springer"
+        if self.has("publishedyear") and not self.has("year"):
+            return "covidence"
+        return "database" if self.places.keys() & {"accession", "pmid", "database_id"} else None
 
     @property
     def likeness(self) -> tuple[int, bool]:
@@ -169,16 +205,26 @@ class Header:
                 picked.setdefault(field, []).append(cells[place])
             elif place < len(cells) and picked.get(field) in (None, "", " "):
                 picked[field] = cells[place]
+        if self.metadata:
+            picked["metadata"] = {
+                n: cells[at] for n, at in self.metadata.items() if at < len(cells)
+            }
         return picked
 
 
 def checked_columns(columns: Mapping[str, str]) -> dict[str, str]:
     given = {field.strip().lower(): column for field, column in columns.items()}
     checked = {_SAME_FIELD.get(field, field): column for field, column in given.items()}
-    for field in checked.keys() - NAMES.keys() - DATE_ORDERS.keys():
-        fields = ", ".join([*NAMES, *DATE_ORDERS])
-        raise P2VError(f"A column cannot be read as {field!r}. The fields are: {fields}.")
+    known = [*NAMES, *DATE_ORDERS, "metadata"]
+    for field in checked.keys() - known:
+        raise P2VError(f"A column cannot be read as {field!r}. The fields are: {', '.join(known)}.")
     return checked
+
+
+def _columns_in(listed: str, known: Container[str]) -> list[str]:
+    """Commas separate them, unless it is one column's name."""
+    names = [listed] if _folded(listed) in known else listed.split(",")
+    return [name.strip() for name in names if name.strip()]
 
 
 def is_usual_name(column: str) -> bool:

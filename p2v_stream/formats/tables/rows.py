@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from p2v_stream.events.public_ids import database_ids_in, doi_in, linked_id
 from p2v_stream.events.schema import InvalidEvent
@@ -32,10 +32,10 @@ from p2v_stream.formats.tables.cells import (
     truth_in,
     value_in,
 )
-from p2v_stream.formats.tables.header import DATE_ORDERS, Header
+from p2v_stream.formats.tables.header import DATE_ORDERS, Exporter, Header
+from p2v_stream.formats.tables.metadata import metadata_in
 
 Row = tuple[str, dict[str, Any]]  # a place, and cells by field
-Exporter = Literal["springer", "covidence", "database"] | None  # whose habits apply
 
 _WITH_POINTS = re.compile(r"\d{1,3}(?:\.\d{3})+")
 _AS_DATE = re.compile(r"\d+-[A-Za-z]{3}|[A-Za-z]{3}-\d+|\d+([-/.])\d+\1\d+(?: .*)?")
@@ -52,18 +52,18 @@ def read_rows(
         _check(source, header)
         convert = _link if header.lists_links else None
     told = next((first for name, first in DATE_ORDERS.items() if name in source.columns), None)
-    exporter = _exporter(header)
+    exporter = header.exporter
     for row, day_first in _with_date_order(rows, told, header):
         if isinstance(row, RawEvent):
             yield row
-        elif any(map(_is_filled, row[1].values())):
+        elif any(_is_filled(cell) for field, cell in row[1].items() if field != "metadata"):
             paper = partial(_paper, day_first=day_first, exporter=exporter)
             yield from converted(row[0], convert or paper, row[1])
 
 
 def event_of(header: Header, cells: Fields) -> Fields:
     """For a row that comes alone, as a database's change does."""
-    [event] = _link(cells) if header.lists_links else _paper(cells, None, _exporter(header))
+    [event] = _link(cells) if header.lists_links else _paper(cells, None, header.exporter)
     return event
 
 
@@ -121,14 +121,6 @@ def _listed(names: list[str]) -> str:
 
 def _printable(text: str) -> str:
     return text[:300].encode(errors="backslashreplace").decode()
-
-
-def _exporter(header: Header) -> Exporter:
-    if header.has("itemdoi") and header.has("itemtitle"):
-        return "springer"
-    if header.has("publishedyear") and not header.has("year"):
-        return "covidence"
-    return "database" if header.places.keys() & {"accession", "pmid", "database_id"} else None
 
 
 def _with_date_order(
@@ -217,6 +209,7 @@ def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exp
         keywords=[word for words in listed for word in words],
         references=references,
         reference_texts=texts + texts_in(cells.get("reference_texts")),
+        metadata=metadata_in(cells.get("metadata", {}), has_types=False),
         references_complete=truth_in(cells.get("references_complete")),
     )
 
