@@ -1,5 +1,7 @@
 """Vectors to places on a plane. It needs no snapshot, so none is held while it runs."""
 
+import zlib
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -36,16 +38,20 @@ def project(vectors: Vectors, start: Places | None = None) -> Places:
     return places + _jitter(len(places), _gap(places) / 10)
 
 
-def beside(vectors: Vectors, anchors: Vectors, places: Places) -> tuple[Places, Rows]:
+def beside(
+    names: list[str], vectors: Vectors, anchors: Vectors, places: Places
+) -> tuple[Places, Rows]:
     """Places among the nearest anchors, and the anchor that each lies beside.
 
     A mean of the neighbours would fall between two clusters, so the most central one is taken.
+    A paper's offset from it follows from its name, so it is the same whenever it is asked for.
     """
     near = _nearest(vectors, anchors, min(HOSTS, len(anchors)))
     around = places[near]
     spread = np.linalg.norm(around[:, :, None] - around[:, None], axis=3).sum(axis=2)
     hosts = as_rows(near[np.arange(len(near)), spread.argmin(axis=1)])
-    return places[hosts] + _jitter(len(hosts), _gap(places) / 4, seed=len(places)), hosts
+    offsets = np.reshape([_jitter(1, 1, zlib.crc32(name.encode())) for name in names], (-1, 2))
+    return places[hosts] + offsets * _gap(places) / 4, hosts
 
 
 def _nearest(queries: Vectors, vectors: Vectors, k: int) -> Rows:

@@ -9,8 +9,8 @@ from p2v_stream.library.ids import Ids
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import Vectors, as_rows
 from p2v_stream.web.map.layout import beside, project
+from p2v_stream.web.map.models import Topic
 from p2v_stream.web.map.topics import cluster, names_of
-from p2v_stream.web.models import Topic
 
 FILE = "map-2.json"  # the number is the version of its layout
 REDRAWN_AT_GROWTH, REDRAWN_AT_TRAINING = 1.2, 1.5
@@ -83,7 +83,8 @@ def draw(
     start = None
     if 2 * is_old.sum() > len(names):
         start = np.array([old[name][:2] if name in old else (0, 0) for name in names], float)
-        start[~is_old] = beside(vectors[~is_old], vectors[is_old], start[is_old])[0]
+        new = [name for name in names if name not in old]
+        start[~is_old] = beside(new, vectors[~is_old], vectors[is_old], start[is_old])[0]
     places = project(vectors, start)
     columns = *places.round(3).T, *cluster(vectors, places)
     points = map(MapPoint, *(column.tolist() for column in columns))

@@ -5,13 +5,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from threading import Lock
 
+from p2v_stream.events.ids import canonical_id
 from p2v_stream.snapshot.reader import Reader
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.cache import keep, recall
-from p2v_stream.web.map.projection import FILE, LibraryAge, Projection, draw
+from p2v_stream.web.map.models import Locations, MapView, Point
+from p2v_stream.web.map.projection import FILE, LibraryAge, MapPoint, Projection, draw
 from p2v_stream.web.map.sample import RecentArrivals, sample
 from p2v_stream.web.map.version import MapVersion
-from p2v_stream.web.models import MapView
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +31,42 @@ class MapService:
         """The whole map, or what has changed since the cursor `after`."""
         with ExitStack() as held:
             with self._lock:
-                version = self._newest()
-                snapshot = held.enter_context(self._reader.latest())
-                self._arrivals.update(snapshot)
-                version.update(snapshot, self._arrivals.rows)
-                view, rows = version.since(after, snapshot)
-            titles = (snapshot.catalogue[row].get("title") for row in rows)
-            view.points = [(*p[:5], title) for p, title in zip(view.points, titles, strict=True)]
-        return view
+                version, snapshot = self._current(held)
+                difference = version.since(after)
+            return MapView.model_construct(
+                cursor=difference.cursor,
+                is_whole=difference.is_whole,
+                papers=snapshot.ids.n_papers,
+                provisional=snapshot.model.provisional,
+                topics=version.topics if difference.is_whole else [],
+                points=[_described(snapshot, *entry) for entry in difference.added.items()],
+                changed=[_described(snapshot, *entry) for entry in difference.changed.items()],
+                removed=difference.removed,
+            )
+
+    def locate(self, papers: list[str]) -> Locations:
+        """The points of papers by any of their ids. The map itself gains none."""
+        with ExitStack() as held, self._lock:
+            version, snapshot = self._current(held)
+            ids = snapshot.ids
+            found = {given: ids.find_paper(canonical_id(given)) for given in papers}
+            rows = {given: row for given, row in found.items() if row is not None}
+            placed = version.place(snapshot, {ids.names[row]: row for row in rows.values()})
+            return Locations(
+                points={
+                    given: _described(snapshot, name, placed[name])
+                    for given, row in rows.items()
+                    if (name := ids.names[row]) in placed
+                }
+            )
+
+    def _current(self, held: ExitStack) -> tuple[MapVersion, Snapshot]:
+        """The newest version, updated to a snapshot that stays `held`. It needs the lock."""
+        version = self._newest()
+        snapshot = held.enter_context(self._reader.latest())
+        self._arrivals.update(snapshot)
+        version.update(snapshot, self._arrivals.rows)
+        return version, snapshot
 
     def _newest(self) -> MapVersion:
         shown = self._version
@@ -72,6 +101,13 @@ class MapService:
         keep(cache, FILE, projection)
         log.info(f"Drew a map of {len(names):,} papers.")
         return projection
+
+
+def _described(snapshot: Snapshot, name: str, point: MapPoint) -> Point:
+    row = snapshot.ids.find(name)
+    assert row is not None
+    citations, title = snapshot.links.citers.length(row), snapshot.catalogue[row].get("title")
+    return name, point.x, point.y, point.broad_topic, citations, title
 
 
 def _text_of(snapshot: Snapshot, name: str) -> str:
