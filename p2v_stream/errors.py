@@ -1,5 +1,8 @@
 """The exceptions that callers need to know, and plain words for validation errors."""
 
+import shlex
+import sys
+from importlib.metadata import requires
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -41,6 +44,16 @@ class NotFinite(P2VError):
         super().__init__(
             "A vector is not finite. If it happens again, lower `rate` or raise `decay`."
         )
+
+
+def install_command(extra: str) -> str:
+    """A command that adds an extra to this Python, from any folder.
+
+    It names the extra's own packages, since p2v-stream is on no index.
+    """
+    requirements = (line.partition(";") for line in requires("p2v-stream") or ())
+    packages = [name.strip() for name, _, marker in requirements if f'"{extra}"' in marker]
+    return shlex.join([sys.executable, "-m", "pip", "install", *packages])
 
 
 def explain(error: ValidationError) -> str:

@@ -200,5 +200,5 @@ def test_a_mistaken_request_is_refused(tmp_path, options, message):
 
 def test_without_the_extra_the_error_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(P2VError, match=r"pip install '\.\[ray\]'"):
+    with pytest.raises(P2VError, match=r"-m pip install 'ray>="):
         P2V(tmp_path).train(PAPERS[:3], batch=True, ray="local")
