@@ -4,7 +4,7 @@ NATIVE := $(shell find p2v_stream -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
 .PHONY: demo test lint lowest sanitize schemas dashboard benchmarks
 
-demo: .venv/installed
+demo: .venv/web
 	$(BIN)/p2v demo $(FILE)
 
 test: .venv/dev
@@ -38,6 +38,6 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/dev .venv/benchmarks: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
+.venv/web .venv/dev .venv/benchmarks: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[$(@F)]'
 	touch $@ .venv/installed

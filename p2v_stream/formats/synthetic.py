@@ -1,4 +1,4 @@
-"""A made-up library, for the demo, the tests and the benchmarks.
+"""A made-up library, for the tests and the benchmarks.
 
 As in real ones, words follow Zipf's law and cited papers attract more citations.
 """

@@ -65,5 +65,5 @@ def test_what_stops_it_from_starting_is_named(tmp_path, monkeypatch):
     with pytest.raises(P2VError, match="is a file"):
         serve.serve(tmp_path / "file", port=0)
     monkeypatch.setattr(serve, "WEB_EXTRA", ("not_installed",))
-    with pytest.raises(P2VError, match=r"p2v-stream\[web\]"):
+    with pytest.raises(P2VError, match=r"-m pip install 'faiss-cpu.* 'fastapi"):
         serve.serve(tmp_path)

@@ -1,15 +1,35 @@
 """The command that serves the HTTP API and the web page."""
 
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from p2v_stream.cli.options import State
-from p2v_stream.errors import P2VError
+from p2v_stream.cli.browser import open_page
+from p2v_stream.cli.input_library import InputLibrary
+from p2v_stream.cli.inputs import Columns, Format, OptionalInputPaths, column_map
+from p2v_stream.errors import P2VError, install_command
 
-WEB_EXTRA = ("faiss", "fastapi", "fastapi_swagger", "openTSNE", "uvicorn", "xstatic")
+WEB_EXTRA = (
+    "faiss",
+    "fastapi",
+    "fastapi_swagger",
+    "latex2mathml",
+    "openTSNE",
+    "uvicorn",
+    "xstatic",
+)
+HOST, PORT = "127.0.0.1", 8000
 
+OptionalState = Annotated[
+    Path | None,
+    typer.Option(
+        help="The library's folder. Files alone are trained into one under ~/.cache/p2v-stream",
+        envvar="P2V_STATE",
+    ),
+]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Open no browser after training")]
 Host = Annotated[str, typer.Option(help="The address to listen on", envvar="P2V_HOST")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one", envvar="P2V_PORT")]
 Token = Annotated[str | None, typer.Option(help="Require this bearer token", envvar="P2V_TOKEN")]
@@ -23,18 +43,38 @@ AllowedHosts = Annotated[
 
 
 def serve(
-    state: State,
-    host: Host = "127.0.0.1",
-    port: Port = 8000,
+    state: OptionalState = None,
+    files: OptionalInputPaths = None,
+    format: Format = None,
+    column: Columns = None,
+    host: Host = HOST,
+    port: Port = PORT,
     token: Token = None,
     allowed_hosts: AllowedHosts = "",
+    no_browser: NoBrowser = False,
 ) -> None:
-    """Serve the web page and the HTTP API, until stopped."""
-    if not all(map(find_spec, WEB_EXTRA)):
-        raise P2VError("`p2v serve` needs the web extra: pip install 'p2v-stream[web]'")
-    from p2v_stream.web.server import run_server
+    """Serve the web page and the HTTP API, until stopped. Given files, train on them first."""
+    if not has_web_extra():
+        raise P2VError(
+            f"`p2v serve` needs the web extra. Install it with: {install_command('web')}"
+        )
+    from p2v_stream.web.server import Server
 
-    run_server(state, host, port, token, allowed_hosts.replace(",", " ").split())
+    if not files and (format or column):
+        raise P2VError("--format and --column describe files, and none was named.")
+    library = InputLibrary(files, format, column_map(column), state) if files else None
+    if not (state := library.state if library else state):
+        raise P2VError("Name the files to train on, or a library's folder with --state.")
+    server = Server(state, host, port, token, allowed_hosts.replace(",", " ").split())
+    if library:
+        library.train()
+        if not no_browser:
+            open_page(server.local_url)
+    server.run()
+
+
+def has_web_extra() -> bool:
+    return all(map(find_spec, WEB_EXTRA))
 
 
 PANEL, COMMANDS = "Services", (serve,)

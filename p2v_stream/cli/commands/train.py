@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -10,12 +9,10 @@ import typer
 from p2v_stream.cli.inputs import Columns, Format, OptionalInputPaths, column_map
 from p2v_stream.cli.options import AcceptLoss, Json, Ray, Shards, State, with_settings
 from p2v_stream.cli.terminal import print_json, progress_bars
+from p2v_stream.cli.training_report import report_training
 from p2v_stream.embedded.api import P2V
-from p2v_stream.embedded.summary import Summary
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import TRAINING, Settings
-
-FILES_SHOWN = 5
 
 log = logging.getLogger(__name__)
 
@@ -51,15 +48,7 @@ def train(
             ray=ray,
             shards=shards,
         )
-    summary = library.summary()
-    log.info(f"Read {summary['events']:,} events in {time.perf_counter() - started:.1f} s.")
-    if json:
-        print_json(summary)
-    else:
-        for line in _report(summary):
-            log.info("%s", line)
-    if summary["rejected"]:
-        log.warning(f"Lines set aside: {summary['rejected']}. See `p2v rejected --state {state}`.")
+    report_training(library.summary(), state, time.perf_counter() - started, json)
 
 
 @with_settings(*TRAINING, "threads")
@@ -94,30 +83,6 @@ def rebuild(
             "as it was. --accept-worse takes it all the same."
         )
     log.info("The rebuild has taken over, in the space %s.", result["space"])
-
-
-def _report(summary: Summary) -> Iterator[str]:
-    if summary["records"]:
-        yield (
-            "Papers: {new:,} new, {updated:,} updated, {unchanged:,} unchanged, {merged:,} merged "
-            "with another, {rejected:,} set aside.".format(**summary)
-        )
-        yield (
-            "Of these records, {with_abstract:.0%} have an abstract, {with_date:.0%} a date and "
-            "{with_references:.0%} references ({references:,} in all).".format(**summary)
-        )
-    yield (
-        "The library has {papers:,} papers and {citations:,} citations, of which "
-        "{citations_to_papers:,} reach one of its papers.".format(**summary)
-    )
-    unread = {", ".join(columns): file for file, columns in summary["unread_columns"].items()}
-    for columns, file in list(unread.items())[:FILES_SHOWN]:
-        yield f"Columns of {file} that are not read: {columns}"
-    if unread:
-        yield "To keep some of them for --where, name them with --column metadata=A,B."
-    if fields := summary["metadata_fields"]:
-        yield f"Kept as metadata, for --where: {', '.join(fields)}"
-    yield from summary["advice"]
 
 
 PANEL, COMMANDS = "On files", (train, rebuild)
