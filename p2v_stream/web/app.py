@@ -10,7 +10,8 @@ from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from p2v_stream.web import guards, problems
+from p2v_stream.web import formulas, guards, problems
+from p2v_stream.web.map.routes import router as map_router
 from p2v_stream.web.map.service import MapService
 from p2v_stream.web.metrics import Metrics
 from p2v_stream.web.poller import FolderPoller
@@ -42,7 +43,8 @@ def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ("*
     app.middleware("http")(guards.with_headers)
     app.middleware("http")(metrics.count)
 
-    app.include_router(router, dependencies=guarded)
+    for routes in (map_router, router, formulas.router):
+        app.include_router(routes, dependencies=guarded)
     app.get("/metrics", dependencies=guarded, include_in_schema=False)(metrics.export)
     app.mount("/static", StaticFiles(directory=STATIC))
     for name, package in PACKAGED.items():

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
@@ -19,15 +20,28 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
-@pytest.fixture
-def page(browser):
+@contextmanager
+def profile(browser, **options):
+    """The first tab of a new browser profile. Its other tabs are checked too."""
     faults, hosts = [], set()
-    with browser.new_context(viewport={"width": 1200, "height": 800}) as context:
+    with browser.new_context(**options) as context:
         context.set_default_timeout(PATIENCE_MS)
-        tab = context.new_page()
-        tab.on("pageerror", faults.append)
-        tab.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        tab.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
-        yield tab
+        context.on("weberror", lambda fault: faults.append(fault.error))
+        context.on("console", lambda line: "Security Policy" in line.text and faults.append(line))
+        context.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+        yield context.new_page()
     assert not faults
     assert hosts <= {"127.0.0.1", None}
+
+
+@pytest.fixture
+def page(browser):
+    with profile(browser, viewport={"width": 1200, "height": 800}) as tab:
+        yield tab
+
+
+@pytest.fixture
+def phone(browser):
+    screen = {"width": 390, "height": 780}
+    with profile(browser, viewport=screen, has_touch=True, is_mobile=True) as tab:
+        yield tab

@@ -95,9 +95,9 @@ def test_a_name_is_split_into_people_who_hold_all_its_papers(api):
     ("route", "body", "query", "status", "code", "words"),
     [
         ("paper", None, {"id": "a/b"}, 404, "not_found", "'a/b'"),
-        ("paper", None, {}, 422, "invalid_request", "query.id"),
+        ("paper", None, {}, 422, "invalid_request", "`id` is missing"),
         ("similar", None, {"id": [FIRST, "x"]}, 404, "not_found", "'x'"),
-        ("similar", None, {"id": FIRST, "k": 101}, 422, "invalid_request", "query.k"),
+        ("similar", None, {"id": FIRST, "k": 101}, 422, "invalid_request", "`k` must be at most"),
         ("similar", None, {"id": [FIRST] * 101}, 422, "invalid_request", "100"),
         ("influence", None, {"id": "x"}, 404, "not_found", "'x'"),
         ("author", None, {"id": "Nobody"}, 404, "not_found", "Nobody"),
