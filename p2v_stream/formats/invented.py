@@ -18,7 +18,7 @@ Words = dict[str, str]
 def invented_papers() -> Iterator[dict[str, Any]]:
     """Always the same papers, in order of date. No two have the same title."""
     phrases = tomllib.loads(files(__package__).joinpath("invented.toml").read_text("utf-8"))
-    rng, titles = random.Random(0), set()
+    rng, titles = random.Random(0), set[str]()
     # A paper stands in each of its lists once for itself, and once more for each citation.
     citable: dict[tuple[str, ...], list[int]] = {}
 
