@@ -132,7 +132,8 @@ def test_flags_win_over_variables_which_win_over_the_file(tmp_path, monkeypatch)
         load_settings({}, tmp_path / "p2v.toml")
 
 
-def test_the_demo_shows_a_new_papers_neighbours(tmp_path):
+def test_the_demo_shows_a_new_papers_neighbours(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     shown = p2v("demo", write_jsonl(tmp_path / "papers.jsonl", PAPERS[:200])).stdout
     assert "199 papers" in shown and "arrives: synthetic-199" in shown
     assert shown.count("synthetic-") == 6

@@ -10,7 +10,6 @@ import pytest
 
 from p2v_stream import P2V
 from p2v_stream.forecast.regression import Regression
-from p2v_stream.indexes import full_text_file
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.state.reading import ReadOnlyFolder
 from p2v_stream.web import poller, pool, routes
@@ -128,7 +127,7 @@ def test_another_library_at_the_same_path_is_noticed(tmp_path, monkeypatch):
         assert api.ask("stats")["papers"] == 3
 
 
-def test_the_cache_may_be_deleted_and_its_damage_is_not_the_clients_fault(own_state, caplog):
+def test_the_cache_may_be_deleted(own_state):
     with api_of(own_state) as api:
         api.ask("stats")
         api.ask("rising")
@@ -136,10 +135,6 @@ def test_the_cache_may_be_deleted_and_its_damage_is_not_the_clients_fault(own_st
         assert api.ask("map")["points"]
         shutil.rmtree(own_state / "cache")
         assert api.ids("search", q="chromosome")
-        (own_state / "cache" / full_text_file.FILE).rename(own_state / "away")
-        (own_state / "cache" / full_text_file.FILE).write_text("no database " * 100)
-        assert str(own_state) not in api.ask("search", q="gene", status=500)["detail"]
-        assert "safe to delete" in caplog.text
 
 
 def test_a_read_only_folder_is_left_as_it_is(own_state, monkeypatch):

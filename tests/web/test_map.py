@@ -55,6 +55,50 @@ def test_arrivals_join_their_topic_and_nothing_moves(own_state, writer):
         assert places(api.ask("map", after="unknown")) == kept | new
 
 
+def test_corrections_citations_and_merges_are_sent_once_and_are_no_arrivals(own_state, writer):
+    with api_of(own_state) as api:
+        before = api.ask("map")
+        counts = {point[0]: point[4] for point in before["points"]}
+        corrected, cited, survivor = IDS[-3:]
+        writer.write(
+            {"id": corrected, "title": "Corrected"},
+            {"citing": "outsider", "cited": cited},
+            {"id": IDS[0], "merged_into": survivor},
+        )
+        eventually(lambda: api.ask("paper", id=IDS[0])["id"] == survivor)
+        change = api.ask("map", after=before["cursor"])
+        changed = {point[0]: point for point in change["changed"]}
+        assert (change["points"], change["removed"]) == ([], [IDS[0]])
+        assert changed[corrected][5] == "Corrected"
+        assert changed[cited][4] == counts[cited] + 1
+        assert changed[survivor][4] == api.ask("paper", id=survivor)["citations"] > counts[survivor]
+
+        held = {p[0]: p for p in before["points"] if p[0] != IDS[0]} | changed
+        assert held == {point[0]: point for point in api.ask("map")["points"]}
+        again = api.ask("map", after=change["cursor"])
+        assert (again["changed"], again["removed"], again["cursor"]) == ([], [], change["cursor"])
+
+
+def test_any_paper_is_located_among_its_topic_and_the_map_gains_none(
+    own_state, writer, monkeypatch
+):
+    monkeypatch.setattr(sample, "MOST_PAPERS", 200)
+    writer.write({"id": IDS[0], "deleted": True}, {"id": IDS[1], "merged_into": IDS[2]})
+    with api_of(own_state) as api:
+        view = api.ask("map")
+        points = api.ask("map/points", {"ids": [*IDS, "unknown", ""]})["points"]
+        assert list(points) == IDS[1:] and points[IDS[1]] == points[IDS[2]]
+        assert all(points[point[0]] == point for point in view["points"])
+        outside = [name for name in IDS[2:] if name not in places(view)]
+        spots = [tuple(points[name][1:3]) for name in outside]
+        assert len(set(spots)) == len(outside) == 398
+        assert np.mean(topics_at(view, spots) == [TOPIC[name] for name in outside]) > 0.9
+        alone = api.ask("map/points", {"ids": outside[-1:]})["points"]
+        assert alone == {outside[-1]: points[outside[-1]]}
+        assert api.ask("map") == view
+        api.ask("map/points", {"ids": ["a"] * 1001}, status=422)
+
+
 def test_a_topic_goes_with_its_papers(own_state, writer, monkeypatch):
     def named():
         return {word for t in api.ask("map")["topics"] for word in t["name"].lower().split()}
