@@ -62,6 +62,7 @@ class InputLibrary:
         log.info("%s the library in %s", "Adding to" if folder.exists() else "Training", self.state)
         library = P2V(self.state)
         with progress_bars() as progress:
+            progress("Reading", 0, None)  # the first batch may take seconds
             library.train(
                 self._files, format=self._format, columns=self._columns, progress=progress
             )

@@ -74,9 +74,9 @@ def at_a_terminal(*words):
 
 
 def papers_at(opened, screen):
-    eventually(lambda: "Serving" in screen() and opened.exists())
+    eventually(lambda: "http://" in screen() and opened.exists())
     url = opened.read_text().strip()
-    assert screen().rstrip().endswith(url)
+    assert url in screen()
     return httpx2.get(f"{url}/api/v1/stats", trust_env=False, timeout=60).json()["papers"]
 
 
@@ -150,6 +150,7 @@ def test_at_a_terminal_the_demo_opens_the_page(opened, tmp_path):
     file = write_jsonl(tmp_path / "mine.jsonl", [{"id": name} for name in "abc"])
     with at_a_terminal("demo", file) as screen:
         assert papers_at(opened, screen) == 3
+        assert screen().rstrip().endswith(opened.read_text().strip())
 
 
 def test_the_demo_runs_again_and_says_how_to_get_what_the_page_needs(tmp_path, monkeypatch, capsys):

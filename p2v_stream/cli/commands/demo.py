@@ -1,5 +1,6 @@
 """The main job, shown with no Kafka or Redis, and then the page."""
 
+import logging
 import shlex
 import shutil
 import sys
@@ -90,7 +91,8 @@ def _serve(state: Path) -> NoReturn:
         server = Server(state, HOST, PORT, None, [])
     except CannotListen:  # the demo has no --port to offer
         server = Server(state, HOST, 0, None, [])
-    print("\nThe page shows this library until you press Ctrl-C.", flush=True)
+    logging.getLogger("p2v_stream.web").setLevel(logging.WARNING)  # so the address stays last
+    print(f"\nUntil you press Ctrl-C, you can explore this library at {server.url}", flush=True)
     open_page(server.url)
     server.run()
 
