@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from p2v_stream.embedded.api import P2V
+from p2v_stream.embedded.interests import Interests
 from p2v_stream.errors import P2VError
 
 if TYPE_CHECKING:
     from p2v_stream.streaming.sinks.redis.client import VectorClient
 
-__all__ = ["P2V", "P2VError", "VectorClient"]
+__all__ = ["P2V", "Interests", "P2VError", "VectorClient"]
 
 
 def __getattr__(name: str) -> Any:

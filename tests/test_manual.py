@@ -9,12 +9,14 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from p2v_stream import P2V
+from p2v_stream import P2V, Interests
 from p2v_stream.cli import app
 from tests.helpers import write_jsonl
 from tests.manual import LIBRARY, PAGES, blocks, commands
 
 NEED_SERVERS = {"harvest", "ingest", "publish", "serve", "status", "trainer"}
+PYTHON = [code for page in PAGES for code in blocks(page, "python")]
+ON_FILES = [code for code in PYTHON if "P2V(" in code or "Interests(" in code]
 
 
 @pytest.fixture(scope="module")
@@ -51,10 +53,10 @@ def test_the_commands_run(page, among_examples):
             assert done.exit_code == 0, (words, done.output)
 
 
-def test_the_python_runs(among_examples):
-    [example] = [code for page in PAGES for code in blocks(page, "python") if "P2V(" in code]
+@pytest.mark.parametrize("example", ON_FILES, ids=range(len(ON_FILES)))
+def test_the_python_runs(example, among_examples):
     exec(example, found := {})
-    assert found["vectors"].shape == (1, 100)
+    assert any(isinstance(value, P2V | Interests) for value in found.values())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -19,7 +19,10 @@ app = typer.Typer(
 for found in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
     module = import_module(found.name)
     for command in module.COMMANDS:
-        app.command(rich_help_panel=module.PANEL)(command)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, rich_help_panel=module.PANEL)
+        else:
+            app.command(rich_help_panel=module.PANEL)(command)
 
 
 @app.callback()

@@ -4,6 +4,7 @@ import hashlib
 import json
 import uuid
 
+from p2v_stream.alerts.matcher import match_waiting
 from p2v_stream.cluster.request import Cluster
 from p2v_stream.embedded.summary import Summary
 from p2v_stream.embedded.training import Outcome, read_into
@@ -46,7 +47,9 @@ def train_with_ray(
         driver.index(state, job)
         working.save(state)
         del state, resumed
-        Run(folder, working.adopt(current, settings, catch_up=False), working.path).commit()
+        state = working.adopt(current, settings, catch_up=False)
+        Run(folder, state, working.path).commit()
+    match_waiting(state.model, folder.path)
     return Outcome(**job.report).checked()
 
 

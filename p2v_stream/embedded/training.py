@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypedDict
 
+from p2v_stream.alerts.matcher import match_waiting
 from p2v_stream.embedded.summary import RunCounter, Summary
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Delta, Rejection
@@ -61,6 +62,7 @@ def train_and_save(
             engine.restart(afresh.over(engine.settings.chosen()))
         feeding.settle(engine, progress)
         run.commit()
+    match_waiting(engine, folder.path)
     return outcome.checked()
 
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from p2v_stream.errors import P2VError
+from p2v_stream.errors import P2VError, install_command
 
 
 def arrow(error: type[P2VError] = P2VError) -> Any:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise error("Parquet and Arrow need an extra: pip install 'p2v-stream[parquet]'") from None
+        raise error(f"Parquet and Arrow need an extra: {install_command('parquet')}") from None
     return pyarrow

@@ -60,7 +60,7 @@ class InvertedFile:
     def search(self, query: Vectors, count: int, allowed: Mask | None = None) -> Rows:
         """About the `count` nearest rows, among those `allowed` if a mask of rows is given."""
         wanted = max(self._entries_to_read, READ_PER_RESULT * count)
-        n_allowed = len(self._rows.values) if allowed is None else np.count_nonzero(allowed)
+        n_allowed = len(self._rows.values) if allowed is None else int(np.count_nonzero(allowed))
         if allowed is not None and n_allowed <= READ_WHOLE * wanted:
             entries = self._entries_of(as_rows(np.flatnonzero(allowed)))
             entries = entries[entries >= 0]
@@ -79,7 +79,7 @@ class InvertedFile:
         cells, starts = np.argsort(-(self._centroid_table @ query)), self._starts.values
         sizes = np.diff(starts)[cells]
         expected = sizes.cumsum() * (n_allowed / len(self._rows.values))
-        is_read, found, n_read = np.zeros(len(cells), np.bool_), [], 0
+        is_read, found, n_read = np.zeros(len(cells), np.bool_), list[Counts](), 0
         while (lacking := wanted - sum(map(len, found))) > 0 and n_read < len(cells):
             end = expected.searchsorted(lacking + (expected[n_read - 1] if n_read else 0)) + 1
             some = slice(n_read, n_read := max(int(end), n_read + n_read // 4 + 1))

@@ -58,6 +58,12 @@ class Dates:
             self._span = self._span or self._find_span()
             return self._span
 
+    def count_after(self, day: int) -> int:
+        """How many papers are dated later."""
+        with self._lock:
+            self._tally()
+            return int(self._counts[self._distinct > day].sum())
+
     def _find_span(self) -> tuple[int, int]:
         self._tally()
         if not (is_used := self._counts > 0).any():

@@ -48,6 +48,8 @@ class Library:
         self.offsets = AppliedOffsets(store)
         # Checksums by which an index finds what is new.
         self.text_marks = store.array("text-marks", np.uint32)
+        # The row of each new paper, in order. One that came without text is listed again with it.
+        self.arrivals = store.array("arrivals", np.int32)
         saved = store.facts(
             "library", lambda: {"rejected": self.rejected, "has_written": bool(self.written)}
         )
@@ -112,9 +114,10 @@ class Library:
         if self.authors.write(row, record.get("authors", [])):
             self._log.corrected.add(row)
         self.dates.write(row, record.get("published"))
-        text = f"{record.get('title', '')}\0{record.get('abstract', '')}"
-        text = "\0".join([text, *record.get("keywords", ())])
-        mark = zlib.crc32(text.encode()) if len(text) > 1 else 0
+        texts = [record.get("title", ""), record.get("abstract", ""), *record.get("keywords", ())]
+        texts += [author.get("name", "") for author in record.get("authors", ())]
+        texts.append(record.get("published", "")[:4])
+        mark = zlib.crc32("\0".join(texts).encode()) if any(texts) else 0
         self.texts_lost += int(self.text_marks.values[row]) not in (0, mark)
         self.text_marks.values[row] = mark
 
@@ -127,12 +130,20 @@ class Library:
                 self.ids.aliases.remove(paper.id)  # release 0.1 made one paper of such chapters
                 self._log.renamed.add(paper.id)
         was_held, n_papers = self.ids.is_paper(paper.id), self.ids.n_papers
+        lacked_text = was_held and bool(tokens) and not self._has_text(paper.id)
         has_changed = self._add_paper(paper, tokens)
         if has_changed and (copies := self.works.copies_of(paper.id)):
             self._merge(*copies)
-        if (gain := self.ids.n_papers - n_papers) > 0:
+        gain = self.ids.n_papers - n_papers
+        if gain > 0 or (lacked_text and not gain and self._has_text(paper.id)):
+            self.arrivals.grow(len(self.arrivals.values) + 1)
+            self.arrivals.values[-1:] = self._claim([paper.id])
+        if gain > 0:
             return "new"
         return "merged" if gain or not was_held else "updated" if has_changed else "unchanged"
+
+    def _has_text(self, paper: str) -> bool:
+        return (row := self.ids.find(paper)) is not None and bool(self.corpus.tokens.length(row))
 
     def _add_paper(self, paper: Paper, tokens: dict[str, list[str]]) -> bool:
         """Returns whether it brought a field or a reference."""
@@ -312,6 +323,7 @@ class Library:
         for part in (self.graph.live, self.graph.dormant, self.sentences, self.authors):
             part.check(n_rows)
         self.facets.check(n_rows)
+        check_rows(self.arrivals.values, len(self.arrivals.values), n_rows)
         self.corpus.check(n_rows, len(self.sentences.ends.values))
         for column in (self.dates.days, self.text_marks):
             check_rows(column.values, n_rows)

@@ -6,8 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from p2v_stream.errors import Damaged, P2VError
+from p2v_stream.state.alerts import AlertFile
 from p2v_stream.state.checkpoint import TRAINED, read_manifest, verify_files
 from p2v_stream.state.folder import StateFolder
+from p2v_stream.state.interests import InterestFile
 from p2v_stream.state.rejected import REJECTED
 from p2v_stream.storage.files import sync
 
@@ -15,12 +17,14 @@ CopyFile = Callable[[Path, Path], None]  # into a folder
 
 
 def copy_library(source: StateFolder, target: StateFolder) -> None:
-    """The newest sound checkpoint and its journals. The copy is checked before it counts."""
+    """The newest sound checkpoint, its journals and the interests. It is checked first."""
     if not source.exists():
         raise P2VError(f"{source.path} holds no library.")
     with target.lock():
         if target.exists():
             raise P2VError(f"{target.path} already holds a library. Move it away first.")
+        for kind in (AlertFile, InterestFile):  # first, so that neither is ahead of the library
+            kind(source.path).copy_to(target.path)
         copy_newest(source, target, _copy_file)
 
 

@@ -301,5 +301,5 @@ def test_parquet_with_values_that_python_cannot_hold(tmp_path):
 
 def test_parquet_without_its_extra_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    with pytest.raises(P2VError, match=r"pip install 'p2v-stream\[parquet\]'"):
+    with pytest.raises(P2VError, match="-m pip install 'pyarrow>="):
         read(tmp_path / "f", b"PAR1")

@@ -10,6 +10,7 @@ from pathlib import Path
 import typer
 
 import p2v_stream
+from p2v_stream.alerts.reasons import Alert
 from p2v_stream.answers.authors import AuthorResult
 from p2v_stream.answers.influence.forecast import Forecast
 from p2v_stream.answers.people.disambiguation import Person
@@ -32,13 +33,23 @@ SCHEMAS = Path(__file__).parents[2] / "schemas"
 def python_api():
     for name in p2v_stream.__all__:
         yield f"python {name}"
-        for method, function in vars(getattr(p2v_stream, name)).items():
+        for method, function in inspect.getmembers(getattr(p2v_stream, name)):
             if inspect.isfunction(function) and (method == "__init__" or method[0] != "_"):
                 for place, given in enumerate(inspect.signature(function).parameters.values()):
                     at = place if given.kind is given.POSITIONAL_OR_KEYWORD else "keyword"
                     need = "required" if given.default is given.empty else "optional"
                     yield f"python {name}.{method} {at} {given.name} {need}"
-    for answer in (Result, AuthorResult, Forecast, Person, Report, Summary, Missing, Rebuilt):
+    for answer in (
+        Result,
+        AuthorResult,
+        Forecast,
+        Person,
+        Report,
+        Summary,
+        Missing,
+        Rebuilt,
+        Alert,
+    ):
         yield from (f"answer {answer.__name__} {key}" for key in answer.__annotations__)
 
 

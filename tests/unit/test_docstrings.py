@@ -12,7 +12,7 @@ CLASSES = [getattr(p2v_stream, name) for name in p2v_stream.__all__]
 METHODS = [
     method
     for kind in CLASSES
-    for name, method in vars(kind).items()
+    for name, method in inspect.getmembers(kind)
     if inspect.isfunction(method) and not name.startswith("_")
 ]
 

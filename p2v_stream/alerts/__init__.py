@@ -1,0 +1,1 @@
+"""Matches each new paper against readers' saved interests."""

@@ -1,0 +1,73 @@
+"""Alerts for a reader who asks: those that were recorded, or the latest papers like some others."""
+
+import datetime
+from collections.abc import Generator, Iterator
+from functools import cache
+from itertools import count, islice
+from pathlib import Path
+from typing import TypeVar
+
+from p2v_stream.alerts import recent
+from p2v_stream.alerts.profiles import Profile, Profiles
+from p2v_stream.alerts.reasons import Alert, Reasons
+from p2v_stream.model.model import Model
+from p2v_stream.state.alerts import AlertFile
+from p2v_stream.state.interests import Interest, InterestFile
+
+READ_AT_ONCE = 1000
+
+Value = TypeVar("Value")
+
+
+def recorded(model: Model, folder: Path, name: str | None, k: int) -> list[Alert]:
+    """Of one interest or of all, newest first. A paper that has been deleted is left out."""
+    interests = InterestFile(folder)
+    chosen = None if name is None else interests.named(name)[0]
+
+    @cache
+    def profile_of(number: int) -> Profile | None:
+        interest = interests.between(number, number + 1).get(number)
+        return Profile.of(model, interest) if interest else None
+
+    def alerts() -> Iterator[Alert]:
+        seen = set()  # two papers may have been merged since
+        for offset in count(0, READ_AT_ONCE):
+            if not (matches := AlertFile(folder).latest(chosen, READ_AT_ONCE, offset)):
+                return
+            for number, paper, score, time in matches:
+                row, profile = model.library.ids.find_paper(paper), profile_of(number)
+                if row is not None and profile and (number, row) not in seen:
+                    seen.add((number, row))
+                    yield Reasons(model.library, row).alert(profile, score, time)
+
+    return list(islice(alerts(), k))
+
+
+def latest_like(model: Model, folder: Path, interest: Interest, k: int) -> list[Alert]:
+    """The recent papers that an interest would match, though it is not saved. Newest first."""
+    profile, parts = Profile.of(model, interest), _result(recent.latest_papers(model))
+    profiles = Profiles([profile])
+    a_week = recent.papers_a_week(model.library, AlertFile(folder).progress().undated)
+    list(profiles.calibrate(parts, a_week))
+    found = [
+        (min(int(papers.days[at]) or recent.today(), recent.today()), int(papers.rows[at]), score)
+        for papers in parts
+        for _, at, score in profiles.hits(papers)
+    ]
+    return [
+        Reasons(model.library, row).alert(profile, score, _start_of(day))
+        for day, row, score in sorted(found, reverse=True)[:k]
+    ]
+
+
+def _start_of(day: int) -> float:
+    return (day - datetime.date(1970, 1, 1).toordinal()) * 86400.0
+
+
+def _result(steps: Generator[None, None, Value]) -> Value:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as ended:
+            value: Value = ended.value
+            return value

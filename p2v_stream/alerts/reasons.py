@@ -1,0 +1,75 @@
+"""An alert as a reader gets it: the paper, and why it matched."""
+
+import datetime
+import re
+from typing import TypedDict
+
+import numpy as np
+
+from p2v_stream.alerts.profiles import Profile
+from p2v_stream.events.text import tokenise
+from p2v_stream.library.library import Library
+
+WORDS_SHOWN, CHARACTERS_READ = 4, 3000
+
+
+class Alert(TypedDict):
+    """A new paper that matched an interest.
+
+    Attributes
+    ----------
+    interest
+        The interest's name.
+    id, title
+        The paper's canonical id, and its title if it has one.
+    score
+        Higher is a closer match. Scores compare only within one interest.
+    why
+        The reasons, in words.
+    time
+        When it matched, in ISO 8601.
+    """
+
+    interest: str
+    id: str
+    score: float
+    title: str | None
+    why: list[str]
+    time: str
+
+
+class Reasons:
+    """What one paper has in common with any interest."""
+
+    def __init__(self, library: Library, row: int) -> None:
+        self._library, self._id, record = library, library.ids.names[row], library.catalogue[row]
+        self._title = record.get("title")
+        self._references = {*library.graph.live.references[row]}
+        text = " ".join(
+            [self._title or "", *record.get("keywords", ()), record.get("abstract", "")]
+        )
+        self._words: dict[int, str] = {}  # as the paper first spells each stem
+        for word in dict.fromkeys(re.findall(r"\w+", text[:CHARACTERS_READ])):
+            if len(stems := tokenise(word)) == 1:
+                self._words.setdefault(int(library.corpus.hashes(stems)[0]), word.lower())
+
+    def alert(self, profile: Profile, score: float, time: float) -> Alert:
+        moment = datetime.datetime.fromtimestamp(time, datetime.UTC).isoformat(timespec="seconds")
+        name, why = profile.interest.name, self._why(profile)
+        return Alert(
+            interest=name, id=self._id, score=score, title=self._title, why=why, time=moment
+        )
+
+    def _why(self, profile: Profile) -> list[str]:
+        library, why = self._library, []
+        seeds = [row for row in map(library.ids.find_paper, profile.seeds) if row is not None]
+        if cited := [seed for seed in seeds if seed in self._references]:
+            title = library.catalogue[cited[0]].get("title") or library.ids.names[cited[0]]
+            others = f" and {len(cited) - 1} more of your papers" * (len(cited) > 1)
+            why.append(f"cites “{title[:200]}”{others}")
+        theirs = library.graph.live.references.items(np.array(seeds, np.int32)).tolist()
+        if shared := len(self._references.intersection(theirs)):
+            why.append(f"shares {shared} reference{'s' * (shared > 1)} with your papers")
+        if words := [self._words[one] for one in profile.hashes.tolist() if one in self._words]:
+            why.append(f"uses the word{'s' * (len(words) > 1)} {', '.join(words[:WORDS_SHOWN])}")
+        return why or [f"is on a subject close to your {'papers' if seeds else 'text'}"]

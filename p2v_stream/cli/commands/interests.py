@@ -1,0 +1,87 @@
+"""Saved interests, and the new papers that have matched them."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from p2v_stream.alerts.saving import DEFAULT_PER_WEEK
+from p2v_stream.cli.filters import Since, Until, Where, filtered
+from p2v_stream.cli.options import Count, Json, State
+from p2v_stream.cli.terminal import print_json, print_records
+from p2v_stream.embedded.interests import Interests
+from p2v_stream.formats.id_files import read_ranked
+
+Name = Annotated[str, typer.Argument(help="The interest's name")]
+SEEDS_SHOWN, CHARACTERS_SHOWN = 3, 60
+
+log = logging.getLogger(__name__)
+interests = typer.Typer(
+    name="interests",
+    help="Add, list and remove what readers want alerts for.",
+    no_args_is_help=True,
+)
+
+
+@interests.command()
+def add(
+    name: Name,
+    state: State,
+    ids: Annotated[
+        list[str] | None, typer.Argument(help="Papers like those wanted", metavar="ID")
+    ] = None,
+    ids_from: Annotated[Path | None, typer.Option(help="A file with one id a line")] = None,
+    text: Annotated[str | None, typer.Option(help="A few words on the subject")] = None,
+    per_week: Annotated[float, typer.Option(help="About how many papers")] = DEFAULT_PER_WEEK,
+    where: Where = None,
+    since: Since = None,
+    until: Until = None,
+) -> None:
+    """Save an interest. Papers that arrive from now on are matched against it."""
+    listed = [*(ids or []), *(read_ranked(ids_from) if ids_from else [])]
+    papers = [one if isinstance(one, str) else one["id"] for one in listed]
+    among = filtered(where, since, until)
+    Interests(state).add(name, papers, text=text, per_week=per_week, **among)
+    log.info("Saved %r. `p2v alerts` lists the new papers that match it.", name)
+
+
+@interests.command("list")
+def list_(state: State, json: Json = False) -> None:
+    """List the saved interests."""
+    saved = Interests(state).list()
+    for interest in saved:
+        if json:
+            print_json(interest)
+        n_more = len(papers := interest["papers"]) - SEEDS_SHOWN
+        interest["papers"] = papers[:SEEDS_SHOWN] + [f"{n_more} more"] * (n_more > 0)
+        interest["text"] = (interest["text"] or "")[:CHARACTERS_SHOWN]
+        interest["per_week"] = f"{interest['per_week']:g}"
+        interest["where"] = [f"{f}={v}" for f, values in interest["where"].items() for v in values]
+    if not json:
+        print_records(saved) if saved else print("There are no interests.")
+
+
+@interests.command()
+def remove(name: Name, state: State) -> None:
+    """Remove an interest, and its alerts."""
+    Interests(state).remove(name)
+    log.info("Removed %r", name)
+
+
+def alerts(
+    state: State,
+    name: Annotated[str | None, typer.Argument(help="One interest, or none for all")] = None,
+    k: Count = 50,
+    json: Json = False,
+) -> None:
+    """List the new papers that have matched saved interests, newest first."""
+    found = Interests(state).alerts(name, k)
+    if json:
+        for alert in found:
+            print_json(alert)
+    else:
+        print_records(found) if found else print("No new paper has matched yet.")
+
+
+PANEL, COMMANDS = "Alerts", (interests, alerts)

@@ -1,0 +1,64 @@
+"""The saved interests. Users write them, and whoever writes the library reads them."""
+
+from pydantic import BaseModel
+
+from p2v_stream.errors import NotFound, P2VError
+from p2v_stream.state.database import Database
+
+
+class Interest(BaseModel):
+    name: str
+    papers: list[str] = []
+    text: str | None = None
+    per_week: float
+    where: dict[str, list[str]] = {}
+    since: int | None = None
+    until: int | None = None
+    # The library's arrivals and its present day, when the interest was added.
+    arrivals: int = 0
+    present: int = 0
+
+
+class InterestFile(Database):
+    """Each interest has a number, which is never used again."""
+
+    NAME, VERSION = "interests.sqlite", 1
+    TABLES = """
+        CREATE TABLE interests (
+            number INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, interest TEXT
+        )
+    """
+
+    def add(self, *interests: Interest) -> None:
+        with self._writing() as db:
+            for interest in interests:
+                values = interest.name, interest.model_dump_json(exclude_defaults=True)
+                if not db.execute(
+                    "INSERT OR IGNORE INTO interests VALUES (NULL, ?, ?)", values
+                ).rowcount:
+                    raise P2VError(
+                        f"There is an interest {interest.name!r} already. Remove it first."
+                    )
+
+    def remove(self, number: int) -> None:
+        with self._writing() as db:
+            db.execute("DELETE FROM interests WHERE number = ?", [number])
+
+    def named(self, name: str) -> tuple[int, Interest]:
+        query = "SELECT number, interest FROM interests WHERE name = ?"
+        for number, saved in self._read(query, name.strip().encode(errors="replace").decode()):
+            return number, Interest.model_validate_json(saved)
+        raise NotFound(f"There is no interest {name[:200]!r}.")
+
+    def between(self, first: int = 0, end: int = 2**62) -> dict[int, Interest]:
+        """By number, in the order in which they were added."""
+        query = "SELECT number, interest FROM interests WHERE number >= ? AND number < ?"
+        return {n: Interest.model_validate_json(one) for n, one in self._read(query, first, end)}
+
+    def numbers(self) -> list[int]:
+        return sorted(number for (number,) in self._read("SELECT number FROM interests"))
+
+    def revision(self) -> tuple[int, ...]:
+        """Changes with each addition and removal."""
+        query = "SELECT (SELECT count(*) FROM interests), seq FROM sqlite_sequence"
+        return next(iter(self._read(query)), (0, 0))
