@@ -19,9 +19,13 @@ def example_library(tmp_path_factory):
     return P2V(folder / "library")
 
 
+def is_of_p2v(name):
+    return ".P2V" in name or ".embedded.methods." in name
+
+
 @pytest.fixture(autouse=True)
 def _api_examples(request):
-    if isinstance(request.node, pytest.DoctestItem) and ".P2V" in request.node.name:
+    if isinstance(request.node, pytest.DoctestItem) and is_of_p2v(request.node.name):
         request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
         names = request.getfixturevalue("doctest_namespace")
         names["library"] = request.getfixturevalue("example_library")

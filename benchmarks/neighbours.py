@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.libraries import generated
 from p2v_stream.answers.filters import EVERY_PAPER
+from p2v_stream.answers.listing import Page
 from p2v_stream.answers.related import related
 from p2v_stream.indexes.stored import StoredIndexes
 from p2v_stream.model import feeding
@@ -39,7 +40,7 @@ def _measure(engine: Engine, rows: np.ndarray) -> dict[str, object]:
 
     def ask(row: int, by: str) -> tuple[float, list[str]]:
         started = time.perf_counter()
-        results = related(snapshot, [names[row]], 10, by, EVERY_PAPER)
+        results = related(snapshot, [names[row]], Page(10), by, EVERY_PAPER)
         return 1000 * (time.perf_counter() - started), [result["id"] for result in results]
 
     matrix = np.vstack([engine.published(some) for some in in_blocks(len(names), 1 << 16)])

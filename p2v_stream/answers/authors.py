@@ -1,96 +1,116 @@
-"""An author's papers, authors like one, and experts on a topic."""
-
-from typing import TypedDict
+"""A person's papers and colleagues, authors by name, and experts on a topic."""
 
 import numpy as np
 
 from p2v_stream.answers.filters import Filter
+from p2v_stream.answers.listing import Listing, Page
+from p2v_stream.answers.people.identity import Identity, signatures_of_all, signers_of
+from p2v_stream.answers.people.ranking import QUICK_SIGNATURES, AuthorPage, AuthorResult, People
+from p2v_stream.answers.references import by_citations
+from p2v_stream.answers.related import RANKED
 from p2v_stream.answers.search import on_topic
-from p2v_stream.errors import NotFound, P2VError
-from p2v_stream.events.names import Name, fold_name
-from p2v_stream.indexes.neighbour_sums import NeighbourSums
+from p2v_stream.errors import P2VError
+from p2v_stream.indexes.author_names import parsed
 from p2v_stream.snapshot.snapshot import Result, Snapshot
-from p2v_stream.storage.arrays import Rows, Weights, as_rows, best
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, unit
 
-PAPERS_ON_A_TOPIC = 200
+__all__ = ["AuthorResult"]
+
+PAPERS_ON_A_TOPIC = 5000
 MOST_COMPARED, PAPERS_NEAR = 100_000, 3000
+FEW_SPELLINGS = 30
+SPELLINGS_EACH = 3  # are kept for every similar author that is wanted
 
 
-class AuthorResult(TypedDict):
-    """One entry of a ranking of authors.
-
-    Attributes
-    ----------
-    id, name
-        The author's id, which is the folded name where no record gives one, and the name.
-    score
-        Higher is better.
-    papers
-        How many of the library's papers are the author's.
-    """
-
-    id: str
-    score: float
-    name: str
-    papers: int
+def papers_by(snapshot: Snapshot, person: Identity, page: Page, among: Filter) -> Listing[Result]:
+    return by_citations(snapshot, np.sort(person.papers), page, among)
 
 
-def author_row(snapshot: Snapshot, author: str) -> int:
-    """By id, or by a name that only one author has."""
-    authors, folded = snapshot.authors, fold_name(author)
-    if (row := authors.keys.find(author)) is not None and authors.papers.length(row):
-        return row
-    index = snapshot.author_names
-    alike = index.holding(author) or index.block(Name.of(author))
-    rows = [row for row in alike if fold_name(authors.names[row]) == folded]
-    if len(rows) == 1:
-        return rows[0]
-    if rows:
-        keys = ", ".join(repr(authors.keys[row]) for row in rows[:10])
-        raise P2VError(f"{len(rows)} authors are named {author!r}. Give one's id: {keys}.")
-    raise NotFound(f"No author has the id or name {author!r}.{index.hint(author)}")
+def coauthors(snapshot: Snapshot, person: Identity, page: AuthorPage) -> Listing[AuthorResult]:
+    """Scored by the papers that they share."""
+    bylines = snapshot.authors.of_paper
+    authors, places = bylines.items(person.papers), bylines.owners(person.papers)
+    is_other = authors != person.authors[places]
+    papers = person.papers[places[is_other]]
+    people = People(snapshot, authors[is_other], papers, np.ones(len(papers)))
+    return people.listed(people.sums, page)
 
 
-def papers_by(snapshot: Snapshot, author: str, k: int | None) -> list[Result]:
-    """Scored by their citations."""
-    rows = as_rows(snapshot.authors.papers[author_row(snapshot, author)])
-    citations = snapshot.links.citers.lengths(rows).astype(float)
-    return snapshot.results(rows, citations, len(rows) if k is None else k)
-
-
-def similar_authors(snapshot: Snapshot, author: str, k: int) -> list[AuthorResult]:
-    """In a large library, among those who wrote the papers nearest to the author."""
-    authors, row = snapshot.authors, author_row(snapshot, author)
-    [vector] = snapshot.model.authors(as_rows([row]))
+def similar_authors(
+    snapshot: Snapshot, person: Identity, page: AuthorPage, among: Filter
+) -> Listing[AuthorResult]:
+    """In a large library, among those who wrote the papers nearest to the person's."""
+    authors, allowed, most = snapshot.authors, among.mask(snapshot), max(page.k, RANKED)
+    vector = _vector_of(snapshot, person)
     if authors.keys.count > MOST_COMPARED:
-        papers = snapshot.nearest.search(vector, PAPERS_NEAR + authors.papers.length(row) + k)
-        rows = np.unique(authors.of_paper.items(papers))
+        near = snapshot.nearest.search(vector, PAPERS_NEAR + len(person.papers) + most, allowed)
+        rows = np.unique(authors.of_paper.items(near))
+    elif allowed is not None:
+        rows = np.unique(authors.of_paper.items(as_rows(np.flatnonzero(allowed))))
     else:
         rows = as_rows(np.flatnonzero(authors.papers.lengths()))
-    others = as_rows(rows[rows != row])
-    return _results(snapshot, others, snapshot.model.authors(others) @ vector, k)
+    rows = np.setdiff1d(rows, _like_spellings(snapshot, person))
+    cosines = snapshot.model.authors(rows) @ vector
+    nearest = np.argsort(-cosines, kind="stable")[: SPELLINGS_EACH * most]
+    places, papers = _signatures(snapshot, rows[nearest], allowed)
+    # A spelling weighs its cosine, however many papers it has.
+    weights = cosines[nearest][places] / np.bincount(places)[places]
+    people = People(snapshot, rows[nearest][places], papers, weights)
+    return people.listed(people.means(cosines[nearest][places]), page, most)
 
 
-def experts(snapshot: Snapshot, topic: str, k: int, among: Filter) -> list[AuthorResult]:
+def authors_named(
+    snapshot: Snapshot, name: str, page: AuthorPage, among: Filter
+) -> Listing[AuthorResult]:
+    """Those with a spelling that holds every part of the name, scored by their papers."""
+    if not name.strip():
+        raise P2VError("Give a name, or a part of one.")
+    rows = as_rows(snapshot.author_names.holding(name))
+    if len(rows) <= FEW_SPELLINGS:  # each person then counts with all their papers
+        papers, authors = signatures_of_all(signers_of(snapshot, rows.tolist(), QUICK_SIGNATURES))
+    else:
+        places, papers = _signatures(snapshot, rows, None)
+        authors = rows[places]
+    if (allowed := among.mask(snapshot)) is not None:
+        authors, papers = authors[allowed[papers]], papers[allowed[papers]]
+    people = People(snapshot, authors, papers, np.ones(len(papers)))
+    return people.listed(people.sums, page)
+
+
+def experts(
+    snapshot: Snapshot, topic: str, page: AuthorPage, among: Filter
+) -> Listing[AuthorResult]:
     """Each paper on the topic is credited to its authors, by its match and its citations."""
+    if not topic.strip():
+        raise P2VError("Give some words that name a topic.")
     papers, match = on_topic(snapshot, topic, PAPERS_ON_A_TOPIC, among)
-    bylines = snapshot.authors.of_paper
-    credit = (match / match.max(initial=1e-30)) ** 2 * np.log(
-        2 + snapshot.links.citers.lengths(papers)
-    )
+    bylines, citations = snapshot.authors.of_paper, snapshot.links.citers.lengths(papers)
+    credit = (match / match.max(initial=1e-30)) ** 2 * np.log(2 + citations)
     shares = credit / np.sqrt(np.maximum(bylines.lengths(papers), 1))
-    credited = NeighbourSums(bylines, papers, shares)
-    return _results(snapshot, credited.rows, credited.sums(credited.rows), k)
+    places = bylines.owners(papers)
+    people = People(snapshot, bylines.items(papers), papers[places], shares[places])
+    return people.listed(people.sums, page, on_topic=True)
 
 
-def _results(snapshot: Snapshot, rows: Rows, scores: Weights, k: int) -> list[AuthorResult]:
-    authors, chosen = snapshot.authors, best(scores, k)
-    return [
-        AuthorResult(
-            id=authors.keys[row],
-            score=round(score, 6),
-            name=authors.names[row],
-            papers=authors.papers.length(row),
-        )
-        for row, score in zip(rows[chosen].tolist(), scores[chosen].tolist(), strict=True)
-    ]
+def _vector_of(snapshot: Snapshot, person: Identity) -> Vectors:
+    """The model's own, unless the person is not just one of its authors."""
+    rows = np.unique(person.authors)
+    if len(rows) == 1 and snapshot.authors.papers.length(int(rows[0])) == len(person.papers):
+        return unit(snapshot.model.authors(rows)[0])
+    return unit(snapshot.nearest.rough_vectors(person.papers).sum(axis=0))
+
+
+def _like_spellings(snapshot: Snapshot, person: Identity) -> Rows:
+    """The authors who are this person, or may be."""
+    index, own = snapshot.author_names, np.unique(person.authors).tolist()
+    name, has_id = parsed(person.spellings(snapshot)[0]), any(map(index.has_id, own))
+    others = (row for row in index.block(name) if not (has_id and index.has_id(row)))
+    return as_rows([*own, *(row for row in others if index.name(row).fits(name))])
+
+
+def _signatures(snapshot: Snapshot, authors: Rows, allowed: Mask | None) -> tuple[Rows, Rows]:
+    """For each paper of each author: the author's place, and the paper."""
+    places, papers = snapshot.authors.papers.owners(authors), snapshot.authors.papers.items(authors)
+    return (
+        (places, papers) if allowed is None else (places[allowed[papers]], papers[allowed[papers]])
+    )

@@ -39,20 +39,6 @@ class LinkEvidence:
         }
         return {name: values / max(len(self._seeds), 1) for name, values in sums.items()}
 
-    def reasons(self, rows: Rows) -> list[list[str]]:
-        seed = "it" if len(self._seeds) == 1 else "a seed"
-        templates = {
-            f"cited with {seed} {{}}×": self.cocited,
-            "references in common: {}": self.coupled,
-            f"cites {seed}": self.citing,
-            f"cited by {seed}": self.cited,
-        }
-        counts = np.transpose([sums.counts(rows) for sums in templates.values()])
-        return [
-            [text.format(int(n)) for text, n in zip(templates, found, strict=True) if n]
-            for found in counts
-        ]
-
 
 class AuthorEvidence:
     """The papers of some authors."""

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from p2v_stream.answers.people.identity import signatures_of_all, signers_of
 from p2v_stream.errors import P2VError
 from p2v_stream.events.metadata import folded
-from p2v_stream.events.names import Name, fold_name
 from p2v_stream.library.dates import UNDATED, last_day
 from p2v_stream.library.ids import Status
 from p2v_stream.snapshot.snapshot import Snapshot
@@ -115,14 +115,11 @@ def _holders(snapshot: Snapshot, field: str, value: str) -> Rows:
     rows = snapshot.library.facets.holders(field, folded(value), len(snapshot.ids))
     if field != "author":
         return rows
-    return np.concatenate([rows, snapshot.authors.papers.items(_authors(snapshot, value))])
+    return np.concatenate([rows, _authors(snapshot, value)])
 
 
 def _authors(snapshot: Snapshot, written: str) -> Rows:
-    """The one with this id, or all with this name."""
-    authors, name = snapshot.authors, fold_name(written)
-    if (row := authors.keys.find(written)) is not None and fold_name(authors.names[row]) != name:
-        return as_rows([row])
-    index = snapshot.author_names
-    alike = index.holding(written) or index.block(Name.of(written))
-    return as_rows([row for row in alike if fold_name(authors.names[row]) == name])
+    """The papers, in any spelling, of the one with this id or of all who sign with this name."""
+    if rows := snapshot.author_names.called(written):
+        return signatures_of_all(signers_of(snapshot, rows))[0]
+    return snapshot.authors.papers.items(as_rows(snapshot.author_names.surnamed(written)))

@@ -1,13 +1,19 @@
 """What a draft, or one sentence, should cite."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from p2v_stream.answers.blend import Candidates, degree_of, linkedness
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest
 from p2v_stream.answers.filters import Filter
+from p2v_stream.answers.listing import Listing, Page
+from p2v_stream.answers.reasons import reasons_to_cite
+from p2v_stream.answers.related import RANKED, closest, depth_of
 from p2v_stream.answers.search import has_title
 from p2v_stream.errors import NoKnownWords
-from p2v_stream.events.drafts import UNNAMED
+from p2v_stream.events.drafts import UNNAMED, Passage
 from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
 from p2v_stream.indexes.neighbour_sums import MOST_LINKS, NeighbourSums
@@ -17,7 +23,8 @@ from p2v_stream.model.inference import Drafts
 from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Weights, as_rows, best, in_blocks, unit
 
-CANDIDATES = 200  # from each kind of evidence, beyond those asked for
+CANDIDATES = 220  # from each kind of evidence, for a ranking of the usual length
+OF_THE_DRAFT = 0.5  # how much its words count beside those of a sentence from it
 VOTERS, SHARPNESS, COSINE_OF_VOTERS = 100, 15, 0.25
 LEADERS = 8
 SOME_WORDS = 20
@@ -25,26 +32,39 @@ BLOCK = 1 << 18
 SOME_SENTENCES = 0.02  # for each paper
 
 
-def recommend(snapshot: Snapshot, query: Paper | str, k: int, among: Filter) -> list[Result]:
-    found = evidence(snapshot, query, k, among.mask(snapshot))
+def recommend(snapshot: Snapshot, query: Paper | str, page: Page, among: Filter) -> Listing[Result]:
+    found, reasons = _gather(snapshot, query, depth_of(page), among.mask(snapshot))
     scores = found.scores()
     if isinstance(query, str) and len(scores):  # a paper that has it as its title is first
         scores += (np.ptp(scores) + 1) * has_title(snapshot, found.rows, query)
-    return snapshot.results(found.rows, scores, k)
+    return closest(snapshot, found.rows, scores, page, reasons)
 
 
 def evidence(
     snapshot: Snapshot, query: Paper | str, k: int, allowed: Mask | None = None
 ) -> Candidates:
-    """The candidates, and what speaks for each. A sentence is also read as a draft's title."""
-    draft = Paper(id=UNNAMED, title=query) if isinstance(query, str) else query
-    library, vectors, count = snapshot.library, snapshot.nearest.rough_vectors, k + CANDIDATES
+    """The candidates, and what speaks for each."""
+    return _gather(snapshot, query, k, allowed)[0]
+
+
+def _gather(
+    snapshot: Snapshot, query: Paper | str, k: int, allowed: Mask | None
+) -> tuple[Candidates, Callable[[Rows], list[list[str]]]]:
+    """Also gives what puts the evidence for some candidates in words."""
+    sentence, draft = _sentence_and_draft(query)
+    library, vectors = snapshot.library, snapshot.nearest.rough_vectors
+    count = CANDIDATES + max(k - RANKED, 0)
     drafts = Drafts.of_papers(library, [draft])
     cited = as_rows(drafts.links.references[0])
     written = " ".join(filter(None, [draft.title, *(draft.keywords or ()), draft.abstract]))
     words = library.corpus.hashes(tokenise(written) + tokenise(draft.title or ""))  # title twice
-    text = snapshot.own_text.scores(words)
-    match = snapshot.cited_as.scores(words) if isinstance(query, str) else text
+    match = text = snapshot.own_text.scores(words)
+    if sentence is not None:
+        match = snapshot.cited_as.scores(library.corpus.hashes(2 * tokenise(sentence)))
+    if isinstance(query, Passage):
+        match = match / (match.max(initial=0) or 1) + OF_THE_DRAFT * text / (
+            text.max(initial=0) or 1
+        )
     if not match.any() and not len(cited):
         raise NoKnownWords.of(written)
     [vector] = snapshot.model.infer(drafts) * snapshot.model.knows(drafts)[:, None]
@@ -58,7 +78,8 @@ def evidence(
     references = library.graph.live.references
     votes = NeighbourSums(references, voters, shares / np.sqrt(1 + references.lengths(voters)))
     links = LinkEvidence(snapshot, cited)
-    authors = AuthorEvidence(library, _authors(snapshot, draft))
+    authors = AuthorEvidence(library, byline := _authors(snapshot, draft))
+    reasons = partial(reasons_to_cite, snapshot, voters, cited, byline, words)
 
     linked_sums = votes, links.cocited, authors.papers
     found = [near, *(sums.top(count if allowed is None else MOST_LINKS) for sums in linked_sums)]
@@ -78,7 +99,7 @@ def evidence(
         "near_the_leaders": vectors(rows) @ unit(vectors(leaders).sum(axis=0)),
     }
     linked = linkedness(library)
-    if isinstance(query, str):
+    if sentence is not None:
         taught = degree_of(library.sentences.count / max(library.ids.n_papers, 1), SOME_SENTENCES)
         cases = {
             "sentences": taught,
@@ -86,7 +107,8 @@ def evidence(
             "unlinked_library": (1 - taught) * (1 - linked),
         }
         del features["shared_author"]
-        return Candidates("sentence", rows, features | _by_sentences(snapshot, query, rows), cases)
+        features |= _by_sentences(snapshot, sentence, rows)
+        return Candidates("sentence", rows, features, cases), reasons
     features["cocited"] = np.sqrt(links.features(rows)["cocited"])
     long = degree_of(len(words), SOME_WORDS)
     cases = {
@@ -95,7 +117,17 @@ def evidence(
         "long_unlinked_library": long * (1 - linked),
         "short_unlinked_library": (1 - long) * (1 - linked),
     }
-    return Candidates("draft", rows, features, cases)
+    return Candidates("draft", rows, features, cases), reasons
+
+
+def _sentence_and_draft(query: Paper | str) -> tuple[str | None, Paper]:
+    """A sentence is also read as a draft's title, or as the start of it."""
+    if isinstance(query, str):
+        return query, Paper(id=UNNAMED, title=query)
+    if isinstance(query, Passage):
+        title = " ".join(filter(None, [query.context, query.title]))
+        return query.context, query.model_copy(update={"title": title})
+    return None, query
 
 
 def _best_matches(scores: Weights, count: int) -> Rows:

@@ -1,5 +1,7 @@
 """Papers related to some others, and why."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -7,6 +9,8 @@ import numpy as np
 from p2v_stream.answers.blend import Candidates, degree_of, linkedness
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest, text_likeness
 from p2v_stream.answers.filters import Filter
+from p2v_stream.answers.listing import Listing, Page
+from p2v_stream.answers.reasons import reasons_for_related
 from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.indexes.neighbour_sums import MOST_LINKS
 from p2v_stream.indexes.terms import hashes_of, occurrences
@@ -15,29 +19,48 @@ from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, best, unit
 
 Method = Literal["blend", "cosine", "links", "text"]
-Ranking = tuple[Rows, Weights, list[list[str]]]  # the best rows, their scores and the reasons
+Scored = tuple[Rows, Weights]
 
-NEAREST, CANDIDATES = 150, 60  # by cosine and by each other kind of evidence, beyond the k wanted
+RANKED = 100  # papers make a ranking that has no natural end, unless one page asks for more
+NEAREST, CANDIDATES = 160, 70  # by cosine and by each other kind of evidence, for that many
 LEADERS = 8
 LINKS_ALONE = {"cocited": 1, "coupled": 0.2, "linked": 0.3}
 SOME_CITERS, SOME_REFERENCES = 3, 3
-MUCH_ATTENTION = 10
 
 
 def related(
-    snapshot: Snapshot, papers: list[str | int], k: int, by: Method, among: Filter
-) -> list[Result]:
+    snapshot: Snapshot, papers: Sequence[str | int], page: Page | int, by: Method, among: Filter
+) -> Listing[Result]:
+    page = Page(page) if isinstance(page, int) else page
     if by not in get_args(Method):
         raise P2VError(f"{by!r} is not one of {', '.join(get_args(Method))}.")
     if not papers:
         raise P2VError("Name at least one paper.")
     seeds = np.unique(as_rows(list(map(snapshot.row_of, papers))))
     method = {"blend": _by_blend, "cosine": _by_cosine, "links": _by_links, "text": _by_text}[by]
-    rows, scores, reasons = method(snapshot, seeds, k, among.mask(snapshot))
-    results = snapshot.results(rows, scores, k)
-    for result, why in zip(results, reasons, strict=True):
+    rows, scores = method(snapshot, seeds, depth_of(page), among.mask(snapshot))
+    return closest(snapshot, rows, scores, page, partial(reasons_for_related, snapshot, seeds))
+
+
+def depth_of(page: Page) -> int:
+    """How many are ranked. The offset plays no part, so that all pages are of one ranking."""
+    return max(page.k, RANKED)
+
+
+def closest(
+    snapshot: Snapshot,
+    rows: Rows,
+    scores: Weights,
+    page: Page,
+    reasons: Callable[[Rows], list[list[str]]] | None = None,
+) -> Listing[Result]:
+    """One page of the best of these candidates."""
+    ranked = best(scores, depth_of(page))
+    chosen = ranked[page.places(snapshot, rows[ranked], scores[ranked])]
+    results = snapshot.described(rows[chosen], scores[chosen])
+    for result, why in zip(results, reasons(rows[chosen]) if reasons else (), strict=False):
         result["why"] = why
-    return results
+    return Listing(results, len(ranked))
 
 
 def evidence(
@@ -46,10 +69,11 @@ def evidence(
     """The candidates of the blend, and what speaks for each."""
     library, query = snapshot.library, _direction(snapshot, seeds)
     authors = AuthorEvidence(library, library.authors.of_paper.items(seeds))
-    count = k + len(seeds) + CANDIDATES if allowed is None else MOST_LINKS
+    more = max(k - RANKED, 0)
+    count = more + len(seeds) + CANDIDATES if allowed is None else MOST_LINKS
     found = [*links.candidates(count), authors.papers.top(count)]
-    found = [_eligible(snapshot, some, seeds, allowed)[: k + CANDIDATES] for some in found]
-    found.append(nearest(snapshot, query, k + len(seeds) + NEAREST, allowed))
+    found = [_eligible(snapshot, some, seeds, allowed)[: more + CANDIDATES] for some in found]
+    found.append(nearest(snapshot, query, more + len(seeds) + NEAREST, allowed))
     rows = _eligible(snapshot, np.unique(np.concatenate(found)), seeds, allowed)
 
     cosine, text = snapshot.nearest.rough_vectors(rows) @ query, text_likeness(library, seeds, rows)
@@ -72,54 +96,36 @@ def evidence(
     return Candidates("similar", rows, features, cases)
 
 
-def _by_blend(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
-    links = LinkEvidence(snapshot, seeds)
-    found = evidence(snapshot, seeds, links, k, allowed)
-    scores, features = found.scores(), found.features
-    chosen = best(scores, k)
-    reasons = links.reasons(found.rows[chosen])
-    attention = snapshot.citations.of(found.rows[chosen])
-    for why, place, citations in zip(reasons, chosen, attention, strict=True):
-        if features["shared_author"][place]:
-            why.append("an author in common")
-        why.append(f"cosine {features['cosine'][place]:.2f}")
-        if citations >= MUCH_ATTENTION:
-            why.append("often cited lately" if snapshot.citations.present else "often cited")
-    return found.rows[chosen], scores[chosen], reasons
+def _by_blend(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Scored:
+    found = evidence(snapshot, seeds, LinkEvidence(snapshot, seeds), k, allowed)
+    return found.rows, found.scores()
 
 
-def _by_links(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
+def _by_links(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Scored:
     links = LinkEvidence(snapshot, seeds)
     found = links.candidates(k + len(seeds) + CANDIDATES if allowed is None else MOST_LINKS)
     rows = _eligible(snapshot, np.unique(np.concatenate(found)), seeds, allowed)
-    scores = np.sum([LINKS_ALONE[name] * x for name, x in links.features(rows).items()], axis=0)
-    chosen = best(scores, k)
-    return rows[chosen], scores[chosen], links.reasons(rows[chosen])
+    return rows, np.sum([LINKS_ALONE[name] * x for name, x in links.features(rows).items()], axis=0)
 
 
-def _by_cosine(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
+def _by_cosine(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Scored:
     query = _direction(snapshot, seeds)
     found = snapshot.nearest.search(query, k + len(seeds), allowed) if query.any() else as_rows([])
     rows = _eligible(snapshot, found, seeds, allowed)
-    return _plainly("cosine", rows, snapshot.model.published(rows) @ query, k)
+    return rows, snapshot.model.published(rows) @ query
 
 
-def _by_text(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Ranking:
+def _by_text(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Scored:
     if not len(words := hashes_of(snapshot.corpus, occurrences(snapshot.corpus, seeds)[1])):
         raise NoKnownWords.of(" ".join(snapshot.ids.names[seed] for seed in seeds))
     text = snapshot.own_text.scores(words)
     rows = _eligible(snapshot, as_rows(np.flatnonzero(text)), seeds, allowed)
-    return _plainly("text", rows, text[rows], k)
+    return rows, text[rows]
 
 
 def _direction(snapshot: Snapshot, seeds: Rows) -> Vectors:
     """Zero if the model knows nothing of any of them."""
     return unit(snapshot.model.published(seeds[~snapshot.model.blank(seeds)]).sum(axis=0))
-
-
-def _plainly(name: str, rows: Rows, scores: Weights, k: int) -> Ranking:
-    chosen = best(scores, k)
-    return rows[chosen], scores[chosen], [[f"{name} {score:.2f}"] for score in scores[chosen]]
 
 
 def _eligible(snapshot: Snapshot, rows: Rows, seeds: Rows, allowed: Mask | None) -> Rows:
@@ -128,9 +134,9 @@ def _eligible(snapshot: Snapshot, rows: Rows, seeds: Rows, allowed: Mask | None)
     return rows if allowed is None else rows[allowed[rows]]
 
 
-def near_vector(snapshot: Snapshot, vector: Vectors, k: int, among: Filter) -> list[Result]:
+def near_vector(snapshot: Snapshot, vector: Vectors, page: Page, among: Filter) -> Listing[Result]:
     dimension = snapshot.dimension
     if vector.shape != (dimension,) or not np.isfinite(vector).all():
         raise P2VError(f"A vector of this library is {dimension} finite numbers.")
-    rows = snapshot.nearest.search(unit(vector), k, among.mask(snapshot))
-    return snapshot.results(rows, snapshot.model.published(rows) @ unit(vector), k)
+    rows = snapshot.nearest.search(unit(vector), depth_of(page), among.mask(snapshot))
+    return closest(snapshot, rows, snapshot.model.published(rows) @ unit(vector), page)

@@ -19,8 +19,8 @@ log = logging.getLogger(__name__)
 class RankingOutput:
     """The file is written at the end, unless the command fails."""
 
-    def __init__(self, library: P2V, json: bool, out: Path | None) -> None:
-        self._library, self._json, self._out = library, json, out
+    def __init__(self, library: P2V, json: bool, out: Path | None, offset: int = 0) -> None:
+        self._library, self._json, self._out, self._offset = library, json, out, offset
         self._kept: list[Sequence[Mapping[str, Any]]] = []
         if out:
             checked_writer(out)
@@ -29,7 +29,7 @@ class RankingOutput:
         return self
 
     def add(self, results: Sequence[Mapping[str, Any]], heading: str = "") -> None:
-        print_answer(results, self._json, heading)
+        print_answer(results, self._json, heading, self._offset)
         if self._out:
             self._kept.append(results)
 

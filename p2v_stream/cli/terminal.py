@@ -13,9 +13,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from p2v_stream.answers.listing import Listing
 from p2v_stream.model.feeding import Progress
 
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+
+log = logging.getLogger(__name__)
 
 
 def plain(value: object) -> str:
@@ -81,20 +84,32 @@ def print_records(records: Sequence[Mapping[str, Any]]) -> None:
     print_table(keys, ([_cell(record[key]) for key in keys] for record in records))
 
 
-def print_answer(results: Sequence[Mapping[str, Any]], json: bool, heading: str = "") -> None:
+def print_answer(
+    results: Sequence[Mapping[str, Any]], json: bool, heading: str = "", offset: int = 0
+) -> None:
+    """A hint on spelling, and the way to the next page, go to the log."""
+    page = results if isinstance(results, Listing) else Listing(results, len(results))
     if json:
-        return print_json({"results": results})
+        return print_json({"results": page, "total": page.total, "corrected": page.corrected})
     if heading:
         print(f"\n{plain(heading)}:")
-    if not results:
-        return print("Nothing was found.")
-    shown = ({key: value for key, value in one.items() if key != "metadata"} for one in results)
-    return print_records([{"score": result["score"], **result} for result in shown])
+    if page.corrected:
+        log.info("These are the results for: %s", page.corrected)
+    if not page:
+        return print(f"The list ends at {page.total:,}." if page.total else "Nothing was found.")
+    shown = ({key: value for key, value in one.items() if key != "metadata"} for one in page)
+    print_records([{"score": result["score"], **result} for result in shown])
+    if (end := offset + len(page)) < page.total:
+        sys.stdout.flush()
+        log.info("%d to %d of %d. For more, add --offset %d", offset + 1, end, page.total, end)
+    return None
 
 
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, list):
         return "; ".join(map(str, value))
     return "" if value is None else str(value)

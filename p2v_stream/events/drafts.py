@@ -1,5 +1,6 @@
 """Papers that are asked about, and do not join the library."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -7,15 +8,36 @@ from p2v_stream.events.limits import texts_of, warn_if_long
 from p2v_stream.events.schema import Citation, Event, InvalidEvent, Paper, to_event
 
 UNNAMED = "(draft)"
+_OF_A_DRAFT = ("title", "abstract", "keywords", "authors", "references", "reference_texts")
+
+log = logging.getLogger(__name__)
+
+
+class Passage(Paper):
+    """A citing sentence, with the draft that it stands in."""
+
+    context: str
 
 
 def to_query(record: object) -> Paper | str:
-    """A citing sentence, or a draft, which needs no id."""
+    """A citing sentence, a draft, which needs no id, or both."""
     if not isinstance(record, dict):
         raise InvalidEvent(f"a query is a JSON object, not {type(record).__name__}")
-    if isinstance(record.get("context"), str):
-        warn_if_long("context", UNNAMED, record["context"])
-        return str(record["context"])
+    if not isinstance(context := record.get("context"), str):
+        return _draft(record)
+    warn_if_long("context", UNNAMED, context)
+    given = {name: record[name] for name in ("id", *_OF_A_DRAFT) if name in record}
+    try:
+        draft = _draft(given)
+    except InvalidEvent as error:
+        log.warning("Only the context of a query is used, as the rest cannot be read: %s", error)
+        return context
+    if not any(getattr(draft, name) for name in _OF_A_DRAFT):
+        return context
+    return Passage.model_construct(**dict(draft), context=context) if context.strip() else draft
+
+
+def _draft(record: dict[str, object]) -> Paper:
     if not isinstance(draft := to_event(record | {"id": record.get("id") or UNNAMED}), Paper):
         raise InvalidEvent('a query is a draft paper, or {"context": "a sentence"}')
     texts_of(draft)  # for its warnings

@@ -156,9 +156,23 @@ def check_history(history: History, years: int = 2) -> int:
     """Returns the present, or raises `TooLittleHistory` if the dates span under so many years."""
     first, present = history.span
     if present - first < years * YEAR:
-        has = "no dates" if present == UNDATED else f"papers from {iso(first)} to {iso(present)}"
-        raise TooLittleHistory(f"This needs {years} years of dated history; the library has {has}.")
+        raise TooLittleHistory(
+            f"This needs {years} years of dated history. {_dates(history, years)}"
+        )
     return present
+
+
+def _dates(history: History, years: int) -> str:
+    """What the library has and lacks. Its span leaves out the first and last few papers."""
+    days = history.days[history.days != UNDATED]
+    if not len(days):
+        return "The library has no dates: give its papers a `published` field."
+    first, last = (iso(int(day))[:4] for day in (days.min(), days.max()))
+    papers = "one dated paper is" if len(days) == 1 else f"{len(days):,} dated papers are"
+    has = f"The library's {papers} from {first}{f' to {last}' * (last != first)}"
+    if days.max() - days.min() < years * YEAR:
+        return f"{has}, which is a shorter time. Add earlier or later papers."
+    return f"{has}, but too few are from the early or the late years. Add more papers from those."
 
 
 def _empty(n_rows: int) -> Ragged:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Literal
 
 from p2v_stream.errors import P2VError
 from p2v_stream.formats.author_lists import surname_first
@@ -38,6 +39,10 @@ def checked_writer(path: Path, format: str | None = None) -> Write:
     if not (write := _WRITERS.get((format or path.suffix[1:]).lower())):
         raise P2VError(f"A list of papers is written as .bib, .ris or .csv, not {format or path}.")
     return write
+
+
+def text_of(rows: Iterable[Fields], format: Literal["bibtex", "ris", "csv"]) -> str:
+    return "".join(_WRITERS[format](rows))
 
 
 def write_papers(path: Path, rows: Iterable[Fields], format: str | None = None) -> None:

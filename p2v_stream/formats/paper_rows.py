@@ -1,10 +1,13 @@
 """A ranking or a list of ids as rows that describe each paper in full."""
 
+import shlex
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal
 
 from p2v_stream.errors import P2VError
 from p2v_stream.events.ids import canonical_id
+from p2v_stream.events.plain_names import plain_name
 from p2v_stream.events.public_ids import PMID, issuer_of
 from p2v_stream.formats.arrow import arrow
 from p2v_stream.formats.metadata_columns import MetadataColumns
@@ -59,7 +62,8 @@ def table_of(rows: Iterable[Fields], kind: TableKind) -> Any:
     try:
         import pandas
     except ImportError:
-        raise P2VError("A pandas table needs pandas: pip install pandas") from None
+        command = shlex.join([sys.executable, "-m", "pip", "install", "pandas"])
+        raise P2VError(f"A pandas table needs pandas: {command}") from None
     return pandas.DataFrame(list(rows))
 
 
@@ -68,7 +72,7 @@ def _described(record: Fields, names: tuple[str, ...]) -> Fields:
     return {
         "id": names[0],
         **{field: record.get(field) for field in _FIELDS},
-        "authors": [author["name"] for author in record.get("authors", []) if "name" in author],
+        "authors": [plain_name(one["name"]) for one in record.get("authors", []) if "name" in one],
         "keywords": record.get("keywords", []),
         "doi": issued.get("doi"),
         "arxiv": issued.get("arxiv"),

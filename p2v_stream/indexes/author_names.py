@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from p2v_stream.events.names import Name, fold_name
+from p2v_stream.events.plain_names import plain_name
 from p2v_stream.indexes.postings import Postings, Texts
 from p2v_stream.indexes.segment import Marks, Terms
 from p2v_stream.library.authors import Authors
@@ -21,7 +22,15 @@ NEAR_MATCHES = 5
 MOST_COMPARED = 20_000  # authors, with a name that was not found
 LONGEST_START = 3  # letters of a surname
 
-_parse = lru_cache(maxsize=1 << 15)(Name.of)
+
+@lru_cache(maxsize=1 << 15)
+def parsed(written: str) -> Name:
+    return Name.of(plain_name(written))
+
+
+def folded(written: str) -> str:
+    """Unlike an author's key, it is the same with TeX and without."""
+    return fold_name(plain_name(written))
 
 
 class AuthorTexts(Texts):
@@ -55,15 +64,33 @@ class AuthorNameIndex:
         self._postings.refresh()
 
     def name(self, row: int) -> Name:
-        return _parse(self._authors.names[row])
+        return parsed(self._authors.names[row])
+
+    def has_id(self, row: int) -> bool:
+        return self._authors.keys[row] != fold_name(self._authors.names[row])
+
+    def called(self, written: str) -> list[int]:
+        """The row with this id, or those with this name."""
+        authors = self._authors
+        if (row := authors.keys.find(written)) is not None:
+            if self.has_id(row):
+                return [row]
+            written = authors.names[row]  # a key keeps scraps of TeX
+        name = folded(written)
+        alike = self.holding(written) or self.block(parsed(written))
+        rows = {at for at in alike if folded(authors.names[at]) == name}
+        return sorted(rows if row is None else rows | {row})
 
     def holding(self, written: str) -> list[int]:
         """The rows whose names hold every part of this one, which needs more than initials."""
         if not (keys := [("word", word) for word in _words_of(written)]):
             return []
-        parts, names = set(fold_name(written).split()), self._authors.names
+        parts, names = set(folded(written).split()), self._authors.names
         fewest = self._rows(keys[self._count(keys).argmin()])
         return [row for row in fewest if parts <= _parts_of(names[row])]
+
+    def surnamed(self, written: str) -> list[int]:
+        return self._rows(("surname", folded(written)))
 
     def block(self, name: Name) -> list[int]:
         """The rows with this first initial and surname."""
@@ -83,9 +110,8 @@ class AuthorNameIndex:
 
     def namesakes(self, rows: Rows) -> Weights:
         """How many other people each of these authors may stand for: with an id, none."""
-        keys, names = self._authors.keys, self._authors.names
-        by_name = [keys[row] == fold_name(names[row]) for row in rows.tolist()]
-        return np.where(by_name, self.bearers([*map(self.name, rows.tolist())], besides=1), 0.0)
+        bearers = self.bearers([*map(self.name, rows.tolist())], besides=1)
+        return np.where([*map(self.has_id, rows.tolist())], 0.0, bearers)
 
     def hint(self, written: str) -> str:
         """A sentence with the names that come near, or nothing."""
@@ -94,12 +120,12 @@ class AuthorNameIndex:
 
     def _near(self, written: str) -> list[str]:
         """Names like this one, looked for among like surnames, with either word as the surname."""
-        authors, folded = self._authors, fold_name(written)
-        words = {Name.of(written).surname, folded.partition(" ")[0], folded}
+        authors, whole = self._authors, folded(written)
+        words = {parsed(written).surname, whole.partition(" ")[0], whole}
         likely = {self.name(row).surname for word in words for row in self._starting_like(word)}
         surnames = {s for word in words for s in difflib.get_close_matches(word, likely)}
         alike = {
-            _in_any_order(authors.names[row]): authors.names[row]
+            _in_any_order(authors.names[row]): plain_name(authors.names[row])
             for surname in sorted(surnames)
             for row in self._rows(("surname", surname))[:MOST_COMPARED]
             if authors.papers.length(row)
@@ -123,7 +149,7 @@ class AuthorNameIndex:
 
 def _keys_of(written: str) -> set[Key]:
     keys: set[Key] = {("word", word) for word in _words_of(written)}
-    if (name := _parse(written)).surname:
+    if (name := parsed(written)).surname:
         keys |= {("block", *name.block), ("surname", name.surname)}
         keys |= {("start", name.surname[:length]) for length in range(1, LONGEST_START + 1)}
         # An initial counts all first names that begin with it, and "" counts all.
@@ -139,14 +165,14 @@ def _term(key: Key) -> int:
 
 
 def _in_any_order(written: str) -> str:
-    return " ".join(sorted(fold_name(written).split()))
+    return " ".join(sorted(folded(written).split()))
 
 
 def _parts_of(written: str) -> set[str]:
     """With the initials, so that "E. Name" finds a full given name."""
-    parts = fold_name(written).split()
+    parts = folded(written).split()
     return {*parts, *(part[0] for part in parts[:-1])}
 
 
 def _words_of(written: str) -> set[str]:
-    return {part for part in fold_name(written).split() if len(part) > 1 or not part.isascii()}
+    return {part for part in folded(written).split() if len(part) > 1 or not part.isascii()}

@@ -34,6 +34,9 @@ class Sentences:
             self._corpus.write_sentence(row, words)
             self.put(citing, cited, {text: row})
 
+    def of(self, citing: int, cited: int) -> list[str]:
+        return list(self._record(citing).get(str(cited), {}))
+
     def put(self, citing: int, cited: int, said: Texts) -> None:
         """Files sentences that were taken out. Those that the link already has are dropped."""
         if not said:

@@ -146,16 +146,36 @@ class WrittenReferences:
         distinct, counts = np.unique(entries, return_counts=True)
         return self.text(int(distinct[counts.argmax()]))
 
-    def unlinked(self) -> Rows:
-        """The entries that match nothing, and are of works that no second paper cites."""
-        is_alone = (self._targets.values == NO_MATCH) & (self._matches.values == NO_MATCH)
-        is_clear = self._work_keys.values.any(axis=1)
-        return as_rows(np.flatnonzero(is_alone & is_clear & (self._citers.lengths() > 0)))
+    def unlinked(self, rows: Rows | None = None) -> Rows:
+        """An entry for each work that these papers, or any, cite, and that no second paper does."""
+        cited = (
+            np.flatnonzero(self._citers.lengths()) if rows is None else self._entries.items(rows)
+        )
+        entries = self._without_target(as_rows(cited))
+        is_clear = self._work_keys.values[entries].any(axis=1)
+        return as_rows(entries[is_clear & (self._matches.values[entries] == NO_MATCH)])
+
+    def unresolved(self, row: int) -> Rows:
+        """An entry for each reference of a paper that is no link, also if it is unclear."""
+        return self._without_target(as_rows(self._entries[row]))
+
+    def n_citers(self, entry: int) -> int:
+        return self._citers.length(entry)
 
     def name_of(self, entry: int) -> str:
         """What its work is called, where that has no id."""
         keys = self._work_keys.values[self._same_work(entry)]
-        return f"{OUTSIDE}{keys[keys > 0].min():016x}"
+        name = keys[keys > 0].min() if keys.any() else key("written", self.text(entry))
+        return f"{OUTSIDE}{name:016x}"
+
+    def _without_target(self, entries: Rows) -> Rows:
+        """The first of each work. Few share a key, and only those need their works looked up."""
+        entries = np.unique(entries[self._targets.values[entries] == NO_MATCH])
+        keys = self._work_keys.values[entries]
+        distinct, counts = np.unique(keys[keys > 0], return_counts=True)
+        shares_a_key = np.isin(keys, distinct[counts > 1]).any(axis=1)
+        firsts = {self.name_of(entry): entry for entry in entries[shares_a_key][::-1].tolist()}
+        return as_rows(np.union1d(entries[~shares_a_key], as_rows([*firsts.values()])))
 
     def _entry(self, text: str) -> int:
         if known := self._index.find([key("written", text)]):

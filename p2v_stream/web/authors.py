@@ -1,58 +1,65 @@
 """Authors as the API shows them."""
 
-from collections.abc import Iterable, Mapping
+import datetime
 from typing import Any
 
-import numpy as np
-
-from p2v_stream.answers.authors import AuthorResult, author_row, similar_authors
-from p2v_stream.answers.people.disambiguation import disambiguate
+from p2v_stream.answers import authors
+from p2v_stream.answers.filters import EVERY_PAPER
+from p2v_stream.answers.listing import Listing
+from p2v_stream.answers.people.disambiguation import describe, split_name
+from p2v_stream.answers.people.identity import Identity
+from p2v_stream.answers.people.named import n_namesakes, people_meant
+from p2v_stream.answers.people.ranking import AuthorPage, described
+from p2v_stream.answers.people.signatures import Signature
+from p2v_stream.events.plain_names import plain_name
+from p2v_stream.library.dates import UNDATED
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.storage.arrays import Rows, as_rows, best
-from p2v_stream.web.models import AuthorRanking, People, Person, Profile, RankedAuthor, Summary
-from p2v_stream.web.papers import author_at, summary
+from p2v_stream.storage.arrays import Rows, best
+from p2v_stream.web.models import Author, People, Person, Profile, Summary
+from p2v_stream.web.papers import summary
 
-COLLEAGUES, PAPERS_OF_A_PERSON = 10, 3
+COLLEAGUES, PAPERS_OF_A_PERSON = AuthorPage(10), 3
 
 
-def profile(snapshot: Snapshot, author: str, k: int) -> Profile:
-    authors, row = snapshot.authors, author_row(snapshot, author)
-    papers = as_rows(authors.papers[row])
-    bylines = authors.of_paper.items(papers)
-    others, shared = np.unique(bylines[bylines != row], return_counts=True)
+def profile(snapshot: Snapshot, author: str, paper: str | None, k: int) -> Profile:
+    meant = people_meant(snapshot, author, paper)
+    person = Identity.of_all(meant)
+    days = snapshot.dates.days.values[person.papers]
+    years = sorted(datetime.date.fromordinal(day).year for day in days[days != UNDATED].tolist())
+    fields: dict[str, Any] = dict(described(snapshot, person, 0))
+    if len(meant) > 1:  # who have only the name that was asked for in common
+        row = snapshot.author_names.called(author)[0]
+        names, keys = snapshot.authors.names, snapshot.authors.keys
+        own = snapshot.ids.names[snapshot.authors.papers[row][0]]
+        fields |= {"id": keys[row], "name": plain_name(names[row]), "paper": own}
     return Profile(
-        **dict(author_at(snapshot, row)),
-        citations=int(snapshot.links.citers.lengths(papers).sum()),
-        most_cited=_most_cited(snapshot, papers, k),
-        coauthors=_scored(snapshot, others, shared, COLLEAGUES),
-        similar=ranked(similar_authors(snapshot, authors.keys[row], COLLEAGUES)),
+        **fields,
+        spellings=person.spellings(snapshot),
+        years=years[:1] + years[-1:],
+        namesakes=max(n_namesakes(snapshot, meant[0]), len(meant) - 1),
+        citations=int(snapshot.links.citers.lengths(person.papers).sum()),
+        most_cited=_most_cited(snapshot, person.papers, k),
+        coauthors=authors.coauthors(snapshot, person, COLLEAGUES),
+        similar=authors.similar_authors(snapshot, person, COLLEAGUES, EVERY_PAPER),
     )
 
 
 def people(snapshot: Snapshot, name: str) -> People:
-    def shown(person: Mapping[str, Any]) -> Person:
-        papers = as_rows(list(map(snapshot.row_of, person["papers"])))
-        return Person(**person, most_cited=_most_cited(snapshot, papers, PAPERS_OF_A_PERSON))
+    def shown(signatures: list[Signature]) -> Person:
+        person = Identity.of_signatures(signatures)
+        return Person(
+            **describe(snapshot, signatures),
+            author=Author.model_validate(described(snapshot, person, 0)),
+            most_cited=_most_cited(snapshot, person.papers, PAPERS_OF_A_PERSON),
+        )
 
-    return People(name=name, people=list(map(shown, disambiguate(snapshot, name))))
+    return People(name=name, people=list(map(shown, split_name(snapshot, name))))
 
 
-def ranked(results: Iterable[AuthorResult]) -> list[RankedAuthor]:
-    return [RankedAuthor(**r | {"name": r["name"] or r["id"]}) for r in results]
-
-
-def named(snapshot: Snapshot, name: str, k: int) -> AuthorRanking:
-    rows = as_rows(snapshot.author_names.holding(name))
-    return AuthorRanking(results=_scored(snapshot, rows, snapshot.authors.papers.lengths(rows), k))
+def paged(found: Listing[Any]) -> dict[str, Any]:
+    return {"results": found, "total": found.total, "corrected": found.corrected}
 
 
 def _most_cited(snapshot: Snapshot, papers: Rows, k: int) -> list[Summary]:
     citations = snapshot.links.citers.lengths(papers).astype(float)
     return [summary(snapshot, paper) for paper in papers[best(citations, k)].tolist()]
-
-
-def _scored(snapshot: Snapshot, rows: Rows, counts: np.ndarray, k: int) -> list[RankedAuthor]:
-    return [
-        RankedAuthor(**dict(author_at(snapshot, int(rows[at]))), score=int(counts[at]))
-        for at in best(np.where(counts > 0, counts, -np.inf), k)
-    ]

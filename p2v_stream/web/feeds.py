@@ -19,7 +19,7 @@ from p2v_stream.errors import NotFound
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.web.guards import Bearer
-from p2v_stream.web.routes import Among, Id, Pool
+from p2v_stream.web.routes.parameters import Among, Id, Pool
 
 ENTRIES, AUTHORS_NAMED, LONGEST_SUMMARY = 100, 10, 3000
 NEVER = "1970-01-01T00:00:00+00:00"

@@ -14,7 +14,7 @@ from fastapi import APIRouter, Body
 from latex2mathml.converter import convert_to_element
 from pydantic import StringConstraints
 
-from p2v_stream.formats.tex import without_tex
+from p2v_stream.events.tex import without_tex
 
 Node = str | tuple[str, dict[str, str], list[Any]]  # text, or a tag, its attributes and its nodes
 

@@ -6,6 +6,8 @@ from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.metadata import Metadata
 from p2v_stream.events.schema import Id, Paper
 
+MOST_COLLECTED = 1000
+
 
 class Draft(Paper):
     """A paper that the library need not have seen."""
@@ -14,7 +16,7 @@ class Draft(Paper):
 
 
 class DraftOrSentence(Draft):
-    context: str | None = Field(None, description="A citing sentence, instead of a draft")
+    context: str | None = Field(None, description="A citing sentence, alone or from the draft")
 
 
 class Problem(BaseModel):
@@ -31,27 +33,40 @@ class Stats(BaseModel):
     dimension: int
     space: str = Field(description="Vectors of one space can be compared")
     provisional: bool = Field(description="Too small, or too little trained, to have learnt much")
+    fields: list[str] = Field(description="The names in the papers' metadata")
 
 
 class Author(BaseModel):
     id: str
     name: str
-    papers: int
+    papers: int = Field(description="In a byline, only those under this spelling")
+    paper: str = Field(description="A paper of theirs. With `id`, it tells them from namesakes")
 
 
 class RankedAuthor(Author):
     score: float
 
 
+class Expert(RankedAuthor):
+    papers_on_topic: int
+
+
+class Link(BaseModel):
+    name: str = Field(description="DOI, arXiv, OpenAlex or PubMed")
+    url: str
+
+
 class Summary(BaseModel):
     id: str
-    title: str | None
+    title: str | None = Field(description="Of a work that is only cited, the reference as written")
     authors: list[Author] = Field(description="In a list of papers, only the first five")
     n_authors: int
     published: str | None
     venue: str | None
     citations: int
     metadata: Metadata = Field(description="The library's own fields")
+    links: list[Link]
+    in_library: bool = Field(description="False for a work that is only cited")
 
 
 class Ranked(Summary):
@@ -59,12 +74,40 @@ class Ranked(Summary):
     why: list[str] = []
 
 
-class Ranking(BaseModel):
+class Linked(Ranked):
+    sentences: list[str] = Field(description="Up to three that make the citation")
+
+
+class Paged(BaseModel):
+    total: int = Field(description="The results on all pages")
+    corrected: str | None = Field(None, description="What was looked for, if a word was misspelt")
+
+
+class Ranking(Paged):
     results: list[Ranked]
 
 
-class AuthorRanking(BaseModel):
+class Citations(Paged):
+    results: list[Linked]
+
+
+class AuthorRanking(Paged):
     results: list[RankedAuthor]
+
+
+class Experts(Paged):
+    results: list[Expert]
+
+
+class Collection(BaseModel):
+    """Papers that a client has collected. Ids that name nothing are skipped."""
+
+    ids: list[Id] = Field(max_length=MOST_COLLECTED)
+
+
+class Collected(Ranking):
+    gone: list[str] = Field(description="The ids that name nothing, as after a deletion")
+    renamed: dict[str, str] = Field(description="The present id of each that has another")
 
 
 class Details(Summary):
@@ -72,6 +115,7 @@ class Details(Summary):
     keywords: list[str]
     aliases: list[str]
     references: list[str]
+    n_references: int = Field(description="Also counts written references that are no links")
     citations_by_year: dict[int, int] = Field(description="Undated citations are left out")
     present: str | None = Field(description="The day that the library has reached")
     vector: list[float]
@@ -94,17 +138,23 @@ class Forecast(BaseModel):
 
 class Forecasts(BaseModel):
     results: list[Forecast]
+    note: str = Field(description="From which day they run, and what their range means")
 
 
 class Riser(Summary, Forecast):
     last_year: int = Field(description="Citations in the 12 months up to `after`")
+    score: float = Field(description="By how much the forecast exceeds those")
 
 
-class Risers(BaseModel):
+class Risers(Paged):
     results: list[Riser]
+    note: str = Field(description="As in a forecast")
 
 
 class Profile(Author):
+    spellings: list[str]
+    years: list[int] = Field(description="The first and the last, or empty")
+    namesakes: int = Field(description="How many other people the name may stand for")
     citations: int
     most_cited: list[Summary]
     coauthors: list[RankedAuthor] = Field(description="Scored by the papers that they share")
@@ -118,31 +168,10 @@ class Person(BaseModel):
     years: list[int] = Field(description="The first and the last, or empty")
     coauthors: list[str]
     venues: list[str]
+    author: Author = Field(description="Its `id` and `paper` lead to all of their papers")
     most_cited: list[Summary]
 
 
 class People(BaseModel):
     name: str
     people: list[Person]
-
-
-class Topic(BaseModel):
-    name: str
-    x: float
-    y: float
-    papers: int
-    is_broad: bool
-    colour: int = Field(description="The broad topic that most of its papers have")
-
-
-Point = tuple[str, float, float, int, int, str | None]
-
-
-class MapView(BaseModel):
-    cursor: str = Field(description="Pass it as `after` to get only what has changed")
-    is_whole: bool = Field(description="Whether to drop the points and topics held so far")
-    papers: int = Field(description="In the library, of which the map may show a sample")
-    provisional: bool
-    topics: list[Topic]
-    points: list[Point] = Field(description="id, x, y, colour, citations, title")
-    removed: list[str]

@@ -30,16 +30,6 @@ def test_each_method_finds_papers_of_the_same_topic_and_says_why(library, by):
     assert SEED["id"] not in ids(results) and all(result["why"] for result in results)
 
 
-def test_the_reasons_are_true(library):
-    citers = [set(paper["references"]) for paper in PAPERS if SEED["id"] in paper["references"]]
-    for result in library.similar(SEED["id"], 20):
-        together = sum(result["id"] in references for references in citers)
-        assert (f"cited with it {together}×" in result["why"]) == (together > 0)
-        assert ("cited by it" in result["why"]) == (result["id"] in SEED["references"])
-        authors = {author["name"] for author in library.paper(result["id"])["authors"]}
-        assert ("an author in common" in result["why"]) == bool(authors & {*SEED["authors"]})
-
-
 def test_several_seeds_give_one_ranking(library, trained):
     other = next(paper for paper in PAPERS[200:] if paper["venue"] != SEED["venue"])
     [answer] = ask("similar", SEED["id"], other["id"], "--together", "-k", 40, "--state", trained)

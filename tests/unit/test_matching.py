@@ -1,15 +1,18 @@
 """Written references as links, and records that are or are not one paper."""
 
 import random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from p2v_stream.answers.filters import EVERY_PAPER
+from p2v_stream.answers.listing import Page
+from p2v_stream.answers.references import missing
 from p2v_stream.events.matching.reference import Reference
 from p2v_stream.events.schema import to_event
 from p2v_stream.library.library import Library
-from p2v_stream.library.outside import most_cited_missing
 from tests.helpers import SavedStore, contents, deltas, library_of
 
 TITLE = "Frogs of the northern delta: a survey by night"
@@ -25,6 +28,11 @@ FROGS = {
 }
 SCOPUS = f"van Muller N., Birch T., {TITLE}, Herp Notes, 3, 2, pp. 11-19, (2015)"
 TERSE = "VANMUELLER N, 2015, HERPETOL NOTES, V3, P11"
+
+
+def most_cited_missing(library, k):
+    snapshot = SimpleNamespace(library=library, ids=library.ids, links=library.graph.live)
+    return missing(snapshot, None, Page(k), EVERY_PAPER)
 
 
 def citing(id, *texts):

@@ -142,7 +142,8 @@ def test_every_route_is_typed_and_needs_the_token(state):
         assert "/api/v1/paper" in routes
         for path, methods in routes.items():
             [(method, described)] = methods.items()
-            assert "$ref" in described["responses"]["200"]["content"]["application/json"]["schema"]
+            kinds = described["responses"]["200"]["content"]
+            assert "text/csv" in kinds or "$ref" in kinds["application/json"]["schema"]
             for headers in ({}, {"Authorization": "Bearer sesam\xe9".encode("latin-1")}):
                 assert api.request(method, path, headers=headers).status_code == 401
         assert api.get("/metrics").status_code == 401

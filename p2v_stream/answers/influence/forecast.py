@@ -6,6 +6,7 @@ from typing import TypedDict
 from p2v_stream.answers.filters import EVERY_PAPER, Filter
 from p2v_stream.events.schema import Paper
 from p2v_stream.forecast.history import History, PaperBatch
+from p2v_stream.forecast.regression import HIGH, LOW
 from p2v_stream.library.dates import iso
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import Weights, as_rows
@@ -50,6 +51,15 @@ def draft_forecasts(snapshot: Snapshot, drafts: list[Paper]) -> list[Forecast]:
         PaperBatch.of_drafts(snapshot.library, drafts, forecaster.present)
     )
     return _records([(draft.id, draft.title) for draft in drafts], numbers, forecaster.present)
+
+
+def forecast_note(after: str) -> str:
+    """What the numbers of a forecast mean, for those who read them."""
+    return (
+        f"A forecast counts citations from this library's papers in the 12 months after {after}, "
+        "the day that the library has reached. In its past, the true count was within such a "
+        f"range at least {round(10 * (HIGH - LOW))} times in 10."
+    )
 
 
 def _records(names: list[tuple[str, str | None]], numbers: Weights, present: int) -> list[Forecast]:

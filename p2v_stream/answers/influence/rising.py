@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.influence.forecast import Forecast, forecasts
+from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.forecast.history import History
 from p2v_stream.library.dates import YEAR
 from p2v_stream.snapshot.snapshot import Snapshot
@@ -12,19 +14,37 @@ YOUNG, MOST_YOUNG = 3 * YEAR, 20_000
 
 
 class Rise(Forecast):
+    """A paper that is expected to be cited more than it was.
+
+    Attributes
+    ----------
+    id, title, predicted, low, high, after
+        As in any `Forecast`.
+    last_year
+        Its citations in the 12 months up to `after`.
+    score
+        By how much the forecast exceeds those.
+    """
+
     last_year: int
+    score: float
 
 
-def rising_papers(snapshot: Snapshot, k: int) -> list[Rise]:
-    """The k papers that gain most, among the newest of the last three years."""
+def rising_papers(snapshot: Snapshot, page: Page, among: Filter) -> Listing[Rise]:
+    """Those that gain, among the newest of the last three years."""
     history, present = History(snapshot.model), snapshot.forecaster.present
     days, citers = history.days, snapshot.links.citers
-    young = history.published(present - YOUNG, present + YEAR)
+    young = among.papers(snapshot, history.published(present - YOUNG, present + YEAR))
     rows = young[best(days[young].astype(np.float32), MOST_YOUNG)]
     cited_on = days[citers.items(rows)]
     is_recent = (cited_on > present - YEAR) & (cited_on <= present)
     last_year = np.bincount(citers.owners(rows), is_recent, len(rows))
     gain = snapshot.forecaster.predict(history, rows)[:, 0] - last_year
-    chosen = best(np.where(gain > 0, gain, -np.inf), k)
+    gaining = np.flatnonzero(gain > 0)
+    chosen = gaining[page.places(snapshot, rows[gaining], gain[gaining])]
     found = forecasts(snapshot, [snapshot.ids.names[row] for row in rows[chosen].tolist()])
-    return [Rise(**one, last_year=int(n)) for one, n in zip(found, last_year[chosen], strict=True)]
+    results = [
+        Rise(**one, last_year=int(last_year[at]), score=round(float(gain[at]), 3))
+        for one, at in zip(found, chosen, strict=True)
+    ]
+    return Listing(results, len(gaining))

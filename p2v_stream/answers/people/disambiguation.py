@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypedDict, TypeVar
 
+from p2v_stream.answers.people.identity import MOST_SIGNATURES, labels_of, people_beside
 from p2v_stream.answers.people.signatures import Signature, signatures_of
-from p2v_stream.errors import P2VError
-from p2v_stream.events.names import Name
+from p2v_stream.errors import NotFound, P2VError
+from p2v_stream.events.plain_names import plain_name
+from p2v_stream.indexes.author_names import parsed
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import as_rows
 
@@ -40,35 +42,57 @@ class Person(TypedDict):
 
 def disambiguate(snapshot: Snapshot, name: str, known: Sequence[str | int] = ()) -> list[Person]:
     """The people who may have this name: the author of the `known` papers, then by output."""
-    from p2v_stream.answers.people.evidence import Evidence  # SciPy is slow to import
-    from p2v_stream.answers.people.grouping import group
+    return [describe(snapshot, signed) for signed in split_name(snapshot, name, known)]
 
-    index = snapshot.author_names
-    signatures = signatures_of(snapshot.library, index, name)
+
+def split_name(
+    snapshot: Snapshot, name: str, known: Sequence[str | int] = ()
+) -> list[list[Signature]]:
+    """Each person's signatures, of those that fit the name."""
+    if not name.strip():
+        raise NotFound("Give an author's name.")
+    signatures = signatures_of(snapshot.library, snapshot.author_names, name)
     examples = [_signed(snapshot, signatures, name, paper) for paper in known]
-    labels, example = group(signatures, Evidence(snapshot.model, index, signatures), examples)
-    groups = defaultdict(list)
-    for label, signature in zip(labels.tolist(), signatures, strict=True):
+    labels = None if known else _as_on_their_pages(snapshot, signatures)
+    example = None
+    if labels is None:
+        labels, example = labels_of(snapshot, signatures, examples)
+    groups, ids = defaultdict(list), snapshot.ids.names
+    for label, signature in zip(labels, signatures, strict=True):
         groups[label].append(signature)
-    people = {label: _describe(snapshot, signed) for label, signed in groups.items()}
-    order = sorted(people, key=lambda at: (at != example, -len(groups[at]), people[at]["papers"]))
-    return [people[label] for label in order]
+    for signed in groups.values():
+        signed.sort(key=lambda s: (s.published, ids[s.paper]))
+    order = sorted(
+        groups, key=lambda at: (at != example, -len(groups[at]), ids[groups[at][0].paper])
+    )
+    return [groups[label] for label in order]
+
+
+def _as_on_their_pages(snapshot: Snapshot, signatures: list[Signature]) -> list[int] | None:
+    """A label for each, unless the name is too common for all its spellings to be split at once."""
+    people = people_beside(snapshot, signatures[0].author, MOST_SIGNATURES) or ()
+    labels = {
+        pair: label
+        for label, person in enumerate(people)
+        for pair in zip(person.papers.tolist(), person.authors.tolist(), strict=True)
+    }
+    pairs = [(s.paper, s.author) for s in signatures]
+    return [labels[pair] for pair in pairs] if labels.keys() >= {*pairs} else None
 
 
 def _signed(
     snapshot: Snapshot, signatures: list[Signature], name: str, paper: str | int
 ) -> list[int]:
     """The places of the name's signatures on a paper, with the spelling asked for first."""
-    row, asked = snapshot.row_of(paper), Name.of(name)
+    row, asked = snapshot.row_of(paper), parsed(name)
     places = [at for at, signature in enumerate(signatures) if signature.paper == row]
     if not places:
         raise P2VError(f"No author of the paper {paper!r} has a name that fits {name!r}.")
     return sorted(places, key=lambda at: signatures[at].name != asked)
 
 
-def _describe(snapshot: Snapshot, signatures: list[Signature]) -> Person:
+def describe(snapshot: Snapshot, signatures: list[Signature]) -> Person:
     authors, ids = snapshot.authors, snapshot.ids.names
-    signatures = sorted(signatures, key=lambda s: (s.published, ids[s.paper]))
     years = [int(s.published[:4]) for s in signatures if s.published]
     own = {s.author for s in signatures}
     company = authors.of_paper.items(as_rows([s.paper for s in signatures])).tolist()
@@ -78,7 +102,7 @@ def _describe(snapshot: Snapshot, signatures: list[Signature]) -> Person:
         name=max(signatures, key=lambda s: s.name.detail).written,
         id=next((s.id for s in signatures if s.id), None),
         years=years[:1] + years[-1:],
-        coauthors=[authors.names[row] for row in coauthors],
+        coauthors=[plain_name(authors.names[row]) for row in coauthors],
         venues=_commonest(s.venue for s in signatures if s.venue),
     )
 

@@ -16,6 +16,7 @@ LEVELS = (3, 2, 1.5, 1, 0.5, 0.25, 0, 0)  # the log-odds that a join needs, roun
 NEIGHBOURHOOD = 600  # groups that are all compared with each other
 LARGEST = 200  # groups that every other is compared with
 CHOICES = 10  # of partner, as the best may be ruled out
+STRAY_SHARE = 0.1  # of the largest group's papers
 
 
 def group(
@@ -40,6 +41,7 @@ def group(
         for odds, ours, theirs in offers:
             if odds > level and ours not in placed and groups.join(ours, theirs):
                 placed.add(ours)
+    groups.join_strays()
     return groups.labels, int(groups.labels[examples[0][0]]) if examples else None
 
 
@@ -101,6 +103,17 @@ class _Groups:
             held.papers.add(signature.paper)
             held.names.add(signature.name)
             held.id = held.id or signature.id
+
+    def join_strays(self) -> None:
+        """One who has nearly all the papers that may be theirs gets those that fit no other."""
+        held = (self._groups[label] for label in np.unique(self.labels).tolist())
+        largest, *others = sorted(held, key=lambda one: -len(one.places))
+        strays = [one for one in others if one.may_be(largest)]
+        if sum(len(one.places) for one in strays) <= STRAY_SHARE * len(largest.places):
+            rivals = [one for one in others if not one.may_be(largest)]
+            for stray in strays:
+                if not any(map(stray.may_be, rivals)):
+                    self.join(stray.places[0], largest.places[0])
 
     def join(self, one: int, other: int) -> bool:
         """Makes the groups of two signatures one, unless no person could have made them all."""

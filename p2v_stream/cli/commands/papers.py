@@ -10,6 +10,7 @@ from p2v_stream.answers.related import Method
 from p2v_stream.cli.filters import Since, Until, Where, filtered
 from p2v_stream.cli.inputs import Columns, Format, InputPaths, column_map
 from p2v_stream.cli.options import Count, Json, State
+from p2v_stream.cli.paging import Offset, Sort
 from p2v_stream.cli.rankings import Out, RankingOutput
 from p2v_stream.cli.terminal import print_json, print_table
 from p2v_stream.embedded.api import P2V
@@ -32,7 +33,9 @@ def similar(
     since: Since = None,
     until: Until = None,
     word: Annotated[str | None, typer.Option(help="Rank the words near this one instead")] = None,
+    sort: Sort = "relevance",
     k: Count = 10,
+    offset: Offset = 0,
     json: Json = False,
     out: Out = None,
 ) -> None:
@@ -41,16 +44,19 @@ def similar(
         raise P2VError("Name a paper's id, or give --ids-from FILE, or else --word WORD.")
     library = P2V(state)
     if word:
-        if where:
-            raise P2VError("--where chooses papers, and not words.")
+        if where or offset or sort != "relevance":
+            raise P2VError("--where, --offset and --sort are for papers, and not for words.")
         with RankingOutput(library, json, out) as answers:
             return answers.add(library.similar_words(word, k))
     asked = [*(ids or []), *(read_list(ids_from) if ids_from else [])]
     groups = [asked] if together else [[name] for name in asked]
     rankings = [
-        library.similar([*seeds], k, by=by, **filtered(where, since, until)) for seeds in groups
+        library.similar(
+            [*seeds], k, by=by, offset=offset, sort=sort, **filtered(where, since, until)
+        )
+        for seeds in groups
     ]
-    with RankingOutput(library, json, out) as answers:
+    with RankingOutput(library, json, out, offset) as answers:
         for seeds, results in zip(groups, rankings, strict=True):
             answers.add(results, f"Related to {seeds[0]}" if len(groups) > 1 else "")
     return None
@@ -63,14 +69,20 @@ def search(
     where: Where = None,
     since: Since = None,
     until: Until = None,
+    sort: Sort = "relevance",
     k: Count = 10,
+    offset: Offset = 0,
     json: Json = False,
     out: Out = None,
 ) -> None:
     """Find papers by their words or their title."""
     library, text = P2V(state), " ".join(words)
-    with RankingOutput(library, json, out) as answers:
-        answers.add(library.search(text, k, titles=titles, **filtered(where, since, until)))
+    with RankingOutput(library, json, out, offset) as answers:
+        answers.add(
+            library.search(
+                text, k, titles=titles, offset=offset, sort=sort, **filtered(where, since, until)
+            )
+        )
 
 
 def recommend(
@@ -81,23 +93,28 @@ def recommend(
     where: Where = None,
     since: Since = None,
     until: Until = None,
+    sort: Sort = "relevance",
     k: Count = 10,
+    offset: Offset = 0,
     json: Json = False,
     out: Out = None,
 ) -> None:
     """Rank what each draft, or each {"context": "a sentence"}, should cite."""
     library, asked, unanswered = P2V(state), 0, 0
-    with RankingOutput(library, json, out) as answers:
+    with RankingOutput(library, json, out, offset) as answers:
         for asked, query in enumerate(read_queries(files, format, column_map(column)), 1):
             results: list[Result] = []
             try:
                 if isinstance(query, Rejection):
                     raise NoKnownWords(f"{query.place}: {query.reason}")
-                results = library.recommend(query, k, **filtered(where, since, until))
+                results = library.recommend(
+                    query, k, offset=offset, sort=sort, **filtered(where, since, until)
+                )
             except NoKnownWords as error:
                 log.warning("No answer to query %d. %s", asked, error)
                 unanswered += 1
             title = query if isinstance(query, str) else getattr(query, "title", None)
+            title = getattr(query, "context", title)
             answers.add(results, f"To cite for {(title or '')[:100] or f'query {asked}'}")
         if unanswered == asked:
             raise P2VError("No query could be answered." if asked else "The input holds no query.")

@@ -12,6 +12,7 @@ from p2v_stream.answers import recommend, related
 from p2v_stream.answers.blend import Candidates, Table
 from p2v_stream.answers.evidence import LinkEvidence
 from p2v_stream.answers.filters import EVERY_PAPER
+from p2v_stream.answers.listing import Page
 from p2v_stream.errors import NoKnownWords
 from p2v_stream.evaluation.blends.thinning import Record, Split
 from p2v_stream.evaluation.copies import Matrix, links_of
@@ -91,7 +92,7 @@ def _similar(snapshot: Snapshot, row: int, right: Rows) -> Trial:
     seeds, parts = as_rows([row]), dict.fromkeys(map(str, PARTS), 0.0)
     for by in PARTS:
         with suppress(NoKnownWords):
-            found = related.related(snapshot, [snapshot.ids.names[row]], K, by, EVERY_PAPER)
+            found = related.related(snapshot, [snapshot.ids.names[row]], Page(K), by, EVERY_PAPER)
             parts[by] = _share(as_rows([snapshot.row_of(result["id"]) for result in found]), right)
     evidence = related.evidence(snapshot, seeds, LinkEvidence(snapshot, seeds), K)
     return Trial(evidence, np.isin(evidence.rows, right), len(right), parts)

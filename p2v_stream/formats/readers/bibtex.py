@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.public_ids import arxiv_id_within, database_ids_in, doi_in, linked_id
+from p2v_stream.events.tex import without_tex
 from p2v_stream.formats.author_lists import given_first, names_on_line
 from p2v_stream.formats.bibtex_syntax import (
     Bibliography,
@@ -22,7 +23,6 @@ from p2v_stream.formats.input_file import DamagedFile, InputFile
 from p2v_stream.formats.plain_text import without_markup
 from p2v_stream.formats.raw_event import Fields, RawEvent
 from p2v_stream.formats.reference_lists import references_in
-from p2v_stream.formats.tex import without_tex
 
 _START = re.compile(r"^[ \t]*@[A-Za-z]+[ \t]*[{(]", re.MULTILINE)
 _VENUES = ("journal", "journaltitle", "booktitle", "school", "institution")

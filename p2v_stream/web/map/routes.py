@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from p2v_stream.web.map.models import Locations, MapView, PapersToLocate
 from p2v_stream.web.map.service import MapService
 from p2v_stream.web.models import Problem
-from p2v_stream.web.routes import Id, Pool
+from p2v_stream.web.routes.parameters import Id, Pool
 
 router = APIRouter(
     prefix="/api/v1/map",

@@ -1,0 +1,153 @@
+"""Papers by their words, by other papers, and for a draft."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from p2v_stream.answers import recommend, related, search
+from p2v_stream.answers.filters import Filter, Where
+from p2v_stream.answers.listing import Listing, Page, Sort
+from p2v_stream.answers.related import Method
+from p2v_stream.embedded.methods.base import Id, Methods
+from p2v_stream.events.drafts import to_query
+from p2v_stream.events.schema import Paper
+from p2v_stream.snapshot.snapshot import Result
+
+
+class FindingMethods(Methods):
+    def similar(
+        self,
+        paper: Id | list[Id] | ArrayLike,
+        k: int = 10,
+        *,
+        by: Method = "blend",
+        since: int | None = None,
+        until: int | None = None,
+        where: Where | None = None,
+        offset: int = 0,
+        sort: Sort = "relevance",
+    ) -> Listing[Result]:
+        """Papers related to one paper, to several together, or to a vector.
+
+        Parameters
+        ----------
+        paper
+            An id, a list of ids, or a vector of floats.
+        k
+            The most results to give.
+        by
+            What to rank by: "cosine", "links", "text", or a "blend" of them. A vector is always
+            ranked by cosine.
+        since, until
+            The first and the last year of publication to keep.
+        where
+            Values of `venue`, `author` or metadata fields to keep, as in `{"shelf": ["A", "B"]}`.
+        offset
+            How many results to skip, for a further page.
+        sort
+            "relevance", "newest", "oldest" or "citations".
+
+        Returns
+        -------
+        Listing of Result
+            Best first, each with `id`, `score`, `title` and the reasons `why`. The list's `total`
+            counts all pages: the 100 closest papers are ranked, or `k` if that is more.
+
+        Examples
+        --------
+        >>> [result["id"] for result in library.similar("a", k=1, by="text")]
+        ['b']
+        """
+        page, among = Page(k, offset, sort), Filter.of(where, since, until)
+        with self._snapshot() as snapshot:
+            if isinstance(paper, str | int):
+                return related.related(snapshot, [paper], page, by, among)
+            if isinstance(paper, list | tuple) and all(isinstance(p, str | int) for p in paper):
+                return related.related(snapshot, list(map(str, paper)), page, by, among)
+            return related.near_vector(snapshot, np.asarray(paper, np.float32), page, among)
+
+    def search(
+        self,
+        text: str,
+        k: int = 10,
+        *,
+        titles: bool = False,
+        since: int | None = None,
+        until: int | None = None,
+        where: Where | None = None,
+        offset: int = 0,
+        sort: Sort = "relevance",
+    ) -> Listing[Result]:
+        """Papers by the words of their titles, keywords and abstracts.
+
+        Parameters
+        ----------
+        text
+            The words to look for.
+        k
+            The most results to give.
+        titles
+            Whether to search the titles alone.
+        since, until
+            The first and the last year of publication to keep.
+        where
+            Values of `venue`, `author` or metadata fields to keep, as in `{"shelf": ["A", "B"]}`.
+        offset, sort
+            The page and the order, as for `similar`.
+
+        Returns
+        -------
+        Listing of Result
+            Best first, each with `id`, `score` and `title`. The list has the `total` of all pages,
+            and the `corrected` text if a word was taken to be misspelt.
+
+        Examples
+        --------
+        >>> library.search("primes")[0]["title"]
+        'Gaps between prime numbers'
+        """
+        page, among = Page(k, offset, sort), Filter.of(where, since, until)
+        with self._snapshot() as snapshot:
+            return search.search(snapshot, text, page, titles, among)
+
+    def recommend(
+        self,
+        draft: str | Mapping[str, Any] | Paper,
+        k: int = 10,
+        *,
+        where: Where | None = None,
+        since: int | None = None,
+        until: int | None = None,
+        offset: int = 0,
+        sort: Sort = "relevance",
+    ) -> Listing[Result]:
+        """What a draft paper, or one sentence, should cite.
+
+        Parameters
+        ----------
+        draft
+            A paper as a dict, which needs no id, or a sentence. A dict may hold a sentence of
+            the draft as its `context`.
+        k
+            The most results to give.
+        where, since, until
+            A filter, as for `similar`.
+        offset, sort
+            The page and the order, as for `similar`.
+
+        Returns
+        -------
+        Listing of Result
+            Best first, each with `id`, `score`, `title` and the reasons `why`.
+
+        Examples
+        --------
+        >>> library.recommend({"title": "Twin prime numbers"}, k=1)[0]["id"]
+        'c'
+        """
+        query = draft if isinstance(draft, str | Paper) else to_query(dict(draft))
+        page, among = Page(k, offset, sort), Filter.of(where, since, until)
+        with self._snapshot() as snapshot:
+            return recommend.recommend(snapshot, query, page, among)

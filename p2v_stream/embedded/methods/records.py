@@ -1,0 +1,89 @@
+"""Papers' records, one at a time or as a table or a file."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from p2v_stream.answers.filters import Filter, Where
+from p2v_stream.embedded.methods.base import Id, Methods
+from p2v_stream.formats.bibliography import write_papers
+from p2v_stream.formats.paper_rows import Listed, TableKind, rows_of, table_of
+
+
+class RecordMethods(Methods):
+    def paper(self, paper: Id) -> dict[str, Any]:
+        """One paper's record.
+
+        Parameters
+        ----------
+        paper
+            A paper's id or alias, in any spelling.
+
+        Returns
+        -------
+        dict
+            An event that holds the paper's fields, aliases and references.
+
+        Examples
+        --------
+        >>> library.paper("b")["references"]
+        ['a', 'x']
+        """
+        with self._snapshot() as snapshot:
+            return snapshot.record(snapshot.row_of(paper))
+
+    def table(
+        self,
+        papers: Listed | None = None,
+        kind: TableKind = "pandas",
+        *,
+        where: Where | None = None,
+        since: int | None = None,
+        until: int | None = None,
+    ) -> Any:
+        """Papers with their fields, as a table.
+
+        Parameters
+        ----------
+        papers
+            A ranking or a list of ids. The default is every paper.
+        kind
+            "pandas" or "arrow". That package must be installed.
+        where, since, until
+            A filter, as for `similar`.
+
+        Returns
+        -------
+        pandas.DataFrame or pyarrow.Table
+            One row for each paper, in the order given.
+        """
+        with self._snapshot() as snapshot:
+            allowed = Filter.of(where, since, until).mask(snapshot)
+            return table_of(rows_of(snapshot.library, papers, allowed), kind)
+
+    def write(
+        self,
+        path: str | os.PathLike[str],
+        papers: Listed | None = None,
+        *,
+        format: str | None = None,
+        where: Where | None = None,
+        since: int | None = None,
+        until: int | None = None,
+    ) -> None:
+        """Writes papers for a reference manager or a spreadsheet.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        papers
+            A ranking or a list of ids. The default is every paper.
+        format
+            "bibtex", "ris" or "csv". The default goes by the suffix of `path`.
+        where, since, until
+            A filter, as for `similar`.
+        """
+        with self._snapshot() as snapshot:
+            allowed = Filter.of(where, since, until).mask(snapshot)
+            write_papers(Path(path), rows_of(snapshot.library, papers, allowed), format)

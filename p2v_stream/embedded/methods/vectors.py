@@ -1,0 +1,144 @@
+"""The vectors of papers, drafts and words."""
+
+import logging
+from collections.abc import Mapping
+from itertools import compress
+
+from p2v_stream.answers import search
+from p2v_stream.answers.filters import Filter, Where
+from p2v_stream.answers.listing import Page
+from p2v_stream.answers.vectors import Kind, Named, vectors_of
+from p2v_stream.embedded.methods.base import Id, Methods
+from p2v_stream.events.delta import Rejection
+from p2v_stream.events.drafts import as_papers
+from p2v_stream.formats.reading import Input, Reading
+from p2v_stream.library.recency import boosts
+from p2v_stream.model.inference import Drafts
+from p2v_stream.snapshot.snapshot import Result
+from p2v_stream.storage.arrays import Vectors, as_rows
+
+log = logging.getLogger(__name__)
+
+
+class VectorMethods(Methods):
+    def infer(
+        self, source: Input, *, format: str | None = None, columns: Mapping[str, str] | None = None
+    ) -> Named:
+        """Vectors for papers that the library has not seen. It changes nothing.
+
+        Parameters
+        ----------
+        source
+            The papers, in any form that `train` takes.
+        format
+            The files' format, where it is not recognised.
+        columns
+            A table's column for each field, as in `{"title": "Name"}`.
+
+        Returns
+        -------
+        Named
+            `ids`, and unit `vectors` of shape (n_papers, dimension) in the library's space.
+
+        Examples
+        --------
+        >>> ids, vectors = library.infer({"id": "draft", "title": "Black hole radiation"})
+        >>> ids, vectors.shape
+        (['draft'], (1, 100))
+        """
+        reading = Reading(source, format, columns)
+        with self._snapshot() as snapshot:
+            papers = as_papers(e.event for e in reading if not isinstance(e.event, Rejection))
+            reading.check()
+            model, drafts = snapshot.model, Drafts.of_papers(snapshot.library, papers)
+            if unknown := list(compress(drafts.names, ~model.knows(drafts))):
+                log.warning(
+                    "The library knows no word, author or reference of %d papers, such as %s. "
+                    "Their vectors are arbitrary.",
+                    *(len(unknown), unknown[0]),
+                )
+            return Named(drafts.names, model.infer(drafts))
+
+    def vector(self, paper: Id) -> Vectors:
+        """One paper's published vector.
+
+        Parameters
+        ----------
+        paper
+            A paper's id or alias, in any spelling.
+
+        Returns
+        -------
+        ndarray of shape (dimension,)
+            Of unit length, so a dot product is a cosine.
+        """
+        with self._snapshot() as snapshot:
+            vector: Vectors = snapshot.model.published(as_rows([snapshot.row_of(paper)]))[0]
+            return vector
+
+    def vectors(
+        self,
+        kind: Kind = "papers",
+        *,
+        where: Where | None = None,
+        since: int | None = None,
+        until: int | None = None,
+    ) -> Named:
+        """Every vector of one kind.
+
+        Parameters
+        ----------
+        kind
+            "papers" as published, "raw" as trained, "retrofitted", "words" or "authors".
+        where, since, until
+            A filter, as for `similar`.
+
+        Returns
+        -------
+        Named
+            `ids`, and `vectors` of shape (n_ids, dimension).
+
+        Examples
+        --------
+        >>> ids, vectors = library.vectors()
+        >>> ids, vectors.shape
+        (['a', 'b', 'c'], (3, 100))
+        """
+        with self._snapshot() as snapshot:
+            return vectors_of(snapshot.model, kind, Filter.of(where, since, until).mask(snapshot))
+
+    def boosts(
+        self, *, where: Where | None = None, since: int | None = None, until: int | None = None
+    ) -> Vectors:
+        """Each paper's boost. Cosine × the result's boost ranks better than cosine alone.
+
+        Parameters
+        ----------
+        where, since, until
+            A filter, as for `similar`.
+
+        Returns
+        -------
+        ndarray of shape (n_papers,)
+            In the order of `vectors().ids`.
+        """
+        with self._snapshot() as snapshot:
+            return boosts(snapshot.library, Filter.of(where, since, until).papers(snapshot))
+
+    def similar_words(self, word: str, k: int = 10) -> list[Result]:
+        """The stems whose vectors are nearest to a word's.
+
+        Parameters
+        ----------
+        word
+            A word of the library's vocabulary, in any inflection.
+        k
+            The most results to give.
+
+        Returns
+        -------
+        list of Result
+            Best first, each with the stem as its `id` and the cosine as its `score`.
+        """
+        with self._snapshot() as snapshot:
+            return search.near_word(snapshot, word, Page(k).k)

@@ -1,0 +1,62 @@
+"""What the routes share: their parameters, and where they are mounted."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request
+from pydantic import StringConstraints
+
+from p2v_stream.answers.filters import Filter, where_of
+from p2v_stream.answers.listing import Page, Sort
+from p2v_stream.answers.people.ranking import AuthorPage, AuthorSort
+from p2v_stream.events.schema import MAX_ID_LENGTH
+from p2v_stream.web.models import Problem
+from p2v_stream.web.pool import QuestionPool
+
+MOST_RESULTS = MOST_IDS = 100
+LONGEST_QUERY = 2000
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=LONGEST_QUERY)]
+Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_LENGTH)]
+Ids = Annotated[list[Id], Query(max_length=MOST_IDS, description="Repeat it for several")]
+Count = Annotated[int, Query(ge=1, le=MOST_RESULTS, description="How many results")]
+Offset = Annotated[int, Query(ge=0, le=2**31, description="How many results to skip")]
+
+
+def api_router(tag: str) -> APIRouter:
+    problem: dict[str, Any] = {"model": Problem}
+    return APIRouter(
+        prefix="/api/v1",
+        tags=[tag],
+        responses={"4XX": problem, 503: problem},
+        generate_unique_id_function=lambda route: route.name,
+    )
+
+
+async def _pool(request: Request) -> QuestionPool:
+    await request.app.state.poller.wait_until_ready()
+    pool: QuestionPool = request.app.state.pools[request.scope["route"].path]
+    return pool
+
+
+async def _filter(
+    where: Annotated[list[Text] | None, Query(description="FIELD=VALUE; repeat it")] = None,
+    since: Annotated[int | None, Query(ge=1, le=9999, description="The first year")] = None,
+    until: Annotated[int | None, Query(ge=1, le=9999, description="The last year")] = None,
+) -> Filter:
+    return Filter.of(where_of(where), since, until)
+
+
+async def _page(k: Count = 10, offset: Offset = 0, sort: Sort = "relevance") -> Page:
+    return Page(k, offset, sort)
+
+
+async def _author_page(
+    k: Count = 10, offset: Offset = 0, sort: AuthorSort = "relevance"
+) -> AuthorPage:
+    return AuthorPage(k, offset, sort)
+
+
+Pool = Annotated[QuestionPool, Depends(_pool)]
+Among = Annotated[Filter, Depends(_filter)]
+Paging = Annotated[Page, Depends(_page)]
+AuthorPaging = Annotated[AuthorPage, Depends(_author_page)]
