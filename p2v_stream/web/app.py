@@ -11,6 +11,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from p2v_stream.web import formulas, guards, problems
+from p2v_stream.web.feeds import add_feeds
 from p2v_stream.web.map.routes import router as map_router
 from p2v_stream.web.map.service import MapService
 from p2v_stream.web.metrics import Metrics
@@ -45,6 +46,7 @@ def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ("*
 
     for routes in (map_router, router, formulas.router):
         app.include_router(routes, dependencies=guarded)
+    add_feeds(app, state, token)
     app.get("/metrics", dependencies=guarded, include_in_schema=False)(metrics.export)
     app.mount("/static", StaticFiles(directory=STATIC))
     for name, package in PACKAGED.items():
