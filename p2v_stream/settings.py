@@ -1,13 +1,14 @@
 """Every setting. Flags win over `P2V_*` variables, which win over a TOML file."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from pydantic import Field, SecretStr, ValidationError, model_validator
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from p2v_stream.errors import P2VError, explain
 
@@ -24,6 +25,11 @@ WEIGHTS_OF: dict[Model, tuple[str, ...]] = {
 }
 SPACE = ("model", "dimension")  # a change to these needs a retrain
 TRAINING = (*SPACE, *WEIGHTS, "p", "decay", "window", "min_count", "rate", "effort", "seed")
+
+# With a second @, or one after a / or ?, part of a password would be read, and shown, as a host.
+_SINK = re.compile(r"kafka|postgres(ql)?://([^@/?]*@)?[^@]*")
+_BETWEEN_SINKS = re.compile(r",\s*(?=kafka\b|postgres(?:ql)?://)")  # a URL may hold commas too
+LONGEST_TABLE_PREFIX = 50  # PostgreSQL cuts a name at 63 characters
 
 
 class Settings(BaseSettings):
@@ -60,19 +66,67 @@ class Settings(BaseSettings):
     kafka_key_file: Path | None = None
     redis: SecretStr = Field(SecretStr("redis://localhost:6379"), description="The URL of Redis")
     vector_set: bool = Field(True, description="Keep a vector set, where Redis has them")
+    attribute: Annotated[list[str], NoDecode] = Field(
+        [], description="A field for the vector set's FILTER: year, venue or one of the metadata"
+    )
+    sink: Annotated[list[SecretStr], NoDecode] = Field(
+        [], description="A further place for the vectors: kafka, or a postgresql:// URL"
+    )
+    sink_tolerance: float = Field(
+        0.001, ge=0, le=0.1, description="The cosine distance past which a sink gets a vector again"
+    )
     namespace: str = Field(
         "p2v", pattern=r"^[A-Za-z0-9._-]{1,100}$", description="The prefix of topics and keys"
     )
     metrics_port: int = Field(0, ge=0, le=65535, description="For /metrics; 0 takes a free port")
     metrics_host: str = Field("127.0.0.1", description="The address that /metrics listens on")
     snapshot_seconds: float = Field(
-        10, gt=0, description="How often vectors that have moved go to Redis"
+        10, gt=0, description="How often vectors that have moved are published"
     )
     checkpoint_seconds: float = Field(300, gt=0, description="How often the trainer saves")
 
     @classmethod
     def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
         return (sources["init_settings"],)  # `load_settings` reads the environment, once
+
+    @field_validator("attribute", mode="before")
+    @classmethod
+    def _split_attributes(cls, given: Any) -> Any:
+        return given.replace(",", " ").split() if isinstance(given, str) else given
+
+    @field_validator("attribute")
+    @classmethod
+    def _can_be_filtered_on(cls, names: list[str]) -> list[str]:
+        for name in names:
+            if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
+                raise ValueError(f"Redis's FILTER cannot name {name!r}: use A-Z, 0-9, _ and - only")
+        return list(dict.fromkeys(names))
+
+    @field_validator("sink", mode="before")
+    @classmethod
+    def _split_sinks(cls, given: Any) -> Any:
+        return _BETWEEN_SINKS.split(given.strip()) if isinstance(given, str) else given
+
+    @field_validator("sink")
+    @classmethod
+    def _are_sinks(cls, sinks: list[SecretStr]) -> list[SecretStr]:
+        if not all(_SINK.fullmatch(sink.get_secret_value()) for sink in sinks):
+            raise ValueError(
+                "expected kafka or a postgresql:// URL, with any / ? or @ in a password "
+                "percent-encoded. Redis always gets the vectors"
+            )
+        return list(dict.fromkeys(sinks))
+
+    @model_validator(mode="after")
+    def _can_publish(self) -> Self:
+        if self.attribute and not self.vector_set:
+            raise ValueError("attribute needs the vector set, which is turned off")
+        has_table = any(sink.get_secret_value() != "kafka" for sink in self.sink)
+        if has_table and len(self.namespace) > LONGEST_TABLE_PREFIX:
+            raise ValueError(
+                f"PostgreSQL needs a namespace of at most {LONGEST_TABLE_PREFIX} characters"
+            )
+        return self
 
     @model_validator(mode="after")
     def _trains_papers(self) -> Self:

@@ -122,6 +122,21 @@ FRESHNESS = [
             steps("green", 660, "orange"),
         ),
     ],
+    [
+        graph(
+            "Sinks' lag",
+            "Since each last had every paper, correction and deletion.",
+            "s",
+            {"{{sink}}": "max by (sink) (p2v_sink_lag_seconds)"},
+            steps("green", 300, "orange"),
+        ),
+        graph(
+            "Sinks' writes",
+            "Papers sent each second. A higher sink_tolerance lowers it for all but Redis.",
+            "cps",
+            {"{{sink}}": rate("p2v_sink_writes_total", "sink")},
+        ),
+    ],
 ]
 THROUGHPUT = [
     [

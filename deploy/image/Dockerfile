@@ -8,7 +8,7 @@ COPY . .
 # Further packages. A KubeRay job needs ray[default].
 ARG ALSO=
 RUN python -m venv /opt/p2v \
-    && /opt/p2v/bin/pip install --no-cache-dir '.[web]' $ALSO \
+    && /opt/p2v/bin/pip install --no-cache-dir '.[postgresql,web]' $ALSO \
     && /opt/p2v/bin/pip uninstall --yes pip setuptools
 
 FROM base

@@ -254,3 +254,27 @@ tests:
         values: 0x11
     alert_rule_test:
       - {alertname: P2VRejectionBurst, eval_time: 7m, exp_alerts: []}
+
+  - name: one sink stays away
+    interval: 1m
+    input_series:
+      - series: p2v_sink_lag_seconds{sink="postgresql"}
+        values: 0+60x10
+      - series: p2v_sink_lag_seconds{sink="redis"}
+        values: 0x10
+    alert_rule_test:
+      - alertname: P2VSinkBehind
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: warning, sink: postgresql}
+            exp_annotations:
+              summary: The sink postgresql is over five minutes behind the library.
+
+  - name: a sink comes back and catches up
+    interval: 1m
+    input_series:
+      - series: p2v_sink_lag_seconds{sink="kafka"}
+        values: 0+60x6 0x4
+    alert_rule_test:
+      - {alertname: P2VSinkBehind, eval_time: 6m, exp_alerts: []}
+      - {alertname: P2VSinkBehind, eval_time: 8m, exp_alerts: []}

@@ -32,6 +32,13 @@ groups:
         annotations:
           summary: Messages come faster than they are read.
 
+      - alert: P2VSinkBehind
+        expr: max by (sink) (p2v_sink_lag_seconds) > 300
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: The sink {{ $labels.sink }} is over five minutes behind the library.
+
       - alert: P2VNormsDiverging
         expr: |
           p2v_vector_norm{rows="papers", table="input", frequency="rare", quantile="0.5"}

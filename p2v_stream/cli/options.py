@@ -40,7 +40,7 @@ def with_settings(*names: str) -> Callable[[Command], Command]:
         @functools.wraps(command)
         def run(config: Path | None, **arguments: Any) -> None:
             flags = {name: arguments.pop(name) for name in names}
-            given = {name: value for name, value in flags.items() if value is not None}
+            given = {name: value for name, value in flags.items() if value not in (None, [])}
             command(settings=load_settings(given, config), **arguments)
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
@@ -51,6 +51,8 @@ def with_settings(*names: str) -> Callable[[Command], Command]:
             kind = field.annotation
             if isinstance(default, SecretStr):  # the default is no secret
                 kind, default = str, default.get_secret_value()
+            elif isinstance(default, list):
+                kind, default = list[str], "may be repeated"
             flags.append(_flag(name, kind, f"{field.description} ({default})"))
         run.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
         run.__annotations__ = {p.name: p.annotation for p in [*own, *flags]}

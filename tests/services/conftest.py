@@ -10,10 +10,12 @@ from tests.services.deployment import (
     REDIS_PROGRAMS,
     Deployment,
     NoServers,
+    Stack,
     eventually,
     local_stack,
     without_servers,
 )
+from tests.services.sinks import Table
 
 
 def docker_answers():
@@ -46,6 +48,29 @@ def servers(tmp_path_factory):
             yield variables
     except NoServers as reason:
         without_servers(reason)
+
+
+@pytest.fixture(scope="session")
+def postgresql(tmp_path_factory):
+    """The URL of one that has pgvector."""
+    if docker_answers():
+        from testcontainers.community.postgres import PostgresContainer
+
+        with PostgresContainer("pgvector/pgvector:0.8.1-pg18", password="secret-word") as server:
+            yield server.get_connection_url(driver=None)
+        return
+    stack = Stack(tmp_path_factory.mktemp("postgresql"))
+    try:
+        yield stack.postgresql()
+    except NoServers as reason:
+        without_servers(reason)
+    finally:
+        stack.down()
+
+
+@pytest.fixture
+def table(postgresql, deployment):
+    return Table(postgresql, deployment.namespace)
 
 
 @pytest.fixture

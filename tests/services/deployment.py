@@ -50,6 +50,16 @@ class Stack(dict):
             raise NoServers(started.stderr)
         self.update(line.removeprefix("export ").split("=") for line in started.stdout.splitlines())
 
+    def postgresql(self):
+        """Starts it, and returns its URL."""
+        done = subprocess.run([STACK, "postgresql"], env=self.env, capture_output=True, text=True)
+        if done.returncode:
+            raise NoServers(done.stderr)
+        return done.stdout.strip().removeprefix("export POSTGRESQL_URL=")
+
+    def down(self):
+        subprocess.run([STACK, "down"], env=self.env, check=True)
+
     def hide_kafka(self):
         """Before the first start. Clients will reach the broker through the proxy."""
         self.folder.mkdir(exist_ok=True)
@@ -74,7 +84,7 @@ def local_stack(folder, proxied=False):
             stack.up()
             yield stack
     finally:
-        subprocess.run([STACK, "down"], env=stack.env, check=True)
+        stack.down()
 
 
 def without_servers(reason):

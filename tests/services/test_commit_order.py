@@ -12,7 +12,7 @@ HALF_A_LINE = f"os.pwrite(given[0]._file.fileno(), b'0123abcd {{', given[0].size
 TRAINER_STEPS = {
     "before the journal": ("p2v_stream.state.journal:Journal", "append", 1, DIE),
     "within a line of the journal": ("p2v_stream.state.journal:Journal", "append", 1, HALF_A_LINE),
-    "before Redis": ("p2v_stream.streaming.publishing.publisher:Publisher", "publish", 1, DIE),
+    "before Redis": ("p2v_stream.streaming.publishing.publisher:Publisher", "queue", 1, DIE),
     "after Redis": (
         "p2v_stream.streaming.monitoring.trainer_metrics:TrainerMetrics",
         "applied",

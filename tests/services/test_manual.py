@@ -38,7 +38,7 @@ def test_from_kafka_to_redis_and_to_the_api(from_the_readme, monkeypatch):
     running, own = from_the_readme, LIBRARY[-1]["id"]
 
     def redis_cli(page, more=""):
-        [line] = lines_of(page, "redis-cli")
+        line = lines_of(page, "redis-cli")[0]
         line = line.replace("redis-cli", f"redis-cli {more}").replace(
             "p2v:", f"{running.namespace}:"
         )
@@ -59,6 +59,26 @@ def test_from_kafka_to_redis_and_to_the_api(from_the_readme, monkeypatch):
             shell(c.replace("localhost:8000", site.url)) for c in lines_of("docs/web.md", "curl")
         ]
     assert [len(json.loads(reply)["results"]) for reply in replies] == [5, 10]
+
+
+def test_a_filter_in_redis(deployment, monkeypatch):
+    if not deployment.redis.command_list(pattern="vadd"):
+        pytest.skip("this Redis has no vector sets")
+    monkeypatch.chdir(deployment.folder)
+    fields = {"published": "2001", "metadata": {"collection": "theses"}}
+    theses = [paper | fields for paper in LIBRARY[:3]]
+    P2V("library", effort=0.02).train(
+        [*theses, *LIBRARY[3:20], {"id": "10.1/abc", "title": "A study"}]
+    )
+    [words], line = (
+        commands(ROOT / "docs/services.md"),
+        lines_of("docs/services.md", "redis-cli")[1],
+    )
+    trainer = deployment.start(*words, "--attribute", "colection")
+    trainer.says("attribute colection yet. The known fields are: collection, venue, year")
+    line = line.replace("cli", "cli -u $P2V_REDIS").replace("p2v:", f"{deployment.namespace}:")
+    wanted = {paper["id"].encode() for paper in theses}
+    eventually(lambda: {*shell(line, deployment.env).split()} == wanted)
 
 
 def test_harvesting(deployment, monkeypatch):

@@ -26,8 +26,8 @@ INDEX, IDS = "p2v:{index}:papers", [paper["id"] for paper in PAPERS]
 class Publishing:
     """The trainer's side of Redis, turned by hand."""
 
-    def __init__(self, url, folder, engine=None):
-        settings = Settings(redis=url, threads=1)
+    def __init__(self, url, folder, engine=None, attributes=()):
+        settings = Settings(redis=url, threads=1, attribute=attributes)
         self.engine, redis = engine or Engine(settings), RedisConnection(settings)
         source = RecordSource(self.engine, Forecasting(self.engine, folder))
         vector_set = VectorSet(redis, source, settings, Store())
@@ -35,7 +35,8 @@ class Publishing:
         self.publisher = Publisher(source, sink, Store())
 
     def apply(self, events):
-        self.publisher.publish(self.engine.apply(deltas(events)))
+        self.publisher.queue(self.engine.apply(deltas(events)))
+        self.publisher.publish()
 
     def settle(self):
         self.publisher.check()
@@ -288,3 +289,32 @@ def test_a_set_that_its_user_may_not_read_is_built_again(redis, with_vector_sets
     redis.execute_command("VREM", INDEX, IDS[0])
     assert Publishing(url, tmp_path, trainer.engine).settle()
     assert redis.execute_command("VCARD", INDEX) == 10
+
+
+def test_attributes_follow_corrections_restarts_and_their_names(redis, with_vector_sets, tmp_path):
+    def passing(condition):
+        asked = "VSIM", INDEX, "ELE", IDS[9], "COUNT", 50, "FILTER", condition
+        return {name.decode() for name in redis.execute_command(*asked)}
+
+    def restarted(*names):
+        before, again = calls(redis, "VADD"), Publishing(redis.url, tmp_path, engine, names)
+        assert again.settle() and calls(redis, "VADD") - before == 1  # the trial alone
+        return again
+
+    fields = {"shelf-mark": 'É "1"', "tags": ["maths"], "open": True}
+    trainer = Publishing(redis.url, tmp_path, attributes=["year", "venue", "shelf-mark"])
+    engine = trainer.engine
+    trainer.apply([*PAPERS[:50], {"id": IDS[0], "metadata": fields, "published": "1905"}])
+    assert trainer.settle()
+    assert passing(""".shelf-mark == 'É "1"' and .year < 1906""") == {IDS[0]}
+    assert not passing(".open")
+    trainer.apply([{"id": IDS[1], "venue": "Mind"}, {"id": IDS[0], "metadata": {"shelf-mark": ""}}])
+    assert passing('.venue == "Mind"') == {IDS[1]} and not passing('.shelf-mark != ""')
+
+    engine.apply(deltas([{"id": IDS[2], "venue": "Mind"}]))  # unsent
+    trainer = restarted("venue", "tags", "open")
+    assert passing('.venue == "Mind"') == {*IDS[1:3]} and not passing(".year > 0")
+    engine.train(100_000)
+    assert trainer.settle() and passing('"maths" in .tags and .open') == {IDS[0]}
+    restarted()
+    assert not any(redis.execute_command("VGETATTR", INDEX, name) for name in IDS[:50])

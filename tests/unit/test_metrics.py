@@ -197,6 +197,8 @@ IDLE = {
         ({"rare_norm": 4.2}, ["norms"]),
         ({"quality": 0.8}, ["quality"]),
         ({"unsaved_seconds": 700}, ["checkpoint"]),
+        ({"sink_lags": {"redis": 0, "kafka": 20}}, []),
+        ({"sink_lags": {"redis": 0, "postgresql": 400}}, ["sinks"]),
         ({"recent_rejected": 60}, ["rejections"]),
     ],
 )

@@ -41,7 +41,7 @@ class MemorySink(Sink):
                 self.written.append(key)
         self.pending, self.summary = [], summary or self.summary
 
-    def is_intact(self, papers):
+    def is_intact(self, papers, n_papers):
         return self.held["paper"].keys() >= {*papers}
 
     def reset(self):
@@ -104,7 +104,8 @@ class Trainer:
         self.publisher = Publisher(RecordSource(self.engine, self.forecasts), self.sink, Store())
 
     def apply(self, events):
-        self.publisher.publish(self.engine.apply(deltas(events)))
+        self.publisher.queue(self.engine.apply(deltas(events)))
+        self.publisher.publish()
 
     def settle(self):
         """Returns the keys that one snapshot writes."""

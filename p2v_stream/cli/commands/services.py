@@ -43,6 +43,9 @@ def ingest(settings: Settings, accept_loss: AcceptLoss = False, column: Columns 
     *KAFKA,
     "redis",
     "vector_set",
+    "attribute",
+    "sink",
+    "sink_tolerance",
     *METRICS,
     "snapshot_seconds",
     "checkpoint_seconds",
@@ -57,7 +60,7 @@ def trainer(
         bool, typer.Option("--take-over", help="Replace another library in the namespace")
     ] = False,
 ) -> None:
-    """Train on the deltas and keep Redis current, until stopped."""
+    """Train on the deltas and keep Redis and any further sinks current, until stopped."""
     from p2v_stream.streaming.trainer.service import run_trainer
 
     run_trainer(state, settings, as_service(), accept_loss, take_over)

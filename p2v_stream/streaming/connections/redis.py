@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from redis import Redis, RedisCluster, RedisError
@@ -11,8 +12,10 @@ from redis.exceptions import RedisClusterException
 
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
+from p2v_stream.streaming.connections.job_thread import network_io
 
 VECTOR_TYPE = "<f4"
+KEYS_PER_SCAN = 1000
 TIMEOUTS: dict[str, Any] = {"socket_timeout": 5, "socket_connect_timeout": 2}
 _DECODING = re.compile(r"(?<=[?&])decode_responses=[^&]*")  # vectors are not text
 
@@ -106,8 +109,13 @@ class RedisConnection:
     def names(self, prefix: str) -> Iterator[str]:
         """What follows the prefix, in each key that has it."""
         with self._connected() as client:
-            for key in client.scan_iter(f"{prefix}*", count=1000):
-                yield key.decode(errors="replace").removeprefix(prefix)
+            keys = client.scan_iter(f"{prefix}*", count=KEYS_PER_SCAN)
+        while True:
+            with self._connected():
+                page = list(islice(keys, KEYS_PER_SCAN))
+            if not page:
+                return
+            yield from (key.decode(errors="replace").removeprefix(prefix) for key in page)
 
     def rename(self, key: str, to: str) -> None:
         """An empty set has no key, so then `to` goes too."""
@@ -124,12 +132,9 @@ class RedisConnection:
     @contextmanager
     def _connected(self) -> Iterator[Any]:
         try:
-            if self._client is None:
-                hello = self._server.execute_command("HELLO")  # unlike INFO, anyone may ask
-                is_cluster = b"cluster" in (hello.values() if isinstance(hello, dict) else hello)
-                cluster = RedisCluster.from_url(self._url, **TIMEOUTS) if is_cluster else None
-                self._client = cluster or self._server
-            yield self._client
+            with network_io():
+                self._client = self._client or self._connect()
+                yield self._client
         except (RedisError, RedisClusterException) as error:
             # A pipeline's error starts by quoting its command, vector and all.
             cause = str(error).rpartition("caused error: ")[2].rstrip(".")
@@ -139,6 +144,11 @@ class RedisConnection:
             if not (failure.is_full or failure.lacks_command):
                 self._reconnect()
             raise failure from None
+
+    def _connect(self) -> Any:
+        hello = self._server.execute_command("HELLO")  # unlike INFO, anyone may ask
+        is_cluster = b"cluster" in (hello.values() if isinstance(hello, dict) else hello)
+        return RedisCluster.from_url(self._url, **TIMEOUTS) if is_cluster else self._server
 
     def _reconnect(self) -> None:
         """After a failover the address leads to another server, and an open connection does not."""

@@ -36,6 +36,7 @@ class Topics:
     citations: str
     deltas: str
     rejected: str
+    vectors: str
 
     @classmethod
     def of(cls, settings: Settings) -> "Topics":
@@ -178,9 +179,9 @@ class Sender:
         self._unconfirmed: list[Any] = []
         self._bytes = 0
 
-    def send(self, topic: str, value: bytes, **options: Any) -> None:
+    def send(self, topic: str, value: bytes | None, **options: Any) -> None:
         self._unconfirmed.append(self._producer.send(topic, value, **options))
-        self._bytes += len(value)
+        self._bytes += len(value or b"")
         if self._bytes > UNCONFIRMED_BYTES or len(self._unconfirmed) >= UNCONFIRMED_MESSAGES:
             self.confirm()
 

@@ -2,13 +2,18 @@
 
 import time
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 HUNG_SECONDS = 300  # far above any pause for work over a whole library
 
 
 def age(moment: float | None) -> float | None:
     return None if moment is None else max(time.time() - moment, 0)
+
+
+class SinkHealth(NamedTuple):
+    behind_since: float | None
+    n_written: int  # papers
 
 
 @dataclass
@@ -24,10 +29,16 @@ class Health:
     disk_ok: bool = True
     unsaved_since: float | None = None  # the oldest change that no checkpoint holds
     unpublished_since: float | None = None  # and that no snapshot holds
+    sinks: dict[str, SinkHealth] = field(default_factory=dict)
 
     def silence(self) -> float | None:
         """Seconds since the loop came round, or None unless it is running."""
         return age(self.beat) if self.phase == "running" else None
+
+    def sink_lags(self) -> dict[str, float]:
+        """In seconds. A standby has none."""
+        sinks = self.sinks if self.phase == "running" else {}
+        return {name: age(sink.behind_since) or 0 for name, sink in sinks.items()}
 
     def dependencies(self) -> dict[str, bool]:
         """Whether each thing that the service needs by now can be used."""

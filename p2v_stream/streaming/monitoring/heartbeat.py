@@ -58,6 +58,7 @@ class Heartbeat(BaseModel):
     checkpoint_cycle_seconds: float  # the interval, and the pause that a slow save adds
     unsaved_seconds: float
     snapshot_age_seconds: float | None
+    sink_lags: dict[str, float] = {}
 
 
 def start_heartbeat(settings: Settings, health: Health, measured: Measurements) -> None:
@@ -116,6 +117,7 @@ def _beat(
             + measured.save_seconds / SAVING_SHARE,
             unsaved_seconds=age(health.unsaved_since) or 0,
             snapshot_age_seconds=age(measured.published_at),
+            sink_lags=health.sink_lags(),
         )
         with suppress(RedisFailure):  # the sink reports it
             [owner] = redis.send([("HGET", redis.keys.owner, "home")])

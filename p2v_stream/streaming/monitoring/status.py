@@ -23,6 +23,7 @@ from p2v_stream.streaming.monitoring.heartbeat import Heartbeat, read_heartbeat
 MISSED_SECONDS = 10  # without a heartbeat
 STALLED_SECONDS = 60
 MOST_LAG = 1000
+MOST_SINK_LAG_SECONDS = 300
 QUALITY_FALL = 0.1
 FEWEST_IN_A_BURST, SHARE_OF_A_BURST = 20, 0.05
 
@@ -90,6 +91,10 @@ def judge(beat: Heartbeat) -> Iterator[Check]:
     else:
         work = f"{beat.library.get('papers', 0):,} papers, {beat.pairs_owed or 0:,} pairs owed"
         yield _check("trainer", True, f"{work}, last snapshot {_ago(beat.snapshot_age_seconds)}")
+
+    if lags := beat.sink_lags:
+        detail = ", ".join(f"{name} {lag:,.0f} s behind" for name, lag in lags.items())
+        yield _check("sinks", max(lags.values()) <= MOST_SINK_LAG_SECONDS, detail)
 
     if beat.rare_norm is None or beat.rare_norm_limit is None:
         yield _check("norms", True, "no limit applies")

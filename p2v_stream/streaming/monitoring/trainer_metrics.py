@@ -2,6 +2,7 @@
 
 import collections
 import time
+from collections.abc import Callable
 
 import numpy as np
 from prometheus_client import Histogram
@@ -52,14 +53,20 @@ class TrainerMetrics:
             if self._quality.n_scored >= WINDOW:
                 self._measured.quality = self._quality.recent
 
-    def applied(self, deltas: list[Delta], published: bool) -> None:
-        now = time.time()
+    def latency_timer(self, deltas: list[Delta]) -> Callable[[], None]:
+        """What to call once the batch is in Redis."""
+        sent = [d.origin.time for d in deltas if d.origin and type(d.event) is Paper]
+
+        def observe() -> None:
+            now = time.time()
+            for moment in sent:
+                self._latency.observe(max(now - moment, 0))
+
+        return observe
+
+    def applied(self, deltas: list[Delta]) -> None:
         self._measured.messages += len(deltas)
-        for delta in deltas:
-            if type(delta.event) is Rejection:
-                self._measured.rejected += 1
-            elif published and delta.origin and type(delta.event) is Paper:
-                self._latency.observe(max(now - delta.origin.time, 0))
+        self._measured.rejected += sum(type(delta.event) is Rejection for delta in deltas)
 
     def trained(self, pairs: collections.Counter[str]) -> None:
         self._has_changed = True
@@ -107,6 +114,18 @@ class TrainerMetrics:
             "From a paper's message to its vector in Redis",
             buckets=LATENCIES,
             registry=registry,
+        )
+        registry.readings(
+            "sink_lag_seconds",
+            "Since the sink last had every paper, correction and deletion",
+            ["sink"],
+            lambda: {(name,): lag for name, lag in health.sink_lags().items()},
+        )
+        registry.totals(
+            "sink_writes",
+            "Papers sent to the sink",
+            ["sink"],
+            lambda: {(name,): sink.n_written for name, sink in health.sinks.items()},
         )
         self._pairs = registry.counter("pairs_trained", "Positive pairs", "source")
         for source in SOURCES:

@@ -1,19 +1,21 @@
 """The model, read as the records that sinks take."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
+from p2v_stream.library.dates import iso, last_day
 from p2v_stream.library.ids import Status
 from p2v_stream.library.recency import boosts
 from p2v_stream.model.model import Model
 from p2v_stream.storage.arrays import Rows, Vectors, as_rows
 from p2v_stream.streaming.publishing.forecasting import Forecasting
-from p2v_stream.streaming.sinks.sink import Aliases, Authors, Kind, Papers, Summary
+from p2v_stream.streaming.sinks.sink import Aliases, Authors, Fields, Kind, Papers, Summary
 
 
 class RecordSource:
-    def __init__(self, model: Model, forecasting: Forecasting) -> None:
+    def __init__(self, model: Model, forecasting: Forecasting | None = None) -> None:
         self._model, self._library, self._forecasting = model, model.library, forecasting
         self._ids, self._authors = model.library.ids, model.library.authors
 
@@ -31,7 +33,7 @@ class RecordSource:
 
     @property
     def has_forecasts(self) -> bool:
-        return self._forecasting.ready
+        return bool(self._forecasting and self._forecasting.ready)
 
     def summary(self) -> Summary:
         model = self._model
@@ -52,9 +54,16 @@ class RecordSource:
             self._model.published(rows),
             boosts(self._library, rows),
             self._model.blank(rows),
-            self._forecasting.of(rows) if with_forecasts else None,
+            self._forecasting.of(rows) if with_forecasts and self._forecasting else None,
             are_new,
         )
+
+    def fields(self, rows: Rows) -> list[Fields]:
+        return [_fields_of(self._library.catalogue[row]) for row in rows.tolist()]
+
+    def field_names(self) -> list[str]:
+        """Those that can be attributes."""
+        return sorted({"venue", "year", *self._library.facets.fields()})
 
     def authors(self, rows: Rows) -> tuple[Authors, Rows, Vectors]:
         """The records of the rows in use, those rows, and a hash of who each author is."""
@@ -88,6 +97,16 @@ class RecordSource:
     def _canonical(self, name: str) -> str | None:
         row = self._ids.find_paper(name)
         return None if row is None else self._ids.names[row]
+
+
+def _fields_of(record: dict[str, Any]) -> Fields:
+    venue, published = record.get("venue"), record.get("published")
+    return Fields(
+        venue=venue and venue.replace("\0", ""),  # PostgreSQL cannot store it
+        published=published and iso(last_day(published)),
+        year=int(published[:4]) if published else None,
+        metadata=record.get("metadata", {}),
+    )
 
 
 def _as_aliases(papers: dict[str, str]) -> Aliases:

@@ -23,14 +23,10 @@ from p2v_stream.streaming.monitoring.topic_monitor import TopicMonitor
 from p2v_stream.streaming.monitoring.trainer_metrics import TrainerMetrics
 from p2v_stream.streaming.pacing import Every
 from p2v_stream.streaming.publishing.forecasting import Forecasting
-from p2v_stream.streaming.publishing.publisher import Publisher
-from p2v_stream.streaming.publishing.schedule import PublishingSchedule
-from p2v_stream.streaming.publishing.source import RecordSource
 from p2v_stream.streaming.sinks.redis.ownership import Ownership
-from p2v_stream.streaming.sinks.redis.sink import RedisSink
-from p2v_stream.streaming.sinks.redis.vector_set import VectorSet
 from p2v_stream.streaming.trainer.checkpointer import Checkpointer
 from p2v_stream.streaming.trainer.delta_reader import DeltaReader
+from p2v_stream.streaming.trainer.publishers import Publishers, check_sinks
 from p2v_stream.streaming.trainer.reindexing import Reindexing
 
 SLICE = 40_000  # pairs a thread: a few milliseconds, which is all that an arrival waits
@@ -44,6 +40,7 @@ log = logging.getLogger(__name__)
 def run_trainer(
     path: Path, settings: Settings, stop: Event, accept_loss: bool = False, take_over: bool = False
 ) -> None:
+    check_sinks(settings)
     folder, health = StateFolder(path), Health()
     if "threads" not in settings.model_fields_set:  # a core is left for Kafka's client and Redis's
         settings = settings.model_copy(update={"threads": max(settings.threads - 1, 1)})
@@ -144,15 +141,8 @@ class Trainer:
         self._state, self._engine, self._reader = state, state.engine, reader
         self._ownership, self._metrics, self._health = ownership, metrics, health
         self._checkpointer = Checkpointer(folder, state, metrics, health)
-        engine, settings = state.engine, state.engine.settings
-        self._forecasting = Forecasting(engine, folder.cache)
-        source = RecordSource(engine, self._forecasting)
-        vector_set = VectorSet(redis, source, settings, engine.store)
-        sink = RedisSink(
-            redis, engine.space, vector_set, ownership.allows_writing, ownership.position
-        )
-        self._publisher = Publisher(source, sink, engine.store)
-        self._publishing = PublishingSchedule(self._publisher, settings.snapshot_seconds)
+        self._forecasting = Forecasting(state.engine, folder.cache)
+        self._publishers = Publishers(state.engine, self._forecasting, redis, ownership)
         self._reindexing, self._measuring = Reindexing(state.indexes), Every(1)
         self._working_copy, self._looking = WorkingCopy(folder), Every(0.5)
         self._waiting: Batch | None = None  # read, but not yet journaled
@@ -160,10 +150,14 @@ class Trainer:
 
     def run(self, stop: Event) -> None:
         """Until it is stopped, or a rebuild is ready to take over."""
+        with closing(self._publishers):
+            self._run(stop)
+
+    def _run(self, stop: Event) -> None:
         n_papers, offset = self._engine.library.ids.n_papers, self._state.position.next_offset
         log.info("Training %d papers, from offset %d", n_papers, offset)
         self._engine.placement.prepare()
-        self._publisher.check()
+        self._publishers.start()
         self._report_health()
         try:
             while not stop.is_set():
@@ -186,10 +180,9 @@ class Trainer:
         self._checkpointer.advance()
         can_train = self._engine.schedule.owed
         quiet = time.time() - self._last_work > QUIET_SECONDS
-        busy = self._publisher.busy
-        has_chores = busy or self._publisher.needs_maintenance or self._reindexing.busy
+        has_chores = self._publishers.has_chores or self._reindexing.busy
         has_work = can_train or (quiet and has_chores)
-        self._take_arrivals(wait_ms=0 if has_work else 5 if busy else 100)
+        self._take_arrivals(wait_ms=0 if has_work else 5 if self._publishers.busy else 100)
         if can_train:
             before = self._engine.pairs_trained.copy()
             pairs = CALM_SLICE if self._is_calm() else SLICE
@@ -198,7 +191,7 @@ class Trainer:
             self._checkpointer.note_change()
             self._note_work()
         if self._forecasting.advance(quiet):
-            self._publishing.note_change()
+            self._publishers.note_change()
         if not self._engine.starting and self._reindexing.advance(quiet):
             self._checkpointer.note_change()
         self._advance_publishing(quiet)
@@ -218,8 +211,8 @@ class Trainer:
         changes = self._engine.apply(batch.deltas)
         self._state.position = batch.position or self._state.position
         self._reader.confirm()
-        self._publisher.publish(changes)
-        self._metrics.applied(batch.deltas, published=self._publisher.connected)
+        self._publishers.publish(changes, self._metrics.latency_timer(batch.deltas))
+        self._metrics.applied(batch.deltas)
         self._forecasting.stale = True
         return self._note_work()
 
@@ -229,24 +222,24 @@ class Trainer:
         return may_look and self._working_copy.offered() not in (None, self._state.rebuild)
 
     def _is_calm(self) -> bool:
-        return self._publisher.seconds_since_arrival > CALM_SECONDS
+        return self._publishers.seconds_since_arrival > CALM_SECONDS
 
     def _note_work(self) -> None:
         self._last_work = time.time()
-        self._publishing.note_change()
+        self._publishers.note_change()
 
     def _advance_publishing(self, quiet: bool) -> None:
         self._ownership.may_replace = self._checkpointer.has_saved
         training = bool(self._engine.schedule.owed)
-        if (seconds := self._publishing.advance(self._is_calm(), quiet, training)) is not None:
+        if (seconds := self._publishers.advance(self._is_calm(), quiet, training)) is not None:
             self._metrics.published(self._engine, seconds)
 
     def _report_health(self) -> None:
         health = self._health
-        health.beat, health.redis_up = time.time(), self._publisher.healthy
-        health.unpublished_since = self._publishing.unpublished_since
+        health.beat = time.time()
+        self._publishers.report(health)
         health.phase = "standby" if self._ownership.is_standby else "running"
 
     def _publish_the_rest(self) -> None:
         self._ownership.may_replace = False  # a trainer that is stopping replaces nobody
-        self._publishing.finish()
+        self._publishers.finish()

@@ -66,11 +66,20 @@ class Ownership:
         take_over: bool,
     ) -> None:
         self._redis, self._keys, self._space = redis, redis.keys, space
-        self._claimant, self._progress, self._take_over = claimant, progress, take_over
+        self._claimant, self._progress, self.take_over = claimant, progress, take_over
         self._folder = f"{socket.gethostname()}:{folder.resolve()}"
         self.may_replace = False  # another folder's trainer: only once this one has saved
         self.is_standby = self._has_claimed = False
+        self._is_allowed: bool | None = False  # at the last look. None if Redis failed
         self._goal: int | None = None  # to be reached before another folder's trainer is stopped
+
+    @property
+    def library(self) -> str:
+        return self._claimant.library
+
+    @property
+    def home(self) -> str:
+        return self._claimant.home or ""
 
     def position(self) -> str:
         """To be written with each commit, so that a trainer that is behind Redis can tell."""
@@ -84,6 +93,24 @@ class Ownership:
         """Claims the namespace once nothing else could stop this trainer. Writing then waits
         until the library is as far on as Redis, so that no key is removed and put back.
         """
+        try:
+            self._is_allowed = self._decide()
+        except RedisFailure:
+            self._is_allowed = None
+            raise
+        return self._is_allowed
+
+    def allows_other_sinks(self) -> bool:
+        """They follow Redis's answer. While there is none, `may_write_after` guards each."""
+        return not self.is_standby if self._is_allowed is None else self._is_allowed
+
+    def may_write_after(self, last_home: str | None) -> bool:
+        """Without Redis a trainer keeps the sinks that it has, and takes none from another."""
+        return bool(self._is_allowed) or (
+            last_home == self.home if last_home else self._has_claimed
+        )
+
+    def _decide(self) -> bool:
         found = self._look()
         if self._has_claimed:
             self._defend(found)
@@ -92,12 +119,12 @@ class Ownership:
             if not self._is_ready(found):
                 return False
             self._claimant.epoch = max(self._claimant.epoch, found.epoch) + 1
-            self._claim(found, firm=self._take_over or bool(found.owner))
+            self._claim(found, firm=self.take_over or bool(found.owner))
         return self._progress.applied() >= min(found.published, self._progress.end())
 
     def _refuse_another(self, found: _Found) -> None:
         owner, claimant = found.owner, self._claimant
-        if self._take_over:
+        if self.take_over:
             return
         if owner and owner.library != claimant.library:
             holder = f"the library {owner.library} in {owner.folder}"
@@ -114,7 +141,7 @@ class Ownership:
         if self._is_ours(found.owner) or not (found.owner or found.epoch):
             return bool(self._claimant.sound)  # so that a restart has the same identity
         was_replaced = found.owner and self._claimant.home in found.owner.replaced.split()
-        must_wait = bool(was_replaced and not self._take_over and is_beating(self._redis))
+        must_wait = bool(was_replaced and not self.take_over and is_beating(self._redis))
         if must_wait and not self.is_standby and found.owner:
             log.info("The trainer on %s has replaced this one. Standing by.", found.owner.folder)
         self.is_standby = must_wait
@@ -135,7 +162,7 @@ class Ownership:
             self._claim(found, firm=True)
 
     def _claim(self, found: _Found, firm: bool) -> None:
-        before, home = found.owner or Owner(), self._claimant.home or ""
+        before, home = found.owner or Owner(), self.home
         replaced = [one for one in (*before.replaced.split(), before.home) if one not in ("", home)]
         owner = Owner(
             library=self._claimant.library,
@@ -155,7 +182,7 @@ class Ownership:
         except RedisFailure as error:
             if not (error.is_full and self._is_ours(before)):  # its owner may still delete keys
                 raise
-        self._has_claimed = True
+        self._has_claimed, self.is_standby = True, False
 
     def _is_ours(self, owner: Owner | None) -> bool:
         return bool(

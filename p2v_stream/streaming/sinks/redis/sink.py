@@ -40,6 +40,7 @@ class RedisSink(Sink):
         self._redis, self._keys, self._space = redis, redis.keys, space
         self._layout, self._sentinels = Layout(redis.keys, space), WriteSentinels(redis)
         self._vector_set, self._may_write, self._position = vector_set, may_write, position
+        self.holds_fields = vector_set.has_attributes
         self._pending: list[Command] = []
         self._version = 0
         self._snapshot_version: bytes | None = None  # as written last
@@ -49,6 +50,7 @@ class RedisSink(Sink):
         self._pending += self._layout.writes(records, self._next_version())
         if isinstance(records, Papers):
             self._vector_set.note(records)
+            self._pending += self._vector_set.attribute_updates(records)
 
     def delete(self, kind: Kind, keys: Iterable[str]) -> None:
         for name in keys:
@@ -66,7 +68,7 @@ class RedisSink(Sink):
                 if summary:  # apart, so that it is never announced in a Redis that has lost writes
                     self._announce(summary)
 
-    def is_intact(self, papers: list[str]) -> bool:
+    def is_intact(self, papers: list[str], n_papers: int | None) -> bool:
         with self._failures():
             version, *found = self._redis.send(
                 [("HGET", self._keys.snapshot, "version")]
@@ -75,7 +77,7 @@ class RedisSink(Sink):
             if not (version == self._snapshot_version and all(found) and self._sentinels.match()):
                 return False
             if self._is_complete:
-                self._vector_set.check()
+                self._vector_set.check(n_papers)
             return True
 
     def reset(self) -> None:

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +16,9 @@ from p2v_stream.streaming.connections.redis import (
     RedisConnection,
     RedisFailure,
 )
+from p2v_stream.streaming.sinks.redis.attributes import Attributes
 from p2v_stream.streaming.sinks.redis.row_queue import RowQueue
-from p2v_stream.streaming.sinks.sink import Papers
+from p2v_stream.streaming.sinks.sink import Papers, PaperSource
 
 ADDED_PER_STEP = 8  # each holds Redis for about half a millisecond
 SKETCH_BITS = 256
@@ -31,22 +31,6 @@ FIRST_PAUSE, LONGEST_PAUSE = 4, 600
 log = logging.getLogger(__name__)
 
 
-class PaperSource(Protocol):
-    """Where the set gets vectors, since it adds them long after their hashes were written."""
-
-    @property
-    def n_rows(self) -> int: ...
-
-    @property
-    def n_papers(self) -> int: ...
-
-    def paper_rows(self, rows: Rows) -> Rows:
-        """Those of the rows that are papers."""
-
-    def papers(self, rows: Rows) -> Papers:
-        """The records of those of the rows that are papers."""
-
-
 class VectorSet:
     """Only papers that have moved are added again. Each move degrades the set's search graph, so
     once half of the papers have moved, a new set is built beside it and takes its place.
@@ -56,6 +40,8 @@ class VectorSet:
         self, redis: RedisConnection, source: PaperSource, settings: Settings, store: Store
     ) -> None:
         self._redis, self._keys, self._source = redis, redis.keys, source
+        self._attributes = Attributes(redis, source, settings.attribute)
+        self.has_attributes = bool(settings.attribute)
         shape = settings.dimension, SKETCH_BITS
         self._planes = np.random.default_rng(0).standard_normal(shape, np.float32)
         self._sketches = store.scratch(np.uint8, SKETCH_BITS // 8)  # of what the set has
@@ -93,6 +79,7 @@ class VectorSet:
         """Reads what a set that was kept holds of these papers, and queues those that differ."""
         if not self._in_use or self._built is not None:
             return
+        attributes = self._attributes.of(papers)
         try:
             replies = self._redis.send(
                 ("VEMB", self._keys.index, key, "RAW") for key in papers.keys
@@ -107,6 +94,7 @@ class VectorSet:
             if len(packed := replies[at][1]) != held[at].nbytes:
                 return self._begin_building()
             held[at] = np.frombuffer(packed, VECTOR_TYPE)
+        self._attributes.mend(self._keys.index, papers.keys, attributes, is_member)
         self._remember(papers.rows, held, is_left_out=~is_member)
         self._new.add(papers.rows[~is_member & ~papers.blank])
         return self.note(papers)
@@ -124,20 +112,27 @@ class VectorSet:
             is_added = True if self._built is None else rows < self._built
             self._moved.add(rows[has_moved & is_added & ~self._new.holds(rows)])
 
+    def attribute_updates(self, papers: Papers) -> list[Command]:
+        """A correction is written at once. Redis passes over a paper that is not in the set yet."""
+        if not (self._in_use and papers.are_rewritten):
+            return []
+        pairs = zip(papers.keys, self._attributes.of(papers), strict=True)
+        return [("VSETATTR", key, *pair) for pair in pairs for key in self._sets()]
+
     def removal(self, name: str) -> Iterator[Command]:
         return (("VREM", key, name) for key in self._sets() if self._in_use)
 
-    def check(self) -> None:
+    def check(self, n_papers: int | None) -> None:
         """Starts a new set if this one has the wrong size. For when the hashes are complete."""
         if self._was_dropped:
             self._retry_at = self._retry_at or time.monotonic() + self._pause
             if time.monotonic() >= self._retry_at:
                 self._was_dropped, self._pause = False, min(2 * self._pause, LONGEST_PAUSE)
                 self.restart(same_space=False)
-        elif self._in_use and not self.busy:
-            self._pause = FIRST_PAUSE
+        elif self._in_use and not self.busy and n_papers is not None:
+            self._pause, expected = FIRST_PAUSE, n_papers - self._count_left_out()
             [held] = self._redis.send([("VCARD", self._keys.index)])
-            if held != self._source.n_papers - self._count_left_out():
+            if held != expected:
                 self._begin_building()
 
     def abandon_building(self) -> None:
@@ -165,12 +160,20 @@ class VectorSet:
     def _is_possible(self) -> bool:
         """Redis may be too old, or may not let this user run these commands."""
         key = self._keys.next_index
+        trial: list[Command] = [
+            ("VADD", key, "VALUES", 1, 1, ""),
+            ("VREM", key, ""),
+            ("VCARD", key),
+        ]
+        if self.has_attributes:
+            trial += [("VSETATTR", key, "", ""), ("VGETATTR", key, "")]
         try:
-            self._redis.send([("VADD", key, "VALUES", 1, 1, ""), ("VREM", key, ""), ("VCARD", key)])
+            self._redis.send(trial)
         except RedisFailure as error:
             if not error.lacks_command:
                 raise
-            log.info("No vector set is kept. %s", error)
+            level = logging.WARNING if self.has_attributes else logging.INFO
+            log.log(level, "No vector set is kept. %s", error)
             return False
         return True
 
@@ -193,12 +196,14 @@ class VectorSet:
         papers, commands = self._source.papers(rows), list[Command]()
         self._remember(papers.rows, papers.vectors, is_left_out=papers.blank)
         vectors = papers.vectors.astype(VECTOR_TYPE)
+        columns = papers.keys, vectors, papers.blank, self._attributes.of(papers)
         for key in keys:
-            for name, vector, is_blank in zip(papers.keys, vectors, papers.blank, strict=True):
+            for name, vector, is_blank, attributes in zip(*columns, strict=True):
                 if again:  # Redis 8.8 does not pass an update in place on to its replicas
                     commands.append(("VREM", key, name))
                 if not is_blank:  # NOQUANT, as bytes would reorder papers that lie close
-                    commands.append(("VADD", key, "FP32", vector.tobytes(), name, "NOQUANT"))
+                    addition = "VADD", key, "FP32", vector.tobytes(), name, "NOQUANT"
+                    commands.append((*addition, "SETATTR", attributes) if attributes else addition)
         return commands
 
     def _remember(self, rows: Rows, vectors: Vectors, is_left_out: NDArray[np.bool_]) -> None:
