@@ -1,6 +1,6 @@
 """What the API takes and gives."""
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.metadata import Metadata
@@ -11,6 +11,8 @@ MOST_COLLECTED = 1000
 
 class Draft(Paper):
     """A paper that the library need not have seen."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"title": "Black hole entropy"}]})
 
     id: Id = UNNAMED
 

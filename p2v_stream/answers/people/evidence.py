@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from p2v_stream.answers.people.signatures import Signature
@@ -102,8 +102,10 @@ class Profiles:
     def features(self, ours: Rows, theirs: Rows) -> Iterator[tuple[str, NDArray[Any]]]:
         """Each of shape (len(ours), len(theirs))."""
         related = np.zeros((len(ours), len(theirs)), bool)
+        are_all = all(np.array_equal(some, np.arange(len(self.sizes))) for some in (ours, theirs))
         for name, table in self._tables.items():
-            shared = (table[ours] @ table[theirs].T).toarray()
+            left, right = (table, table) if are_all else (table[ours], table[theirs])
+            shared = (left @ right.T).toarray()
             related |= shared > 0
             yield name, np.sqrt(shared)  # a first match tells the most
         # Papers of which the model knows little all get one vector, so alone it cannot join any.
@@ -182,11 +184,15 @@ def _table(n: int, rows: NDArray[Any], columns: NDArray[Any], values: NDArray[An
 
 
 def _unit(table: csr_array, power: float = 1) -> csr_array:
-    return _scaled(table, np.sqrt((table * table).sum(axis=1)).clip(TINY) ** -power)
+    rows = np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
+    lengths = np.sqrt(np.bincount(rows, table.data**2, table.shape[0]))
+    return _scaled(table, lengths.clip(TINY) ** -power)
 
 
 def _scaled(table: csr_array, factors: NDArray[Any]) -> csr_array:
-    return diags_array(factors.astype(np.float32)) @ table
+    """In place, which on a small table is many times quicker than a product."""
+    table.data *= np.repeat(factors.astype(np.float32), np.diff(table.indptr))
+    return table
 
 
 def _codes(keys: Sequence[Hashable]) -> Rows:

@@ -54,6 +54,8 @@ def _offers(
 ) -> list[tuple[float, int, int]]:
     """Each group's likely partners, best first: the log-odds, and a signature of either group."""
     _, members, numbers = np.unique(labels, return_index=True, return_inverse=True)
+    if len(members) == 1:
+        return []
     profiles = Profiles(evidence, as_rows(numbers))
     largest = best(profiles.sizes.astype(float), LARGEST)
     offers = []
