@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from p2v_stream.web import formulas, guards, problems
+from p2v_stream.web.examples import with_examples
 from p2v_stream.web.feeds import add_feeds
 from p2v_stream.web.map.routes import router as map_router
 from p2v_stream.web.map.service import MapService
@@ -31,6 +33,7 @@ def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ("*
         version=version("p2v-stream"),
         docs_url=None,  # FastAPI's own pages load their scripts from another host
         redoc_url=None,
+        openapi_url=None,
         lifespan=lambda _: poller.running(),
         max_body_size=guards.MOST_BODY_BYTES,
     )
@@ -60,6 +63,14 @@ def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ("*
     async def ready() -> dict[str, str]:
         poller.check_ready()
         return {"status": "ready"}
+
+    @app.get("/openapi.json", include_in_schema=False)
+    async def schema(given: guards.Bearer) -> JSONResponse:
+        """Anyone may read the schema, but its examples come from the library."""
+        if not (poller.is_loaded and guards.accepts(token, given)):
+            return JSONResponse(app.openapi())
+        pool = app.state.pools["/openapi.json"]
+        return JSONResponse(await pool.ask(partial(with_examples, app.openapi())))
 
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:

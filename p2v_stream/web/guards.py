@@ -51,12 +51,18 @@ def host_name(given: str) -> str:
     return name
 
 
+def accepts(token: str | None, given: HTTPAuthorizationCredentials | None) -> bool:
+    if token is None:
+        return True
+    return given is not None and secrets.compare_digest(given.credentials.encode(), token.encode())
+
+
 def requiring(token: str | None) -> list[params.Depends]:
     if token is None:
         return []
 
     async def check(given: Bearer) -> None:
-        if not given or not secrets.compare_digest(given.credentials.encode(), token.encode()):
+        if not accepts(token, given):
             detail = "The token is wrong." if given else "Send `Authorization: Bearer TOKEN`."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 

@@ -6,6 +6,7 @@ import pytest
 from p2v_stream import P2V
 from tests.helpers import JournalWriter
 from tests.web.browsing import browser, page, phone  # noqa: F401
+from tests.web.sample_site import site  # noqa: F401
 from tests.web.serving import api_of
 
 

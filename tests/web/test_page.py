@@ -1,72 +1,169 @@
 import re
-import shutil
 from contextlib import closing
-from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import PAPERS, TOPIC, UNSEEN, JournalWriter
+from tests.services.deployment import eventually
+from tests.web.sample_site import (
+    CITED,
+    LACKED,
+    MARKED,
+    MARKUP,
+    RICH,
+    SENTENCE,
+    SEQUEL,
+    address,
+    answer,
+    button,
+    link,
+    listed,
+    titles,
+)
 from tests.web.serving import served
-
-MARKUP = '<img src=x onerror="window.harmed=1"> Zebra <u>galaxy</u> ' + "long" * 30
-MARKED = UNSEEN[0] | {
-    "id": f"{MARKUP[:40]}/#?&",
-    "title": MARKUP,
-    "abstract": MARKUP,
-    "venue": MARKUP,
-    "authors": [MARKUP],
-}
-
-
-@pytest.fixture(scope="module")
-def site(state, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("site")
-    state = shutil.copytree(state, folder / "state")
-    with closing(JournalWriter(state)) as writer, served(state, folder / "log") as server:
-        writer.write(MARKED)
-        yield server
-
-
-def address(site, view, **query):
-    return f"{site.url}/#/{view}?{urlencode(query)}"
-
-
-def listed(page):
-    return page.locator(".papers h3 a")
 
 
 def test_from_the_keyboard_one_searches_and_opens_a_paper_and_its_author(page, site):
     page.goto(address(site, "rising"))
     expect(page.locator(".trend").first).to_contain_text("in the next")
     page.keyboard.press("/")
-    page.keyboard.type("aerosol")
+    page.keyboard.type("aerosl")
     page.keyboard.press("Enter")
-    expect(page.locator("h1")).to_contain_text("aerosol")
-    best = site.http.get("/api/v1/search?q=aerosol&k=30").json()["results"][0]
+    expect(page.locator(".hint")).to_have_text("Showing results for aerosol.")
+    best = answer(site, "search", q="aerosol", sort="citations")["results"][0]
+    page.get_by_label("Sort by").press("End")
     expect(listed(page).first).to_have_text(best["title"])
+    expect(page.get_by_label("Sort by")).to_be_focused()
 
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
+    listed(page).first.press("Enter")
     expect(page.locator("h1")).to_have_text(best["title"])
-    expect(page.locator(".tags").first).to_contain_text("cosine")
-    expect(page.get_by_text(re.compile(r"Likely range: \d+ to \d+"))).to_be_visible()
+    reasons = answer(site, "similar", id=best["id"])["results"][0]["why"]
+    expect(page.locator(".why").first).to_have_text(f"It {'; '.join(reasons)}.")
+    forecast = answer(site, "influence", id=best["id"])
+    expect(page.locator("aside")).to_contain_text(forecast["note"])
+    expect(page.locator("aside")).to_contain_text(forecast["results"][0]["after"])
     assert sum(map(int, page.locator(".years td").all_inner_texts())) == best["citations"] > 0
 
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text(best["authors"][0]["name"])
-    expect(listed(page)).to_have_count(best["authors"][0]["papers"])
-    page.get_by_role("link", name="Who has this name?").press("Enter")
-    expect(page.locator(".person").first).to_contain_text(best["authors"][0]["name"])
 
 
-def test_an_abstract_gets_references_that_survive_going_back(page, site):
+def test_a_list_is_paged_filtered_and_sorted_and_its_address_keeps_all_that(page, site):
+    page.goto(address(site, "search", q="aerosol"))
+    total = answer(site, "search", q="aerosol")["total"]
+    link(page, "Next").click()
+    expect(page.locator(".toolbar")).to_contain_text(f"21–40 of {total} papers")
+    expect(listed(page)).to_have_text(titles(site, "search", q="aerosol", offset=20))
+
+    venue = "Synthetic climate"
+    button(page, "Filter").click()
+    page.get_by_label("From year").fill("2018")
+    page.get_by_label("To year").fill("2020")
+    page.get_by_label("Venue").fill(venue)
+    page.keyboard.press("Enter")
+    page.get_by_label("Sort by").select_option("Oldest")
+    chosen = {"q": "aerosol", "where": f"venue={venue}", "until": 2020, "sort": "oldest"}
+    expect(listed(page)).to_have_text(titles(site, "search", since=2018, **chosen))
+    page.reload()
+    expect(listed(page)).to_have_text(titles(site, "search", since=2018, **chosen))
+    button(page, "Remove the filter from 2018").click()
+    expect(listed(page)).to_have_text(titles(site, "search", **chosen))
+    page.go_back()
+    expect(listed(page)).to_have_text(titles(site, "search", since=2018, **chosen))
+
+
+def test_the_library_is_filtered_by_its_own_fields_and_by_an_author(page, site):
+    page.goto(address(site, "paper", id=RICH["id"]))
+    expect(page.locator("dl")).to_contain_text("opentrue")
+    link(page, "islands").click()
+    expect(listed(page)).to_have_count(2)
+    button(page, "Filter").first.click()
+    page.get_by_label("Field").select_option("open")
+    page.get_by_label("Value").fill("true")
+    page.get_by_label("Author").fill("Ada Ostrova")
+    button(page, "Apply").click()
+    expect(listed(page)).to_have_text([re.compile("Kähler")])
+
+    page.goto(address(site, "papers", where="author=Nobody Here"))
+    expect(page.get_by_text("Nothing passes these filters")).to_be_visible()
+    page.goto(address(site, "papers", where="colour=red"))
+    expect(page.get_by_role("alert")).to_contain_text("No paper has the field")
+    button(page, "Remove the filter").click()
+    expect(listed(page)).to_have_count(20)
+
+
+def test_a_paper_leads_to_its_sources_references_and_citers(page, site):
+    page.goto(address(site, "paper", id="W42"))
+    expect(page.locator("h1")).to_have_text("Quokkas on Kähler S5")
+    expect(page.locator("h1 math msup")).to_be_visible()
+    expect(page.locator(".abstract math mfrac")).to_be_visible()
+    expect(page.locator(".abstract")).to_contain_text("For $5 or $6, we count")
+    expect(page.locator(".byline")).to_have_text("José L. Barbón, Ada Ostrova")
+    assert {a.get_attribute("href") for a in page.locator(".actions a[target]").all()} == {
+        "https://doi.org/10.1/quokka",
+        "https://arxiv.org/abs/1706.03762",
+        "https://openalex.org/W42",
+    }
+
+    link(page, "Cited by (1)").click()
+    expect(listed(page)).to_have_text([SEQUEL["title"]])
+    link(page, "References (2)").click()
+    expect(page.locator(".papers h3")).to_have_text([CITED["title"], LACKED])
+    expect(page.locator("blockquote")).to_have_text(SENTENCE)
+    expect(page.locator(".papers > li").last.get_by_role("link")).to_have_attribute(
+        "href", f"https://arxiv.org/abs/{LACKED}"
+    )
+    button(page, "Abstract").click()
+    expect(page.locator(".papers .abstract")).to_have_text(CITED["abstract"])
+
+
+def test_an_authors_page_is_a_person_in_every_spelling(page, site):
+    page.goto(address(site, "paper", id=SEQUEL["id"]))
+    page.locator(".byline a").first.click()
+    expect(page.get_by_text("also written")).to_be_visible()
+    expect(listed(page)).to_have_count(2)
+
+    page.goto(address(site, "people", name=PAPERS[0]["authors"][0]))
+    person = answer(site, "disambiguate", name=PAPERS[0]["authors"][0])["people"][0]
+    page.locator(".person").first.get_by_role("link", name=re.compile(r"All \d+")).click()
+    expect(page.locator("h1")).to_have_text(person["name"])
+    expect(page.locator(".toolbar")).to_contain_text(f"{len(person['papers'])} papers")
+
+    page.goto(address(site, "search", q="quokkas", list="experts"))
+    expect(page.locator(".tally li")).to_have_count(2)
+    page.locator(".tally li", has_text="Ostrova").get_by_text("2 papers on this").click()
+    expect(listed(page)).to_have_count(2)
+
+
+def test_going_back_restores_the_page_the_scroll_and_the_focus(page, site):
+    page.goto(address(site, "papers"))
+    link(page, "Next").click()
+    expect(page.locator(".toolbar")).to_contain_text("21–40")
+    chosen = listed(page).nth(15)
+    chosen.scroll_into_view_if_needed()
+    title, scroll = chosen.inner_text(), page.evaluate("scrollY")
+    assert scroll > 0
+    chosen.click()
+    expect(page.locator("h1")).to_have_text(title)
+    assert page.evaluate("scrollY") == 0
+    for come_back in (page.go_back, page.reload):
+        come_back()
+        expect(chosen).to_be_focused()
+        expect(chosen).to_have_text(title)
+        assert page.evaluate("scrollY") == pytest.approx(scroll, abs=1)
+
+
+def test_a_text_gets_references_that_survive_going_back(page, site):
     page.goto(address(site, "cite"))
     page.get_by_label("Your text").fill("xylophone")
     page.get_by_label("One sentence").check()
-    page.get_by_role("button", name="Suggest references").click()
+    button(page, "Suggest references").click()
     expect(page.get_by_text("knows none of the words")).to_be_visible()
+    page.get_by_label("Your text").fill("When was the first census of the quokka?")
+    page.keyboard.press("Control+Enter")
+    expect(listed(page).filter(has_text=CITED["title"]).first).to_be_visible()
 
     page.get_by_label("An abstract").check()
     page.get_by_label("Your text").fill(UNSEEN[1]["abstract"])
@@ -79,72 +176,113 @@ def test_an_abstract_gets_references_that_survive_going_back(page, site):
     expect(listed(page)).to_have_count(20)
 
 
-def test_the_map_is_painted_zooms_and_leads_to_a_paper(page, site):
-    page.goto(site.url)
-    expect(page.locator(".label.topic span").first).to_be_visible()
-    assert page.evaluate(
-        """[...document.querySelectorAll(".chart canvas")].some((tile) =>
-            tile.getContext("2d").getImageData(0, 0, 512, 512).data.some(Boolean))"""
-    )
-    in_view = page.locator(".titles")
-    everywhere = in_view.inner_text()
-    page.locator(".topics button").first.press("Enter")
-    expect(in_view).not_to_have_text(everywhere, use_inner_text=True)
-
-    page.goto(address(site, "", paper=PAPERS[5]["id"]))
-    popup = page.locator(".leaflet-popup")
-    expect(popup).to_contain_text(PAPERS[5]["title"])
-    page.get_by_role("application").press("Escape")
-    expect(popup).to_have_count(0)
-    page.get_by_role("application").click()  # in the centre, where that paper now is
-    title = popup.get_by_role("link").inner_text()
-    popup.get_by_role("link").click()
-    expect(page.locator("h1")).to_have_text(title)
-
-
-def test_markup_stays_text_and_fits_a_phone(page, site):
+def test_markup_stays_text_and_fits_a_phone(phone, site):
     def check(locator):
         expect(locator.first).to_contain_text(MARKUP)
-        assert page.locator("main :is(img, u)").count() == 0
-        assert page.evaluate("window.harmed") is None
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert phone.locator("main :is(img, u), math [href], math [style]").count() == 0
+        assert phone.evaluate("window.harmed") is None
+        assert phone.evaluate("document.documentElement.scrollWidth") == 390
 
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.goto(address(site, "search", q=MARKUP))
-    check(listed(page))
-    listed(page).first.click()
-    check(page.locator(".abstract"))
-    page.locator(".byline a").click()
-    check(listed(page))
-    page.goto(address(site, "", paper=MARKED["id"]))
-    check(page.locator(".leaflet-popup"))
-    page.goto(address(site, "paper", id=MARKUP))
-    check(page.get_by_role("alert"))
+    phone.goto(address(site, "search", q="zebra " + "long" * 30))
+    check(listed(phone))
+    listed(phone).first.tap()
+    expect(phone.locator(".abstract math")).to_contain_text("<u>z</u>")
+    check(phone.locator(".abstract"))
+    phone.locator("dd a").first.tap()
+    check(phone.locator(".chips"))
+    phone.locator(".papers .facts a").first.tap()
+    check(phone.locator("h1"))
+    phone.goto(address(site, "collection", id=[MARKED["id"], MARKUP]))
+    check(listed(phone))
+    phone.goto(address(site, "paper", id=MARKUP))
+    check(phone.get_by_role("alert"))
 
 
-def test_the_api_docs_need_no_other_host(page, site):
+def test_an_address_with_something_missing_gets_plain_words(page, site):
+    for view, words in {
+        "paper": "This address names no paper.",
+        "author?id=": "This address names no author.",
+        "people?name=+": "This address holds no name.",
+        "search?q=": "Search by a title",
+        "papers?since=x": "must be a whole number",
+        "papers?page=999": "The list has fewer pages",
+        "collection?id=": "Nothing is here yet",
+        "nowhere": "This address names no view.",
+    }.items():
+        page.goto(f"{site.url}/#/{view}")
+        expect(page.locator("main")).to_contain_text(words)
+
+
+def test_every_example_of_the_api_page_runs_as_it_stands(page, site):
     page.goto(f"{site.url}/docs")
-    expect(page.get_by_text("/api/v1/similar")).to_be_visible()
+    routes = site.http.get("/openapi.json").json()["paths"]
+    expect(page.locator(".opblock")).to_have_count(sum(map(len, routes.values())))
+    statuses = {}
+    for block in page.locator(".opblock").all():
+        title = block.locator(".opblock-summary-control")
+        title.click()
+        button(block, "Execute").click()
+        status = block.locator(".live-responses-table tbody .response-col_status")
+        refused = block.locator(".validation-errors")
+        statuses[title.inner_text()] = status.or_(refused).inner_text()
+        title.click()
+    assert {route: status for route, status in statuses.items() if status != "200"} == {}
 
 
-def test_a_token_then_no_library_then_three_bare_papers_then_no_server(page, tmp_path):
-    with served(tmp_path / "state", tmp_path / "log", "--token", "sesame") as site:
-        page.goto(site.url)
-        for token, answer in (("wrong", "That token is wrong"), ("sesame", "no library yet")):
-            page.get_by_label("Token").fill(token)
-            page.keyboard.press("Enter")
-            expect(page.get_by_text(answer)).to_be_visible()
+def test_the_token_is_asked_for_once_and_again_when_it_is_refused(page, state, tmp_path):
+    def give(tab, token):
+        tab.get_by_label("Token").fill(token)
+        tab.keyboard.press("Enter")
+
+    other, docs = page.context.new_page(), page.context.new_page()
+    with served(state, tmp_path / "log", "--token", "sesame") as site:
+        page.goto(address(site, "cite"))
+        other.goto(address(site, "papers"))
+        expect(other.get_by_label("Token")).to_be_visible()
+        give(page, "wrong")
+        expect(page.get_by_role("alert")).to_contain_text("That token is wrong")
+        give(page, "sesame")
+        expect(listed(other)).to_have_count(20)
+        docs.goto(f"{site.url}/docs")
+        docs.get_by_text("/api/v1/stats").click()
+        button(docs, "Execute").click()
+        expect(docs.locator(".live-responses-table")).to_contain_text("provisional")
+        page.get_by_label("Your text").fill(UNSEEN[1]["abstract"])
+        for headers in ({}, {"Authorization": "Bearer sesame"}):
+            schema = site.http.get("/openapi.json", headers=headers).text
+            assert ("synthetic-" in schema) == bool(headers)
+        assert site.http.post("/formulas", json={"texts": []}).status_code == 401
+
+    port = site.url.rpartition(":")[2]
+    with served(state, tmp_path / "log", "--token", "barley", "--port", port):
+        button(page, "Suggest references").click()
+        expect(page.get_by_role("alert")).to_contain_text("the server has a new one")
+        button(docs, "Execute").click()
+        give(docs, "barley")
+        expect(listed(page)).to_have_count(20)
+        button(page, "Sign out").click()
+        expect(other.get_by_label("Token")).to_be_visible()
+        expect(listed(other)).to_have_count(0)
+
+
+def test_no_library_then_three_bare_papers_then_no_server(page, tmp_path):
+    with served(tmp_path / "state", tmp_path / "log") as site:
+        page.goto(address(site, "papers"))
+        expect(page.get_by_text("no library yet")).to_be_visible()
         with closing(JournalWriter(tmp_path / "state")) as writer:
             expect(page.get_by_text("The library is empty")).to_be_visible()
             writer.write({"id": "a"}, {"id": "b", "references": ["a"]}, {"id": "c"})
-        expect(page.locator(".titles a")).to_have_text(["a", "b", "c"])
+        eventually(lambda: answer(site, "stats")["papers"] == 3)
+        page.reload()
+        expect(listed(page)).to_have_text(["a", "b", "c"])
 
-        page.locator(".titles a").first.click()
-        for words in ("no abstract", "cite it have no dates", "years of dated history"):
+        listed(page).first.click()
+        too_young = site.http.get("/api/v1/influence?id=a").json()["detail"]
+        for words in ("no abstract", "cite it have no dates", too_young):
             expect(page.get_by_text(words)).to_be_visible()
         expect(listed(page).first).to_have_text("b")
         page.goto(address(site, "search", q="galaxy"))
-        expect(page.get_by_text("No title or abstract holds")).to_be_visible()
+        expect(page.locator(".empty")).to_be_visible()
         expect(page.get_by_role("alert")).to_have_count(0)
-    page.get_by_role("link", name="Rising").click()
+    link(page, "Rising").click()
     expect(page.get_by_text("The server does not answer")).to_be_visible()

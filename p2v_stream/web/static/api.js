@@ -1,21 +1,21 @@
-// Calls to the API. The token lasts as long as the tab.
+// Calls to the server. A failure is an Error with the server's `code` and sentence.
 
 import { queryText } from "./dom.js";
+import { fetchWithToken } from "./token.js";
 
-export const keepToken = (token) => sessionStorage.setItem("token", token);
-export const hasToken = () => sessionStorage.getItem("token") !== null;
+export async function ask(route, query, body) {
+  return (await send(`api/v1/${route}`, query, body)).json();
+}
 
-export async function ask(route, query = {}, body = undefined) {
-  const headers = new Headers(body ? { "Content-Type": "application/json" } : {});
-  if (hasToken()) headers.set("Authorization", `Bearer ${sessionStorage.getItem("token")}`);
-  const response = await fetch(`api/v1/${route}?${queryText(query)}`, {
+export async function send(path, query, body) {
+  const response = await fetchWithToken(`${path}?${queryText(query)}`, {
     method: body ? "POST" : "GET",
     body: JSON.stringify(body),
-    headers,
+    headers: body ? { "Content-Type": "application/json" } : {},
   }).catch(() => {
     throw problem({ code: "unreachable", detail: "The server does not answer. Is it running?" });
   });
-  if (response.ok) return response.json();
+  if (response.ok) return response;
   const bare = { code: "failed", detail: `The server refused: ${response.statusText}.` };
   throw problem(await response.json().catch(() => bare));
 }

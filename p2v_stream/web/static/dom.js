@@ -29,11 +29,23 @@ export function queryText(query = {}) {
 
 export const link = (view, query) => `#/${view}?${queryText(query)}`;
 export const number = (value) => value.toLocaleString("en");
-export const count = (value, noun) => `${number(value)}\xa0${noun}${value === 1 ? "" : "s"}`;
+export const count = (value, noun, plural = `${noun}s`) =>
+  `${number(value)}\xa0${value === 1 ? noun : plural}`;
 export const note = (...text) => el("p", { class: "note" }, text);
 export const empty = (text) => el("p", { class: "empty" }, text);
 export const busy = (text) => el("p", { class: "note busy", role: "status" }, text);
 export const section = (title, ...body) => el("section", {}, el("h2", {}, title), body);
+
+export const action = (href, ...text) => el("a", { href, class: "action" }, text);
+export const columns = (wide, narrow) =>
+  el("div", { class: "columns" }, el("div", {}, wide), el("aside", {}, narrow));
+
+// The view for an address that leads nowhere.
+export const signpost = (title, why) => [
+  el("h1", {}, title),
+  el("p", { role: "alert" }, why),
+  note("Use the search box above, or ", action("#/papers", "browse all papers"), "."),
+];
 
 export function failure(error) {
   const isEmpty = ["no_known_words", "too_little_history"].includes(error.code);

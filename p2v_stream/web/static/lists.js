@@ -1,9 +1,25 @@
 // Papers and authors, as every view lists them.
 
-import { count, el, empty, joined, link } from "./dom.js";
+import { ask } from "./api.js";
+import { tickBox } from "./collection.js";
+import { count, el, joined, later, link, note } from "./dom.js";
+import { withFormulas } from "./formulas.js";
 
-export const paperLink = ({ id, title }) => el("a", { href: link("paper", { id }) }, title || id);
-export const authorLink = ({ id, name }) => el("a", { href: link("author", { id }) }, name);
+export const titleOf = ({ id, title }) => (title ? withFormulas(title) : id);
+export const paperLink = (paper) =>
+  el("a", { href: link("paper", { id: paper.id }) }, titleOf(paper));
+export const authorLink = ({ id, paper, name }) =>
+  el("a", { href: link("author", { id, paper }) }, name);
+
+export const sourceLinks = ({ links }) =>
+  links.map(({ name, url }) =>
+    el("a", { href: url, class: "action", target: "_blank" }, `${name}\xa0↗`),
+  );
+
+export const abstractOf = ({ abstract }) =>
+  abstract ? el("p", { class: "abstract" }, withFormulas(abstract)) : note("It has no abstract.");
+
+export const facts = (...parts) => el("p", { class: "facts" }, joined(parts, " · "));
 
 export function byline(paper, most = Infinity) {
   const names = paper.authors.slice(0, most).map(authorLink);
@@ -11,30 +27,46 @@ export function byline(paper, most = Infinity) {
   return names.length > 0 && [joined(names, ", "), others > 0 && ` and ${count(others, "other")}`];
 }
 
-export function paperList(papers, ifNone, extra = () => null) {
-  if (!papers.length) return empty(ifNone);
-  const item = (paper) => {
-    const facts = [paper.published?.slice(0, 4), paper.venue, count(paper.citations, "citation")];
-    return el(
-      "li",
-      {},
-      el("h3", {}, paperLink(paper)),
-      el("p", { class: "facts" }, joined([byline(paper, 4), ...facts], " · ")),
-      extra(paper),
-    );
-  };
+export function paperList(papers, extra = () => null) {
+  const item = (paper) =>
+    el("li", {}, tickBox(paper), paper.in_library ? held(paper) : lacking(paper), extra(paper));
   return el("ol", { class: "papers" }, papers.map(item));
 }
+
+function held(paper) {
+  const cited = count(paper.citations, "citation");
+  const year = paper.published?.slice(0, 4);
+  return [
+    el("h3", {}, paperLink(paper)),
+    facts(byline(paper), year, paper.venue, cited, ...sourceLinks(paper), abstractButton(paper)),
+  ];
+}
+
+function lacking(work) {
+  return [el("h3", {}, titleOf(work)), facts("Not in this library", ...sourceLinks(work))];
+}
+
+function abstractButton({ id }) {
+  let abstract;
+  const onclick = () => {
+    abstract ??= later(ask("paper", { id }).then(abstractOf));
+    if (abstract.isConnected) abstract.remove();
+    else button.closest("li").append(abstract);
+    button.ariaExpanded = abstract.isConnected;
+  };
+  const button = el("button", { class: "plain", "aria-expanded": "false", onclick }, "Abstract");
+  return button;
+}
+
+export const reasons = ({ why }) =>
+  why.length > 0 && el("p", { class: "why" }, `It ${why.join("; ")}.`);
 
 export function authorList(authors, describe = (author) => count(author.papers, "paper")) {
   const item = (author) => el("li", {}, authorLink(author), el("span", {}, describe(author)));
   return el("ul", { class: "tally" }, authors.map(item));
 }
 
-export function tags(texts) {
-  const items = texts.map((text) => el("li", {}, text));
+export function tags(contents) {
+  const items = contents.map((content) => el("li", {}, content));
   return items.length > 0 && el("ul", { class: "tags" }, items);
 }
-
-export const columns = (wide, narrow) =>
-  el("div", { class: "columns" }, el("div", {}, wide), el("aside", {}, narrow));

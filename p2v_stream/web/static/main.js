@@ -1,71 +1,70 @@
-// Shows the view that the address names. A view takes the query and a signal that it was left.
+// Shows the view that the address names.
+// A view takes the query, and a context: its name, the query's `params`, the library's `stats`
+// and a `signal` that it was left.
 
-import { ask, hasToken, keepToken } from "./api.js";
-import { busy, el, failure, fill, link, note } from "./dom.js";
+import { ask } from "./api.js";
+import { collected, onCollectionChange } from "./collection.js";
+import { busy, el, failure, fill, link, number, signpost } from "./dom.js";
+import { arrive, restore } from "./history.js";
+import { token } from "./token.js";
 import { author } from "./views/author.js";
 import { cite } from "./views/cite.js";
+import { collection } from "./views/collection.js";
 import { map } from "./views/map.js";
 import { paper } from "./views/paper.js";
+import { papers } from "./views/papers.js";
 import { people } from "./views/people.js";
 import { rising } from "./views/rising.js";
 import { search } from "./views/search.js";
 
-const VIEWS = new Map(Object.entries({ "": map, search, paper, author, people, cite, rising }));
+const VIEWS = new Map(
+  Object.entries({ "": map, search, papers, paper, author, people, cite, rising, collection }),
+);
 const RETRY_MS = 1000;
 
 const main = document.querySelector("main");
 const searchForm = document.querySelector("header form");
+const signOut = document.querySelector("#sign-out");
 let visit = new AbortController();
 
-async function show({ focus = true, quietly = false } = {}) {
+async function show({ place, focus = true, quietly = false } = {}) {
   visit.abort();
   const { signal } = (visit = new AbortController());
-  const [, name, text] = /^#?\/?([^?]*)\??(.*)$/.exec(location.hash);
+  const [, view, text] = /^#?\/?([^?]*)\??(.*)$/.exec(location.hash);
   const params = new URLSearchParams(text);
   const query = Object.fromEntries(params);
-  for (const tab of document.querySelectorAll("nav a")) {
-    tab.ariaCurrent = tab.hash === `#/${name}` ? "page" : null;
+  for (const tab of document.querySelectorAll("header nav a")) {
+    tab.ariaCurrent = tab.hash === `#/${view}` ? "page" : null;
   }
   if (!quietly) {
-    searchForm.q.value = name === "search" ? (query.q ?? "") : "";
+    searchForm.q.value = view === "search" ? (query.q ?? "") : "";
     fill(main, busy("Loading…"));
   }
   const content = await ask("stats")
-    .then((stats) => (VIEWS.get(name) ?? missing)(query, { signal, stats, params }))
+    .then((stats) => (VIEWS.get(view) ?? missing)(query, { view, params, stats, signal }))
     .catch((error) => obstacle(error, signal));
   if (signal.aborted) return;
   fill(main, content);
   document.title = `${main.querySelector("h1").textContent} · p2v-stream`;
   scrollTo(0, 0);
   (main.querySelector("[autofocus]") ?? (focus ? main : null))?.focus({ preventScroll: true });
+  if (place) restore(place, signal);
 }
 
-function missing() {
-  return [el("h1", {}, "Not found"), note("This address names no view.")];
-}
+const missing = () => signpost("Not found", "This address names no view.");
 
 function obstacle(error, signal) {
-  if (error.code === "unauthorized") return tokenForm();
   if (error.code === "not_ready" || error.code === "unreachable") {
     setTimeout(() => signal.aborted || show({ focus: false, quietly: true }), RETRY_MS);
     return [el("h1", {}, "Waiting for the library"), busy(error.message)];
   }
-  return [el("h1", {}, error.code === "not_found" ? "Not found" : "That failed"), failure(error)];
+  if (error.code === "not_found") return signpost("Not found", error.message);
+  return [el("h1", {}, "That failed"), failure(error)];
 }
 
-function tokenForm() {
-  const field = { type: "password", pattern: " *[!-~]+ *", required: "", autofocus: "" };
-  const input = el("input", { ...field, "aria-label": "Token" });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    keepToken(input.value.trim());
-    show();
-  };
-  return [
-    el("h1", {}, "This library needs a token"),
-    hasToken() ? failure(new Error("That token is wrong.")) : note("Ask whoever runs the server."),
-    el("form", { class: "row", onsubmit }, input, el("button", {}, "Open")),
-  ];
+function countCollection() {
+  const size = collected().length;
+  fill(document.querySelector("#collected"), size > 0 && number(size));
 }
 
 searchForm.addEventListener("submit", (event) => {
@@ -75,10 +74,16 @@ searchForm.addEventListener("submit", (event) => {
   else location.hash = target;
 });
 addEventListener("keydown", (event) => {
-  if (event.key === "/" && !event.target.matches("input, textarea")) {
+  if (event.key === "/" && !event.target.matches("input:not([type=checkbox]), textarea")) {
     event.preventDefault();
     searchForm.q.select();
   }
 });
-addEventListener("hashchange", () => show());
-show({ focus: false });
+addEventListener("hashchange", () => show({ place: arrive() }));
+onCollectionChange(countCollection);
+signOut.addEventListener("click", () => token.set(null));
+token.listen(() => (token.get() ? (signOut.hidden = false) : location.reload()));
+
+signOut.hidden = !token.get();
+countCollection();
+show({ place: arrive(), focus: false });

@@ -1,33 +1,40 @@
 import { ask } from "../api.js";
-import { el, fill, later, note, section } from "../dom.js";
-import { paperList } from "../lists.js";
+import { el, fill, link, note, section } from "../dom.js";
+import { advance } from "../history.js";
+import { CLOSEST } from "../listing/kinds.js";
+import { listing } from "../listing/listing.js";
 
 const KINDS = { abstract: "An abstract", context: "One sentence that needs a citation" };
 
-let view; // kept, so that going back from a paper finds the text and its results
+// Kept, so that going back from a paper finds the text and its results.
+let typed = { kind: "abstract", text: "" };
+let sent;
 
-export function cite() {
-  return (view ??= build());
-}
-
-function build() {
-  const results = el("div", { "aria-live": "polite" });
+export function cite(_, context) {
+  const results = el("div", {}, sent && suggestions(sent, context));
+  const oninput = () => (typed = { kind: form.kind.value, text: form.text.value });
   const onsubmit = (event) => {
     event.preventDefault();
-    const list = ask("recommend", { k: 20 }, { [form.kind.value]: form.text.value }).then(
-      (answer) => paperList(answer.results, "The library has nothing to suggest."),
-    );
-    fill(results, section("Suggested references", later(list, "Reading…")));
+    // Another text starts on the first page, with the same filters.
+    const params = new URLSearchParams(location.hash.split("?")[1]);
+    if (params.has("page")) {
+      params.delete("page");
+      advance(`${link("cite")}${params}`);
+    }
+    sent = { [typed.kind]: typed.text };
+    fill(results, suggestions(sent, { ...context, params }));
   };
   const onkeydown = ({ key, ctrlKey, metaKey }) =>
     key === "Enter" && (ctrlKey || metaKey) && form.requestSubmit();
-  const choice = ([value, text], at) =>
-    el("label", {}, el("input", { type: "radio", name: "kind", value, checked: !at }), text);
+  const choice = ([value, text]) => {
+    const attributes = { type: "radio", name: "kind", value, checked: value === typed.kind };
+    return el("label", {}, el("input", attributes), text);
+  };
   const box = { name: "text", rows: 7, required: "", autofocus: "", "aria-label": "Your text" };
   const form = el(
     "form",
-    { onsubmit },
-    el("textarea", { ...box, onkeydown }),
+    { oninput, onsubmit },
+    el("textarea", { ...box, onkeydown }, typed.text),
     el(
       "div",
       { class: "row" },
@@ -43,4 +50,14 @@ function build() {
     form,
     results,
   );
+}
+
+function suggestions(draft, context) {
+  const list = listing(context, {
+    ...CLOSEST,
+    ask: (query) => ask("recommend", query, draft),
+    waiting: "Reading…",
+    ifNone: "The library has nothing to suggest.",
+  });
+  return section("Suggested references", list);
 }

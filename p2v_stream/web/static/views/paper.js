@@ -1,86 +1,88 @@
 import { ask } from "../api.js";
-import { count, el, joined, later, link, note, number, section } from "../dom.js";
-import { byline, paperList, tags } from "../lists.js";
+import { citationsByYear, forecast } from "../citations.js";
+import { tickBox } from "../collection.js";
+import { action, count, el, joined, later, link, number, section, signpost } from "../dom.js";
+import { withFormulas } from "../formulas.js";
+import { CLOSEST, MOST_CITED } from "../listing/kinds.js";
+import { listing } from "../listing/listing.js";
+import { abstractOf, byline, facts, paperList, sourceLinks, tags, titleOf } from "../lists.js";
 
-const MOST_YEARS = 30;
 const MOST_AUTHORS = 30;
 
-export async function paper({ id = "" }) {
+export async function paper({ id }, context) {
+  if (!id?.trim()) return signpost("Which paper?", "This address names no paper.");
   const found = await ask("paper", { id });
-  const related = ask("similar", { id, k: 15 }).then(({ results }) =>
-    paperList(results, "The library has no other paper to relate it to.", ({ why }) => tags(why)),
-  );
-  const forecast = ask("influence", { id }).then(({ results }) => outlook(results[0]));
-  const facts = [
-    found.published,
-    found.venue,
-    found.title && found.id,
-    count(found.references.length, "reference"),
-    el("a", { href: link("", { paper: found.id }), class: "action" }, "Show on the map"),
-  ];
+  const outlook = ask("influence", { id }).then(forecast);
+  const keywords = found.keywords.map((word) => action(link("search", { q: `"${word}"` }), word));
   return [
-    el("h1", {}, found.title || found.id),
+    el("h1", {}, titleOf(found)),
     el("p", { class: "byline" }, byline(found, MOST_AUTHORS)),
-    el("p", { class: "facts" }, joined(facts, " · ")),
-    tags(found.keywords),
+    facts(found.published, found.venue && having("venue", found.venue), found.title && found.id),
+    el(
+      "div",
+      { class: "row actions" },
+      tickBox(found, "In my collection"),
+      sourceLinks(found),
+      action(link("", { paper: found.id }), "Show on the map"),
+    ),
     el(
       "div",
       { class: "columns paper" },
-      found.abstract ? el("p", { class: "abstract" }, found.abstract) : note("It has no abstract."),
+      el("div", {}, abstractOf(found), tags(keywords)),
+      lists(found, context),
       el(
         "aside",
         {},
-        section("Citations by year", history(found)),
-        section("Forecast of citations", later(forecast, "Learning how papers here get cited…")),
+        section("Citations by year", citationsByYear(found)),
+        section("Forecast of citations", later(outlook, "Learning how papers here get cited…")),
+        details(found),
       ),
-      section("Related papers", later(related)),
     ),
   ];
 }
 
-function history({ citations, citations_by_year: byYear, published, present }) {
-  if (!citations) return note("No paper in this library cites it yet.");
-  const total = el("p", {}, el("strong", {}, number(citations)), " in this library");
-  const dated = Object.keys(byYear).map(Number);
-  if (!dated.length) return [total, note("The papers that cite it have no dates.")];
+function lists({ id, citations, n_references: references }, context) {
+  const quoted = ({ sentences }) =>
+    sentences.map((text) => el("blockquote", {}, withFormulas(text)));
+  const linked = { ...MOST_CITED, draw: (papers) => paperList(papers, quoted) };
+  return listing(
+    context,
+    {
+      ...CLOSEST,
+      name: "related",
+      label: "Related papers",
+      ask: (query) => ask("similar", { id, ...query }),
+      ifNone: "The library has no other paper to relate it to.",
+    },
+    {
+      ...linked,
+      name: "references",
+      label: `References (${number(references)})`,
+      ask: (query) => ask("references", { id, ...query }),
+      counted: (total) => count(total, "reference"),
+      ifNone: "The library knows none of its references.",
+    },
+    {
+      ...linked,
+      name: "citers",
+      label: `Cited by (${number(citations)})`,
+      ask: (query) => ask("citers", { id, ...query }),
+      ifNone: "No paper in this library cites it yet.",
+    },
+  );
+}
 
-  // A mistyped year must not stretch the chart.
-  const now = parseInt(present);
-  const last = Math.max(now, ...dated.filter((year) => year <= now + 1));
-  const born = Math.min(parseInt(published ?? last), ...dated, last);
-  const first = Math.max(born, last - MOST_YEARS + 1);
-  const years = Array.from({ length: last - first + 1 }, (_, at) => first + at);
-  const most = Math.max(1, ...years.map((year) => byYear[year] ?? 0));
-  const row = (year) => {
-    const bar = el("span");
-    bar.style.setProperty("--share", (byYear[year] ?? 0) / most);
-    const cell = el("td", {}, bar, number(byYear[year] ?? 0));
-    return el("tr", {}, el("th", { scope: "row" }, `${year}`), cell);
-  };
-  const others = years.reduce((left, year) => left - (byYear[year] ?? 0), citations);
-  return [
-    total,
-    el("table", { class: "years" }, years.map(row)),
-    note(
-      !present.endsWith("12-31") && `The library reaches ${present}. `,
-      others > 0 && `Undated, or in other years: ${number(others)}.`,
+function details({ aliases, metadata }) {
+  const row = (name, values) => [el("dt", {}, name), el("dd", {}, joined(values, ", "))];
+  const rows = Object.entries(metadata).map(([field, values]) =>
+    row(
+      field,
+      [values].flat().map((value) => having(field, value)),
     ),
-  ];
+  );
+  if (aliases.length) rows.push(row("Other ids", aliases));
+  return rows.length > 0 && section("Details", el("dl", {}, rows));
 }
 
-export const roughly = (value) => (value < 10 ? value.toFixed(1) : number(Math.round(value)));
-
-function outlook({ predicted, low, high, after }) {
-  const scale = el("div", { class: "interval", "aria-hidden": "true" }, el("span"), el("b"));
-  for (const [name, value] of Object.entries({ low, high, predicted })) {
-    scale.style.setProperty(
-      `--${name}`,
-      `${(100 * value) / (1.15 * Math.max(high, predicted, 1))}%`,
-    );
-  }
-  return [
-    el("p", {}, el("strong", {}, roughly(predicted)), " in the next 12 months"),
-    scale,
-    note(`Likely range: ${number(low)} to ${number(high)}. From ${after}.`),
-  ];
-}
+const having = (field, value) =>
+  el("a", { href: link("papers", { where: `${field}=${value}` }) }, `${value}`);

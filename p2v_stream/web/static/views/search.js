@@ -1,33 +1,68 @@
 import { ask } from "../api.js";
-import { count, el, empty, fill, joined, later, section } from "../dom.js";
-import { authorLink, authorList, columns, paperList } from "../lists.js";
+import { action, count, el, fill, joined, link } from "../dom.js";
+import { AUTHORS, PAPERS } from "../listing/kinds.js";
+import { listing } from "../listing/listing.js";
+import { authorLink, authorList } from "../lists.js";
+import { papers } from "./papers.js";
 
-const NOTHING = "No title or abstract holds these words.";
+const AUTHORS_NAMED = 4;
 
-export function search({ q = "" }) {
-  const papers = ask("search", { q, k: 30 }).then(
-    ({ results }) => paperList(results, NOTHING),
-    (error) => (error.code === "no_known_words" ? empty(NOTHING) : Promise.reject(error)),
+export function search({ q = "" }, context) {
+  if (!q.trim()) return papers({}, context);
+  const above = ({ corrected }) =>
+    corrected &&
+    el(
+      "p",
+      { class: "hint" },
+      "Showing results for ",
+      el("a", { href: link("search", { q: corrected }) }, corrected),
+      ".",
+    );
+  const lists = listing(
+    context,
+    {
+      ...PAPERS,
+      name: "papers",
+      label: "Papers",
+      ask: (query) => ask("search", { q, ...query }),
+      waiting: "Searching…",
+      ifNone: "No paper holds these words. Try fewer, or leave out any quotes.",
+      above,
+    },
+    {
+      ...AUTHORS,
+      name: "experts",
+      label: "Experts on this",
+      ask: (query) => ask("experts", { q, ...query }),
+      draw: (experts) => authorList(experts, (expert) => onTopic(expert, q)),
+      ifNone: "Nobody in the library has written on this.",
+      above,
+    },
+    {
+      ...AUTHORS,
+      name: "authors",
+      label: "Authors of this name",
+      ask: (query) => ask("authors", { name: q, ...query }),
+      ifNone: "No author has this name.",
+      above,
+    },
   );
-  const inLine = (author) => [authorLink(author), ` (${count(author.papers, "paper")})`];
-  const named = ifAny(ask("authors", { name: q }), (authors) =>
-    section("Authors", el("p", {}, joined(authors.map(inLine), " · "))),
-  );
-  const experts = ifAny(ask("experts", { q }), (authors) =>
-    section("Experts on this", authorList(authors)),
-  );
-  return [
-    el("h1", {}, `Results for “${q}”`),
-    named,
-    columns(section("Papers", later(papers, "Searching…")), experts),
-  ];
+  return el("div", { class: "narrow" }, el("h1", {}, `Results for “${q}”`), named(q), lists);
 }
 
-function ifAny(answer, show) {
-  const place = el("div");
-  answer.then(
-    ({ results }) => fill(place, results.length > 0 && show(results)),
-    () => {}, // the list of papers reports what went wrong
+function onTopic({ name, papers, papers_on_topic: some }, q) {
+  const theirs = link("search", { q, where: `author=${name}` });
+  return [action(theirs, `${count(some, "paper")} on this`), ` of ${papers}`];
+}
+
+// The query may be a name.
+function named(name) {
+  const place = el("p", { class: "named" });
+  const one = (author) => [authorLink(author), ` (${count(author.papers, "paper")})`];
+  ask("authors", { name, k: AUTHORS_NAMED }).then(
+    ({ results }) =>
+      results.length > 0 && fill(place, "Authors: ", joined(results.map(one), " · ")),
+    () => {}, // the list reports what went wrong
   );
   return place;
 }

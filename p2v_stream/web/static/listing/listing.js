@@ -1,0 +1,143 @@
+// A view's lists, as tabs. The tab, its filters, its order and its page are in the address.
+//
+// A list is a kind from kinds.js, with:
+//   ask(query)  gives {results, total} for the filters, `sort`, `k` and `offset`
+//   ifNone      what to say when it is empty
+//   name, label for its tab, where there are several
+//   above       optional: gives, for an answer, what to show over it
+//   waiting     optional: what to say while it loads
+
+import { tickBoxFor } from "../collection.js";
+import { busy, el, empty, failure, fill, link, note, number } from "../dom.js";
+import { advance } from "../history.js";
+import { downloadMenu } from "./downloads.js";
+import { filterChips, filterForm, isFiltered } from "./filters.js";
+import { pager } from "./pager.js";
+
+const PAGE_SIZE = 20;
+const CHOICES = ["list", "sort", "since", "until", "where", "page"];
+
+class Listing {
+  #context;
+  #lists;
+  #choices;
+  #drawing = 0;
+
+  element = el("div", { class: "listing", tabindex: -1 });
+
+  constructor(context, ...lists) {
+    [this.#context, this.#lists] = [context, lists];
+    const { params } = context;
+    this.#choices = Object.fromEntries(CHOICES.map((name) => [name, params.get(name) || null]));
+    this.#choices.where = params.getAll("where");
+    this.#draw();
+  }
+
+  async #draw() {
+    const [drawing, focused] = [++this.#drawing, document.activeElement.id];
+    const list = this.#lists.find(({ name }) => name === this.#choices.list) ?? this.#lists[0];
+    const show = (...parts) => {
+      const id = document.activeElement === this.element ? focused : document.activeElement.id;
+      const hadFocus = this.element.contains(document.activeElement);
+      fill(this.element, this.#tabs(list), parts);
+      if (hadFocus) (document.getElementById(id) ?? this.element).focus({ preventScroll: true });
+    };
+    show(busy(list.waiting ?? "Loading…"));
+
+    const { sort, since, until, where } = this.#choices;
+    const ask = (range) => list.ask({ sort, since, until, where, ...range });
+    const page = Math.max(1, parseInt(this.#choices.page) || 1);
+    const content = await ask({ k: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE }).then(
+      (answer) => this.#answered(list, answer, page, ask),
+      (error) => this.#failed(error),
+    );
+    if (drawing === this.#drawing) show(content);
+  }
+
+  #answered(list, answer, page, ask) {
+    const { results, total } = answer;
+    const chips = filterChips(this.#choices, this.#choose);
+    if (!total && !isFiltered(this.#choices)) return [list.above?.(answer), empty(list.ifNone)];
+
+    const first = (page - 1) * PAGE_SIZE + 1;
+    const range = `${number(first)}–${number(first + results.length - 1)} of `;
+    const isPart = results.length > 0 && results.length < total;
+    const ids = list.holdsPapers && results.length > 0 && results.map(({ id }) => id);
+    const { stats } = this.#context;
+    const filters = list.hasFilters && filterForm(this.#choices, this.#choose, stats, results);
+    const toolbar = el(
+      "div",
+      { class: "toolbar" },
+      ids && tickBoxFor(ids, "Collect all on this page"),
+      el("p", { role: "status" }, total > 0 && [isPart && range, list.counted(total)]),
+      filters?.button,
+      list.sorts && this.#sorter(list.sorts),
+      ids && downloadMenu(ids, total, ask),
+    );
+    const nothing = total
+      ? "The list has fewer pages than that."
+      : "Nothing passes these filters. A name or a value must be written in full.";
+    return [
+      list.above?.(answer),
+      toolbar,
+      filters?.form,
+      chips,
+      chips && list.filterNote && note(list.filterNote),
+      results.length ? list.draw(results) : empty(nothing),
+      pager(page, Math.ceil(total / PAGE_SIZE), (to, ...rest) => this.#link({ page: to }, ...rest)),
+    ];
+  }
+
+  #failed(error) {
+    const again = el("button", { class: "plain", onclick: () => this.#draw() }, "Try again");
+    const mayPass = ["unreachable", "not_ready", "failed"].includes(error.code);
+    return [filterChips(this.#choices, this.#choose), failure(error), mayPass && again];
+  }
+
+  #tabs(shown) {
+    const fresh = { sort: null, since: null, until: null, where: [] };
+    const tab = (list, at) =>
+      this.#link(
+        { ...fresh, list: at ? list.name : null },
+        { id: `list-${list.name}`, "aria-current": list === shown && "true" },
+        list.label,
+      );
+    const tabs = { class: "tabs", "aria-label": "Lists" };
+    return this.#lists.length > 1 && el("nav", tabs, this.#lists.map(tab));
+  }
+
+  #sorter(sorts) {
+    const option = ([value, text]) =>
+      el("option", { value, selected: value === this.#choices.sort }, text);
+    const onchange = ({ target }) => this.#choose({ sort: target.value });
+    const options = Object.entries(sorts).map(option);
+    return el("select", { id: "sort", "aria-label": "Sort by", onchange }, options);
+  }
+
+  // A real link, so that it also opens in a new tab.
+  #link(changes, attributes, text) {
+    const onclick = (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      this.#choose(changes);
+    };
+    return el("a", { href: this.#address(changes), onclick, ...attributes }, text);
+  }
+
+  #address(changes) {
+    const { view, params } = this.#context;
+    const query = Object.fromEntries([...params.keys()].map((name) => [name, params.getAll(name)]));
+    return link(view, { ...query, ...this.#choices, page: null, ...changes });
+  }
+
+  #choose = (changes) => {
+    const address = this.#address(changes);
+    if (address !== location.hash) advance(address);
+    Object.assign(this.#choices, { page: null }, changes);
+    this.element.classList.add("tall"); // or the window would jump while the list is empty
+    if (this.element.getBoundingClientRect().top < 0) this.element.scrollIntoView();
+    this.#draw();
+  };
+}
+
+export const listing = (context, ...lists) => new Listing(context, ...lists).element;

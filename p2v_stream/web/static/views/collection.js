@@ -1,0 +1,151 @@
+// The reader's own collection or, where the address holds ids, one that somebody shared.
+
+import { ask } from "../api.js";
+import { collect, collected, discard, onCollectionChange, rename } from "../collection.js";
+import { action, count, el, empty, fill, link, note, queryText } from "../dom.js";
+import { downloadButtons } from "../listing/downloads.js";
+import { CLOSEST, LACKING, PAPERS } from "../listing/kinds.js";
+import { listing } from "../listing/listing.js";
+import { paperList } from "../lists.js";
+import { notify } from "../notices.js";
+import { token } from "../token.js";
+
+const MOST_IN_A_FEED = 100;
+const GONE_NAMED = 5;
+
+export function collection(_, context) {
+  const shared = [...new Set(context.params.getAll("id").filter(Boolean))];
+  return el("div", { class: "narrow" }, shared.length ? theirs(shared, context) : own(context));
+}
+
+function own(context) {
+  const [tools, lists] = [el("div"), el("div")];
+  const clear = () => {
+    const ids = collected();
+    discard(ids);
+    notify(`Removed ${count(ids.length, "paper")}.`, () => collect(ids));
+  };
+  const tidy = ({ gone, renamed }) => {
+    rename(new Map(Object.entries(renamed)));
+    const onclick = () => (discard(gone), draw({ elsewhere: true }));
+    return goneNote(gone, el("button", { class: "plain", onclick }, "Remove"));
+  };
+  // A paper that is unticked here stays in the list, so that it can be ticked again.
+  function draw({ elsewhere }) {
+    const ids = collected();
+    const button = el("button", { class: "plain", onclick: clear }, "Remove all");
+    fill(tools, ids.length ? toolbox(ids, { collection: "" }, button) : howToStart());
+    if (!ids.length) fill(lists);
+    else if (elsewhere || !lists.firstChild) fill(lists, listsOf(collected, context, tidy));
+  }
+  onCollectionChange(draw, context.signal);
+  draw({});
+  return [el("h1", {}, "Your collection"), tools, lists];
+}
+
+function theirs(ids, context) {
+  const onclick = () => {
+    const added = ids.filter((id) => !collected().includes(id));
+    if (!collect(added)) return;
+    notify(`Added ${count(added.length, "paper")} to your collection.`, () => discard(added));
+  };
+  return [
+    el("h1", {}, "A shared collection"),
+    el(
+      "div",
+      { class: "row" },
+      el("button", { onclick }, "Add all to my collection"),
+      note("Opening this has not changed your own."),
+    ),
+    toolbox(ids, { collection: "", id: ids }),
+    listsOf(
+      () => ids,
+      context,
+      ({ gone }) => goneNote(gone),
+    ),
+  ];
+}
+
+const howToStart = () =>
+  empty([
+    "Nothing is here yet. Tick the box beside any paper: in a search, on the map, or among ",
+    action("#/papers", "all papers"),
+    ". You can then see what is related to them, and download them for a reference manager.",
+  ]);
+
+function goneNote(gone, remedy) {
+  const named = gone.slice(0, GONE_NAMED).join(", ") + (gone.length > GONE_NAMED ? ", …" : "");
+  return gone.length > 0 && note(`This library does not know ${named}. `, remedy);
+}
+
+function toolbox(ids, onTheMap, ...more) {
+  const downloads = { class: "row", role: "group", "aria-label": "Download the collection" };
+  const feed = `feeds/similar?${queryText({ id: ids.slice(-MOST_IN_A_FEED) })}`;
+  return [
+    el(
+      "div",
+      downloads,
+      `Download ${count(ids.length, "paper")} as`,
+      downloadButtons(() => ids),
+    ),
+    el("div", { class: "row actions" }, action(link("", onTheMap), "Show on the map"), more),
+    address(
+      "Share",
+      link("collection", { id: ids }),
+      "The address holds the papers as they are now. Keep it as a bookmark to save the collection.",
+    ),
+    address(
+      "Follow new papers like these",
+      feed,
+      "Give this Atom feed to a feed reader.",
+      ids.length > MOST_IN_A_FEED && ` It follows the last ${MOST_IN_A_FEED} that were ticked.`,
+      token.get() && " The password is the token, with any user name.",
+    ),
+  ];
+}
+
+function address(title, target, ...help) {
+  const { href } = new URL(target, location);
+  const input = el("input", { value: href, readonly: "", "aria-label": `${title}: the address` });
+  const onclick = () => {
+    input.select();
+    // navigator.clipboard exists only under HTTPS and on localhost.
+    if (document.execCommand("copy")) notify("The address is copied.");
+  };
+  const copy = el("button", { class: "quiet", onclick }, "Copy");
+  const open = el("a", { href, target: "_blank" }, "Open");
+  const row = el("div", { class: "row" }, input, copy, open);
+  return el("details", { class: "address" }, el("summary", {}, title), row, note(help));
+}
+
+function listsOf(ids, context, above) {
+  const asking = (route) => (query) => ask(`collection/${route}`, query, { ids: ids() });
+  const citers = ({ score }) => note(`Cited by ${count(score, "paper")} of the collection`);
+  return listing(
+    context,
+    {
+      ...PAPERS,
+      name: "papers",
+      label: "Papers",
+      ask: asking("papers"),
+      sorts: { ...PAPERS.sorts, relevance: "As collected" },
+      ifNone: "None of the collection is in this library.",
+      above,
+    },
+    {
+      ...CLOSEST,
+      name: "related",
+      label: "Related to all",
+      ask: asking("similar"),
+      ifNone: "The library has no other paper to relate them to.",
+    },
+    {
+      ...LACKING,
+      name: "missing",
+      label: "Cited, but not in the library",
+      ask: asking("missing"),
+      draw: (works) => paperList(works, citers),
+      ifNone: "The library holds every work that they are known to cite.",
+    },
+  );
+}
