@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("--exports", type=Path, help="a folder of exports with cited references")
     parser.add_argument("--seed", type=int, default=0, help="for the fault campaign")
     parser.add_argument(
-        "--papers", type=int, help="for largest (10 million) and ray-cost (1 million)"
+        "--papers", type=int, help="for largest (10 million), ray-cost (1 million) and search"
     )
     parser.add_argument("--faults", type=int, default=300, help="in the fault campaign")
     options = parser.parse_args()
@@ -44,6 +44,8 @@ def main() -> None:
         "rebuild": ("cluster_quality", "rebuilds", options.dated),
         "rebuild-live": ("services", "during_a_rebuild"),
         "similar": ("neighbours", "similar_at_scale"),
+        "search": ("search", "known_items", options.dated, options.papers or 0),
+        "search-million": ("search", "in_generated_library", 1_000_000),
         "restart": ("endurance", "restart"),
         "soak": ("endurance", "soak"),
         "faults": ("endurance", "faults", options.dated, options.seed, options.faults),

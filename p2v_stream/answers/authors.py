@@ -83,7 +83,7 @@ def experts(
     """Each paper on the topic is credited to its authors, by its match and its citations."""
     if not topic.strip():
         raise P2VError("Give some words that name a topic.")
-    papers, match = on_topic(snapshot, topic, PAPERS_ON_A_TOPIC, among)
+    papers, match, _ = on_topic(snapshot, topic, PAPERS_ON_A_TOPIC, among)
     bylines, citations = snapshot.authors.of_paper, snapshot.links.citers.lengths(papers)
     credit = (match / match.max(initial=1e-30)) ** 2 * np.log(2 + citations)
     shares = credit / np.sqrt(np.maximum(bylines.lengths(papers), 1))

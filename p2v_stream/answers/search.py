@@ -1,39 +1,90 @@
-"""Papers by their words or title, and words near a word."""
+"""Papers by their id, words or title, and words near a word."""
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.listing import Listing, Page
+from p2v_stream.answers.typed_ids import papers_named
 from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.events.text import tokenise
+from p2v_stream.indexes.full_text.index import EVERY_FIELD
+from p2v_stream.indexes.full_text.positions import Field
+from p2v_stream.indexes.full_text.query import LONGEST_QUERY
+from p2v_stream.indexes.full_text.words import stem, words_of
 from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, best, in_blocks, unit
 
-CANDIDATES = 100
+CITATIONS_MATTER = 0.04
+TITLES_COMPARED = 50
+NAMED_SCORE = 10.0  # above that of any match of words
+RAREST_PHRASE = 0.02  # of the papers with a topic's words, or the words only meet by chance
 WORDS_PER_BLOCK = 8192
 
 
 def search(
     snapshot: Snapshot, text: str, page: Page, titles_only: bool, among: Filter
 ) -> Listing[Result]:
-    """BM25, lifted a little by recent citations. A paper with the query as its title is first."""
-    found = snapshot.full_text.search(
-        text, page.end + CANDIDATES, titles_only, among.mask(snapshot)
-    )
-    if not found and not snapshot.full_text.search(text, 1, titles_only):
+    """The papers that the text names by id, or else those that match its words."""
+    if not text.strip():
+        raise P2VError("Give some words to search for: a title, an author's name or an id.")
+    allowed = among.mask(snapshot)
+    named, words = papers_named(snapshot, text[:LONGEST_QUERY])
+    found = snapshot.full_text.search(words, [Field.TITLE] if titles_only else EVERY_FIELD)
+    if len(named) and (found.corrected or not len(found.rows)):
+        return page.of(snapshot, *_passing(named, np.ones(len(named)), allowed))
+    if not found.knows_a_word:
         raise NoKnownWords.of(text)
-    rows, scores = as_rows([row for row, _ in found]), np.array([score for _, score in found])
-    scores *= 1 + 0.05 * np.log1p(snapshot.citations.of(rows))
-    scores /= scores.max(initial=1e-30)
-    return page.of(snapshot, rows, scores + has_title(snapshot, rows, text))
+    rows, scores = _passing(*_with_first(named, found.rows, found.scores), allowed)
+    scores = scores * (1 + CITATIONS_MATTER * np.log1p(snapshot.links.citers.lengths(rows)))
+    leading = best(scores, TITLES_COMPARED)
+    scores[leading] += _likeness_of_titles(snapshot, rows[leading], found.corrected or words)
+    listing = page.of(snapshot, rows, scores)
+    listing.corrected = found.corrected
+    return listing
 
 
-def on_topic(snapshot: Snapshot, topic: str, most: int, among: Filter) -> tuple[Rows, Weights]:
-    """The papers that are about a topic, and how well each matches it."""
-    found = snapshot.full_text.search(topic, most, allowed=among.mask(snapshot))
-    if not found and not snapshot.full_text.search(topic, 1):
+def on_topic(
+    snapshot: Snapshot, topic: str, most: int, among: Filter
+) -> tuple[Rows, Weights, str | None]:
+    """The best papers on a topic, how well each matches, and the topic if it was respelt.
+
+    They are those that hold it as a phrase or, if hardly any does, those that match its words.
+    """
+    if not topic.strip():
+        raise P2VError("Give some words that name a topic.")
+    fields, allowed = [Field.TITLE, Field.BODY], among.mask(snapshot)
+    found = snapshot.full_text.search(topic, fields)
+    if not found.knows_a_word:
         raise NoKnownWords.of(topic)
-    return as_rows([row for row, _ in found]), np.array([score for _, score in found])
+    rows, scores = snapshot.full_text.with_phrase(found.corrected or topic, fields)
+    if len(rows) < RAREST_PHRASE * len(found.rows):
+        rows, scores = found.rows, found.scores
+    rows, scores = _passing(rows, scores, allowed)
+    chosen = best(scores, most)
+    return rows[chosen], scores[chosen], found.corrected
+
+
+def _with_first(first: Rows, rows: Rows, scores: Weights) -> tuple[Rows, Weights]:
+    others = np.isin(rows, first, invert=True)
+    return np.r_[first, rows[others]], np.r_[np.full(len(first), NAMED_SCORE), scores[others]]
+
+
+def _passing(rows: Rows, scores: Weights, allowed: Mask | None) -> tuple[Rows, Weights]:
+    kept = slice(None) if allowed is None else allowed[rows]
+    return rows[kept], scores[kept].astype(np.float64)
+
+
+def _likeness_of_titles(snapshot: Snapshot, rows: Rows, text: str) -> Weights:
+    """Counts the order of the words, and stop words. The very title gains enough to be first."""
+
+    def stems(written: str) -> str:
+        return "".join(map(stem, words_of(written[:LONGEST_QUERY])))
+
+    typed, titles = stems(text), (snapshot.catalogue[row].get("title", "") for row in rows.tolist())
+    likeness = np.array([Indel.normalized_similarity(typed, stems(title)) for title in titles])
+    gains: Weights = 0.5 * likeness**3 + (likeness == 1)
+    return gains
 
 
 def has_title(snapshot: Snapshot, rows: Rows, text: str) -> Mask:

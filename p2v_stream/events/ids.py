@@ -16,14 +16,14 @@ _OPENALEX = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 # The archives that issued ids before April 2007. The list keeps `shelf/1234567` out.
-_ARCHIVES = (
+ARCHIVES = (
     "acc-phys|adap-org|alg-geom|ao-sci|astro-ph|atom-ph|bayes-an|chao-dyn|chem-ph|cmp-lg|comp-gas|"
     "cond-mat|cs|dg-ga|funct-an|gr-qc|hep-ex|hep-lat|hep-ph|hep-th|math|math-ph|mtrl-th|nlin|"
     "nucl-ex|nucl-th|patt-sol|physics|plasm-ph|q-alg|q-bio|quant-ph|solv-int|supr-con"
 )
 _ARXIV = re.compile(
     r"(?:arxiv:\s*|(?:https?://)?(?:www\.|export\.)?arxiv\.org/(?:abs|pdf|html)/)?"
-    rf"(?:(?P<archive>{_ARCHIVES})(?:\.[a-z-]+)?/(?P<old>\d{{7}})"
+    rf"(?:(?P<archive>{ARCHIVES})(?:\.[a-z-]+)?/(?P<old>\d{{7}})"
     r"|(?P<new>\d\d(?:0[1-9]|1[0-2])\.\d{4,5}))"
     r"(?:v\d+)?(?:\.pdf|/)?",
     re.IGNORECASE | re.ASCII,

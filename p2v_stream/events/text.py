@@ -16,7 +16,7 @@ LONGEST_WORD = 40
 LONGEST_TEXT = 200_000  # characters
 PIECES_REMEMBERED = 1 << 18
 
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     word
     for line in files(__package__).joinpath("stop_words.txt").read_text("utf-8").splitlines()
     for word in line.partition("#")[0].split()
@@ -39,7 +39,31 @@ def tokenise(text: str) -> list[str]:
     >>> tokenise("The <i>Schrödinger</i> equations of 2 strings")
     ['schroding', 'equat', 'string']
     """
-    return tokens_in(unescape(_TAG.sub(_tag_gap, text[:LONGEST_TEXT])).lower(), _remembered)
+    return tokens_in(without_markup(text).lower(), _remembered)
+
+
+def without_markup(text: str) -> str:
+    """Without HTML's tags and entities, and cut to the longest text that is read."""
+    return unescape(_TAG.sub(_tag_gap, text[:LONGEST_TEXT]))
+
+
+def without_accents(text: str) -> str:
+    """In lower case too."""
+    bare = _ORNAMENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare)
+
+
+def words_in(text: str) -> list[str]:
+    """Runs of letters and digits. In a script with no spaces, pairs of characters stand in."""
+    words: list[str] = []
+    for unspaced, word in _WORD.findall(text):
+        words += [word] if word else (unspaced[i : i + 2] for i in range(max(len(unspaced) - 1, 1)))
+    return words
+
+
+def stem(word: str) -> str:
+    with _stemmer_lock:
+        return str(_stemmer.stemWord(word))
 
 
 def unescape(text: str) -> str:
@@ -58,15 +82,13 @@ def _tokens_of(piece: str) -> tuple[str, ...]:
     if "\\" in piece:
         piece = _TEX_ACCENT.sub(r"\1", piece)
     if not piece.isascii():
-        bare = _ORNAMENT.sub("", unicodedata.normalize("NFKD", piece).casefold())
-        piece = unicodedata.normalize("NFC", bare)
+        piece = without_accents(piece)
     tokens: list[str] = []
     for unspaced, word in _WORD.findall(piece):
-        if unspaced:  # with no spaces to go by, pairs of characters stand in for words
-            tokens += (unspaced[i : i + 2] for i in range(max(len(unspaced) - 1, 1)))
-        elif 1 < len(word) <= LONGEST_WORD and not word.isdigit() and word not in _STOP_WORDS:
-            with _stemmer_lock:
-                tokens.append(_stemmer.stemWord(word))
+        if unspaced:
+            tokens += words_in(unspaced)
+        elif 1 < len(word) <= LONGEST_WORD and not word.isdigit() and word not in STOP_WORDS:
+            tokens.append(stem(word))
     return tuple(tokens)
 
 

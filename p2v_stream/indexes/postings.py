@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from p2v_stream.indexes.segment import MOST_TEXTS, Marks, Segment, Terms
-from p2v_stream.storage.arrays import Counts, Rows, Vectors, as_rows
+from p2v_stream.storage.arrays import Counts, Mask, Rows, Vectors, as_rows
 
 VERSION = 2  # of the files' layout, and of how texts become terms
 SEGMENT_ROWS = MOST_TEXTS
@@ -28,10 +28,11 @@ LARGEST_OVERLAY = 0.03  # of a segment's rows
 SAMPLED_SEGMENTS = 8
 
 
-class Texts(ABC):
+class Indexed(ABC):
     """Something to index, by row."""
 
     name: ClassVar[str]
+    layout: ClassVar[type[Segment]] = Segment
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -39,6 +40,18 @@ class Texts(ABC):
     @abstractmethod
     def marks(self, rows: Rows) -> Marks:
         """A checksum of each text."""
+
+    @abstractmethod
+    def segment(self, rows: Rows, marks: Marks, sample: list[Segment]) -> Segment:
+        """Indexes these rows. `sample` holds some segments of the other rows."""
+
+
+class Texts(Indexed):
+    """Bags of terms."""
+
+    def segment(self, rows: Rows, marks: Marks, sample: list[Segment]) -> Segment:
+        segment = Segment.of(marks, *self.occurrences(rows))
+        return replace(segment, norms=self.norms(segment, [segment, *sample]))
 
     @abstractmethod
     def occurrences(self, rows: Rows) -> tuple[Rows, NDArray[Any]]:
@@ -62,6 +75,20 @@ class Part:
         lengths = self._by_row(base.lengths, overlay.lengths)
         self.n_texts, self.n_tokens = int(np.count_nonzero(lengths)), int(lengths.sum())
         self.sum_of_norms = float(self.norms().sum(dtype=float))
+
+    def is_up_to_date(self, marks: Marks) -> bool:
+        return (
+            len(marks) == self._n_rows
+            and np.array_equal(_changed(self.base, marks), self._changed)
+            and np.array_equal(marks[self._changed[: len(self._overlay)]], self._overlay.marks)
+        )
+
+    def segments(self) -> Iterator[tuple[Segment, Mask, Rows]]:
+        """Each with which of its texts are current, and their rows."""
+        rows = np.arange(self.start, self.start + len(self.base), dtype=np.int32)
+        yield self.base, self._is_current, rows
+        if n_texts := len(self._overlay):
+            yield self._overlay, np.ones(n_texts, bool), self.start + self._changed[:n_texts]
 
     def norms(self) -> Vectors:
         return self._by_row(self.base.norms, self._overlay.norms)
@@ -104,7 +131,7 @@ def _postings(segment: Segment, terms: Terms) -> tuple[Rows, Rows, Vectors]:
 class Postings:
     """Any number of threads may read it. A few texts are simply indexed in memory."""
 
-    def __init__(self, texts: Texts, cache: Path | None) -> None:
+    def __init__(self, texts: Indexed, cache: Path | None) -> None:
         self._texts, self._cache = texts, cache
         self._parts: list[Part] = []
         self._stale: set[int] = set()  # the parts whose rows may have changed
@@ -145,38 +172,36 @@ class Postings:
         start = number * SEGMENT_ROWS
         rows = as_rows(np.arange(start, min(start + SEGMENT_ROWS, self._n_rows)))
         marks = self._texts.marks(rows)
+        if number < len(self._parts) and self._parts[number].is_up_to_date(marks):
+            return self._parts[number]
         held = self._parts[number].base if number < len(self._parts) else None
         others = [part.base for part in self._parts if part.start != start]
         sample = others[:: len(others) // SAMPLED_SEGMENTS + 1]
         base = _if_close(held, marks) or self._open_or_build(number, rows, marks, sample)
         changed = _changed(base, marks)
         present = changed[changed < len(rows)]
-        overlay = self._build(rows[present], marks[present], [base, *sample])
+        overlay = self._texts.segment(rows[present], marks[present], [base, *sample])
         return Part(rows, base, changed, overlay)
 
     def _open_or_build(
         self, number: int, rows: Rows, marks: Marks, sample: list[Segment]
     ) -> Segment:
         if self._n_rows <= min(MOST_ROWS_IN_MEMORY, SEGMENT_ROWS):
-            return self._build(rows, marks, sample)
+            return self._texts.segment(rows, marks, sample)
         if self._cache is None:
-            return _in_temporary_file(self._build(rows, marks, sample))
+            return _in_temporary_file(self._texts.segment(rows, marks, sample))
         path = self._cache / f"postings-{VERSION}-{self._texts.name}-{number}"
-        if saved := _if_close(Segment.read(path), marks):
+        if saved := _if_close(self._texts.layout.read(path), marks):
             return saved
         with _turn_to_build(self._cache):
-            if saved := _if_close(Segment.read(path), marks):
+            if saved := _if_close(self._texts.layout.read(path), marks):
                 return saved
-            segment = self._build(rows, marks, sample)
+            segment = self._texts.segment(rows, marks, sample)
             try:
                 _remove_other_versions(self._cache)
                 return segment.save(path)
             except OSError:
                 return _in_temporary_file(segment)
-
-    def _build(self, rows: Rows, marks: Marks, sample: list[Segment]) -> Segment:
-        segment = Segment.of(marks, *self._texts.occurrences(rows))
-        return replace(segment, norms=self._texts.norms(segment, [segment, *sample]))
 
 
 def _changed(segment: Segment, marks: Marks) -> Rows:
@@ -211,29 +236,30 @@ def _turn_to_build(cache: Path) -> Iterator[None]:
 
 
 def _remove_other_versions(cache: Path) -> None:
-    for path in cache.glob("postings-*"):
+    for path in [*cache.glob("postings-*"), *cache.glob("full-text-*")]:  # once SQLite's files
         if not path.name.startswith(f"postings-{VERSION}-"):
             path.unlink(missing_ok=True)
 
 
-def purge_postings(cache: Path, current: dict[str, Marks]) -> None:
+def purge_postings(cache: Path, current: dict[type[Indexed], Marks]) -> None:
     """Writes each segment again that holds a text which the library no longer has, without it.
 
-    `current` has the mark of every row, for each name of `Texts`.
+    `current` has the mark of every row, for each kind of text.
     """
     _remove_other_versions(cache)
     for path in cache.glob("postings-*.partial"):  # whoever still writes one does without it
         path.unlink(missing_ok=True)
-    for name, marks in current.items():
+    for kind, marks in current.items():
         for number, start in enumerate(range(0, len(marks), SEGMENT_ROWS)):
-            _purge(cache / f"postings-{VERSION}-{name}-{number}", marks[start:][:SEGMENT_ROWS])
+            path = cache / f"postings-{VERSION}-{kind.name}-{number}"
+            _purge(path, kind.layout, marks[start:][:SEGMENT_ROWS])
 
 
-def _purge(path: Path, marks: Marks) -> None:
+def _purge(path: Path, layout: type[Segment], marks: Marks) -> None:
     if not path.exists():
         return
     with suppress(OSError):
-        if segment := Segment.read(path):
+        if segment := layout.read(path):
             held = segment.marks[: len(marks)]
             kept = np.ones(len(segment), bool)
             kept[: len(held)] = (held == 0) | (held == marks[: len(held)])

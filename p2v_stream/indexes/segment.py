@@ -4,7 +4,7 @@ import os
 import uuid
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,12 @@ from p2v_stream.storage._memory import AddressRange
 from p2v_stream.storage.arrays import Counts, Mask, Rows, Vectors
 from p2v_stream.storage.blocks import bytes_of
 
-Terms = NDArray[np.int64]  # hashes
+Terms = NDArray[Any]  # hashes, unless a kind of segment says otherwise
 Marks = NDArray[np.uint32]  # checksums by which a changed text is found, or 0 for no text
 Small = NDArray[np.uint16]
 
 MOST_TEXTS = 1 << 16  # so that a text's number takes two bytes
-_TYPES = ("<i8", "<i8", "<u4", "<u4", "<f4", "<u2", "<u2")  # of the fields, widest first
-_HEADER_BYTES = 8 * len(_TYPES)  # the size of each field
+_HEADER_BYTES = 8 * 7  # the size of each field
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,8 @@ class Segment:
 
     `marks`, `lengths` and `norms` are by text.
     """
+
+    TYPES: ClassVar = ("<i8", "<i8", "<u4", "<u4", "<f4", "<u2", "<u2")  # the widest come first
 
     terms: Terms
     starts: Counts
@@ -48,11 +49,11 @@ class Segment:
         keys <<= 16
         keys |= texts
         keys.sort()
-        runs = _runs(keys)
+        runs = runs_of(keys)
         keys, counts = keys[runs[:-1]], np.diff(runs).clip(max=0xFFFF).astype(np.uint16)
         holders = keys.astype(np.uint16)
         keys >>= 16
-        starts = _runs(keys)
+        starts = runs_of(keys)
         found = keys[starts[:-1]] if distinct is None else distinct
         norms = np.zeros(len(marks), np.float32)
         return cls(found, starts, marks, lengths, norms, holders, counts)
@@ -77,7 +78,7 @@ class Segment:
         texts, counts = (np.concatenate([a[at] for at in spans]) for a in (self.texts, self.counts))
         return stops - starts, texts, counts
 
-    def only(self, kept: Mask) -> "Segment":
+    def only(self, kept: Mask) -> Self:
         """A copy with no trace of the other texts."""
         places = np.flatnonzero(kept[self.texts])
         starts = places.searchsorted(self.starts)
@@ -118,7 +119,7 @@ class Segment:
         """Returns the same segment mapped from the file, which may then be closed."""
         arrays = [
             np.ascontiguousarray(getattr(self, field.name), kind)
-            for field, kind in zip(fields(self), _TYPES, strict=True)
+            for field, kind in zip(fields(self), self.TYPES, strict=True)
         ]
         sizes = np.array([array.nbytes for array in arrays], "<i8")
         for array in (sizes, *arrays):
@@ -130,16 +131,16 @@ class Segment:
     def _mapped(cls, file: IO[bytes]) -> "Segment":
         sizes = np.frombuffer(os.pread(file.fileno(), _HEADER_BYTES, 0), "<i8")
         size = os.fstat(file.fileno()).st_size
-        if len(sizes) != len(_TYPES) or sizes.min() < 0 or _HEADER_BYTES + sizes.sum() != size:
+        if sizes.nbytes != _HEADER_BYTES or sizes.min() < 0 or sizes.nbytes + sizes.sum() != size:
             raise ValueError("the file is not a whole segment")
         memory = AddressRange(size)  # unlike Python's mmap, it keeps no file open
         memory.map_file(0, size, file.fileno())
         pieces = np.split(bytes_of(memory)[_HEADER_BYTES:], sizes.cumsum()[:-1])
-        arrays: list[Any] = [piece.view(kind) for piece, kind in zip(pieces, _TYPES, strict=True)]
+        arrays: list[Any] = [part.view(kind) for part, kind in zip(pieces, cls.TYPES, strict=True)]
         return cls(*arrays)
 
 
-def _runs(keys: Counts) -> Counts:
+def runs_of(keys: NDArray[Any]) -> Counts:
     """Where each run of equal keys starts, and where the last ends."""
     is_edge = np.ones(len(keys) + 1, bool)
     is_edge[1:-1] = keys[1:] != keys[:-1]

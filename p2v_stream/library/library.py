@@ -56,7 +56,6 @@ class Library:
         self.rejected: int = saved.get("rejected", 0)
         self.written = self._written_in(store) if saved.get("has_written") else None
         self.outcomes: Counter[Outcome] = Counter()  # of papers' records, since it was loaded
-        self.texts_lost = 0  # deleted or replaced, since it was loaded
         self.deletions = 0  # of papers and of links, since it was loaded
         self._log = ChangeLog(self.ids, self.graph, self.corpus, self.sentences, self.authors)
 
@@ -117,9 +116,7 @@ class Library:
         texts = [record.get("title", ""), record.get("abstract", ""), *record.get("keywords", ())]
         texts += [author.get("name", "") for author in record.get("authors", ())]
         texts.append(record.get("published", "")[:4])
-        mark = zlib.crc32("\0".join(texts).encode()) if any(texts) else 0
-        self.texts_lost += int(self.text_marks.values[row]) not in (0, mark)
-        self.text_marks.values[row] = mark
+        self.text_marks.values[row] = zlib.crc32("\0".join(texts).encode()) if any(texts) else 0
 
     def _add_record(self, paper: Paper, tokens: dict[str, list[str]]) -> Outcome:
         """Tells it from works that only share an id with it, and joins it with its copy."""

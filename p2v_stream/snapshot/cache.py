@@ -5,8 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from p2v_stream.indexes import full_text_file
-
 
 class IndexCache:
     """The state folder's own cache or, if that is read-only, a temporary folder."""
@@ -33,8 +31,7 @@ class IndexCache:
             self._temporary.cleanup()
 
     def _link_stored_files(self, folder: Path) -> None:
-        """A newer index replaces its link. Only the full-text index is changed in place."""
+        """A newer index replaces its link."""
         for file in self._own.glob("*"):
-            if not file.name.startswith(full_text_file.FILE):
-                with suppress(FileExistsError):
-                    (folder / file.name).symlink_to(file.absolute())
+            with suppress(FileExistsError):
+                (folder / file.name).symlink_to(file.absolute())

@@ -13,7 +13,7 @@ from p2v_stream.events.text import tokenise
 from p2v_stream.forecast.forecaster import Forecaster
 from p2v_stream.forecast.history import History
 from p2v_stream.indexes.author_names import AuthorNameIndex
-from p2v_stream.indexes.full_text import FullText
+from p2v_stream.indexes.full_text.index import FullText
 from p2v_stream.indexes.relevance import CitedAs, TfIdf
 from p2v_stream.indexes.stored import StoredIndexes
 from p2v_stream.indexes.texts import PaperTexts, SentenceTexts
@@ -130,9 +130,9 @@ class Snapshot:
         if name in ids.tombstones or (row is not None and ids.status[row] == Status.DELETED):
             raise NotFound(f"The paper {paper!r} was deleted.")
         if row is None:
-            near = self.full_text.search(str(paper), 3, titles_only=True) if hinting else []
+            near = self.full_text.near_titles(str(paper), 3).tolist() if hinting else []
             records = self.catalogue
-            hints = [f"\n  {ids.names[at]}  {records[at]['title']!r}" for at, _ in near]
+            hints = [f"\n  {ids.names[at]}  {records[at]['title']!r}" for at in near]
             lead = " These titles come near:" if hints else ""
             raise NotFound(f"No paper has the id {paper!r}.{lead}{''.join(hints)}")
         if ids.status[row] != Status.PAPER:

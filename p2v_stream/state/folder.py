@@ -55,7 +55,7 @@ class StateFolder(ReadOnlyFolder):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._texts_purged, self.purge_request = 0, path / "purge-requested"
+        self.purge_request = path / "purge-requested"
         self.working_copy = path / "retraining"
         self.kept_journals = self.working_copy / "arrivals"
 
@@ -123,8 +123,7 @@ class StateFolder(ReadOnlyFolder):
         """
         state.home = self.identity()
         library, partial = state.engine.library, self.checkpoint(number).with_suffix(".partial")
-        texts_lost = library.texts_lost
-        purge_indexes = begin_purge(library, self.cache, texts_lost not in (0, self._texts_purged))
+        purge_indexes = begin_purge(library, self.cache)
         manifest = Manifest(
             settings=state.engine.settings.chosen(),
             position=state.position,
@@ -157,7 +156,6 @@ class StateFolder(ReadOnlyFolder):
             self.discard_working_copy(0 if state.deleted_in >= before else ABANDONED_SECONDS)
             self._remove_unsaved_blocks(state.store)
             purge_indexes()
-            self._texts_purged = texts_lost
 
         return finish
 

@@ -124,9 +124,8 @@ class WorkingCopy(StateFolder):
             self.catch_up(state, job)
             if (state.position, state.file_events) != (current.position, current.file_events):
                 self._give_up("The rebuild lacks some of the library's events.")
-        if state.deleted_in:  # which blocks and indexes still hold that text is not known
+        if state.deleted_in:  # which blocks still hold that text is not known
             state.deleted_in = max(current.journal, 1)
-            state.model.library.texts_lost = current.model.library.texts_lost + 1
         state.home, state.epoch, state.rebuild = current.home, current.epoch, job.id
         state.sound, state.newest = current.sound, current.newest
         state.journal, state.journal_bytes = current.journal, current.journal_bytes

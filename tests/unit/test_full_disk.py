@@ -34,9 +34,3 @@ def test_train_changes_nothing_and_says_how_much_room_it_needs(state, tmp_path, 
     assert files_of(state) == before
     P2V(state).train(file)
     assert len((state / "rejected.jsonl").read_text().splitlines()) == 2
-
-
-def test_search_says_how_much_room_its_index_needs(state):
-    said = with_room_for(5000, "search", PAPERS[0]["title"], "--state", state)
-    assert " MB of free space" in said and "damaged" not in said
-    assert P2V(state).search(PAPERS[0]["title"])[0]["id"] == PAPERS[0]["id"]

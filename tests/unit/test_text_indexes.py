@@ -1,9 +1,8 @@
-"""The postings, the names and the full text, with segments and blocks of a few rows."""
+"""The postings, the names and the full text, with segments of a few rows."""
 
 import errno
 import math
 import shutil
-import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,9 +13,9 @@ from p2v_stream import P2V
 from p2v_stream.answers.vectors import vectors_of
 from p2v_stream.events.names import Name
 from p2v_stream.events.text import tokenise
-from p2v_stream.indexes import author_names, full_text_file, postings
+from p2v_stream.indexes import author_names, postings
 from p2v_stream.indexes.author_names import AuthorNameIndex
-from p2v_stream.indexes.full_text import FullText
+from p2v_stream.indexes.full_text.index import FullText
 from p2v_stream.indexes.purge import begin_purge
 from p2v_stream.indexes.relevance import CitedAs, TfIdf
 from p2v_stream.indexes.segment import Segment
@@ -42,13 +41,13 @@ CHANGES = [
 ]
 WORDS = tokenise(f"{SOME[3]['title']} {SOME[90]['title']} rye rye zeppelin unheard")
 QUERY = Corpus.hashes(WORDS)
+TYPED = [SOME[3]["title"], f'"{SOME[90]["title"]}"', "rita rye", "rye", "zepelin"]
 
 
 @pytest.fixture(autouse=True)
 def small_segments(monkeypatch):
     monkeypatch.setattr(postings, "SEGMENT_ROWS", 64)
     monkeypatch.setattr(postings, "LARGEST_OVERLAY", 0.1)
-    monkeypatch.setattr(full_text_file, "BLOCK_ROWS", 64)
 
 
 class Indexes:
@@ -58,16 +57,18 @@ class Indexes:
         self.sentences = TfIdf(SentenceTexts(library), cache)
         self.cited_as = CitedAs(library, self.papers.postings, self.sentences.postings)
         self.names = AuthorNameIndex(library.authors, cache)
+        self.full_text = FullText(library, cache)
 
     def apply(self, records):
         changes = self.library.apply(deltas(records))
-        for index in (self.papers, self.cited_as, self.names):
+        for index in (self.papers, self.cited_as, self.names, self.full_text):
             index.refresh(changes.rows)
         self.sentences.refresh(changes.sentences)
 
     def answers(self):
         """All but the TF-IDF scores themselves, whose norms come from a sample."""
         names = [*map(Name.of, self.library.authors.names), Name.of("Zed Zeppelin")]
+        searched = map(self.full_text.search, TYPED)
         return (
             [
                 np.flatnonzero(texts.scores(QUERY)).tolist()
@@ -77,6 +78,7 @@ class Indexes:
             self.names.bearers(names).tolist(),
             [self.names.block(name) for name in names[-9:]],
             self.names.holding("Rye"),
+            [(f.rows.tolist(), f.scores.round(4).tolist(), f.corrected) for f in searched],
         )
 
 
@@ -134,7 +136,8 @@ def test_a_few_changes_are_overlaid_by_old_and_new_readers_and_many_rebuild_one_
     assert Indexes(older, tmp_path).answers() == in_one_segment(older)
     indexes.apply([{"id": name, "title": "Rye"} for name in IDS[10:30]])
     assert indexes.answers() == in_one_segment(indexes.library)
-    assert dict(files_in(tmp_path).items() - before.items()).keys() == {"postings-1-papers-0"}
+    rebuilt = {f"postings-{postings.VERSION}-{name}-0" for name in ("papers", "words")}
+    assert dict(files_in(tmp_path).items() - before.items()).keys() == rebuilt
 
 
 def test_a_corrected_sentence_of_the_same_length_and_row_is_noticed(tmp_path):
@@ -152,6 +155,7 @@ def test_damaged_files_and_old_versions_are_replaced(tmp_path):
     for number, path in enumerate(sorted(tmp_path.iterdir())):
         path.write_bytes(path.read_bytes()[: number * 30])
     (tmp_path / "postings-0-papers-0").touch()
+    (tmp_path / "full-text-2.sqlite").touch()
     assert Indexes(library, tmp_path).answers() == expected
     assert files_in(tmp_path).keys() == names
 
@@ -170,7 +174,6 @@ def test_a_full_disk_or_no_cache_still_gets_answers(tmp_path, monkeypatch):
 def test_a_purge_leaves_no_trace_and_rewrites_only_what_held_one(tmp_path):
     indexes = Indexes(library_of(RECORDS), tmp_path)
     indexes.answers()
-    FullText(indexes.library, tmp_path).search("zeppelin", 1)
     terms = int(Corpus.hashes(["zeppelin"])[0]), author_names._term(("surname", "zeppelin"))
     traces = [b"zeppelin", *(np.int64(term).tobytes() for term in terms)]
 
@@ -179,7 +182,7 @@ def test_a_purge_leaves_no_trace_and_rewrites_only_what_held_one(tmp_path):
 
     held, before = holders(), files_in(tmp_path)
     indexes.apply([{"id": "secret", "deleted": True}])
-    begin_purge(indexes.library, tmp_path, has_lost_text=True)()
+    begin_purge(indexes.library, tmp_path)()
     assert len(held) == 4 and not holders()
     purged = files_in(tmp_path)
     assert {name for name in before if before[name] != purged[name]} == held
@@ -194,8 +197,8 @@ def test_hints_narrow_to_more_letters_among_many_authors(monkeypatch):
     assert index.hint("Alpha Writter") == " These come near: 'Alpha Writer'."
 
 
-def rows_found(index, text, k=200, **options):
-    return [row for row, _ in index.search(text, k, **options)]
+def rows_found(index, text):
+    return index.search(text).rows.tolist()
 
 
 def test_readers_of_two_ages_share_the_full_text_without_rewriting_it(tmp_path):
@@ -209,41 +212,20 @@ def test_readers_of_two_ages_share_the_full_text_without_rewriting_it(tmp_path):
 
     check()
     before = files_in(tmp_path)
-    old.refresh(None), new.refresh(None)
+    old.refresh(np.arange(150)), new.refresh(np.arange(150))
     check()
     assert files_in(tmp_path) == before
-    begin_purge(libraries[0], tmp_path, has_lost_text=False)()  # of what is newer than it knows
+    begin_purge(libraries[0], tmp_path)()  # of what is newer than it knows
     check()
     shutil.rmtree(tmp_path)
     check()
 
 
-def test_other_versions_do_not_crowd_out_a_readers_own(tmp_path):
-    records = [{"id": n, "title": "Rye"} for n in range(9)] + [{"id": 9, "title": "Rye and oats"}]
-    FullText(library_of(records), tmp_path).search("rye", 1)
-    later = library_of([*records, *({"id": n, "title": "Barley"} for n in range(9))])
-    assert rows_found(FullText(later, tmp_path), "rye", 1) == [9]
-
-
-def test_a_search_keeps_to_the_allowed_rows():
-    index, text = FullText(library_of(SOME), None), SOME[0]["abstract"]
-    expected = [row for row in rows_found(index, text) if row % 3 == 1][:5]
-    assert rows_found(index, text, 5, allowed=np.arange(150) % 3 == 1) == expected != []
-
-
-def test_threads_search_side_by_side(tmp_path, monkeypatch):
-    library, together, match = library_of(RECORDS), threading.Barrier(4), full_text_file.match
-    index, indexes = FullText(library, tmp_path), Indexes(library, tmp_path)
-    expected = rows_found(FullText(library, None), SOME[0]["title"]), in_one_segment(library)
-
-    def waiting_for_all(*arguments):
-        together.wait(60)
-        return match(*arguments)
-
-    monkeypatch.setattr(full_text_file, "match", waiting_for_all)
+def test_threads_build_and_search_side_by_side(tmp_path):
+    indexes = Indexes(library_of(RECORDS), tmp_path)
     with ThreadPoolExecutor(4) as pool:
-        found = pool.map(lambda _: (rows_found(index, SOME[0]["title"]), indexes.answers()), "1234")
-    assert list(found) == [expected] * 4
+        found = list(pool.map(lambda _: indexes.answers(), range(4)))
+    assert found == [in_one_segment(indexes.library)] * 4
 
 
 def test_near_words_go_by_the_exported_vectors(trained, monkeypatch):

@@ -63,7 +63,7 @@ def similar(
 
 
 def search(
-    words: Annotated[list[str], typer.Argument(help="Words, or a title", metavar="WORD")],
+    words: Annotated[list[str], typer.Argument(help="Words, names or an id", metavar="WORD")],
     state: State,
     titles: Annotated[bool, typer.Option("--titles", help="Look in titles alone")] = False,
     where: Where = None,
@@ -75,7 +75,7 @@ def search(
     json: Json = False,
     out: Out = None,
 ) -> None:
-    """Find papers by their words or their title."""
+    """Find papers by their words, their title, their authors or their id."""
     library, text = P2V(state), " ".join(words)
     with RankingOutput(library, json, out, offset) as answers:
         answers.add(

@@ -80,12 +80,12 @@ class FindingMethods(Methods):
         offset: int = 0,
         sort: Sort = "relevance",
     ) -> Listing[Result]:
-        """Papers by the words of their titles, keywords and abstracts.
+        """Papers by their id, or by the words of their titles, authors, keywords and abstracts.
 
         Parameters
         ----------
         text
-            The words to look for.
+            Words, which may be misspelt, phrases in double quotes, or an id.
         k
             The most results to give.
         titles

@@ -1,0 +1,1 @@
+"""Search in titles, authors, keywords and abstracts. Unlike the vocabulary, it has every word."""

@@ -1,0 +1,85 @@
+"""The full-text index, from what was typed to the papers that match it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from p2v_stream.indexes.full_text.lexicon import Lexicon
+from p2v_stream.indexes.full_text.matching import match
+from p2v_stream.indexes.full_text.positions import Field, PaperWords
+from p2v_stream.indexes.full_text.query import LONGEST_QUERY, Phrase, as_one_phrase, parse
+from p2v_stream.indexes.full_text.spelling import corrected
+from p2v_stream.indexes.postings import Postings
+from p2v_stream.library.library import Library
+from p2v_stream.storage.arrays import Rows, Vectors, as_rows, best
+
+EVERY_FIELD = tuple(Field)
+
+
+class Found(NamedTuple):
+    """Every paper that matches, in the order of their rows.
+
+    Attributes
+    ----------
+    corrected
+        What was looked for instead, if a word was taken to be misspelt.
+    knows_a_word
+        Whether some paper holds some word of the query, also where none matches.
+    """
+
+    rows: Rows
+    scores: Vectors
+    corrected: str | None
+    knows_a_word: bool
+
+
+class FullText:
+    """Any number of threads may ask it."""
+
+    def __init__(self, library: Library, cache: Path | None) -> None:
+        self._postings = Postings(PaperWords(library), cache)
+
+    def refresh(self, rows: Rows) -> None:
+        """Notes that these rows may have changed."""
+        self._postings.refresh(rows)
+
+    def search(self, text: str, fields: Sequence[Field] = EVERY_FIELD) -> Found:
+        lexicon, typed = Lexicon(self._postings), text[:LONGEST_QUERY]
+        phrases = parse(typed, lexicon)
+        if (meant := corrected(typed, phrases, lexicon)) != typed:
+            phrases = parse(meant, lexicon)
+        rows, scores = _forgiving_match(lexicon, phrases, fields)
+        words = [word for phrase in phrases for word in phrase.words]
+        knows_a_word = len(rows) > 0 or any(lexicon.counts(words, field).any() for field in fields)
+        return Found(rows, scores, meant if meant != typed else None, knows_a_word)
+
+    def with_phrase(self, text: str, fields: Sequence[Field]) -> tuple[Rows, Vectors]:
+        """The papers that hold all of the text's words in a row, with their scores."""
+        return _forgiving_match(Lexicon(self._postings), as_one_phrase(text), fields)
+
+    def near_titles(self, text: str, k: int) -> Rows:
+        found = self.search(text, [Field.TITLE])
+        return found.rows[best(found.scores, k)]
+
+
+def _forgiving_match(
+    lexicon: Lexicon, phrases: list[Phrase], fields: Sequence[Field]
+) -> tuple[Rows, Vectors]:
+    """What no paper holds is given up, unless it is quoted: a phrase for its words, or a word."""
+    if not (phrases := [phrase for phrase in phrases if _may_be_held(phrase, lexicon)]):
+        return as_rows([]), np.zeros(0, np.float32)
+    rows, scores, is_held = match(lexicon, phrases, fields)
+    kept = []
+    for phrase, is_found in zip(phrases, is_held, strict=True):
+        if is_found or phrase.is_quoted:
+            kept.append(phrase)
+        elif len(phrase.words) > 1:
+            kept += (Phrase((word,)) for word in phrase.words)
+    return (rows, scores) if kept == phrases else _forgiving_match(lexicon, kept, fields)
+
+
+def _may_be_held(phrase: Phrase, lexicon: Lexicon) -> bool:
+    """Saves a pass over the index for a word that the library lacks."""
+    return phrase.is_quoted or bool(lexicon.counts(phrase.words + phrase.others).any())

@@ -1,0 +1,92 @@
+"""Where a query's phrases occur in one segment."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from p2v_stream.indexes.full_text.positions import Field, PositionSegment, as_terms, prefix
+from p2v_stream.indexes.full_text.query import Phrase
+from p2v_stream.indexes.full_text.words import stem
+from p2v_stream.indexes.segment import Small, runs_of
+from p2v_stream.storage.arrays import Mask, Rows
+
+_NONE = np.zeros(0, np.uint16)
+
+
+class _Step(NamedTuple):
+    """One word of a text, which stands for the phrase's words from `first` to before `last`."""
+
+    first: int
+    last: int
+    stem: str
+
+
+class Finder:
+    """Looks for the same phrases in one segment after another."""
+
+    def __init__(self, phrases: Sequence[Phrase], fields: Sequence[Field]) -> None:
+        self._steps, self._fields = [*map(_steps_of, phrases)], fields
+        keys = {(step.stem, field) for steps in self._steps for step in steps for field in fields}
+        self._places = {key: place for place, key in enumerate(keys)}
+        self._terms = as_terms(prefix(*key) for key in keys)
+
+    def find(self, segment: PositionSegment) -> Iterator[tuple[int, Field, Small]]:
+        """The number of a phrase, a field, and the text of each occurrence there."""
+        starts, stops = segment.spans(self._terms)
+        spans = [*map(slice, starts.tolist(), stops.tolist())]
+        for number, steps in enumerate(self._steps):
+            for field in self._fields:
+                found = [(step, spans[self._places[step.stem, field]]) for step in steps]
+                found = [(step, span) for step, span in found if span.stop > span.start]
+                if steps[-1].last > 1:
+                    yield number, field, _in_a_row(segment, found, steps[-1].last)
+                else:
+                    yield from ((number, field, segment.texts[span]) for _, span in found)
+
+
+def _steps_of(phrase: Phrase) -> list[_Step]:
+    """In the order of their `last`. A text may write two of the words as one."""
+    words = phrase.words
+    steps = [_Step(at, at + 1, stem(word)) for at, word in enumerate(words)]
+    steps += [
+        _Step(at, at + 2, stem(joined))
+        for at in range(len(words) - 1)
+        if words[at].isalpha() and (joined := words[at] + words[at + 1]).isalpha()
+    ]
+    steps += [_Step(0, len(words), stem(other)) for other in phrase.others]
+    return sorted(set(steps), key=lambda step: step.last)
+
+
+def _in_a_row(segment: PositionSegment, found: list[tuple[_Step, slice]], n_words: int) -> Small:
+    """Follows the steps. A place is a text and a position in one number."""
+    is_possible = _holding_the_rarest(segment, found, n_words)
+    ends: dict[int, Rows] = {}  # the places just after the phrase's first so many words
+    for step, span in found:
+        if step.first and step.first not in ends:
+            continue
+        kept = np.flatnonzero(is_possible.take(segment.texts[span]))
+        positions = segment.counts[span][kept]
+        places = segment.texts[span][kept].astype(np.uint32) << 16 | positions >> 1
+        after = places + 1 + (positions & 1)
+        if step.first:
+            before = ends[step.first]
+            after = after[before.take(before.searchsorted(places), mode="clip") == places]
+        if len(after):
+            ends[step.last] = _sorted_set(np.concatenate([ends.get(step.last, _NONE), after]))
+    return (ends[n_words] >> 16).astype(np.uint16) if n_words in ends else _NONE
+
+
+def _holding_the_rarest(
+    segment: PositionSegment, found: list[tuple[_Step, slice]], n_words: int
+) -> Mask:
+    by_word = ([span for s, span in found if s.first <= at < s.last] for at in range(n_words))
+    holds = np.zeros(len(segment), bool)
+    for span in min(by_word, key=lambda spans: sum(span.stop - span.start for span in spans)):
+        holds[segment.texts[span]] = True
+    return holds
+
+
+def _sorted_set(places: Rows) -> Rows:
+    places.sort()
+    return places[runs_of(places)[:-1]]

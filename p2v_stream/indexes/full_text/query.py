@@ -1,0 +1,119 @@
+"""What was typed, as the phrases to look for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from p2v_stream.indexes.full_text.lexicon import Lexicon
+from p2v_stream.indexes.full_text.words import (
+    FULL_STOP,
+    STOP_WORDS,
+    is_letter,
+    pieces_of,
+    words_of_piece,
+)
+
+LONGEST_QUERY, MOST_WORDS = 2000, 64  # characters, and words: the rest is not read
+
+Words = tuple[str, ...]
+
+# A quote inside a word or after a backslash is TeX's umlaut.
+_QUOTED = re.compile(r"""(?<![\w\\])(?:["“„«]|``)(.+?)(?:(?<!\\)["”“»]|'')(?!\w)""", re.DOTALL)
+_SEPARATOR = re.compile(r"(?<!\\)[,;:]|---|—|(?<=[^\W\d])\.(?=[^\W\d])")
+_EQUALS = re.compile(r"\s*=\s*")
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """One word, or several that a paper must hold in a row.
+
+    Attributes
+    ----------
+    is_quoted
+        Then no paper is found without it.
+    others
+        Single words that may stand for it.
+    """
+
+    words: Words
+    is_quoted: bool = False
+    others: Words = ()
+
+
+def parse(text: str, lexicon: Lexicon) -> list[Phrase]:
+    """Words are a phrase if they are in quotes, or written together as in `K-theory` and `N=4`."""
+    typed = [*_limited(_phrases_in(text[:LONGEST_QUERY]))]
+    phrases = _with_letters_joined(_without_small_words(typed, lexicon) or typed, lexicon)
+    # "space time" also finds "spacetime"
+    joined: dict[Phrase, Words] = dict.fromkeys(phrases, ())
+    for pair in pairwise(typed):
+        if all(phrase in joined and _is_plain_word(phrase) for phrase in pair):
+            for phrase in pair:
+                joined[phrase] += (pair[0].words[0] + pair[1].words[0],)
+    return [Phrase(phrase.words, phrase.is_quoted, others) for phrase, others in joined.items()]
+
+
+def as_one_phrase(text: str) -> list[Phrase]:
+    return [*_limited(Phrase(words, True) for words in _sentences(text[:LONGEST_QUERY]))]
+
+
+def _phrases_in(text: str) -> Iterator[Phrase]:
+    for number, part in enumerate(_QUOTED.split(text)):
+        if number % 2:
+            yield from as_one_phrase(part)
+        else:
+            for piece in _EQUALS.sub("=", " ".join(pieces_of(part))).split():
+                for run in _SEPARATOR.split(piece):
+                    yield from map(Phrase, _sentences(run))
+
+
+def _sentences(text: str) -> list[Words]:
+    found = (word for piece in pieces_of(text) for word in words_of_piece(piece))
+    words = (word for word, is_joined in found if not is_joined)
+    return [(*run,) for is_stop, run in groupby(words, FULL_STOP.__eq__) if not is_stop]
+
+
+def _limited(phrases: Iterator[Phrase]) -> Iterator[Phrase]:
+    room = MOST_WORDS
+    for phrase in phrases:
+        yield Phrase(phrase.words[:room], phrase.is_quoted)
+        if (room := room - len(phrase.words)) <= 0:
+            return
+
+
+def _without_small_words(phrases: list[Phrase], lexicon: Lexicon) -> list[Phrase]:
+    """Without stop words that are no names, and without the initials of names."""
+    names = lexicon.names_among([word for phrase in phrases for word in phrase.words])
+    kept = []
+    for at, phrase in enumerate(phrases):
+        if _are_letters(phrase):
+            # Initials stand before a name or, if no word follows, after it.
+            word = next((p for p in phrases[at:] + phrases[at::-1] if not _are_letters(p)), phrase)
+            is_small = word.words[0] in names or phrase.words == ("a",)
+        else:
+            is_small = _is_plain_word(phrase) and phrase.words[0] in STOP_WORDS - names
+        if not is_small:
+            kept.append(phrase)
+    return kept
+
+
+def _with_letters_joined(phrases: list[Phrase], lexicon: Lexicon) -> list[Phrase]:
+    """`M theory` is one phrase if some paper writes `M-theory`."""
+    joined = phrases[:1]
+    for before, phrase in pairwise(phrases):
+        words = before.words + phrase.words
+        is_pair = _is_plain_word(before) and is_letter(words[0]) and _is_plain_word(phrase)
+        if is_pair and joined[-1] is before and lexicon.counts(["".join(words)]).any():
+            joined[-1] = Phrase(words)
+        else:
+            joined.append(phrase)
+    return joined
+
+
+def _is_plain_word(phrase: Phrase) -> bool:
+    return not phrase.is_quoted and len(phrase.words) == 1 and phrase.words[0].isalpha()
+
+
+def _are_letters(phrase: Phrase) -> bool:
+    return not phrase.is_quoted and all(map(is_letter, phrase.words))

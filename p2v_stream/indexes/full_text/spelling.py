@@ -1,0 +1,129 @@
+"""Corrects a query's words to those of the library."""
+
+from collections.abc import Sequence
+from itertools import chain
+from string import ascii_lowercase
+
+import numpy as np
+import regex
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from p2v_stream.indexes.full_text.lexicon import Lexicon
+from p2v_stream.indexes.full_text.matching import n_true
+from p2v_stream.indexes.full_text.occurrences import Finder
+from p2v_stream.indexes.full_text.positions import Field
+from p2v_stream.indexes.full_text.query import Phrase, Words
+from p2v_stream.indexes.full_text.words import STOP_WORDS, words_of
+
+SHORTEST, SHORTEST_IF_KNOWN, SHORTEST_WITH_TWO_TYPOS = 3, 5, 7  # letters of a misspelt word
+RARE, FAR_MORE = 1e-4, 50  # a rare word may be a typo, by its paper's author too
+MOST_DOUBTED, MOST_SPELLINGS = 8, 6
+
+_LETTERS = regex.compile(r"(?<![\\\p{L}\p{M}])[\p{L}\p{M}]+")
+
+
+def corrected(text: str, phrases: Sequence[Phrase], lexicon: Lexicon) -> str:
+    """The text as it was typed, but for the words that are taken to be misspelt."""
+    spellings = _spellings(phrases, lexicon)
+    if not spellings:
+        return text
+    words = dict.fromkeys(word for phrase in phrases for word in phrase.words)
+    context = [word for word in words if word not in spellings and word not in STOP_WORDS]
+    chosen = _likeliest(spellings, context, lexicon)
+
+    def respelt(typed: regex.Match[str]) -> str:
+        word = "".join(words_of(typed[0]))
+        if (right := chosen.get(word, word)) == word:
+            return typed[0]
+        return (
+            right.upper() if typed[0].isupper() else right.title() if typed[0].istitle() else right
+        )
+
+    return _LETTERS.sub(respelt, text)
+
+
+def _spellings(phrases: Sequence[Phrase], lexicon: Lexicon) -> dict[str, Words]:
+    """For each word in doubt: what it may stand for, the commonest first, and itself if known."""
+    quoted = {word for phrase in phrases if phrase.is_quoted for word in phrase.words}
+    words = [*dict.fromkeys(word for phrase in phrases for word in phrase.words)]
+    most = 2 + RARE * lexicon.n_papers
+    doubted = [
+        (count, word)
+        for word, count in zip(words, lexicon.counts(words).tolist(), strict=True)
+        if word.isalpha() and word.islower() and word not in STOP_WORDS and len(word) >= SHORTEST
+        if not count or (count <= most and len(word) >= SHORTEST_IF_KNOWN and word not in quoted)
+    ]
+    spellings = {}
+    for count, word in sorted(doubted)[:MOST_DOUBTED]:
+        near = _commonest(_one_typo_from(word), FAR_MORE * count, lexicon)
+        highest = max(near.values(), default=0)
+        if not count and highest <= most and len(word) >= SHORTEST_WITH_TWO_TYPOS:
+            near = _commonest(_two_typos_from(word, lexicon), FAR_MORE * highest, lexicon) | near
+        if near:
+            spellings[word] = (*near, word) if count else (*near,)
+        elif not count and (apart := _in_two(word, lexicon)):
+            spellings[word] = (apart,)
+    return spellings
+
+
+def _one_typo_from(word: str) -> list[str]:
+    """With a letter dropped, added or changed, or two swapped."""
+    letters, found = {*ascii_lowercase, *word}, set()
+    for start, end in ((word[:at], word[at:]) for at in range(len(word) + 1)):
+        found |= {start + end[1:], start + end[1:2] + end[:1] + end[2:]}
+        found |= {start + letter + rest for letter in letters for rest in (end, end[1:])}
+    return sorted(found - {word})
+
+
+def _two_typos_from(word: str, lexicon: Lexicon) -> list[str]:
+    known = lexicon.starting_with(word[0])
+    found = process.extract(word, known, scorer=OSA.distance, score_cutoff=2, limit=None)
+    return sorted({near for near, _, _ in found})
+
+
+def _in_two(word: str, lexicon: Lexicon) -> str | None:
+    """With the space that it lacks."""
+    pairs = [(word[:at], word[at:]) for at in range(SHORTEST, len(word) - SHORTEST + 1)]
+    counts = lexicon.exact_counts([*chain(*pairs)]).reshape(-1, 2).min(axis=1)
+    return " ".join(pairs[counts.argmax()]) if counts.any() else None
+
+
+def _commonest(words: list[str], least: int, lexicon: Lexicon) -> dict[str, int]:
+    """Of those that occur more than `least` times, with their counts."""
+    words = [words[at] for at in np.flatnonzero(lexicon.counts(words) > least)]
+    counts = lexicon.exact_counts(words)
+    chosen = np.argsort(-counts, kind="stable")[:MOST_SPELLINGS]
+    return {words[at]: int(counts[at]) for at in chosen if counts[at] > least}
+
+
+def _likeliest(spellings: dict[str, Words], context: list[str], lexicon: Lexicon) -> dict[str, str]:
+    """Each word is spelt as in the titles and bylines that hold the most of the query.
+
+    A word that one of those has as it was typed is right.
+    """
+    if all(len(choices) == 1 for choices in spellings.values()):
+        return {word: choices[0] for word, choices in spellings.items()}
+    holders = _in_best_headings([*spellings.values(), *zip(context)], lexicon)
+    return {
+        word: word if holders.get(word) else max(choices, key=holders.__getitem__)
+        for word, choices in spellings.items()
+    }
+
+
+def _in_best_headings(groups: list[Words], lexicon: Lexicon) -> dict[str, int]:
+    """How many papers hold each word, among those that hold a word of the most groups."""
+    words = [word for group in groups for word in group]
+    finder = Finder([Phrase((word,)) for word in words], [Field.TITLE, Field.BYLINE])
+    starts = np.cumsum([len(group) for group in groups])[:-1]
+    holders = np.zeros((len(groups) + 1, len(words)), np.int64)  # by the number of groups held
+    for segment, is_current, _ in lexicon.segments():
+        holds = np.zeros((len(words), len(segment)), bool)
+        for word, _, texts in finder.find(segment):
+            holds[word][texts] = True
+        n_held = n_true(np.array([group.any(axis=0) for group in np.split(holds, starts)]))
+        n_held *= is_current
+        if most := n_held.max(initial=0):
+            holders[most] += holds[:, np.flatnonzero(n_held == most)].sum(axis=1)
+    most = np.flatnonzero(holders.any(axis=1)).max(initial=0)
+    return dict(zip(words, holders[most].tolist(), strict=True))
