@@ -1,4 +1,4 @@
-"""Gives the examples in `P2V`'s docstrings an empty folder, and the library of the first one."""
+"""Gives each docstring's examples an empty folder, and `P2V`'s the library of its first one."""
 
 import doctest
 from contextlib import chdir
@@ -25,7 +25,8 @@ def is_of_p2v(name):
 
 @pytest.fixture(autouse=True)
 def _api_examples(request):
-    if isinstance(request.node, pytest.DoctestItem) and is_of_p2v(request.node.name):
+    if isinstance(request.node, pytest.DoctestItem):
         request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
-        names = request.getfixturevalue("doctest_namespace")
-        names["library"] = request.getfixturevalue("example_library")
+        if is_of_p2v(request.node.name):
+            names = request.getfixturevalue("doctest_namespace")
+            names["library"] = request.getfixturevalue("example_library")
