@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from p2v_stream.answers.people.identity import signatures_of_all, signers_of
+from p2v_stream.answers.people.named import papers_under
 from p2v_stream.errors import P2VError
 from p2v_stream.events.metadata import folded
 from p2v_stream.library.dates import UNDATED, last_day
 from p2v_stream.library.ids import Status
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.storage.arrays import Mask, Rows, as_rows
+from p2v_stream.storage.arrays import Mask, Rows
 
 Scalar = str | int | float | bool
 Where = Mapping[str, Scalar | Iterable[Scalar]]
@@ -115,11 +115,4 @@ def _holders(snapshot: Snapshot, field: str, value: str) -> Rows:
     rows = snapshot.library.facets.holders(field, folded(value), len(snapshot.ids))
     if field != "author":
         return rows
-    return np.concatenate([rows, _authors(snapshot, value)])
-
-
-def _authors(snapshot: Snapshot, written: str) -> Rows:
-    """The papers, in any spelling, of the one with this id or of all who sign with this name."""
-    if rows := snapshot.author_names.called(written):
-        return signatures_of_all(signers_of(snapshot, rows))[0]
-    return snapshot.authors.papers.items(as_rows(snapshot.author_names.surnamed(written)))
+    return np.concatenate([rows, papers_under(snapshot, value)])

@@ -1,4 +1,4 @@
-"""TeX as Unicode. Formulas stay as they are written."""
+"""TeX as Unicode. Formulas, and TeX that cannot be read, stay as they are written."""
 
 import re
 from collections.abc import Callable
@@ -15,6 +15,8 @@ _FORMULA = (
 )
 # A tilde that ties no two words means "about".
 _KEPT = re.compile(rf"(?P<kept>{_FORMULA}|https?://[^\s{{}}\\]+|(?<![^\s(=])~|[$%&#])|\\.", re.S)
+# What pylatexenc raises for a macro that lacks its arguments, or for braces nested too deeply.
+_MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 _STAND_IN = "\ue000"
 # Macros that pylatexenc would drop, with the text that they hold.
 _FONTS = ("texttt", "textsf", "textup", "textmd", "textnormal", "mbox", "hbox", "enquote", "url")
@@ -55,7 +57,10 @@ def without_tex(text: str) -> str:
             return match[0]
         return f"{_STAND_IN}{kept.setdefault(match[0], len(kept))}{_STAND_IN}"
 
-    decoded = _decoder()(_KEPT.sub(hide, text.replace(_STAND_IN, "")))
+    try:
+        decoded = _decoder()(_KEPT.sub(hide, text.replace(_STAND_IN, "")))
+    except _MALFORMED:
+        return text
     pieces = list(kept)
     return re.sub(rf"{_STAND_IN}(\d+){_STAND_IN}", lambda match: pieces[int(match[1])], decoded)
 

@@ -96,6 +96,10 @@ class AuthorNameIndex:
         """The rows with this first initial and surname."""
         return self._rows(("block", *name.block))
 
+    def fitting(self, name: Name) -> list[int]:
+        """The rows whose names one person could sign beside this one."""
+        return [row for row in self.block(name) if self.name(row).fits(name)]
+
     def rarity_of_blocks(self, names: Sequence[Name]) -> Weights:
         sizes = self._count(("block", *name.block) for name in names).tolist()
         return np.array([1 / math.sqrt(size) if size else 0.0 for size in sizes])

@@ -25,8 +25,9 @@ def with_examples(schema: dict[str, Any], snapshot: Snapshot) -> dict[str, Any]:
     draft = {"title": words, "references": [id]}
     bodies = {"Draft": draft, "DraftOrSentence": draft}
     for path, methods in schema["paths"].items():
-        is_of_an_author = path.startswith("/api/v1/author")
-        values = {"id": key if is_of_an_author else id, "q": words, "name": plain_name(name)}
+        values = {"id": key if path.startswith("/api/v1/author") else id, "q": words}
+        if not path.startswith("/feeds"):  # where a name is that of a saved interest
+            values["name"] = plain_name(name)
         for route in methods.values():
             for parameter in route.get("parameters", ()):
                 if parameter["required"] and (value := values.get(parameter["name"])):

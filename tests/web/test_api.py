@@ -143,7 +143,7 @@ def test_every_route_is_typed_and_needs_the_token(state):
         for path, methods in routes.items():
             [(method, described)] = methods.items()
             kinds = described["responses"]["200"]["content"]
-            assert "text/csv" in kinds or "$ref" in kinds["application/json"]["schema"]
+            assert "application/json" not in kinds or "$ref" in kinds["application/json"]["schema"]
             for headers in ({}, {"Authorization": "Bearer sesam\xe9".encode("latin-1")}):
                 assert api.request(method, path, headers=headers).status_code == 401
         assert api.get("/metrics").status_code == 401

@@ -111,8 +111,7 @@ def _people_near(snapshot: Snapshot, author: int, paper: int) -> list[Identity]:
     index, authors = snapshot.author_names, snapshot.authors
     if index.has_id(author):
         return [Identity.of_author(snapshot, author)]
-    name = index.name(author)
-    rows = [row for row in index.block(name) if index.name(row).fits(name)] or [author]
+    rows = index.fitting(index.name(author)) or [author]
     papers = as_rows(np.unique(authors.papers.items(as_rows(rows))))
     vectors = snapshot.nearest.rough_vectors
     likeness = vectors(papers) @ vectors(as_rows([paper]))[0] + 4.0 * (papers == paper)

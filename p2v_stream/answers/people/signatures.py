@@ -23,7 +23,7 @@ class Signature(NamedTuple):
 
 def signatures_of(library: Library, index: AuthorNameIndex, written: str) -> list[Signature]:
     asked, authors = parsed(written), library.authors
-    rows = {row for row in index.block(asked) if index.name(row).fits(asked)}
+    rows = set(index.fitting(asked))
     # Capitals can change how a name is split, so the one typed is also looked up as it is.
     exact = authors.keys.find(fold_name(written))
     if exact is not None and fold_name(authors.names[exact]) == fold_name(written) != "":

@@ -1,16 +1,20 @@
 """Forecasts of citations."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from p2v_stream.answers.influence.forecast import forecast_note
 from p2v_stream.cli.filters import Since, Until, Where, filtered
 from p2v_stream.cli.inputs import Columns, Format, column_map
 from p2v_stream.cli.options import Json, State
 from p2v_stream.cli.terminal import print_json, print_records
 from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import P2VError
+
+log = logging.getLogger(__name__)
 
 
 def influence(
@@ -61,6 +65,8 @@ def influence(
             print_json(record)
     else:
         print_records(records)
+        if records and not backtest:
+            log.info("%s", forecast_note(records[0]["after"]))
 
 
 PANEL, COMMANDS = "Questions", (influence,)
