@@ -35,22 +35,22 @@ for message in reader:
 def latency_and_intake() -> list[dict[str, object]]:
     with tempfile.TemporaryDirectory() as scratch, local_stack(Path(scratch)) as servers:
         bare = _bare_relay(servers)
-        results: list[dict[str, object]] = [{"bare relay at": 250, **_percentiles(bare)}]
+        results: list[dict[str, object]] = [{"bare relay at": 250, **percentiles(bare)}]
         for rate in (50, 250):
-            with _running(servers) as (deployment, trainer, later):
+            with running(servers) as (deployment, trainer, later):
                 before = trainer.metric("p2v_pairs_trained_total")
                 seconds = latencies(deployment, later[: rate * SECONDS], rate)
                 pairs = trainer.metric("p2v_pairs_trained_total") - before
                 results.append(
                     {
                         "papers a second": rate,
-                        **_percentiles(seconds),
+                        **percentiles(seconds),
                         "p99 over the relay's": np.quantile(seconds, 0.99)
                         / np.quantile(bare, 0.99),
                         "million pairs meanwhile": pairs / 1e6,
                     }
                 )
-        with _running(servers) as (deployment, trainer, later):
+        with running(servers) as (deployment, trainer, later):
             results.append(_burst(deployment, trainer, later[:BURST]))
     return results
 
@@ -60,7 +60,7 @@ def during_a_rebuild() -> list[dict[str, object]]:
     with (
         tempfile.TemporaryDirectory() as scratch,
         local_stack(Path(scratch)) as servers,
-        _running(servers) as (deployment, trainer, later),
+        running(servers) as (deployment, trainer, later),
     ):
         count = REBUILD_RATE * SECONDS
         calm = latencies(deployment, later[:count], REBUILD_RATE)
@@ -68,11 +68,11 @@ def during_a_rebuild() -> list[dict[str, object]]:
         rebuild = deployment.start("rebuild", *flags)
         beside = latencies(deployment, later[count : 3 * count], REBUILD_RATE)
         assert rebuild.poll() == 0 and "Taking over" in trainer.log()
-    return [{"rebuild": "no", **_percentiles(calm)}, {"rebuild": "yes", **_percentiles(beside)}]
+    return [{"rebuild": "no", **percentiles(calm)}, {"rebuild": "yes", **percentiles(beside)}]
 
 
 @contextmanager
-def _running(servers: dict[str, str]) -> Iterator[tuple[Deployment, Service, list[bytes]]]:
+def running(servers: dict[str, str]) -> Iterator[tuple[Deployment, Service, list[bytes]]]:
     folder, later = generated(LIBRARY)
     with tempfile.TemporaryDirectory() as scratch, Deployment(servers, Path(scratch)) as deployment:
         shutil.copytree(folder.path, deployment.state)
@@ -148,6 +148,6 @@ def _burst(deployment: Deployment, trainer: Service, lines: list[bytes]) -> dict
     }
 
 
-def _percentiles(seconds: list[float]) -> dict[str, float]:
+def percentiles(seconds: list[float]) -> dict[str, float]:
     median, p99, worst = 1000 * np.quantile(seconds, [0.5, 0.99, 1])
     return {"median ms": median, "p99 ms": p99, "worst ms": worst}

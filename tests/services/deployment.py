@@ -11,6 +11,7 @@ import subprocess
 import time
 import uuid
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -195,11 +196,15 @@ class Deployment:
 
     def consume(self, topic):
         with closing(KafkaConsumer(bootstrap_servers=self.kafka)) as consumer:
-            partition, messages = TopicPartition(f"{self.namespace}.{topic}", 0), []
-            consumer.assign([partition])
-            consumer.seek(partition, 0)
-            while len(messages) < consumer.end_offsets([partition])[partition]:
-                messages += consumer.poll(timeout_ms=200).get(partition, [])
+            name, messages = f"{self.namespace}.{topic}", []
+            partitions = [
+                TopicPartition(name, n) for n in consumer.partitions_for_topic(name) or [0]
+            ]
+            consumer.assign(partitions)
+            for partition in partitions:
+                consumer.seek(partition, 0)
+            while len(messages) < sum(consumer.end_offsets(partitions).values()):
+                messages += chain.from_iterable(consumer.poll(timeout_ms=200).values())
             return messages
 
     def names(self, kind):

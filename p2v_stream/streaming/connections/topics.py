@@ -37,6 +37,7 @@ class Topics:
     deltas: str
     rejected: str
     vectors: str
+    alerts: str
 
     @classmethod
     def of(cls, settings: Settings) -> "Topics":

@@ -98,13 +98,13 @@ class Publishers:
         seconds = [schedule.advance(calm, quiet, training) for schedule in self._all]
         return seconds[0]
 
-    def report(self, health: Health) -> None:
+    def report(self, health: Health, alerts: SinkHealth) -> None:
         health.redis_up = self._redis.publisher.healthy
         health.unpublished_since = self._redis.unpublished_since
         health.sinks = {
             one.name.lower(): SinkHealth(one.behind_since, one.n_written)
             for one in (schedule.publisher for schedule in self._all)
-        }
+        } | {"alerts": alerts}
 
     def finish(self) -> None:
         deadline = time.monotonic() + FINISHING_SECONDS

@@ -17,8 +17,9 @@ from p2v_stream.state.folder import FolderInUse, State, StateFolder
 from p2v_stream.state.journal import Batch
 from p2v_stream.state.room import NoRoom
 from p2v_stream.state.working_copy import WorkingCopy
+from p2v_stream.streaming.alerting.schedule import Alerting
 from p2v_stream.streaming.connections.redis import RedisConnection, RedisFailure
-from p2v_stream.streaming.monitoring.health import Health
+from p2v_stream.streaming.monitoring.health import Health, SinkHealth
 from p2v_stream.streaming.monitoring.topic_monitor import TopicMonitor
 from p2v_stream.streaming.monitoring.trainer_metrics import TrainerMetrics
 from p2v_stream.streaming.pacing import Every
@@ -143,6 +144,7 @@ class Trainer:
         self._checkpointer = Checkpointer(folder, state, metrics, health)
         self._forecasting = Forecasting(state.engine, folder.cache)
         self._publishers = Publishers(state.engine, self._forecasting, redis, ownership)
+        self._alerting = Alerting(state.engine, folder.path)
         self._reindexing, self._measuring = Reindexing(state.indexes), Every(1)
         self._working_copy, self._looking = WorkingCopy(folder), Every(0.5)
         self._waiting: Batch | None = None  # read, but not yet journaled
@@ -150,7 +152,7 @@ class Trainer:
 
     def run(self, stop: Event) -> None:
         """Until it is stopped, or a rebuild is ready to take over."""
-        with closing(self._publishers):
+        with closing(self._publishers), closing(self._alerting):
             self._run(stop)
 
     def _run(self, stop: Event) -> None:
@@ -180,9 +182,13 @@ class Trainer:
         self._checkpointer.advance()
         can_train = self._engine.schedule.owed
         quiet = time.time() - self._last_work > QUIET_SECONDS
-        has_chores = self._publishers.has_chores or self._reindexing.busy
-        has_work = can_train or (quiet and has_chores)
+        has_chores = (
+            self._publishers.has_chores or self._reindexing.busy or self._alerting.has_chores
+        )
+        has_work = can_train or self._alerting.busy or (quiet and has_chores)
         self._take_arrivals(wait_ms=0 if has_work else 5 if self._publishers.busy else 100)
+        if self._ownership.allows_other_sinks():
+            self._alerting.advance(self._is_calm(), quiet)
         if can_train:
             before = self._engine.pairs_trained.copy()
             pairs = CALM_SLICE if self._is_calm() else SLICE
@@ -237,7 +243,8 @@ class Trainer:
     def _report_health(self) -> None:
         health = self._health
         health.beat = time.time()
-        self._publishers.report(health)
+        alerts = SinkHealth(self._alerting.behind_since, self._alerting.n_sent)
+        self._publishers.report(health, alerts)
         health.phase = "standby" if self._ownership.is_standby else "running"
 
     def _publish_the_rest(self) -> None:

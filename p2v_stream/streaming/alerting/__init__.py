@@ -1,0 +1,1 @@
+"""Alerts from a running trainer: when papers are matched, and how the matches reach Kafka."""
