@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(shell find p2v_stream -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint lowest sanitize schemas dashboard benchmarks
+.PHONY: install demo test lint lowest sanitize schemas dashboard benchmarks
+
+install: .venv/web
 
 demo: .venv/web
 	$(BIN)/p2v demo $(FILE)

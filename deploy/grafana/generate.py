@@ -66,7 +66,7 @@ FRESHNESS = [
     [
         stat(
             "Alerts firing",
-            "Prometheus's Alerts page names them, and docs/operations.md says what to do.",
+            "Prometheus's Alerts page names them, and docs/monitoring.md says what to do.",
             "none",
             'count(ALERTS{alertname=~"P2V.*", alertstate="firing"}) or vector(0)',
             steps("green", 1, "red"),

@@ -1,4 +1,4 @@
-# For one deployment. `p2v status` has the same limits, and docs/operations.md says what to do.
+# For one deployment. `p2v status` has the same limits, and docs/monitoring.md says what to do.
 groups:
   - name: p2v
     rules:

@@ -39,7 +39,7 @@ def test_an_alert_is_tested_both_ways_and_is_in_the_manual(name):
     tests = yaml.safe_load(ALERT_TESTS.read_text())["tests"]
     cases = [case for test in tests for case in test["alert_rule_test"]]
     assert {bool(case["exp_alerts"]) for case in cases if case["alertname"] == name} == {0, 1}
-    assert f"### {name}\n" in (DEPLOY.parent / "docs/operations.md").read_text()
+    assert f"### {name}\n" in (DEPLOY.parent / "docs/monitoring.md").read_text()
 
 
 def test_the_dashboard_is_what_its_generator_writes():

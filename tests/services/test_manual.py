@@ -22,20 +22,20 @@ def shell(line, env=os.environ):
 
 
 @pytest.fixture
-def from_the_readme(deployment, monkeypatch):
+def from_the_guide(deployment, monkeypatch):
     monkeypatch.chdir(deployment.folder)
     deployment.env["P2V_EFFORT"] = "0.02"
     lines = "".join(json.dumps(paper) + "\n" for paper in LIBRARY)
     (deployment.folder / "papers.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
-    for words in commands(ROOT / "README.md"):
+    for words in commands(ROOT / "docs/from-a-feed.md"):
         if words[0] in ("ingest", "trainer", "publish"):
             deployment.start(*words)
     deployment.wait_for_snapshot(len(LIBRARY))
     return deployment
 
 
-def test_from_kafka_to_redis_and_to_the_api(from_the_readme, monkeypatch):
-    running, own = from_the_readme, LIBRARY[-1]["id"]
+def test_from_kafka_to_redis_and_to_the_api(from_the_guide, monkeypatch):
+    running, own = from_the_guide, LIBRARY[-1]["id"]
 
     def redis_cli(page, more=""):
         line = lines_of(page, "redis-cli")[0]
@@ -44,7 +44,7 @@ def test_from_kafka_to_redis_and_to_the_api(from_the_readme, monkeypatch):
         )
         return shell(line.replace("10.1/abc", own).replace("hep-th/9711200", own), running.env)
 
-    assert len(redis_cli("README.md")) == 4 * 100 + 1
+    assert len(redis_cli("docs/from-a-feed.md")) == 4 * 100 + 1
     if running.redis.command_list(pattern="vadd"):
         eventually(lambda: own.encode() in redis_cli("docs/services.md", "-u $P2V_REDIS"))
 
