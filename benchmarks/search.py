@@ -1,67 +1,102 @@
-"""Known-item search: real titles, spoilt as memory and fingers spoil them.
-
-The generated libraries of the other benchmarks have made-up words and titles that repeat. So a
-large library here is the real one among generated papers, whose titles, abstracts and authors are
-drawn from the real ones' words. That is a hard case: every paper is of one field, so each word of
-a query is in many. But the vocabulary stays that of the real library.
-"""
+"""Known-item search: titles spoilt as memory and fingers spoil them, against SQLite's FTS5."""
 
 import random
-import resource
+import re
+import sqlite3
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from string import ascii_lowercase
 
 import numpy as np
 
-from benchmarks.libraries import records_in
+from benchmarks.libraries import generated, records_in
 from p2v_stream.answers.filters import EVERY_PAPER
 from p2v_stream.answers.listing import Page
 from p2v_stream.answers.search import search
 from p2v_stream.errors import NoKnownWords
 from p2v_stream.events.delta import Delta
 from p2v_stream.events.schema import to_event
+from p2v_stream.indexes.full_text.positions import Field, text_of
+from p2v_stream.indexes.full_text.words import STOP_WORDS
 from p2v_stream.indexes.stored import StoredIndexes
+from p2v_stream.library.ids import Status
 from p2v_stream.model.model import Model
 from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.store import Store
 
-QUERIES, BATCH, ARRIVALS = 500, 10_000, 1000
+QUERIES, BATCH = 500, 10_000
+PEER_WORK = 15_000_000  # queries times papers, as it takes up to seconds in a large library
 SHORTEST_MISTYPED = 4  # letters
 
 Words = list[str]
+Figures = Iterator[dict[str, object]]
 
 
-def known_items(file: Path, n_papers: int, seed: int = 0) -> Iterator[dict[str, object]]:
-    """Titles are drawn evenly from all real papers, and only the paper itself counts as found."""
+def known_items(file: Path, n_papers: int) -> Figures:
+    """Titles are drawn evenly from a real library, and only the paper itself counts as found.
+
+    It is filled up to `n_papers` with papers made of its own words and names. That is a hard case,
+    as each word of a query is then in many papers, but the vocabulary does not grow.
+    """
     real = [paper for paper in records_in(file) if paper.get("title")]
-    generated = _generated(real)
-    with tempfile.TemporaryDirectory() as cache:
-        snapshot = _untrained(Path(cache))
-        _add(snapshot, real)
-        while (lacking := n_papers - snapshot.ids.n_papers) > 0:
-            _add(snapshot, [*islice(generated, min(lacking, BATCH))])
-        before, (first, _) = _peak_mb(), _ask(snapshot, real[0]["title"])
-        yield {
-            "papers": snapshot.ids.n_papers,
-            "seconds to index": first / 1000,
-            "MB of index": sum(path.stat().st_size for path in Path(cache).iterdir()) / 1e6,
-            "MB more at the peak, with mapped files": _peak_mb() - before,
-        }
-        yield from _spoilt_titles(snapshot, real, random.Random(seed))
-        _add(snapshot, [*islice(generated, ARRIVALS)])
-        _ask(snapshot, real[0]["title"])
-        _add(snapshot, [late := next(generated)])
-        yield {f"ms for the next arrival after {ARRIVALS}": _ask(snapshot, late["title"])[0]}
+    model, filling = Model(Settings()), _made_of(real)  # untrained, as search reads no vectors
+    _add(model, real)
+    while (lacking := n_papers - model.library.ids.n_papers) > 0:
+        _add(model, islice(filling, min(lacking, BATCH)))
+    yield from _compared(model, real, QUERIES)
 
 
-def _spoilt_titles(snapshot: Snapshot, real: list[dict], rng: random.Random) -> Iterator[dict]:
-    title_words = [word for paper in real for word in paper["title"].split()]
+def in_generated_library(n_papers: int) -> Figures:
+    """Times alone: its titles are made of 60 words, and each title is that of hundreds."""
+    model = generated(n_papers)[0].load(Settings()).model
+    rows = random.Random(0).sample(range(n_papers), QUERIES)
+    for figures in _compared(model, [*map(model.library.record, rows)], QUERIES // 5):
+        yield {name: value for name, value in figures.items() if "top three" not in name}
+
+
+def _compared(model: Model, wanted: list[dict], n_queries: int) -> Figures:
+    n_papers, names = model.library.ids.n_papers, model.library.ids.names
+    with tempfile.TemporaryDirectory() as folder:
+        cache, file = Path(folder, "cache"), Path(folder, "fts5")
+        snapshot = Snapshot(model, cache, indexes=StoredIndexes(model, Store()))
+        with closing(sqlite3.connect(file)) as db:
+            yield {
+                "papers": n_papers,
+                "CPU seconds to index": _timed(_ask, snapshot, wanted[0]["title"])[0] / 1000,
+                "MB": sum(path.stat().st_size for path in cache.iterdir()) / 1e6,
+                "FTS5's seconds": _timed(_fill_fts5, db, snapshot)[0] / 1000,
+                "FTS5's MB": file.stat().st_size / 1e6,
+            }
+
+            def ask_fts5(text: str) -> list[str]:
+                return [names[row] for row in _ask_fts5(db, text)]
+
+            for kind, queries in _spoilt_titles(wanted, n_queries):
+                some = queries[: max(PEER_WORK // n_papers, 1)]
+                yield {"title": kind, "by": "p2v"} | _scores(partial(_ask, snapshot), queries)
+                yield {"title": kind, "by": "FTS5"} | _scores(ask_fts5, some)
+
+
+def _scores(ask: Callable[[str], list[str]], queries: list[tuple[str, str]]) -> dict[str, object]:
+    times, answers = zip(*(_timed(ask, text) for text, _ in queries), strict=True)
+    hits = [paper in found for (_, paper), found in zip(queries, answers, strict=True)]
+    return {
+        "queries": len(queries),
+        "in the top three": np.mean(hits),
+        "CPU ms, median": np.median(times),
+        "95th percentile": np.quantile(times, 0.95),
+    }
+
+
+def _spoilt_titles(papers: list[dict], count: int) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """For each way to spoil them: the queries, each with its paper's id."""
+    rng, title_words = random.Random(0), [w for paper in papers for w in paper["title"].split()]
 
     def mistyped(words: Words) -> Words:
         long = [at for at, w in enumerate(words) if w.isalpha() and len(w) >= SHORTEST_MISTYPED]
@@ -70,8 +105,7 @@ def _spoilt_titles(snapshot: Snapshot, real: list[dict], rng: random.Random) -> 
 
     def shortened(words: Words) -> Words:
         """One word in five is dropped, and at least one from a title of three or more."""
-        n_dropped = max(len(words) // 5, len(words) > 2)
-        dropped = rng.sample(range(len(words)), n_dropped)
+        dropped = rng.sample(range(len(words)), max(len(words) // 5, len(words) > 2))
         return [word for at, word in enumerate(words) if at not in dropped]
 
     def misremembered(words: Words) -> Words:
@@ -87,20 +121,13 @@ def _spoilt_titles(snapshot: Snapshot, real: list[dict], rng: random.Random) -> 
         "a wrong word": [misremembered],
     }
     for kind, spoilers in kinds.items():
-        times, hits = [], []
-        for paper in rng.sample(real, min(QUERIES, len(real))):
+        queries = []
+        for paper in rng.sample(papers, min(count, len(papers))):
             words = paper["title"].split()
             for spoil in spoilers:
                 words = spoil(words)
-            milliseconds, found = _ask(snapshot, " ".join(words))
-            times.append(milliseconds)
-            hits.append(paper["id"] in found)
-        yield {
-            "title with": kind,
-            "in the top three": np.mean(hits),
-            "ms, median": np.median(times),
-            "95th percentile": np.quantile(times, 0.95),
-        }
+            queries.append((" ".join(words), paper["id"]))
+        yield kind, queries
 
 
 def _with_typo(word: str, rng: random.Random) -> str:
@@ -110,7 +137,7 @@ def _with_typo(word: str, rng: random.Random) -> str:
     return start + rng.choice([end[1:], letter + end, letter + end[1:], end[1] + end[0] + end[2:]])
 
 
-def _generated(real: list[dict]) -> Iterator[dict]:
+def _made_of(real: list[dict]) -> Iterator[dict]:
     """Each has the date and the lengths of a real paper, and words at their real frequencies."""
     rng = random.Random(0)
     words = {
@@ -129,23 +156,40 @@ def _generated(real: list[dict]) -> Iterator[dict]:
         }
 
 
-def _untrained(cache: Path) -> Snapshot:
-    """Search reads no vectors."""
-    model = Model(Settings())
-    return Snapshot(model, cache, indexes=StoredIndexes(model, Store()))
+def _add(model: Model, papers: Iterable[dict]) -> None:
+    model.library.apply(Delta(event=to_event(paper)) for paper in papers)
 
 
-def _add(snapshot: Snapshot, papers: list[dict]) -> None:
-    changes = snapshot.library.apply(Delta(event=to_event(paper)) for paper in papers)
-    snapshot.full_text.refresh(changes.arrived)
-
-
-def _ask(snapshot: Snapshot, text: str) -> tuple[float, list[str]]:
-    start, found = time.perf_counter(), []
+def _ask(snapshot: Snapshot, text: str) -> list[str]:
     with suppress(NoKnownWords):
-        found = search(snapshot, text, Page(3), False, EVERY_PAPER)
-    return 1000 * (time.perf_counter() - start), [result["id"] for result in found]
+        return [result["id"] for result in search(snapshot, text, Page(3), False, EVERY_PAPER)]
+    return []
 
 
-def _peak_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+def _fill_fts5(db: sqlite3.Connection, snapshot: Snapshot) -> None:
+    rows = snapshot.ids.having(Status.PAPER).tolist()
+    records = zip(rows, map(snapshot.catalogue.__getitem__, rows), strict=True)
+    db.execute(
+        "CREATE VIRTUAL TABLE papers USING fts5(title, byline, body, content='', tokenize=porter)"
+    )
+    with db:
+        db.executemany(
+            "INSERT INTO papers(rowid, title, byline, body) VALUES (?, ?, ?, ?)",
+            ((row, *(text_of(record, field) for field in Field)) for row, record in records),
+        )
+
+
+def _ask_fts5(db: sqlite3.Connection, text: str) -> list[int]:
+    """By BM25 with the same weights of fields: papers with all words or, if none has, with any."""
+    words = [f'"{word}"' for word in re.findall(r"\w+", text.lower()) if word not in STOP_WORDS]
+    query = "SELECT rowid FROM papers(?) ORDER BY bm25(papers, 4, 4, 1) LIMIT 3"
+    for operator in (" AND ", " OR "):
+        if found := db.execute(query, [operator.join(words) or '""']).fetchall():
+            break
+    return [row for (row,) in found]
+
+
+def _timed(function: Callable, *arguments: object) -> tuple[float, list[str]]:
+    """In milliseconds of CPU time."""
+    start, result = time.process_time(), function(*arguments)
+    return 1000 * (time.process_time() - start), result

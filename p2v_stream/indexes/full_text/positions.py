@@ -97,7 +97,7 @@ class PaperWords(Indexed):
         return builder.segment()
 
 
-def _text_of(record: dict[str, Any], field: Field) -> str:
+def text_of(record: dict[str, Any], field: Field) -> str:
     if field == Field.TITLE:
         return str(record.get("title", ""))
     if field == Field.BYLINE:
@@ -123,7 +123,7 @@ class _Builder:
 
     def add(self, texts: Rows, records: list[dict[str, Any]]) -> None:
         for field in Field:
-            pieces = (pieces_of(_text_of(record, field)) for record in records)
+            pieces = (pieces_of(text_of(record, field)) for record in records)
             coded = [b"".join(map(self._codes.__getitem__, held)) for held in pieces]
             owners = np.repeat(texts.astype(np.int64), [len(codes) // 8 for codes in coded])
             self._add(field, owners, np.frombuffer(b"".join(coded), np.int64))
