@@ -16,7 +16,7 @@ from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, unit
 
 __all__ = ["AuthorResult"]
 
-PAPERS_ON_A_TOPIC = 5000
+PAPERS_ON_A_TOPIC = 50_000
 MOST_COMPARED, PAPERS_NEAR = 100_000, 3000
 FEW_SPELLINGS = 30
 SPELLINGS_EACH = 3  # are kept for every similar author that is wanted
@@ -81,15 +81,14 @@ def experts(
     snapshot: Snapshot, topic: str, page: AuthorPage, among: Filter
 ) -> Listing[AuthorResult]:
     """Each paper on the topic is credited to its authors, by its match and its citations."""
-    if not topic.strip():
-        raise P2VError("Give some words that name a topic.")
-    papers, match, _ = on_topic(snapshot, topic, PAPERS_ON_A_TOPIC, among)
+    papers, match, corrected = on_topic(snapshot, topic, PAPERS_ON_A_TOPIC, among)
     bylines, citations = snapshot.authors.of_paper, snapshot.links.citers.lengths(papers)
     credit = (match / match.max(initial=1e-30)) ** 2 * np.log(2 + citations)
     shares = credit / np.sqrt(np.maximum(bylines.lengths(papers), 1))
     places = bylines.owners(papers)
     people = People(snapshot, bylines.items(papers), papers[places], shares[places])
-    return people.listed(people.sums, page, on_topic=True)
+    found = people.listed(people.sums, page, on_topic=True)
+    return Listing(found, found.total, corrected)
 
 
 def _vector_of(snapshot: Snapshot, person: Identity) -> Vectors:
@@ -104,8 +103,8 @@ def _like_spellings(snapshot: Snapshot, person: Identity) -> Rows:
     """The authors who are this person, or may be."""
     index, own = snapshot.author_names, np.unique(person.authors).tolist()
     name, has_id = parsed(person.spellings(snapshot)[0]), any(map(index.has_id, own))
-    others = (row for row in index.block(name) if not (has_id and index.has_id(row)))
-    return as_rows([*own, *(row for row in others if index.name(row).fits(name))])
+    others = (row for row in index.fitting(name) if not (has_id and index.has_id(row)))
+    return as_rows([*own, *others])
 
 
 def _signatures(snapshot: Snapshot, authors: Rows, allowed: Mask | None) -> tuple[Rows, Rows]:

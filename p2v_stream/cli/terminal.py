@@ -75,7 +75,7 @@ def print_table(headings: list[str], rows: Iterable[Iterable[object]]) -> None:
         console.width = 10_000  # one line a row, for grep
     with console.capture() as captured:
         console.print(table)
-    print(*map(str.rstrip, captured.get().splitlines()), sep="\n")
+    print(*map(str.rstrip, captured.get().splitlines()), sep="\n", flush=True)
 
 
 def print_records(records: Sequence[Mapping[str, Any]]) -> None:
@@ -97,10 +97,10 @@ def print_answer(
         log.info("These are the results for: %s", page.corrected)
     if not page:
         return print(f"The list ends at {page.total:,}." if page.total else "Nothing was found.")
-    shown = ({key: value for key, value in one.items() if key != "metadata"} for one in page)
-    print_records([{"score": result["score"], **result} for result in shown])
+    number = int if all(float(one["score"]).is_integer() for one in page) else float  # counts
+    others = [key for key in page[0] if key not in ("score", "metadata")]
+    print_records([{"score": number(one["score"])} | {k: one[k] for k in others} for one in page])
     if (end := offset + len(page)) < page.total:
-        sys.stdout.flush()
         log.info("%d to %d of %d. For more, add --offset %d", offset + 1, end, page.total, end)
     return None
 

@@ -5,12 +5,10 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from p2v_stream.answers.filters import EVERY_PAPER, Filter
+from p2v_stream.answers.filters import EVERY_PAPER
 from p2v_stream.answers.links import links_of
 from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.answers.references import references
-from p2v_stream.answers.search import search
-from p2v_stream.events.ids import canonical_id
 from p2v_stream.events.plain_names import plain_name
 from p2v_stream.library.dates import UNDATED, iso
 from p2v_stream.library.ids import Status
@@ -75,13 +73,6 @@ def ranked(snapshot: Snapshot, result: Mapping[str, Any]) -> Ranked:
 def ranking(snapshot: Snapshot, found: Listing[Any]) -> Ranking:
     results = [ranked(snapshot, result) for result in found]
     return Ranking(results=results, total=found.total, corrected=found.corrected)
-
-
-def found(snapshot: Snapshot, text: str, page: Page, among: Filter) -> Ranking:
-    """An id that is typed into the search box finds its paper."""
-    if (row := snapshot.ids.find_paper(canonical_id(text))) is not None and not among:
-        return Ranking(results=[Ranked(**dict(summary(snapshot, row)), score=1)], total=1)
-    return ranking(snapshot, search(snapshot, text, page, False, among))
 
 
 def citations(snapshot: Snapshot, found: Listing[Any], row: int, is_citing: bool) -> Citations:

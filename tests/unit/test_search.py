@@ -197,7 +197,7 @@ def test_experts_are_those_who_wrote_on_the_phrase(library):
     assert library.experts("gravity corrections")[0]["name"] == "Ben Holt"  # no paper's phrase
 
 
-@pytest.mark.parametrize("question", ["search"])
+@pytest.mark.parametrize("question", ["search", "experts"])
 def test_the_hint_reaches_python_the_command_line_and_http(library, state, question, caplog):
     expected = getattr(library, question)("holograpy")
     assert expected and expected.corrected == "holography"

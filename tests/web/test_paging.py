@@ -130,6 +130,16 @@ def test_a_command_gives_the_same_page(library, state, name):
     assert json.loads(done.stdout) == {"results": page, "total": page.total, "corrected": None}
 
 
+def test_no_command_hides_another():
+    names = [command.callback.__name__ for command in app.registered_commands]
+    assert len(names) == len({*names})
+
+
+def test_a_count_is_printed_as_a_whole_number(state):
+    score, id, *_ = run(state, "references", CITING["id"]).stdout.splitlines()[1].split()
+    assert score == str(len(CITERS[id]))
+
+
 def test_a_command_says_how_its_list_goes_on(state):
     assert "2 to 3 of 100. For more, add --offset 3" in (
         run(state, "similar", FAMOUS, "-k", 2, "--offset", 1).stderr

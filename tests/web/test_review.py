@@ -1,11 +1,14 @@
 """From one paper to a reading list: its links, its references, its authors, and collections."""
 
+import json
 from contextlib import closing
 
 import pytest
+from typer.testing import CliRunner
 
 from p2v_stream import P2V, P2VError
 from p2v_stream.answers.people import identity, ranking
+from p2v_stream.cli import app
 from p2v_stream.events.plain_names import plain_name
 from p2v_stream.formats.queries import read_queries
 from p2v_stream.web.examples import with_examples
@@ -110,13 +113,15 @@ def test_a_citation_comes_with_its_sentence(small):
     assert {one["id"]: one["sentences"] for one in citers} == {"toads": said, REVIEW["id"]: []}
 
 
-def test_missing_works_are_counted_among_the_papers_asked_for(library, small):
+def test_missing_works_are_counted_among_the_papers_asked_for(folder, library, small):
     whole = library.missing()
     assert [(w["title"], w["score"]) for w in whole] == [(FROGS, 2), (None, 1), (PONDS, 1)]
     assert [library.missing(1, offset=offset)[0] for offset in range(whole.total)] == whole
     of_toads = library.missing(cited_by=["toads"])
     assert [(w["title"], w["score"]) for w in of_toads] == [(FROGS, 1)]
     assert small.ids("collection/missing", {"ids": ["toads", "nothing"]}) == ids(of_toads)
+    asked = CliRunner().invoke(app, ["missing", "toads", "--state", str(folder), "--json"])
+    assert json.loads(asked.stdout)["results"] == of_toads
     assert small.ask("missing", where="author=Jo Li")["total"] == 0
     assert "no dates" in small.ask("missing", sort="newest", status=422)["detail"]
 

@@ -57,8 +57,8 @@ def forecast_note(after: str) -> str:
     """What the numbers of a forecast mean, for those who read them."""
     return (
         f"A forecast counts citations from this library's papers in the 12 months after {after}, "
-        "the day that the library has reached. In its past, the true count was within such a "
-        f"range at least {round(10 * (HIGH - LOW))} times in 10."
+        "the day that the library has reached. The range is made to hold the true count "
+        f"at least {round(10 * (HIGH - LOW))} times in 10."
     )
 
 

@@ -1,4 +1,4 @@
-"""Lists of papers: those to read next, and any for another program."""
+"""Lists of papers for another program."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,17 +6,9 @@ from typing import Annotated
 import typer
 
 from p2v_stream.cli.filters import Since, Until, Where, filtered
-from p2v_stream.cli.options import Count, Json, State
-from p2v_stream.cli.rankings import Out, RankingOutput
+from p2v_stream.cli.options import State
 from p2v_stream.embedded.api import P2V
 from p2v_stream.formats.id_files import read_ranked
-
-
-def missing(state: State, k: Count = 20, json: Json = False, out: Out = None) -> None:
-    """Rank the works that the library cites and does not hold, by how many papers cite them."""
-    library = P2V(state)
-    with RankingOutput(library, json, out) as rankings:
-        rankings.add(library.missing(k))
 
 
 def write(
@@ -41,4 +33,4 @@ def write(
     )
 
 
-PANEL, COMMANDS = "Questions", (missing, write)
+PANEL, COMMANDS = "Questions", (write,)

@@ -2,7 +2,7 @@
 
 from p2v_stream.answers import references as citations
 from p2v_stream.answers.related import Method, related
-from p2v_stream.errors import P2VError
+from p2v_stream.answers.search import search as search_for
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.web import models
 from p2v_stream.web import papers as shown
@@ -40,9 +40,9 @@ async def papers(pool: Pool, page: Paging, among: Among) -> models.Ranking:
 @router.get("/search")
 async def search(pool: Pool, q: Text, page: Paging, among: Among) -> models.Ranking:
     """Papers by their words, their authors or their id."""
-    if not q:
-        raise P2VError("Give some words to search for.")
-    return await pool.ask(lambda snapshot: shown.found(snapshot, q, page, among))
+    return await pool.ask(
+        lambda snapshot: shown.ranking(snapshot, search_for(snapshot, q, page, False, among))
+    )
 
 
 @router.get("/similar")
