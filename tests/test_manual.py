@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import shutil
+import tomllib
 
 import pytest
 import typer
@@ -12,7 +13,7 @@ from typer.testing import CliRunner
 from p2v_stream import P2V, Interests
 from p2v_stream.cli import app
 from tests.helpers import write_jsonl
-from tests.manual import LIBRARY, PAGES, blocks, commands
+from tests.manual import LIBRARY, PAGES, ROOT, blocks, commands
 
 NEED_SERVERS = {"harvest", "ingest", "publish", "serve", "status", "trainer"}
 PYTHON = [code for page in PAGES for code in blocks(page, "python")]
@@ -57,6 +58,17 @@ def test_the_commands_run(page, among_examples):
 def test_the_python_runs(example, among_examples):
     exec(example, found := {})
     assert any(isinstance(value, P2V | Interests) for value in found.values())
+
+
+def test_install_commands_use_a_virtual_environment_and_this_folder():
+    """The system's pip refuses to install, and the package is on no index."""
+    manual = "".join(page.read_text() for page in PAGES)
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = re.findall(r"/bin/pip install (?:-e )?'\.\[([\w,]+)\]'", manual)
+    assert len(extras) == manual.count("pip install") > 0
+    assert {*",".join(extras).split(",")} <= project["optional-dependencies"].keys()
+    targets = re.findall(r"^(\w+):", (ROOT / "Makefile").read_text(), re.M)
+    assert {*re.findall(r"(?:^|`)make (\w+)", manual, re.M)} <= {*targets}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from p2v_stream import P2V
+from p2v_stream import P2V, Interests
 from p2v_stream.events.delta import Delta
 from p2v_stream.settings import Settings
 from p2v_stream.state.checkpoint import FORMAT
@@ -39,6 +39,17 @@ def test_it_opens_whole(stored):
         np.testing.assert_array_equal(raw, np.float32(vector))
     assert library.paper("doi:10.1/ALIAS")["id"] == "synthetic-5"
     assert [record.original for record in RejectedFile(path)] == [b'{"title": "no id"}']
+
+
+def test_it_keeps_its_filters_interests_and_alerts(stored):
+    path, expected = stored
+    for event in (event for event in expected["events"] if "metadata" in event):
+        found = P2V(path).similar("synthetic-1", where=event["metadata"])
+        assert [paper["id"] for paper in found] == [event["id"]]
+    interests = Interests(path)
+    assert interests.list() == expected.get("interests", [])
+    alerts = [[one["interest"], one["id"], one["time"]] for one in interests.alerts()]
+    assert alerts == expected.get("alerts", [])
 
 
 def test_it_trains_on_in_its_own_space(stored):
