@@ -24,8 +24,8 @@ def main():
     engine.restart(engine.settings)
     feeding.settle(engine)
     interests, seed = Interests(path), expected["events"][1]
-    interests.add("theses", [seed["id"]], text="strings", where={"collection": "theses"})
-    thesis = {"id": "thesis", "title": seed["title"], "references": [seed["id"]]}
+    interests.add("theses", [seed["id"]], text="strings", where={"venue": seed["venue"]})
+    thesis = {"id": "thesis", "references": [seed["id"]]} | {k: seed[k] for k in ("title", "venue")}
     thesis["metadata"] = {"collection": "theses", "open": True, "pages": 90, "tags": ["a", "b"]}
     engine.apply(deltas([thesis]))
     match_waiting(engine, path)
