@@ -200,6 +200,7 @@ def test_a_property_is_built_once_and_blocks_no_other():
 
 def test_a_read_only_folder_is_asked_and_left_as_it_is(state, monkeypatch):
     shutil.rmtree(state / "cache", ignore_errors=True)
+    monkeypatch.setattr("p2v_stream.indexes.postings.MOST_ROWS_IN_MEMORY", 0)
     before, may = set(state.rglob("*")), os.access
     monkeypatch.setattr("os.access", lambda p, how: str(state) not in str(p) and may(p, how))
     library = P2V(state)

@@ -42,6 +42,7 @@ CHANGES = [
 WORDS = tokenise(f"{SOME[3]['title']} {SOME[90]['title']} rye rye zeppelin unheard")
 QUERY = Corpus.hashes(WORDS)
 TYPED = [SOME[3]["title"], f'"{SOME[90]["title"]}"', "rita rye", "rye", "zepelin"]
+TYPED += [paper["title"].replace("study of ", "study-of-") + " rye" for paper in SOME[60:150:30]]
 
 
 @pytest.fixture(autouse=True)

@@ -54,4 +54,4 @@ class Lexicon:
             return cast(list[bytes], segment.terms[first:last][:MOST_LISTED].tolist())
 
         terms = chain.from_iterable(terms_of(segment) for segment, _, _ in self.segments())
-        return [*map(word_of, islice(terms, MOST_LISTED))]
+        return [*map(word_of, set(islice(terms, MOST_LISTED)))]

@@ -65,10 +65,10 @@ def match(lexicon: Lexicon, phrases: Sequence[Phrase], fields: Sequence[Field]) 
 class _Scan:
     def __init__(self, lexicon: Lexicon, phrases: Sequence[Phrase], fields: Sequence[Field]):
         self._finder, self._mean_length = Finder(phrases, fields), lexicon.mean_length
-        self._quoted = [at for at, phrase in enumerate(phrases) if phrase.is_quoted]
-        self._weights = _weights(lexicon, phrases)
+        self._phrases, self._weights = phrases, _weights(lexicon, phrases)
         lengths = [sum(word not in STOP_WORDS for word in phrase.words) for phrase in phrases]
         self._lengths = np.array(lengths, np.float32)
+        self._order = sorted(range(len(phrases)), key=lambda at: len(phrases[at].words))
         self.is_held = np.zeros(len(phrases), bool)
         self._fewest_in_near_title = max(math.ceil(2 * len(phrases) / 3), 2)
         self._most = 1  # phrases that one paper holds, so far
@@ -81,12 +81,7 @@ class _Scan:
 
     def candidates(self, segment: PositionSegment, is_current: Mask, rows: Rows) -> _Candidates:
         """Those that may be kept, by what has been seen so far."""
-        headings, bodies = self._tables(segment)
-        in_heading = (headings != 0) & is_current
-        holds = in_heading | (bodies != 0) & is_current
-        self.is_held |= holds.any(axis=1)
-        has_quoted = holds[self._quoted].all(axis=0)
-        n_held, n_in_heading = n_true(holds) * has_quoted, n_true(in_heading) * has_quoted
+        headings, bodies, n_held, n_in_heading = self._tables(segment, is_current)
         self._most = max(self._most, int(n_held.max(initial=0)))
         is_near = n_in_heading >= self._fewest_in_near_title
         texts = np.flatnonzero((n_held >= self.fewest) | is_near)
@@ -98,16 +93,36 @@ class _Scan:
         is_near = is_near[texts] & (of_title >= SHARE_OF_NEAR_TITLE)
         return _Candidates(rows[texts], scores, n_held[texts], n_in_heading[texts], is_near)
 
-    def _tables(self, segment: PositionSegment) -> tuple[Bytes, Small]:
-        """For each phrase and text: where in the heading it is, and how often in the body."""
-        shape = len(self._weights), len(segment)
+    def _tables(
+        self, segment: PositionSegment, is_current: Mask
+    ) -> tuple[Bytes, Small, Bytes, Bytes]:
+        """For each phrase and text: where in the heading it is, and how often in the body. Then
+        for each text: how many phrases it holds, and how many in its heading.
+
+        Words in a row are slow to find. So they come last, and only in texts that may yet be kept.
+        """
+        shape, spans = (len(self._phrases), len(segment)), self._finder.spans(segment)
         headings, bodies = np.zeros(shape, np.uint8), np.zeros(shape, np.uint16)
-        for phrase, field, texts in self._finder.find(segment):
-            if field == Field.BODY:
-                np.add.at(bodies[phrase], texts, np.uint16(1))
-            else:
-                headings[phrase][texts.astype(np.intp)] |= _BITS[field]
-        return headings, bodies
+        n_held, n_in_heading = np.zeros((2, len(segment)), np.uint8)
+        is_allowed = is_current.copy()
+        for n_done, at in enumerate(self._order):
+            phrase, n_left, among = self._phrases[at], len(self._phrases) - n_done, is_current
+            if len(phrase.words) > 1 and self.is_held[at]:
+                may_be_near = n_in_heading + n_left >= self._fewest_in_near_title
+                among = is_allowed & (may_be_near | (n_held + n_left >= self.fewest))
+            for field, texts in self._finder.find(segment, spans, at, among):
+                if field == Field.BODY:
+                    np.add.at(bodies[at], texts, np.uint16(1))
+                else:
+                    headings[at][texts.astype(np.intp)] |= _BITS[field]
+            in_heading = headings[at] != 0
+            holds = in_heading | (bodies[at] != 0)
+            n_held += holds.view(np.uint8)
+            n_in_heading += in_heading.view(np.uint8)
+            self.is_held[at] |= (holds & is_current).any()
+            if phrase.is_quoted:
+                is_allowed &= holds
+        return headings, bodies, n_held * is_allowed, n_in_heading * is_allowed
 
     def _bm25(self, headings: Bytes, bodies: Small, lengths: NDArray[np.uint32]) -> Vectors:
         """As a share of the most that it could be."""
@@ -123,12 +138,6 @@ class _Scan:
         has_same_words = (of_title == 1) & (headings & _IN_TITLE).all(axis=0)
         likeness: Vectors = of_query * np.sqrt(np.maximum(of_title, by_authors)) + has_same_words
         return TITLE_MATTERS * likeness
-
-
-def n_true(table: Mask) -> Bytes:
-    """In each column."""
-    counts: Bytes = table.view(np.uint8).sum(axis=0, dtype=np.uint8)
-    return counts
 
 
 def _weights(lexicon: Lexicon, phrases: Sequence[Phrase]) -> Vectors:

@@ -31,18 +31,23 @@ class Finder:
         self._places = {key: place for place, key in enumerate(keys)}
         self._terms = as_terms(prefix(*key) for key in keys)
 
-    def find(self, segment: PositionSegment) -> Iterator[tuple[int, Field, Small]]:
-        """The number of a phrase, a field, and the text of each occurrence there."""
+    def spans(self, segment: PositionSegment) -> list[slice]:
+        """Where the segment has the postings of every term, for `find`."""
         starts, stops = segment.spans(self._terms)
-        spans = [*map(slice, starts.tolist(), stops.tolist())]
-        for number, steps in enumerate(self._steps):
-            for field in self._fields:
-                found = [(step, spans[self._places[step.stem, field]]) for step in steps]
-                found = [(step, span) for step, span in found if span.stop > span.start]
-                if steps[-1].last > 1:
-                    yield number, field, _in_a_row(segment, found, steps[-1].last)
-                else:
-                    yield from ((number, field, segment.texts[span]) for _, span in found)
+        return [*map(slice, starts.tolist(), stops.tolist())]
+
+    def find(
+        self, segment: PositionSegment, spans: list[slice], phrase: int, among: Mask
+    ) -> Iterator[tuple[Field, Small]]:
+        """For each field, the text of each occurrence. It may leave out texts not `among` these."""
+        steps = self._steps[phrase]
+        for field in self._fields:
+            found = [(step, spans[self._places[step.stem, field]]) for step in steps]
+            found = [(step, span) for step, span in found if span.stop > span.start]
+            if (n_words := steps[-1].last) == 1:
+                yield from ((field, segment.texts[span]) for _, span in found)
+            elif found:
+                yield field, _in_a_row(segment, found, n_words, among)
 
 
 def _steps_of(phrase: Phrase) -> list[_Step]:
@@ -58,9 +63,11 @@ def _steps_of(phrase: Phrase) -> list[_Step]:
     return sorted(set(steps), key=lambda step: step.last)
 
 
-def _in_a_row(segment: PositionSegment, found: list[tuple[_Step, slice]], n_words: int) -> Small:
+def _in_a_row(
+    segment: PositionSegment, found: list[tuple[_Step, slice]], n_words: int, among: Mask
+) -> Small:
     """Follows the steps. A place is a text and a position in one number."""
-    is_possible = _holding_the_rarest(segment, found, n_words)
+    is_possible = _holding_the_rarest(segment, found, n_words) & among
     ends: dict[int, Rows] = {}  # the places just after the phrase's first so many words
     for step, span in found:
         if step.first and step.first not in ends:
@@ -83,10 +90,10 @@ def _holding_the_rarest(
     by_word = ([span for s, span in found if s.first <= at < s.last] for at in range(n_words))
     holds = np.zeros(len(segment), bool)
     for span in min(by_word, key=lambda spans: sum(span.stop - span.start for span in spans)):
-        holds[segment.texts[span]] = True
+        holds[segment.texts[span].astype(np.intp)] = True
     return holds
 
 
 def _sorted_set(places: Rows) -> Rows:
-    places.sort()
+    places.sort(kind="stable")  # which is quick on a few sorted runs
     return places[runs_of(places)[:-1]]

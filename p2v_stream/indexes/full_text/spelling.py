@@ -10,7 +10,6 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from p2v_stream.indexes.full_text.lexicon import Lexicon
-from p2v_stream.indexes.full_text.matching import n_true
 from p2v_stream.indexes.full_text.occurrences import Finder
 from p2v_stream.indexes.full_text.positions import Field
 from p2v_stream.indexes.full_text.query import Phrase, Words
@@ -119,10 +118,12 @@ def _in_best_headings(groups: list[Words], lexicon: Lexicon) -> dict[str, int]:
     holders = np.zeros((len(groups) + 1, len(words)), np.int64)  # by the number of groups held
     for segment, is_current, _ in lexicon.segments():
         holds = np.zeros((len(words), len(segment)), bool)
-        for word, _, texts in finder.find(segment):
-            holds[word][texts] = True
-        n_held = n_true(np.array([group.any(axis=0) for group in np.split(holds, starts)]))
-        n_held *= is_current
+        spans = finder.spans(segment)
+        for word, holders_of_word in enumerate(holds):
+            for _, texts in finder.find(segment, spans, word, is_current):
+                holders_of_word[texts] = True
+        by_group = np.array([group.any(axis=0) for group in np.split(holds, starts)])
+        n_held = by_group.view(np.uint8).sum(axis=0, dtype=np.uint8) * is_current
         if most := n_held.max(initial=0):
             holders[most] += holds[:, np.flatnonzero(n_held == most)].sum(axis=1)
     most = np.flatnonzero(holders.any(axis=1)).max(initial=0)
