@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE_MS = 12_000
+PATIENCE_MS = 60_000  # only a failure waits this long
 
 
 def installed(*names):

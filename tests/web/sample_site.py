@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from p2v_stream.formats.reading import Reading
 from tests.helpers import PAPERS, UNSEEN, JournalWriter
 from tests.web.serving import served
 
@@ -79,3 +80,11 @@ def link(page, name):
 
 def button(page, name):
     return page.get_by_role("button", name=name)
+
+
+def saved(page, control, folder):
+    """The titles in the file that a button downloads."""
+    with page.expect_download() as download:
+        control.click()
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path.suffix, [found.event.title for found in Reading(path)]

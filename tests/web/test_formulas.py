@@ -19,7 +19,7 @@ def outline(node):
         (r"On $G_2$ and \(\frac{a}{b}\), $$x^2$$", "On [sub(G2)] and [frac(ab)], [sup(x2)]"),
         (r"QED$_{3}$ in $2d$ at $N=2 $", "QED[sub(3)] in [2d] at [N=2]"),
         (r"AdS_5xS^5, W_{1+\infty}, \phi^4", "AdS[sub(5)]xS[sup(5)], W[sub(1+∞)], ϕ[sup(4)]"),
-        (r"{\cal N}=4 on ${\Bbb R} \times {\bf Z}$", "[𝒩]=4 on [ℝ×𝐙]"),
+        (r"{\cal N}=4 on ${\Bbb R} \times {\bf Z}$", "[𝒩]=4 on [ℝ×𝐙]"),  # noqa: RUF001
         (r"Schr\"{o}dinger's {\it cat}: 50% R&D", "Schrödinger's cat: 50% R&D"),
         (r"$a<b$ & <i>c</i>", "[a<b] & <i>c</i>"),
     ],

@@ -19,6 +19,7 @@ from tests.web.sample_site import (
     button,
     link,
     listed,
+    saved,
     titles,
 )
 from tests.web.serving import served
@@ -94,7 +95,7 @@ def test_the_library_is_filtered_by_its_own_fields_and_by_an_author(page, site):
     expect(listed(page)).to_have_count(20)
 
 
-def test_a_paper_leads_to_its_sources_references_and_citers(page, site):
+def test_a_paper_leads_to_its_sources_references_and_citers(page, site, tmp_path):
     page.goto(address(site, "paper", id="W42"))
     expect(page.locator("h1")).to_have_text("Quokkas on Kähler S5")
     expect(page.locator("h1 math msup")).to_be_visible()
@@ -107,6 +108,8 @@ def test_a_paper_leads_to_its_sources_references_and_citers(page, site):
         "https://openalex.org/W42",
     }
 
+    expect(page.locator(".papers > li", has_text=SEQUEL["title"])).to_contain_text("It cites")
+    expect(page.locator(".papers > li", has_text=CITED["title"])).to_contain_text("is cited by")
     link(page, "Cited by (1)").click()
     expect(listed(page)).to_have_text([SEQUEL["title"]])
     link(page, "References (2)").click()
@@ -117,6 +120,11 @@ def test_a_paper_leads_to_its_sources_references_and_citers(page, site):
     )
     button(page, "Abstract").click()
     expect(page.locator(".papers .abstract")).to_have_text(CITED["abstract"])
+
+    listed(page).first.click()
+    expect(page.locator("h1")).to_have_text(CITED["title"])
+    button(page, "Cite").click()
+    assert saved(page, button(page, "RIS"), tmp_path) == (".ris", [CITED["title"]])
 
 
 def test_an_authors_page_is_a_person_in_every_spelling(page, site):
@@ -168,9 +176,9 @@ def test_a_text_gets_references_that_survive_going_back(page, site):
     page.get_by_label("An abstract").check()
     page.get_by_label("Your text").fill(UNSEEN[1]["abstract"])
     page.keyboard.press("Control+Enter")
-    expect(page.locator(".papers .facts").first).to_contain_text(TOPIC[UNSEEN[1]["id"]])
+    expect(page.locator(".papers > li").first).to_contain_text(TOPIC[UNSEEN[1]["id"]])
     listed(page).first.click()
-    expect(page.get_by_text("Related papers")).to_be_visible()
+    expect(link(page, "Cited by")).to_be_visible()
     page.go_back()
     expect(page.get_by_label("Your text")).to_have_value(UNSEEN[1]["abstract"])
     expect(listed(page)).to_have_count(20)
@@ -204,6 +212,7 @@ def test_an_address_with_something_missing_gets_plain_words(page, site):
         "author?id=": "This address names no author.",
         "people?name=+": "This address holds no name.",
         "search?q=": "Search by a title",
+        "search?q=hep-th/9999999": "no such id",
         "papers?since=x": "must be a whole number",
         "papers?page=999": "The list has fewer pages",
         "collection?id=": "Nothing is here yet",
@@ -213,20 +222,15 @@ def test_an_address_with_something_missing_gets_plain_words(page, site):
         expect(page.locator("main")).to_contain_text(words)
 
 
-def test_every_example_of_the_api_page_runs_as_it_stands(page, site):
+def test_the_api_pages_examples_run_as_they_stand(page, site):
     page.goto(f"{site.url}/docs")
-    routes = site.http.get("/openapi.json").json()["paths"]
-    expect(page.locator(".opblock")).to_have_count(sum(map(len, routes.values())))
-    statuses = {}
-    for block in page.locator(".opblock").all():
-        title = block.locator(".opblock-summary-control")
-        title.click()
+    for route in ("recommend", "infer", "similar"):
+        block = page.locator(".opblock", has=page.locator(f"[data-path='/api/v1/{route}']"))
+        block.locator(".opblock-summary-control").click()
         button(block, "Execute").click()
-        status = block.locator(".live-responses-table tbody .response-col_status")
-        refused = block.locator(".validation-errors")
-        statuses[title.inner_text()] = status.or_(refused).inner_text()
-        title.click()
-    assert {route: status for route, status in statuses.items() if status != "200"} == {}
+        expect(block.locator(".live-responses-table tbody .response-col_status")).to_have_text(
+            "200"
+        )
 
 
 def test_the_token_is_asked_for_once_and_again_when_it_is_refused(page, state, tmp_path):

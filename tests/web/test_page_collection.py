@@ -2,22 +2,13 @@ import re
 
 from playwright.sync_api import expect
 
-from p2v_stream.formats.reading import Reading
 from tests.helpers import PAPERS
 from tests.web.browsing import profile
-from tests.web.sample_site import LACKED, RICH, SEQUEL, address, answer, button, link, listed
+from tests.web.sample_site import LACKED, RICH, SEQUEL, address, answer, button, link, listed, saved
 
 
 def ticks(page):
     return page.locator(".papers").get_by_role("checkbox")
-
-
-def saved(page, control, folder):
-    """The titles in the file that a button downloads."""
-    with page.expect_download() as download:
-        control.click()
-    download.value.save_as(path := folder / download.value.suggested_filename)
-    return path.suffix, [found.event.title for found in Reading(path)]
 
 
 def test_ticked_papers_survive_a_reload_and_lead_to_more(page, site, tmp_path):
@@ -34,22 +25,24 @@ def test_ticked_papers_survive_a_reload_and_lead_to_more(page, site, tmp_path):
         kind, found = saved(page, button(page, name), tmp_path)
         assert (kind, len(found), found[0]) == (suffix, 2, SEQUEL["title"])
 
-    link(page, "Cited, but not in the library").click()
+    link(page, "Missing works").click()
     expect(page.locator(".papers > li")).to_have_text([re.compile(f"{LACKED}.*Cited by 2.papers")])
     link(page, "Related to all").click()
     ids = {"ids": [SEQUEL["id"], RICH["id"]]}
     related = site.http.post("/api/v1/collection/similar?k=100", json=ids).json()["results"]
     titles = [paper["title"] for paper in related]
     expect(listed(page)).to_have_text(titles[:20])
+    ticks(page).first.check()  # which must not change the list that is downloaded
     for group, expected in {"This page": titles[:20], f"All {len(titles)}": titles}.items():
-        page.locator(".toolbar").get_by_text("Download").click()
+        button(page, "Download").click()
         choices = page.get_by_role("group", name=group)
         assert saved(page, button(choices, "RIS"), tmp_path)[1] == expected
 
-    page.get_by_text("Follow new papers").click()
+    button(page, "Follow new papers").click()
     feed = site.http.get(page.get_by_label("Follow new papers").input_value())
     assert feed.headers["Content-Type"].startswith("application/atom+xml")
-    assert feed.url.params.get_list("id") == ids["ids"]
+    assert feed.url.params.get_list("id") == [*ids["ids"], related[0]["id"]]
+    page.keyboard.press("Escape")
     link(page, "Show on the map").click()
     expect(page).to_have_url(re.compile(r"#/\?collection="))
 
@@ -58,7 +51,7 @@ def test_opening_a_shared_collection_leaves_ones_own_alone(browser, page, site):
     page.goto(address(site, "search", q="quokkas"))
     page.get_by_label("Collect all on this page").check()
     link(page, "Collection 2").click()
-    page.get_by_text("Share").click()
+    button(page, "Share").click()
     shared = page.get_by_label("Share").input_value()
 
     with profile(browser) as friend:

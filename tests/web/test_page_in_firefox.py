@@ -5,6 +5,7 @@ from marionette_driver import By
 from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
 
+from p2v_stream.formats.reading import Reading
 from tests.services.deployment import eventually
 from tests.web.browsing import PATIENCE_MS, installed
 from tests.web.sample_site import CITED, address
@@ -53,7 +54,10 @@ def test_a_search_becomes_a_bibtex_file_of_related_papers(firefox, site, tmp_pat
     firefox.find_element(By.PARTIAL_LINK_TEXT, "Collection").click()
     find("#list-related").click()
     find(".why")
-    find("[popovertarget]").click()
+    find(".toolbar > button:last-of-type").click()
     find("[aria-label='This page'] button").click()
-    eventually(lambda: any(CITED["title"] in file.read_text() for file in tmp_path.glob("*.bib")))
-    assert next(tmp_path.glob("*.bib")).read_text().count("\n  title") == 20
+    file = tmp_path / "papers.bib"
+    eventually(lambda: file.exists() and file.stat().st_size)  # it is moved there once it is whole
+    titles = [found.event.title for found in Reading(file)]
+    assert len(titles) == 20
+    assert CITED["title"] in titles

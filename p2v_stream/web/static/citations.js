@@ -36,7 +36,7 @@ export function citationsByYear({ citations, citations_by_year: byYear, publishe
 
 export const roughly = (value) => (value < 10 ? value.toFixed(1) : number(Math.round(value)));
 
-export function forecast({ results: [{ predicted, low, high }], note: meaning }) {
+export function forecast({ results: [{ predicted, low, high, after }], note: meaning }) {
   const scale = el("div", { class: "interval", "aria-hidden": "true" }, el("span"), el("b"));
   for (const [name, value] of Object.entries({ low, high, predicted })) {
     scale.style.setProperty(
@@ -45,7 +45,7 @@ export function forecast({ results: [{ predicted, low, high }], note: meaning })
     );
   }
   return [
-    el("p", {}, el("strong", {}, roughly(predicted)), " in the next 12 months"),
+    el("p", {}, el("strong", {}, roughly(predicted)), ` in the year after\xa0${after}`),
     scale,
     el("p", {}, `Likely range: ${number(low)} to ${number(high)}`),
     note(meaning),

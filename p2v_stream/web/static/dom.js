@@ -40,6 +40,14 @@ export const action = (href, ...text) => el("a", { href, class: "action" }, text
 export const columns = (wide, narrow) =>
   el("div", { class: "columns" }, el("div", {}, wide), el("aside", {}, narrow));
 
+// A button that opens a small panel beside itself.
+export function popover(name, ...content) {
+  const panel = el("div", { class: "menu", popover: "" }, content);
+  const button = el("button", { class: "quiet" }, name);
+  button.popoverTargetElement = panel;
+  return [button, panel];
+}
+
 // The view for an address that leads nowhere.
 export const signpost = (title, why) => [
   el("h1", {}, title),

@@ -19,7 +19,7 @@ export const sourceLinks = ({ links }) =>
 export const abstractOf = ({ abstract }) =>
   abstract ? el("p", { class: "abstract" }, withFormulas(abstract)) : note("It has no abstract.");
 
-export const facts = (...parts) => el("p", { class: "facts" }, joined(parts, " · "));
+export const facts = (...parts) => el("p", { class: "facts" }, joined(parts, "\xa0· "));
 
 export function byline(paper, most = Infinity) {
   const names = paper.authors.slice(0, most).map(authorLink);
@@ -38,7 +38,8 @@ function held(paper) {
   const year = paper.published?.slice(0, 4);
   return [
     el("h3", {}, paperLink(paper)),
-    facts(byline(paper), year, paper.venue, cited, ...sourceLinks(paper), abstractButton(paper)),
+    facts(byline(paper)),
+    facts(year, paper.venue, cited, ...sourceLinks(paper), abstractButton(paper)),
   ];
 }
 

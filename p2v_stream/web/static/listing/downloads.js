@@ -2,14 +2,14 @@
 
 import { send } from "../api.js";
 import { MOST_COLLECTED } from "../collection.js";
-import { el, number } from "../dom.js";
+import { el, number, popover } from "../dom.js";
 import { notify } from "../notices.js";
 
 const FORMATS = { bibtex: "BibTeX", ris: "RIS", csv: "CSV" };
 const MOST_RESULTS = 100; // of one request
 
-// `idsToSave` may be asynchronous.
-export function downloadButtons(idsToSave) {
+// A button for each format. `idsToSave` may be asynchronous.
+export function downloadButtons(label, idsToSave) {
   const button = ([format, name]) => {
     const onclick = async ({ target }) => {
       if (target.ariaBusy) return;
@@ -19,22 +19,19 @@ export function downloadButtons(idsToSave) {
     };
     return el("button", { class: "quiet", onclick }, name);
   };
-  return Object.entries(FORMATS).map(button);
+  const buttons = el("div", {}, Object.entries(FORMATS).map(button));
+  return el("div", { class: "downloads", role: "group", "aria-label": label }, label, buttons);
 }
 
 // For the page on show, and for the whole list, whose pages `ask` gives.
 export function downloadMenu(ids, total, ask) {
-  const row = (name, idsToSave) =>
-    el("div", { role: "group", "aria-label": name }, el("p", {}, name), downloadButtons(idsToSave));
   const most = Math.min(total, MOST_COLLECTED);
   const whole = `${most < total ? "The first" : "All"} ${number(most)}`;
-  const menu = el(
-    "div",
-    { id: "downloads", class: "menu", popover: "" },
-    ids.length < total && row("This page", () => ids),
-    row(whole, () => firstIds(most, ask)),
+  return popover(
+    "Download",
+    ids.length < total && downloadButtons("This page", () => ids),
+    downloadButtons(whole, () => firstIds(most, ask)),
   );
-  return [el("button", { class: "quiet", popovertarget: menu.id }, "Download"), menu];
 }
 
 async function firstIds(most, ask) {

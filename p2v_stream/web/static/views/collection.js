@@ -2,7 +2,7 @@
 
 import { ask } from "../api.js";
 import { collect, collected, discard, onCollectionChange, rename } from "../collection.js";
-import { action, count, el, empty, fill, link, note, queryText } from "../dom.js";
+import { action, count, el, empty, fill, link, note, popover, queryText } from "../dom.js";
 import { downloadButtons } from "../listing/downloads.js";
 import { CLOSEST, LACKING, PAPERS } from "../listing/kinds.js";
 import { listing } from "../listing/listing.js";
@@ -79,16 +79,9 @@ function goneNote(gone, remedy) {
 }
 
 function toolbox(ids, onTheMap, ...more) {
-  const downloads = { class: "row", role: "group", "aria-label": "Download the collection" };
   const feed = `feeds/similar?${queryText({ id: ids.slice(-MOST_IN_A_FEED) })}`;
-  return [
-    el(
-      "div",
-      downloads,
-      `Download ${count(ids.length, "paper")} as`,
-      downloadButtons(() => ids),
-    ),
-    el("div", { class: "row actions" }, action(link("", onTheMap), "Show on the map"), more),
+  const label = `Download the collection (${count(ids.length, "paper")})`;
+  const addresses = [
     address(
       "Share",
       link("collection", { id: ids }),
@@ -102,6 +95,8 @@ function toolbox(ids, onTheMap, ...more) {
       token.get() && " The password is the token, with any user name.",
     ),
   ];
+  const map = action(link("", onTheMap), "Show on the map");
+  return [downloadButtons(label, () => ids), el("div", { class: "row actions" }, map, addresses, more)];
 }
 
 function address(title, target, ...help) {
@@ -114,12 +109,16 @@ function address(title, target, ...help) {
   };
   const copy = el("button", { class: "quiet", onclick }, "Copy");
   const open = el("a", { href, target: "_blank" }, "Open");
-  const row = el("div", { class: "row" }, input, copy, open);
-  return el("details", { class: "address" }, el("summary", {}, title), row, note(help));
+  return popover(title, el("div", { class: "row address" }, input, copy, open), note(help));
 }
 
 function listsOf(ids, context, above) {
-  const asking = (route) => (query) => ask(`collection/${route}`, query, { ids: ids() });
+  // Ticking a result must not change its list, or a further page and a download would skip papers.
+  let asked = {};
+  const asking = (route) => (query) => {
+    if (route === "papers" || route !== asked.route) asked = { route, ids: ids() };
+    return ask(`collection/${route}`, query, { ids: asked.ids });
+  };
   const citers = ({ score }) => note(`Cited by ${count(score, "paper")} of the collection`);
   return listing(
     context,
@@ -142,8 +141,9 @@ function listsOf(ids, context, above) {
     {
       ...LACKING,
       name: "missing",
-      label: "Cited, but not in the library",
+      label: "Missing works",
       ask: asking("missing"),
+      above: () => note("The works that these papers cite most and the library lacks."),
       draw: (works) => paperList(works, citers),
       ifNone: "The library holds every work that they are known to cite.",
     },

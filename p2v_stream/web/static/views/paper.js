@@ -1,8 +1,10 @@
 import { ask } from "../api.js";
 import { citationsByYear, forecast } from "../citations.js";
 import { tickBox } from "../collection.js";
-import { action, count, el, joined, later, link, number, section, signpost } from "../dom.js";
+import { action, count, el, joined, later, link, number } from "../dom.js";
+import { popover, section, signpost } from "../dom.js";
 import { withFormulas } from "../formulas.js";
+import { downloadButtons } from "../listing/downloads.js";
 import { CLOSEST, MOST_CITED } from "../listing/kinds.js";
 import { listing } from "../listing/listing.js";
 import { abstractOf, byline, facts, paperList, sourceLinks, tags, titleOf } from "../lists.js";
@@ -23,6 +25,7 @@ export async function paper({ id }, context) {
       { class: "row actions" },
       tickBox(found, "In my collection"),
       sourceLinks(found),
+      popover("Cite", downloadButtons("Download this paper's record", () => [found.id])),
       action(link("", { paper: found.id }), "Show on the map"),
     ),
     el(
@@ -50,7 +53,7 @@ function lists({ id, citations, n_references: references }, context) {
     {
       ...CLOSEST,
       name: "related",
-      label: "Related papers",
+      label: "Related",
       ask: (query) => ask("similar", { id, ...query }),
       ifNone: "The library has no other paper to relate it to.",
     },

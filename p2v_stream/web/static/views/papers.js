@@ -18,8 +18,9 @@ export function papers(_, context) {
     {
       ...LACKING,
       name: "missing",
-      label: "Cited, but not in the library",
+      label: "Missing works",
       ask: (query) => ask("missing", query),
+      above: () => note("The works that the library's papers cite most and it lacks."),
       draw: (works) => paperList(works, citers),
       ifNone: "The library holds every work that its papers cite.",
     },

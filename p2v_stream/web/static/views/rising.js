@@ -1,6 +1,6 @@
 import { ask } from "../api.js";
 import { roughly } from "../citations.js";
-import { el, note, number } from "../dom.js";
+import { count, el, note, number } from "../dom.js";
 import { PAPERS } from "../listing/kinds.js";
 import { listing } from "../listing/listing.js";
 import { paperList } from "../lists.js";
@@ -10,7 +10,7 @@ export function rising(_, context) {
     el(
       "p",
       { class: "trend" },
-      `${number(before)} in the last 12 months → `,
+      `${count(before, "citation")} in the last 12 months → `,
       el("b", {}, `${roughly(predicted)} in the next`),
       ` (likely ${number(low)} to ${number(high)})`,
     );

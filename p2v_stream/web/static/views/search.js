@@ -32,7 +32,7 @@ export function search({ q = "" }, context) {
     {
       ...AUTHORS,
       name: "experts",
-      label: "Experts on this",
+      label: "Experts",
       ask: (query) => ask("experts", { q, ...query }),
       draw: (experts) => authorList(experts, (expert) => onTopic(expert, q)),
       ifNone: "Nobody in the library has written on this.",
@@ -41,7 +41,7 @@ export function search({ q = "" }, context) {
     {
       ...AUTHORS,
       name: "authors",
-      label: "Authors of this name",
+      label: "Authors",
       ask: (query) => ask("authors", { name: q, ...query }),
       ifNone: "No author has this name.",
       above,
