@@ -5,7 +5,7 @@ from tests.web.browsing import browser, page  # noqa: F401
 from tests.web.serving import served
 
 
-def test_a_published_paper_appears_on_the_open_map(deployment, page):  # noqa: F811
+def test_a_paper_and_its_changes_reach_the_open_map(deployment, page):  # noqa: F811
     deployment.start("ingest")
     deployment.trainer()
     with served(deployment.state, deployment.folder / "serve.log") as site:
@@ -20,5 +20,11 @@ def test_a_published_paper_appears_on_the_open_map(deployment, page):  # noqa: F
         arrivals = page.locator("section", has_text="Just arrived")
         expect(arrivals.get_by_role("link")).to_have_text(["Fresh off the press"])
         expect(page.locator(".arrival")).to_have_count(1)
-        arrivals.get_by_role("link").click()
-        expect(page.locator("h1")).to_have_text("Fresh off the press")
+
+        page.goto(f"{site.url}/#/?paper={UNSEEN[0]['id']}")
+        expect(popup := page.locator(".leaflet-popup")).to_contain_text("0\xa0citations")
+        deployment.produce("papers", [{"id": UNSEEN[0]["id"], "title": "Corrected"}])
+        deployment.produce("citations", [{"citing": PAPERS[0]["id"], "cited": UNSEEN[0]["id"]}])
+        expect(popup).to_contain_text("1\xa0citation")
+        arrivals.get_by_role("link", name="Corrected").click()
+        expect(page.locator("h1")).to_have_text("Corrected")

@@ -1,77 +1,146 @@
 // The Leaflet map. Leaflet reads a string as markup, so it is only ever given elements.
 
-import { count, el } from "../dom.js";
-import { paperLink } from "../lists.js";
+import { el } from "../dom.js";
+import { withFormulas } from "../formulas.js";
 import { Dots } from "./dots.js";
-import { labelsFor } from "./labels.js";
-import { held, place } from "./points.js";
+import { Labels } from "./labels.js";
+import { held, place, pointOf } from "./points.js";
+import { PaperPopup } from "./popup.js";
 
 const REACH = matchMedia("(pointer: coarse)").matches ? 22 : 10; // pixels
+const MARK = 7; // the radius of a collected paper's dot
+const LABEL =
+  "Map of the papers. The arrow keys move it, plus and minus zoom, " +
+  "and Enter selects the paper in the middle.";
 
+// It calls `onSelect` with a point or null, `onTopic` with a name, and `onMove` after each move.
 export class Chart {
-  constructor(container, view) {
-    const bounds = L.latLngBounds(held.byFame.map(place));
-    const span = [bounds.getEast() - bounds.getWest(), bounds.getNorth() - bounds.getSouth()];
+  #scene = { collected: [], selected: null, chosen: null };
+
+  constructor(stage, { onSelect, onTopic, onMove }) {
+    const container = el("div", { class: "chart", role: "application", "aria-label": LABEL });
+    stage.replaceChildren(container);
+    this.bounds = L.latLngBounds(held.byFame.map(place));
     const room = [container.clientWidth, container.clientHeight];
-    const filled = held.byFame.length < 100 ? 0.6 : 0.92;
-    const fit = filled * Math.min(...room.map((pixels, at) => pixels / Math.max(span[at], 0.1)));
-    const crs = L.extend({}, L.CRS.Simple, {
-      scale: (zoom) => fit * 2 ** zoom, // so the whole library fills zoom 0
-      zoom: (scale) => Math.log2(scale / fit),
-    });
-    this.home = { centre: bounds.getCenter(), zoom: 0 };
+    const crs = fittingCrs(this.bounds, room);
     this.map = L.map(container, { crs, minZoom: -1, maxZoom: 8, attributionControl: false });
-    this.map.setView((view ?? this.home).centre, (view ?? this.home).zoom);
+    this.showAll();
     this.dots = new Dots({ side: Math.min(...room) }).addTo(this.map);
-    this.labels = L.layerGroup().addTo(this.map);
+    this.labels = new Labels(this.map, onTopic);
     this.rings = L.layerGroup().addTo(this.map);
     this.hint = L.tooltip({ direction: "top", offset: [0, -6] });
+    this.popup = new PaperPopup(this.map, () => onSelect(null));
 
-    this.map.on("moveend", () => this.relabel());
-    this.map.on("mousemove", ({ latlng, originalEvent: { buttons } }) =>
-      this.hover(buttons ? null : this.dots.nearest(latlng, REACH)),
-    );
-    this.map.on("mouseout movestart", () => this.hover(null));
-    this.map.on("click", ({ latlng }) => this.select(this.dots.nearest(latlng, REACH)));
-    this.relabel();
-    this.ring();
+    const labelAt = ({ originalEvent }) => originalEvent.target.closest(".pressable");
+    this.map.on("moveend", () => {
+      this.#relabel();
+      onMove();
+    });
+    this.map.on("mousemove", (event) => {
+      const label = labelAt(event);
+      if (event.originalEvent.buttons) return this.#hover(null);
+      this.#hover(label ? pointOf(label.dataset.paper) : this.#nearest(event.latlng, REACH));
+    });
+    this.map.on("mouseout movestart", () => this.#hover(null));
+    this.map.on("click", (event) => labelAt(event) || onSelect(this.#nearest(event.latlng, REACH)));
+    container.addEventListener("keydown", (event) => {
+      if (event.key === "Escape") {
+        onSelect(null);
+        container.focus({ preventScroll: true });
+      } else if (event.key === "Enter" && event.target === container && !event.repeat) {
+        event.preventDefault(); // or this press would also follow the link that gets the focus
+        onSelect(this.#nearest(this.map.getCenter(), Infinity));
+        this.popup.focus();
+      }
+    });
   }
 
-  get view() {
-    return { centre: this.map.getCenter(), zoom: this.map.getZoom() };
+  // With as many digits as tell one pixel from the next.
+  get place() {
+    const [{ lng, lat }, zoom] = [this.map.getCenter(), this.map.getZoom()];
+    const digits = Math.max(Math.ceil(Math.log10(this.map.options.crs.scale(zoom))), 0);
+    return { x: +lng.toFixed(digits), y: +lat.toFixed(digits), zoom };
   }
 
-  update(change) {
-    this.dots.update(change);
-    this.relabel();
-    this.ring();
+  goTo({ x, y, zoom }) {
+    const limit = (value) => Math.min(Math.max(value, -1e4), 1e4); // an address may say anything
+    this.map.setView([limit(y), limit(x)], zoom, { animate: false });
   }
 
-  relabel() {
-    this.labels.clearLayers();
-    for (const label of labelsFor(this.map)) this.labels.addLayer(label);
+  showAll() {
+    this.map.setView(this.bounds.getCenter(), 0, { animate: false });
   }
 
-  ring() {
+  fit(bounds) {
+    this.map.fitBounds(bounds, { maxZoom: 3, padding: [30, 30], animate: false });
+  }
+
+  // `chosen` are the points of a topic or a collection, beside which the others fade.
+  show({ collected, selected, chosen }, { change, pan = false }) {
+    this.#scene = { collected, selected, chosen };
+    this.dots.update(chosen, change);
+    this.#hover(null);
+    this.#relabel();
     this.rings.clearLayers();
-    const style = { radius: 8, className: "arrival", interactive: false };
-    for (const point of held.arrivals) this.rings.addLayer(L.circleMarker(place(point), style));
+    this.#ring(collected, "collected", MARK);
+    this.#ring(held.arrivals, "arrival", 8);
+    this.#ring(selected ? [selected] : [], "selected", 4);
+    this.popup.show(selected, { pan });
   }
 
-  hover(point) {
+  remove() {
+    this.popup.show(null, {});
+    this.map._animatingZoom = false; // or Leaflet would end the zoom on a map that is gone
+    this.map.off("moveend").remove();
+  }
+
+  get #marked() {
+    return [this.#scene.selected ?? [], this.#scene.collected].flat();
+  }
+
+  #ring(points, className, radius) {
+    const style = { radius, className, interactive: false };
+    for (const point of points) this.rings.addLayer(L.circleMarker(place(point), style));
+  }
+
+  #relabel() {
+    const { chosen } = this.#scene;
+    this.labels.update(chosen?.points ?? held.byFame, Boolean(chosen?.isCollection), this.#marked);
+  }
+
+  // A marked paper covers the dots beneath it, so it comes first.
+  #nearest(latlng, pixels) {
+    const scale = this.map.options.crs.scale(this.map.getZoom());
+    const among = (points, reach) => nearest(points, latlng, reach / scale);
+    return among(this.#marked, MARK) ?? among([...this.#marked, ...held.byFame], pixels);
+  }
+
+  #hover(point) {
     if (point === this.hovered) return;
     this.hovered = point;
     this.map.getContainer().classList.toggle("pointing", Boolean(point));
-    if (!point) return this.hint.close();
-    const title = el("span", {}, point.title || point.id);
+    if (!point || point === this.#scene.selected) return this.hint.close();
+    const title = el("span", {}, withFormulas(point.title || point.id));
     this.hint.setLatLng(place(point)).setContent(title).openOn(this.map);
   }
+}
 
-  select(point) {
-    if (!point) return;
-    this.hint.close();
-    const facts = el("p", { class: "facts" }, count(point.citations, "citation"));
-    const options = { maxWidth: 260, closeButton: false };
-    this.map.openPopup(el("div", {}, paperLink(point), facts), place(point), options);
+// Coordinates in which these bounds fill the room at zoom 0.
+function fittingCrs(bounds, room) {
+  const span = [bounds.getEast() - bounds.getWest(), bounds.getNorth() - bounds.getSouth()];
+  const filled = held.byFame.length < 100 ? 0.6 : 0.92;
+  const fit = filled * Math.min(...room.map((pixels, at) => pixels / Math.max(span[at], 0.1)));
+  return L.extend({}, L.CRS.Simple, {
+    scale: (zoom) => fit * 2 ** zoom,
+    zoom: (scale) => Math.log2(scale / fit),
+  });
+}
+
+function nearest(points, { lng, lat }, reach) {
+  let [best, least] = [null, reach];
+  for (const point of points) {
+    const distance = Math.hypot(point.x - lng, point.y - lat);
+    if (distance < least) [best, least] = [point, distance];
   }
+  return best;
 }

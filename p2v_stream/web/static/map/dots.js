@@ -1,10 +1,11 @@
 // Papers as dots on canvas tiles. Panning and zooming move the tiles, so their cost does not
 // depend on the number of papers.
 
-import { held, place, within } from "./points.js";
+import { held, within } from "./points.js";
 
 const TILE = 512;
 const LARGEST_RADIUS = 14;
+const [OPACITY, FADED] = [0.75, 0.16];
 
 // Steps of the golden angle keep any number of hues apart.
 export const colourOf = (topic) => `oklch(${topic % 2 ? 0.7 : 0.6} 0.15 ${topic * 137.5 + 255})`;
@@ -28,11 +29,13 @@ export const Dots = L.GridLayer.extend({
     return this.paint(canvas, held.byFame);
   },
 
-  // Unlike `redraw`, this keeps the tiles up, so an arrival does not make the map blink.
-  update({ added, hasLost }) {
+  // Unlike `redraw`, this keeps the tiles up, so a change does not make the map blink.
+  update(chosen, { added, needsRepaint }) {
+    const isWhole = needsRepaint || chosen?.name !== this.chosen?.name;
+    this.chosen = chosen;
     for (const canvas of this.getContainer().querySelectorAll("canvas")) {
-      if (hasLost) canvas.getContext("2d").reset();
-      this.paint(canvas, hasLost ? held.byFame : added);
+      if (isWhole) canvas.getContext("2d").reset();
+      this.paint(canvas, isWhole ? held.byFame : added);
     }
   },
 
@@ -47,25 +50,15 @@ export const Dots = L.GridLayer.extend({
     const pen = canvas.getContext("2d");
     pen.resetTransform();
     pen.scale(canvas.width / TILE, canvas.width / TILE);
-    pen.globalAlpha = 0.75;
     const byColour = Map.groupBy(papers.filter(within(bounds)), (point) => point.colour);
     for (const [colour, points] of byColour) {
       pen.fillStyle = colourOf(colour);
+      pen.globalAlpha = this.chosen && this.chosen.colour !== colour ? FADED : OPACITY;
       for (const point of points) {
         const radius = Math.min(unit * (0.9 + point.citations ** 0.5 / 9), LARGEST_RADIUS);
         dot(pen, point.x * scale - corner.x, -point.y * scale - corner.y, radius);
       }
     }
     return canvas;
-  },
-
-  nearest(latlng, pixels) {
-    let [best, least] = [null, pixels / this._map.options.crs.scale(this._map.getZoom())];
-    for (const point of held.byFame) {
-      if (Math.abs(point.x - latlng.lng) > least) continue;
-      const distance = this._map.distance(latlng, place(point));
-      if (distance < least) [best, least] = [point, distance];
-    }
-    return best;
   },
 });

@@ -1,48 +1,99 @@
 // Broad topics from afar, narrow ones closer, and then titles: as many as fit.
 
 import { el } from "../dom.js";
+import { paperLink } from "../lists.js";
 import { held, place, within } from "./points.js";
 
 const MOST_TITLES = 40;
-const LONGEST_TITLE = 44;
+const WIDEST_TITLE = 250; // pixels
 const FEW_PAPERS = 2000; // in view, below which titles are worth their room
+const ZOOM_BUTTONS = L.bounds([0, 0], [48, 78]);
 
 const ruler = document.createElement("canvas").getContext("2d");
 
-export function labelsFor(map) {
-  const isInView = within(map.getBounds());
-  const topics = held.topics.filter(isInView);
-  const [broad, narrow] = [true, false].map((is) => topics.filter((t) => t.is_broad === is));
-  const isClose = map.getZoom() >= 1 && narrow.length > 0;
-  const wanted = (isClose ? narrow : broad).map((topic) => [topic, topic.name, "topic"]);
+// A label that stays keeps its element, so an update cannot take it from under a click.
+export class Labels {
+  #markers = new Map();
 
-  const papers = held.byFame.filter(isInView);
-  if (papers.length < FEW_PAPERS && (map.getZoom() >= 1 || !wanted.length)) {
-    const titled = (paper) => [paper, shortened(paper.title || paper.id), "title"];
-    wanted.push(...papers.slice(0, MOST_TITLES).map(titled));
+  constructor(map, onTopic) {
+    Object.assign(this, { map, onTopic });
   }
 
-  const taken = [];
-  const size = map.getSize();
-  const family = getComputedStyle(document.body).fontFamily;
-  return wanted.flatMap(([where, text, kind]) => {
-    const label = el("span", {}, text);
-    const bold = kind === "topic";
-    const pixels = (bold ? 14 : 12) - (size.x < 600 ? 1.5 : 0);
-    label.style.font = ruler.font = `${bold ? 700 : 400} ${pixels}px ${family}`;
-    const half = L.point(ruler.measureText(text).width / 2 + 5, pixels * 0.7);
-    const exact = map.latLngToContainerPoint(place(where)).add([0, kind === "title" ? 17 : 0]);
-    const centre = L.point(Math.min(Math.max(exact.x, half.x), size.x - half.x), exact.y);
-    const box = L.bounds(centre.subtract(half), centre.add(half));
-    if (taken.some((other) => other.intersects(box))) return [];
-    taken.push(box);
-    const icon = L.divIcon({ html: label, className: `label ${kind}`, iconSize: 0 });
-    const options = { icon, interactive: false, keyboard: false };
-    return L.marker(map.containerPointToLatLng(centre), options);
-  });
+  // Only `papers` get titles. If they are `prominent`, they get them at any zoom.
+  // No label covers the first few of the `marked` points.
+  update(papers, prominent, marked) {
+    const before = this.#markers;
+    this.#markers = new Map();
+    const subjects = wanted(this.map, papers, prominent);
+    for (const { subject, font, latlng } of fitting(this.map, subjects, marked)) {
+      const key = JSON.stringify([subject.id, subject.title, subject.name, subject.is_broad, font]);
+      const marker = before.get(key) ?? this.#marker(subject, font);
+      this.#markers.set(key, marker.setLatLng(latlng).addTo(this.map));
+    }
+    for (const [key, marker] of before) if (!this.#markers.has(key)) marker.remove();
+  }
+
+  #marker(subject, font) {
+    const label = isPaper(subject) ? titleLabel(subject) : this.#topicLabel(subject);
+    label.style.font = font;
+    // A drag of the map that begins on a label ends in a click on it.
+    label.addEventListener("click", (event) => this.map.dragging.moved() && event.preventDefault());
+    const className = `label ${isPaper(subject) ? "title" : "topic"}`;
+    const icon = L.divIcon({ html: label, className, iconSize: 0 });
+    return L.marker([0, 0], { icon, interactive: false, keyboard: false });
+  }
+
+  #topicLabel({ name, is_broad }) {
+    const onclick = () => this.map.dragging.moved() || this.onTopic(name);
+    return el("span", is_broad ? { class: "pressable", onclick } : {}, name);
+  }
 }
 
-function shortened(text) {
-  const letters = [...text];
-  return letters.length > LONGEST_TITLE ? `${letters.slice(0, LONGEST_TITLE - 1).join("")}…` : text;
+const isPaper = (subject) => "id" in subject;
+
+// The keyboard reaches these papers by Enter and in the panel, so Tab passes them by.
+function titleLabel(paper) {
+  const label = Object.assign(paperLink(paper), { tabIndex: -1, draggable: false });
+  label.classList.add("pressable");
+  label.dataset.paper = paper.id;
+  label.style.maxWidth = `${WIDEST_TITLE}px`;
+  return label;
+}
+
+function wanted(map, papers, prominent) {
+  const isInView = within(map.getBounds());
+  const inView = held.topics.filter(isInView);
+  const [broad, narrow] = [true, false].map((is) => inView.filter((t) => t.is_broad === is));
+  const isClose = map.getZoom() >= 1;
+  const topics = isClose && narrow.length > 0 ? narrow : broad;
+
+  const visible = papers.filter(isInView);
+  const titles = visible.slice(0, MOST_TITLES);
+  if (prominent) return [...titles, ...topics];
+  const hasRoom = visible.length < FEW_PAPERS && (isClose || !topics.length);
+  return hasRoom ? [...topics, ...titles] : topics;
+}
+
+// Those that cover no earlier one, each with its font and its place.
+function fitting(map, subjects, marked) {
+  const pixelOf = (subject) => map.latLngToContainerPoint(place(subject));
+  const around = (centre, half) => L.bounds(centre.subtract(half), centre.add(half));
+  const marks = marked.filter(within(map.getBounds())).slice(0, MOST_TITLES);
+  const taken = [ZOOM_BUTTONS, ...marks.map((point) => around(pixelOf(point), [6, 6]))];
+  const size = map.getSize();
+  const family = getComputedStyle(document.body).fontFamily;
+  return subjects.flatMap((subject) => {
+    const isTitle = isPaper(subject);
+    const pixels = (isTitle ? 12 : 14) - (size.x < 600 ? 1.5 : 0);
+    const font = (ruler.font = `${isTitle ? 400 : 700} ${pixels}px ${family}`);
+    const { width } = ruler.measureText(isTitle ? subject.title || subject.id : subject.name);
+    const half = L.point((isTitle ? Math.min(width, WIDEST_TITLE) : width) / 2 + 5, pixels * 0.8);
+    const exact = pixelOf(subject).add([0, isTitle ? 19 : 0]);
+    const inside = (axis) => Math.min(Math.max(exact[axis], half[axis]), size[axis] - half[axis]);
+    const centre = L.point(inside("x"), inside("y"));
+    const box = around(centre, half);
+    if (taken.some((other) => other.intersects(box))) return [];
+    taken.push(box);
+    return { subject, font, latlng: map.containerPointToLatLng(centre) };
+  });
 }

@@ -3,30 +3,60 @@
 import { ask } from "../api.js";
 
 const ARRIVALS_KEPT = 50;
+const MOST_LOCATED = 1000; // in one request
 
 export const held = { papers: 0, topics: [], byId: new Map(), byFame: [], arrivals: [] };
 let cursor;
+let located = new Map(); // ids that are outside the sample, merged or gone, with their points
 
-// Resolves to what changed, or to null.
-export async function refresh(signal) {
-  const view = await ask("map", cursor ? { after: cursor } : {});
-  if (signal.aborted || view.cursor === cursor) return null;
-  const points = view.points.map(([id, x, y, colour, citations, title]) => {
-    return { id, x, y, colour, citations, title };
+export const pointOf = (id) => held.byId.get(id) ?? located.get(id);
+export const isGone = (id) => pointOf(id) === null;
+export const pointsOf = (ids) => [...new Set(ids.map(pointOf).filter(Boolean))];
+
+// Resolves to what changed, or to null. `pointOf` then also knows the ids that are `wanted`.
+export async function refresh(wanted, signal) {
+  const view = await ask("map", { after: cursor });
+  const isNew = view.cursor !== cursor;
+  const points = [...view.points, ...view.changed].map(toPoint);
+  const byId = isNew ? new Map(view.is_whole ? [] : held.byId) : held.byId;
+  for (const id of view.removed) byId.delete(id);
+  for (const point of points) byId.set(point.id, point);
+
+  const others = wanted().filter((id) => !byId.has(id));
+  if (!isNew && others.every((id) => located.has(id))) return null;
+  const found = await locate(others, byId);
+  if (signal.aborted) return null;
+
+  const added = view.is_whole ? [] : points.slice(0, view.points.length);
+  const arrivals = [...added.slice(-ARRIVALS_KEPT).reverse(), ...held.arrivals];
+  const ids = new Set(arrivals.map(({ id }) => id));
+  Object.assign(held, {
+    byId,
+    byFame: [...byId.values()].sort(byCitations),
+    arrivals: [...ids].flatMap((id) => byId.get(id) ?? []).slice(0, ARRIVALS_KEPT),
+    topics: view.is_whole ? view.topics : held.topics,
+    papers: view.papers,
+    provisional: view.provisional,
   });
-  if (view.is_whole) Object.assign(held, { topics: view.topics, byId: new Map() });
-  for (const id of view.removed) held.byId.delete(id);
-  for (const point of points) held.byId.set(point.id, point);
-
-  const fresh = view.is_whole ? [] : points.slice(-ARRIVALS_KEPT).reverse();
-  const ids = new Set([...fresh, ...held.arrivals].map(({ id }) => id));
-  held.arrivals = [...ids].flatMap((id) => held.byId.get(id) ?? []).slice(0, ARRIVALS_KEPT);
-  held.byFame = [...held.byId.values()].sort((a, b) => b.citations - a.citations);
-  Object.assign(held, { papers: view.papers, provisional: view.provisional });
-  cursor = view.cursor;
-  return { added: points, hasLost: view.removed.length > 0 };
+  [cursor, located] = [view.cursor, found];
+  return { added, needsRepaint: view.removed.length + view.changed.length > 0 };
 }
 
+async function locate(ids, byId) {
+  const found = new Map(ids.map((id) => [id, null]));
+  for (let at = 0; at < ids.length; at += MOST_LOCATED) {
+    const { points } = await ask("map/points", {}, { ids: ids.slice(at, at + MOST_LOCATED) });
+    for (const [id, fields] of Object.entries(points)) {
+      const point = byId.get(fields[0]) ?? found.get(fields[0]) ?? toPoint(fields);
+      found.set(id, point).set(point.id, point);
+    }
+  }
+  return found;
+}
+
+const toPoint = ([id, x, y, colour, citations, title]) => ({ id, x, y, colour, citations, title });
+
+export const byCitations = (a, b) => b.citations - a.citations;
 export const place = ({ x, y }) => L.latLng(y, x);
 
 export function within(bounds) {

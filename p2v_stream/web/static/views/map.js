@@ -1,68 +1,125 @@
-import { ask } from "../api.js";
-import { busy, count, el, failure, fill, note, number, section } from "../dom.js";
-import { paperLink } from "../lists.js";
+// The map and its panel. Both are drawn from the address and from the points that are held.
+
+import { collected, onCollectionChange } from "../collection.js";
+import { busy, count, el, failure, fill, note, number } from "../dom.js";
+import { Address } from "../map/address.js";
 import { Chart } from "../map/chart.js";
-import { colourOf } from "../map/dots.js";
-import { held, place, refresh, within } from "../map/points.js";
+import { chosenBy } from "../map/choice.js";
+import { Choices, PaperSection } from "../map/panel.js";
+import { held, isGone, pointOf, pointsOf, refresh, within } from "../map/points.js";
 
 const POLL_MS = 500;
-const LISTED = 6;
+const [LISTED, PAGE] = [6, 15];
+const NO_CHANGE = { added: [], needsRepaint: false };
 
-let lastView; // where the map was left
-
-export function map(query, { signal, stats }) {
-  const label = "Map of the papers. The arrow keys move it, and plus and minus zoom.";
-  const canvas = el("div", { class: "chart", role: "application", "aria-label": label });
-  const stage = el(
-    "div",
-    { class: "stage" },
-    busy("Drawing the map. The first time takes a while…"),
-  );
+export function map(query, { params, signal, stats }) {
+  const address = new Address(params);
+  const waiting = busy("Drawing the map. The first time takes a while…");
+  const stage = el("div", { class: "stage" }, waiting);
   const heading = el("h1", {}, count(stats.papers, "paper"));
-  const [notices, trouble, arrivals, famous, topics] = Array.from({ length: 5 }, () => el("div"));
-  let chart, drawnTopics;
+  const [notices, trouble, buttons] = [el("div", { role: "status" }), el("div"), el("div")];
+  const [arrivals, inView] = [new PaperSection("arrivals"), new PaperSection("in-view")];
+  const members = new PaperSection("members", showMore);
+  const guide = note("Related papers lie together, and larger dots are cited more.");
+  const lists = [members, arrivals, inView].map(({ element }) => element);
+  const panel = el("aside", {}, heading, guide, notices, trouble, buttons, lists);
+  let chart, choices, drawnTopics, chosen;
+  let lost = null; // the id of a selected paper that the library does not have
 
-  function draw(change) {
+  const marked = () => (address.collection?.length ? address.collection : collected());
+  const wanted = () => [...marked(), ...(address.paper ? [address.paper] : [])];
+
+  function draw(change = NO_CHANGE, pan = false) {
+    if (isGone(address.paper)) lost = address.paper;
+    const selected = pointOf(address.paper) ?? null;
+    const isReplaced = address.paper !== (selected?.id ?? null); // it was merged or deleted
+    address.paper = selected?.id ?? null;
+    if (isReplaced) address.save();
+    pan ||= isReplaced || !address.place;
+    chosen = chosenBy(address, marked());
+
+    const isNew = held.topics !== drawnTopics || !chart || !held.byFame.length;
+    if (isNew) rebuild(selected);
+    const scene = { collected: pointsOf(marked()), selected, chosen };
+    chart?.show(scene, { change: isNew ? NO_CHANGE : change, pan });
     fill(heading, count(held.papers, "paper"));
-    fill(notices, caveats());
-    fill(arrivals, paperSection("Just arrived", held.arrivals));
-    if (chart && held.topics === drawnTopics && held.byFame.length) {
-      chart.update(change);
-      return list();
-    }
-    close();
-    drawnTopics = held.topics;
-    if (!held.byFame.length) {
-      for (const part of [famous, topics]) fill(part);
-      return fill(stage, note("The library is empty. Papers appear here as they arrive."));
-    }
-    fill(stage, canvas);
-    chart = new Chart(canvas, lastView);
-    chart.map.on("moveend", list);
-    fill(topics, topicSection(chart));
+    setNotices(notices, lost);
+    choices?.show(address, collected().length > 0);
     list();
   }
 
-  function list() {
-    const inView = held.byFame.filter(within(chart.map.getBounds()));
-    const next = paperSection("Most cited in view", inView);
-    if (!next || !next.isEqualNode(famous.firstChild)) fill(famous, next); // keeps the focus
+  function rebuild(selected) {
+    chart?.remove();
+    [chart, choices, drawnTopics] = [null, null, held.topics];
+    if (held.byFame.length) {
+      const onTopic = (topic) => choose({ topic });
+      chart = new Chart(stage, { onSelect: select, onTopic, onMove: moved });
+      choices = new Choices(choose);
+      goToPlace(selected);
+    } else fill(stage, note("The library is empty. Papers appear here as they arrive."));
+    fill(buttons, choices?.element);
   }
 
-  function close() {
-    if (chart) lastView = chart.view.zoom > 0 ? chart.view : undefined;
-    chart?.map.remove();
-    chart = undefined;
+  function goToPlace(selected) {
+    if (address.place) chart.goTo(address.place);
+    else if (selected) chart.goTo({ ...selected, zoom: held.byFame.length > 5000 ? 3 : 2 });
+    else if (chosen?.points.length) chart.fit(chosen.bounds());
+  }
+
+  function list() {
+    members.show(chosen?.name, chosen?.points ?? [], address.panel.listed ?? PAGE, chosen?.remark);
+    arrivals.show("Just arrived", held.arrivals, LISTED);
+    const visible = chart && !chosen ? held.byFame.filter(within(chart.map.getBounds())) : [];
+    inView.show("Most cited in view", visible, LISTED);
+  }
+
+  function moved() {
+    address.place = chart.place;
+    address.save();
+    list();
+  }
+
+  function select(point) {
+    [address.paper, lost] = [point?.id ?? null, null];
+    address.place = chart.place;
+    address.save();
+    draw(NO_CHANGE, true);
+  }
+
+  function choose(choice) {
+    address.choose(choice);
+    lost = null;
+    draw();
+    if (chosen?.points.length) chart.fit(chosen.bounds());
+    else chart.showAll();
+    stage.scrollIntoView({ block: "nearest" }); // on a phone, the panel is beneath it
+    revealMembers();
+  }
+
+  function revealMembers() {
+    const below = members.element.offsetTop - panel.offsetTop - panel.clientHeight / 2;
+    if (chosen) panel.scrollTop = Math.max(panel.scrollTop, below);
+  }
+
+  function showMore() {
+    address.panel.listed = (address.panel.listed ?? PAGE) + PAGE;
+    address.save();
+    list();
+  }
+
+  function saveScroll() {
+    address.panel.scroll = panel.scrollTop;
+    address.save();
   }
 
   async function follow() {
-    for (let isFirst = true; !signal.aborted;) {
+    for (let isFirst = true; !signal.aborted; ) {
       try {
-        const change = (isFirst || !document.hidden) && (await refresh(signal));
+        const change = (isFirst || !document.hidden) && (await refresh(wanted, signal));
         if (signal.aborted) return;
-        if (change || isFirst) draw(change);
-        if (isFirst && chart && query.paper)
-          fill(notices, caveats(), await goTo(chart, query.paper));
+        if (change || isFirst) draw(change ?? NO_CHANGE);
+        if (isFirst && "scroll" in address.panel) panel.scrollTop = address.panel.scroll;
+        else if (isFirst) revealMembers();
         isFirst = false;
         fill(trouble);
       } catch (error) {
@@ -72,56 +129,21 @@ export function map(query, { signal, stats }) {
     }
   }
 
-  signal.addEventListener("abort", close);
+  panel.addEventListener("scrollend", saveScroll);
+  panel.addEventListener("click", saveScroll);
+  signal.addEventListener("abort", () => chart?.remove());
+  onCollectionChange(() => chart && draw(), signal);
   follow();
-  const guide = note("Related papers lie together, and larger dots are cited more.");
-  const panel = el("aside", {}, heading, guide, notices, trouble, arrivals, topics, famous);
   return el("div", { class: "map-view" }, stage, panel);
 }
 
-function caveats() {
+// Only a change is written, as a screen reader speaks each one.
+function setNotices(place, lost) {
   const shown = held.byFame.length;
-  return [
-    shown < held.papers && note(`The map shows a sample of ${number(shown)}.`),
-    held.provisional && note("The library is still too small or too new for places to mean much."),
-  ];
-}
-
-async function goTo(chart, id) {
-  const near = async () => (await ask("similar", { id, by: "cosine", k: 100 })).results;
-  const ids = held.byId.has(id) ? [id] : (await near().catch(() => [])).map((paper) => paper.id);
-  const point = held.byId.get(ids.find((one) => held.byId.has(one)));
-  if (!point) return note("That paper is not on the map.");
-  chart.map.setView(place(point), held.byFame.length > 1000 ? 3 : 1, { animate: false });
-  chart.select(point);
-  return point.id !== id && note("That paper is not in the sample. This is the nearest that is.");
-}
-
-function paperSection(title, papers) {
-  const items = papers.slice(0, LISTED).map((paper) => el("li", {}, paperLink(paper)));
-  return items.length > 0 && section(title, el("ol", { class: "titles" }, items));
-}
-
-function topicSection({ map, home }) {
-  const item = (topic) => {
-    const dot = el("i");
-    dot.style.background = colourOf(topic.colour);
-    const members = () => held.byFame.filter(({ colour }) => colour === topic.colour);
-    const onclick = () => map.fitBounds(core(members()), { maxZoom: 3 });
-    return el("li", {}, el("button", { onclick }, dot, topic.name));
-  };
-  const items = held.topics.filter((topic) => topic.is_broad).map(item);
-  const all = el("button", { onclick: () => map.setView(home.centre, home.zoom) }, "Whole map");
-  const list = el("ul", { class: "topics" }, items, el("li", {}, all));
-  return items.length > 0 && section("Topics", list);
-}
-
-// The bounds of some points without their outliers.
-function core(points) {
-  const ends = (values) => {
-    const [sorted, cut] = [Float64Array.from(values).sort(), Math.floor(values.length / 20)];
-    return [sorted[cut], sorted.at(-1 - cut)];
-  };
-  const [xs, ys] = [ends(points.map(({ x }) => x)), ends(points.map(({ y }) => y))];
-  return [0, 1].map((end) => place({ x: xs[end], y: ys[end] }));
+  const texts = [
+    shown < held.papers && `The map shows a sample of ${number(shown)}.`,
+    held.provisional && "The library is still too small or too new for places to mean much.",
+    lost && `The paper ${lost} is not in the library. It may have been deleted.`,
+  ].filter(Boolean);
+  if (place.textContent !== texts.join("")) fill(place, texts.map((text) => note(text)));
 }

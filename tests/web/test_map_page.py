@@ -1,0 +1,283 @@
+"""The map in a browser."""
+
+import re
+import shutil
+import socket
+from contextlib import closing, contextmanager
+from threading import Thread
+from types import SimpleNamespace
+from urllib.parse import parse_qs, urlencode
+
+import httpx2
+import pytest
+import uvicorn
+from playwright.sync_api import expect
+
+from p2v_stream.web.app import create_app
+from p2v_stream.web.map import sample
+from tests.helpers import PAPERS, UNSEEN, JournalWriter
+
+IDS = [paper["id"] for paper in PAPERS]
+MARKUP = '<img src=x onerror="window.harmed=1"> Zebra <u>galaxy</u> ' + "long" * 30
+
+
+@contextmanager
+def site_of(state):
+    """Served from this process, so that a test can make the map's sample small."""
+    server = uvicorn.Server(uvicorn.Config(create_app(state), log_config=None))
+    with closing(JournalWriter(state)) as writer, socket.create_server(("127.0.0.1", 0)) as port:
+        url = f"http://127.0.0.1:{port.getsockname()[1]}"
+        (thread := Thread(target=server.run, args=[[port]])).start()
+
+        def ask(route, **query):
+            return httpx2.get(
+                f"{url}/api/v1/{route}", params=query, trust_env=False, timeout=60
+            ).json()
+
+        def at(**query):
+            return f"{url}/#/?{urlencode(query, doseq=True)}"
+
+        try:
+            yield SimpleNamespace(url=url, at=at, ask=ask, write=writer.write)
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="module")
+def site(state, tmp_path_factory):
+    with site_of(shutil.copytree(state, tmp_path_factory.mktemp("map") / "state")) as served:
+        yield served
+
+
+def in_address(page):
+    query = page.evaluate("location.hash").partition("?")[2]
+    return {name: values[0] for name, values in parse_qs(query).items()}
+
+
+def id_of(link):
+    return parse_qs(link.get_attribute("href").partition("?")[2])["id"][0]
+
+
+def ids_in(page, section):
+    expect((links := page.locator(f"{section} .titles a")).first).to_be_visible()
+    return list(map(id_of, links.all()))
+
+
+def labels(page):
+    """Each title on the map, with where it is."""
+    expect((titles := page.locator(".label.title a")).first).to_be_visible()
+    return titles.evaluate_all(
+        """(all) => all.map((one) => {
+            const { x, y } = one.getBoundingClientRect();
+            return [one.hash, x, y + scrollY];
+        })"""
+    )
+
+
+def expect_same_place(page, before):
+    expect(page.locator(".label.title a").first).to_have_attribute("href", before[0][0])
+    assert labels(page)[0][1:] == pytest.approx(before[0][1:], abs=2)
+
+
+def middle(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def move(page, action):
+    before = page.evaluate("location.hash")
+    action()
+    page.wait_for_function("(before) => location.hash !== before", arg=before)
+
+
+def test_a_click_on_a_title_opens_that_paper_and_a_drag_from_one_does_not(page, site):
+    page.goto(site.at(paper=IDS[5]))
+    page.get_by_role("button", name="Close popup").click()
+    before = labels(page)
+    assert page.evaluate(
+        """[...document.querySelectorAll(".chart canvas")].some((tile) =>
+            tile.getContext("2d").getImageData(0, 0, 512, 512).data.some(Boolean))"""
+    )
+    for address, x, y in before[:3]:
+        page.mouse.click(x + 20, y + 8)
+        expect(page).to_have_url(f"{site.url}/{address}")
+        expect(page.locator(".chart")).to_have_count(0)
+        page.go_back()
+        expect_same_place(page, before)
+
+    x, y = middle(page.locator(".label.title a").first)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 60, y + 40, steps=4)
+    move(page, page.mouse.up)
+    assert in_address(page).keys() == {"x", "y", "zoom"}
+
+
+def test_a_topic_lists_its_own_papers_and_back_returns_to_the_same_row(page, site):
+    view = site.ask("map")
+    topic = view["topics"][0]
+    points = [point for point in view["points"] if point[3] == topic["colour"]]
+    members = [point[0] for point in sorted(points, key=lambda point: -point[4])]
+    page.goto(site.url)
+    (button := page.get_by_role("button", name=topic["name"], exact=True)).press("Enter")
+    expect(button).to_have_attribute("aria-pressed", "true")
+    expect(page.locator(".members")).to_contain_text(f"{len(members)}\xa0papers")
+    assert ids_in(page, ".members") == members[:15]
+    page.get_by_role("button", name="Show more").press("Enter")
+    assert ids_in(page, ".members") == members[:30]
+
+    (last := page.locator(".members a").nth(29)).focus()
+    place = last.bounding_box()
+    assert page.locator(".map-view aside").evaluate("(panel) => panel.scrollTop") > 0
+    last.press("Enter")
+    expect(page.locator(".chart")).to_have_count(0)
+    page.go_back()
+    expect(last).to_be_focused()
+    assert last.bounding_box() == place
+
+    page.go_back()
+    expect(button).to_have_attribute("aria-pressed", "false")
+    (label := page.locator(".label.topic span").first).wait_for()
+    name = label.inner_text()
+    label.click()
+    expect(page.locator(".members h2")).to_have_text(name)
+
+
+def test_the_keyboard_selects_ticks_and_opens_and_back_restores_each_place(page, site):
+    popup, chart = page.locator(".leaflet-popup"), page.get_by_role("application")
+    page.goto(site.at(paper=IDS[5]))
+    expect(popup).to_contain_text(PAPERS[5]["authors"][0])
+    chart.press("Escape")
+    expect(popup).to_have_count(0)
+    chart.press("Enter")
+    expect(title := popup.locator("h3 a")).to_be_focused()
+    assert id_of(title) == IDS[5]
+    popup.get_by_role("checkbox").press("Space")
+    expect(page.locator(".chart .collected")).to_have_count(1)
+
+    move(page, lambda: chart.press("ArrowLeft"))
+    first, address = labels(page), page.url
+    title.press("Enter")
+    page.get_by_role("link", name="Show on the map").click()
+    expect(popup).to_contain_text(PAPERS[5]["title"])
+    move(page, lambda: chart.press("-"))
+    second = labels(page)
+    assert second[0] != first[0]
+    title.press("Enter")
+    expect(chart).to_have_count(0)
+
+    page.go_back()
+    expect_same_place(page, second)
+    page.go_back()
+    expect(chart).to_have_count(0)
+    page.go_back()
+    expect_same_place(page, first)
+    expect(page).to_have_url(address)
+    page.reload()
+    expect_same_place(page, first)
+    expect(popup.get_by_role("checkbox")).to_be_checked()
+
+
+def test_on_a_phone_a_topic_brings_the_map_into_view_and_touch_works(phone, site):
+    phone.set_viewport_size({"width": 390, "height": 600})
+    phone.goto(site.url)
+    (button := phone.locator(".topics button").first).wait_for()
+    phone.evaluate("scrollTo(0, 10000)")
+    expect(chart := phone.locator(".chart")).not_to_be_in_viewport(ratio=0.5)
+    button.tap()
+    expect(chart).to_be_in_viewport(ratio=0.99)
+    expect(phone.locator(".members a").first).to_be_in_viewport()
+
+    touch, (x, y) = phone.context.new_cdp_session(phone), middle(chart)
+
+    def pinch():
+        for kind, apart in (("touchStart", 30), ("touchMove", 45), ("touchMove", 60)):
+            fingers = [{"x": x - apart, "y": y}, {"x": x + apart, "y": y}]
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    zoom = int(in_address(phone)["zoom"])
+    move(phone, pinch)
+    assert int(in_address(phone)["zoom"]) == zoom + 1
+    address = (title := phone.locator(".label.title a").first).get_attribute("href")
+    title.tap()
+    expect(phone).to_have_url(f"{site.url}/{address}")
+
+    phone.goto(site.at(paper=IDS[5]))
+    phone.get_by_role("button", name="Close popup").tap()
+    expect(popup := phone.locator(".leaflet-popup")).to_have_count(0)
+    chart.tap()  # in the middle, where that paper is
+    popup.get_by_role("checkbox").tap()
+    expect(popup.get_by_role("checkbox")).to_be_checked()
+    assert id_of(popup.locator("h3 a")) == IDS[5]
+
+
+def test_every_change_reaches_the_open_map_and_popup_and_markup_stays_text(page, site):
+    name, survivor, popup = IDS[0], IDS[1], page.locator(".leaflet-popup")
+    citations = site.ask("paper", id=name)["citations"]
+    page.goto(site.at(paper=name))
+    (box := popup.get_by_role("checkbox")).focus()
+    row = page.locator(".in-view li", has=page.locator(f'a[href$="={name}"]'))
+
+    site.write(
+        {"id": name, "title": MARKUP, "authors": ["Author Corrected"]},
+        *({"citing": f"outsider-{number}", "cited": name} for number in range(200)),
+    )
+    for words in (MARKUP, f"{citations + 200}\xa0citations"):
+        expect(popup).to_contain_text(words)
+        expect(row).to_contain_text(words)
+    expect(popup).to_contain_text("Author Corrected")
+    expect(page.locator(".label.title", has_text="Zebra")).to_have_count(1)
+    expect(box).to_be_focused()
+    expect(page.locator(".arrival")).to_have_count(0)
+    assert page.locator("main :is(img, u)").count() == 0 and not page.evaluate("window.harmed")
+
+    site.write({"id": name, "merged_into": survivor})
+    expect(popup.locator("h3")).to_have_text(PAPERS[1]["title"])
+    expect(popup).to_be_in_viewport()
+    expect(page.get_by_text("Zebra")).to_have_count(0)
+    assert in_address(page)["paper"] == survivor
+
+    site.write({"id": survivor, "deleted": True})
+    expect(popup).to_have_count(0)
+    expect(page.get_by_text(f"{survivor} is not in the library")).to_be_visible()
+    expect(page.locator(f'main a[href$="={survivor}"]')).to_have_count(0)
+    expect(page.locator("h1")).to_have_text(f"{len(IDS) - 2}\xa0papers")
+
+
+def test_past_the_sample_a_collection_and_any_paper_still_show(page, own_state, monkeypatch):
+    monkeypatch.setattr(sample, "MOST_PAPERS", 100)
+    with site_of(own_state) as site:
+        sampled = [point[0] for point in site.ask("map")["points"]]
+        outside = [name for name in IDS if name not in sampled]
+        shared = [sampled[0], *outside[:3]]
+        page.goto(site.at(collection="", id=[*shared, "unknown"]))
+        expect(page.get_by_text("The map shows a sample of 100.")).to_be_visible()
+        expect(page.locator(".members")).to_contain_text("4\xa0papers. The library lacks 1 more.")
+        assert sorted(ids_in(page, ".members")) == sorted(shared)
+        expect(rings := page.locator(".chart .collected")).to_have_count(4)
+        for ring in rings.all():
+            expect(ring).to_be_in_viewport(ratio=1)
+
+        popup = page.locator(".leaflet-popup")
+        page.goto(site.at(paper=outside[3]))
+        expect(popup.locator("h3 a")).to_have_attribute("href", re.compile(f"={outside[3]}$"))
+        popup.get_by_role("checkbox").check()
+        page.get_by_role("button", name="My collection").click()
+        assert ids_in(page, ".members") == [outside[3]]
+        expect(popup).to_have_count(0)
+        page.mouse.click(*middle(rings))
+        site.write({"id": outside[3], "title": "Corrected"}, UNSEEN[0])
+        expect(popup.locator("h3")).to_have_text("Corrected")
+        assert ids_in(page, ".arrivals") == [UNSEEN[0]["id"]]
+        site.write({"id": outside[3], "deleted": True})
+        expect(rings).to_have_count(0)
+        expect(popup).to_have_count(0)
+
+
+def test_an_odd_address_still_gives_a_map(page, site):
+    for query in ({"x": "1e300", "y": "-1e300", "zoom": "99"}, {"x": "a", "topic": "None such"}):
+        page.goto(site.at(**query))
+        page.get_by_role("button", name="Whole map").click()
+        assert len(ids_in(page, ".in-view")) == 6
