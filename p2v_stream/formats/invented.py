@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any
 
-N_PAPERS, AUTHORS_PER_SUBJECT = 1200, 12
+N_PAPERS = 1200
+INITIALS = "ABCDEFGHIJKL"  # of a subject's authors, who share a surname
 FIRST_DAY, DAYS = datetime.date(2015, 1, 1), 3650
 # How often a reference is to the same aspect, the same subject, the same field or any paper.
 CITING_WEIGHTS = (8, 8, 3, 1)
@@ -39,12 +40,12 @@ def invented_papers() -> Iterator[dict[str, Any]]:
             pool.append(number)
 
         sentences = [_sentence(rng.choice(options), words) for options in phrases["abstract"]]
-        authors = rng.sample(range(1, AUTHORS_PER_SUBJECT + 1), rng.randint(1, 3))
+        initials = rng.sample(INITIALS, rng.randint(1, 3))
         yield {
             "id": f"invented-{number + 1}",
             "title": title,
             "abstract": " ".join([*sentences, "This paper is invented."]),
-            "authors": [f"{name.capitalize()}-Bot {author}" for author in authors],
+            "authors": [f"{initial}. {name.capitalize()}-Bot" for initial in initials],
             "published": str(FIRST_DAY + datetime.timedelta(DAYS * number // N_PAPERS)),
             "venue": f"Invented {subject['field'].capitalize()}",
             "references": [f"invented-{cited + 1}" for cited in references],

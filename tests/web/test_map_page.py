@@ -38,6 +38,7 @@ def site_of(state):
             return f"{url}/#/?{urlencode(query, doseq=True)}"
 
         try:
+            ask("map")  # the first layout may take longer than a page is given
             yield SimpleNamespace(url=url, at=at, ask=ask, write=writer.write)
         finally:
             server.should_exit = True

@@ -134,7 +134,8 @@ def test_a_mistake_is_named_before_any_training(sheet, tmp_path):
 
 
 def test_in_a_script_the_demo_ends_with_a_command_and_an_address_for_its_readable_library():
-    shown = p2v("demo").stdout
+    shown = (run := p2v("demo")).stdout
+    assert "--offset" not in run.stderr and not re.search(r"\d et al", shown)
     assert shown.rstrip().endswith("http://127.0.0.1:8000")
     program, *words, state = shlex.split(re.search(r".* serve .*", shown)[0])
     assert program in ("p2v", str(P2V_COMMAND)) and words == ["serve", "--state"]
@@ -142,7 +143,7 @@ def test_in_a_script_the_demo_ends_with_a_command_and_an_address_for_its_readabl
     papers = {paper["id"]: paper for paper in invented_papers()}
     assert P2V(state).stats()["papers"] == len({paper["title"] for paper in papers.values()})
     arrival_and_neighbours = [papers[name] for name in re.findall(r"invented-\d+", shown)]
-    subjects = [paper["authors"][0].partition("-Bot ")[0] for paper in arrival_and_neighbours]
+    subjects = [paper["authors"][0].split()[-1] for paper in arrival_and_neighbours]
     assert subjects == subjects[:1] * 6
 
 

@@ -80,7 +80,8 @@ def _show_an_arrival(engine: Engine, events: list[Event], newcomer: Paper) -> No
     engine.published(engine.apply([to_delta(newcomer)]).arrived)
     took = time.perf_counter() - started
     print(f"It had its vector in {took * 1000:.1f} ms, before any training. Its neighbours:\n")
-    print_answer(related(Snapshot(engine), [newcomer.id], 5, "cosine", EVERY_PAPER), json=False)
+    neighbours = related(Snapshot(engine), [newcomer.id], 5, "cosine", EVERY_PAPER)
+    print_answer(list(neighbours), json=False)  # without its total, as the demo has no next page
     feeding.settle(engine)
 
 
