@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from fastapi.routing import iter_route_contexts
 from scipy.spatial import KDTree, procrustes
 
 from p2v_stream import P2V
@@ -20,6 +21,14 @@ def places(view):
 def topics_at(view, spots, rank=1):
     nearest = KDTree(list(places(view).values())).query(spots, [rank])[1].ravel()
     return np.array([TOPIC[view["points"][at][0]] for at in nearest])
+
+
+def test_no_route_or_operation_id_is_declared_twice(api):
+    routes = [one for one in iter_route_contexts(api.app.routes) if one.path.startswith("/api/")]
+    addresses = [(method, route.path) for route in routes for method in route.methods]
+    assert {("GET", "/api/v1/map"), ("GET", "/api/v1/paper")} <= set(addresses)
+    assert len(set(addresses)) == len(addresses)
+    assert len({route.unique_id for route in routes}) == len(routes)
 
 
 def test_papers_of_a_topic_lie_together_under_its_words(api):

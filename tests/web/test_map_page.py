@@ -38,7 +38,8 @@ def site_of(state):
             return f"{url}/#/?{urlencode(query, doseq=True)}"
 
         try:
-            ask("map")  # the first layout may take longer than a page is given
+            ask("map")  # these two build what may take longer than a page is given
+            ask("similar", id=IDS[5])
             yield SimpleNamespace(url=url, at=at, ask=ask, write=writer.write)
         finally:
             server.should_exit = True
@@ -95,6 +96,7 @@ def move(page, action):
 def test_a_click_on_a_title_opens_that_paper_and_a_drag_from_one_does_not(page, site):
     page.goto(site.at(paper=IDS[5]))
     page.get_by_role("button", name="Close popup").click()
+    expect(page.locator(".leaflet-popup")).to_have_count(0)
     before = labels(page)
     assert page.evaluate(
         """[...document.querySelectorAll(".chart canvas")].some((tile) =>
@@ -128,7 +130,7 @@ def test_a_topic_lists_its_own_papers_and_back_returns_to_the_same_row(page, sit
     page.get_by_role("button", name="Show more").press("Enter")
     assert ids_in(page, ".members") == members[:30]
 
-    (last := page.locator(".members a").nth(29)).focus()
+    (last := page.locator(".members li a").nth(29)).focus()
     place = last.bounding_box()
     assert page.locator(".map-view aside").evaluate("(panel) => panel.scrollTop") > 0
     last.press("Enter")
@@ -145,6 +147,24 @@ def test_a_topic_lists_its_own_papers_and_back_returns_to_the_same_row(page, sit
     expect(page.locator(".members h2")).to_have_text(name)
 
 
+def test_a_selected_papers_relatives_are_marked_listed_and_can_be_collected(page, site):
+    related = [paper["id"] for paper in site.ask("similar", id=IDS[5])["results"]]
+    page.goto(site.at(paper=IDS[5]))
+    assert ids_in(page, ".related") == related
+    expect(rings := page.locator(".chart .relative")).to_have_count(len(related))
+    (row := page.locator(".related li").first).hover()
+    assert middle(page.locator(".highlight")) == pytest.approx(middle(rings.first), abs=2)
+
+    row.get_by_role("checkbox").check()
+    page.get_by_role("button", name="My collection").click()
+    expect(rings).to_have_count(0)
+    expect(page.locator(".related")).to_be_hidden()
+    page.get_by_role("link", name="Find related papers, or download").click()
+    page.get_by_role("link", name="Show on the map").click()
+    assert ids_in(page, ".members") == related[:1]
+    expect(page.locator(".chart .collected")).to_be_in_viewport()
+
+
 def test_the_keyboard_selects_ticks_and_opens_and_back_restores_each_place(page, site):
     popup, chart = page.locator(".leaflet-popup"), page.get_by_role("application")
     page.goto(site.at(paper=IDS[5]))
@@ -154,6 +174,7 @@ def test_the_keyboard_selects_ticks_and_opens_and_back_restores_each_place(page,
     chart.press("Enter")
     expect(title := popup.locator("h3 a")).to_be_focused()
     assert id_of(title) == IDS[5]
+    expect(page.locator(".related li")).to_have_count(10)
     popup.get_by_role("checkbox").press("Space")
     expect(page.locator(".chart .collected")).to_have_count(1)
 
@@ -188,7 +209,7 @@ def test_on_a_phone_a_topic_brings_the_map_into_view_and_touch_works(phone, site
     expect(chart := phone.locator(".chart")).not_to_be_in_viewport(ratio=0.5)
     button.tap()
     expect(chart).to_be_in_viewport(ratio=0.99)
-    expect(phone.locator(".members a").first).to_be_in_viewport()
+    expect(phone.locator(".members li a").first).to_be_in_viewport()
 
     touch, (x, y) = phone.context.new_cdp_session(phone), middle(chart)
 
@@ -229,9 +250,12 @@ def test_every_change_reaches_the_open_map_and_popup_and_markup_stays_text(page,
         expect(popup).to_contain_text(words)
         expect(row).to_contain_text(words)
     expect(popup).to_contain_text("Author Corrected")
-    expect(page.locator(".label.title", has_text="Zebra")).to_have_count(1)
     expect(box).to_be_focused()
     expect(page.locator(".arrival")).to_have_count(0)
+    labelled = id_of(page.locator(".label.title a").first)
+    site.write({"id": labelled, "title": f"Label {MARKUP}"})
+    expect(page.locator(".label.title", has_text=f"Label {MARKUP}")).to_have_count(1)
+    site.write({"id": labelled, "title": PAPERS[IDS.index(labelled)]["title"]})
     assert page.locator("main :is(img, u)").count() == 0 and not page.evaluate("window.harmed")
 
     site.write({"id": name, "merged_into": survivor})
@@ -264,6 +288,7 @@ def test_past_the_sample_a_collection_and_any_paper_still_show(page, own_state, 
         popup = page.locator(".leaflet-popup")
         page.goto(site.at(paper=outside[3]))
         expect(popup.locator("h3 a")).to_have_attribute("href", re.compile(f"={outside[3]}$"))
+        expect(page.locator(".related li")).to_have_count(10)  # most are outside the sample
         popup.get_by_role("checkbox").check()
         page.get_by_role("button", name="My collection").click()
         assert ids_in(page, ".members") == [outside[3]]

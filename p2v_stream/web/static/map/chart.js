@@ -9,13 +9,14 @@ import { PaperPopup } from "./popup.js";
 
 const REACH = matchMedia("(pointer: coarse)").matches ? 22 : 10; // pixels
 const MARK = 7; // the radius of a collected paper's dot
+const [NEARBY, CLOSEST_FIT] = [50, 5]; // the papers that a fit leaves in view, and its top zoom
 const LABEL =
   "Map of the papers. The arrow keys move it, plus and minus zoom, " +
   "and Enter selects the paper in the middle.";
 
 // It calls `onSelect` with a point or null, `onTopic` with a name, and `onMove` after each move.
 export class Chart {
-  #scene = { collected: [], selected: null, chosen: null };
+  #scene = { collected: [], selected: null, related: [], chosen: null };
 
   constructor(stage, { onSelect, onTopic, onMove }) {
     const container = el("div", { class: "chart", role: "application", "aria-label": LABEL });
@@ -28,6 +29,7 @@ export class Chart {
     this.dots = new Dots({ side: Math.min(...room) }).addTo(this.map);
     this.labels = new Labels(this.map, onTopic);
     this.rings = L.layerGroup().addTo(this.map);
+    this.halo = L.circleMarker([0, 0], { radius: 12, className: "highlight", interactive: false });
     this.hint = L.tooltip({ direction: "top", offset: [0, -6] });
     this.popup = new PaperPopup(this.map, () => onSelect(null));
 
@@ -71,21 +73,36 @@ export class Chart {
     this.map.setView(this.bounds.getCenter(), 0, { animate: false });
   }
 
-  fit(bounds) {
-    this.map.fitBounds(bounds, { maxZoom: 3, padding: [30, 30], animate: false });
+  // Shows these points, from far enough to show the papers around them too.
+  fit(points) {
+    const bounds = L.latLngBounds(points.map(place));
+    const { lng, lat } = bounds.getCenter();
+    const distances = Float64Array.from(held.byFame, ({ x, y }) => Math.hypot(x - lng, y - lat));
+    const reach = distances.sort()[Math.min(NEARBY, distances.length - 1)];
+    const zoom = this.map.getBoundsZoom([[0, 0], [2 * reach, 2 * reach]]);
+    const maxZoom = Math.min(zoom, CLOSEST_FIT);
+    this.map.fitBounds(bounds, { maxZoom, padding: [30, 30], animate: false });
   }
 
   // `chosen` are the points of a topic or a collection, beside which the others fade.
-  show({ collected, selected, chosen }, { change, pan = false }) {
-    this.#scene = { collected, selected, chosen };
+  show(scene, { change, pan = false }) {
+    const { collected, selected, related, chosen } = (this.#scene = scene);
     this.dots.update(chosen, change);
     this.#hover(null);
     this.#relabel();
     this.rings.clearLayers();
+    const lines = related.map((point) => [place(selected), place(point)]);
+    this.rings.addLayer(L.polyline(lines, { className: "relations", interactive: false }));
+    this.#ring(related, "relative", 5);
     this.#ring(collected, "collected", MARK);
     this.#ring(held.arrivals, "arrival", 8);
     this.#ring(selected ? [selected] : [], "selected", 4);
     this.popup.show(selected, { pan });
+  }
+
+  highlight(point) {
+    if (point) this.halo.setLatLng(place(point)).addTo(this.map);
+    else this.halo.remove();
   }
 
   remove() {
@@ -95,7 +112,8 @@ export class Chart {
   }
 
   get #marked() {
-    return [this.#scene.selected ?? [], this.#scene.collected].flat();
+    const { selected, related, collected } = this.#scene;
+    return [selected ?? [], related, collected].flat();
   }
 
   #ring(points, className, radius) {
@@ -104,8 +122,10 @@ export class Chart {
   }
 
   #relabel() {
-    const { chosen } = this.#scene;
-    this.labels.update(chosen?.points ?? held.byFame, Boolean(chosen?.isCollection), this.#marked);
+    const { selected, related, chosen } = this.#scene;
+    const prominent = [related, chosen?.isCollection ? chosen.points : []].flat();
+    const papers = chosen?.points ?? held.byFame;
+    this.labels.update({ papers, prominent, marked: this.#marked, selected });
   }
 
   // A marked paper covers the dots beneath it, so it comes first.
@@ -119,6 +139,7 @@ export class Chart {
     if (point === this.hovered) return;
     this.hovered = point;
     this.map.getContainer().classList.toggle("pointing", Boolean(point));
+    this.highlight(point);
     if (!point || point === this.#scene.selected) return this.hint.close();
     const title = el("span", {}, withFormulas(point.title || point.id));
     this.hint.setLatLng(place(point)).setContent(title).openOn(this.map);

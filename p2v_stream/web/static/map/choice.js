@@ -1,7 +1,7 @@
 // The topic or the collection that the address names: its papers, and where they lie.
 
-import { count, number } from "../dom.js";
-import { byCitations, held, isGone, place, pointsOf } from "./points.js";
+import { count, link, number } from "../dom.js";
+import { byCitations, held, isGone, pointsOf } from "./points.js";
 
 // `marked` are the ids of the collection. It gives null if nothing is chosen.
 export function chosenBy({ topic, collection }, marked) {
@@ -17,9 +17,10 @@ function collectionOf(ids, isShared) {
   return {
     name: isShared ? "Shared collection" : "My collection",
     isCollection: true,
+    page: link("collection", { id: isShared ? ids : null }),
     points,
     remark: ids.length ? size : "Tick papers to collect them.",
-    bounds: () => points.map(place),
+    extent: () => points,
   };
 }
 
@@ -31,7 +32,7 @@ function topicOf({ name, colour }) {
     colour,
     points,
     remark: `${count(points.length, "paper")}${where}, the most cited first.`,
-    bounds: () => core(points),
+    extent: () => core(points),
   };
 }
 
@@ -42,5 +43,5 @@ function core(points) {
     return [sorted[cut], sorted.at(-1 - cut)];
   };
   const [xs, ys] = [ends(points.map(({ x }) => x)), ends(points.map(({ y }) => y))];
-  return [0, 1].map((end) => place({ x: xs[end], y: ys[end] }));
+  return [0, 1].map((end) => ({ x: xs[end], y: ys[end] }));
 }

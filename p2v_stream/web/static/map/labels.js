@@ -8,6 +8,8 @@ const MOST_TITLES = 40;
 const WIDEST_TITLE = 250; // pixels
 const FEW_PAPERS = 2000; // in view, below which titles are worth their room
 const ZOOM_BUTTONS = L.bounds([0, 0], [48, 78]);
+const POPUP = [[-140, -170], [140, 0]]; // about its corners, from the selected paper
+const SHIFTS = { title: [19, -19], topic: [0, 24, -24] }; // downwards, to be tried in turn
 
 const ruler = document.createElement("canvas").getContext("2d");
 
@@ -19,13 +21,13 @@ export class Labels {
     Object.assign(this, { map, onTopic });
   }
 
-  // Only `papers` get titles. If they are `prominent`, they get them at any zoom.
-  // No label covers the first few of the `marked` points.
-  update(papers, prominent, marked) {
+  // The `papers` get titles when there is room, and the `prominent` ones at any zoom.
+  // No label covers the first few of the `marked` points, or lies under the popup.
+  update({ papers, prominent, marked, selected }) {
     const before = this.#markers;
     this.#markers = new Map();
-    const subjects = wanted(this.map, papers, prominent);
-    for (const { subject, font, latlng } of fitting(this.map, subjects, marked)) {
+    const subjects = wanted(this.map, papers, prominent).filter((one) => one !== selected);
+    for (const { subject, font, latlng } of fitting(this.map, subjects, marked, selected)) {
       const key = JSON.stringify([subject.id, subject.title, subject.name, subject.is_broad, font]);
       const marker = before.get(key) ?? this.#marker(subject, font);
       this.#markers.set(key, marker.setLatLng(latlng).addTo(this.map));
@@ -68,18 +70,19 @@ function wanted(map, papers, prominent) {
   const topics = isClose && narrow.length > 0 ? narrow : broad;
 
   const visible = papers.filter(isInView);
-  const titles = visible.slice(0, MOST_TITLES);
-  if (prominent) return [...titles, ...topics];
   const hasRoom = visible.length < FEW_PAPERS && (isClose || !topics.length);
-  return hasRoom ? [...topics, ...titles] : topics;
+  const titles = hasRoom ? visible.slice(0, MOST_TITLES) : [];
+  const first = prominent.filter(isInView).slice(0, MOST_TITLES);
+  return [...new Set([...first, ...topics, ...titles])];
 }
 
 // Those that cover no earlier one, each with its font and its place.
-function fitting(map, subjects, marked) {
+function fitting(map, subjects, marked, selected) {
   const pixelOf = (subject) => map.latLngToContainerPoint(place(subject));
   const around = (centre, half) => L.bounds(centre.subtract(half), centre.add(half));
   const marks = marked.filter(within(map.getBounds())).slice(0, MOST_TITLES);
   const taken = [ZOOM_BUTTONS, ...marks.map((point) => around(pixelOf(point), [6, 6]))];
+  if (selected) taken.push(L.bounds(POPUP.map((corner) => pixelOf(selected).add(corner))));
   const size = map.getSize();
   const family = getComputedStyle(document.body).fontFamily;
   return subjects.flatMap((subject) => {
@@ -88,12 +91,14 @@ function fitting(map, subjects, marked) {
     const font = (ruler.font = `${isTitle ? 400 : 700} ${pixels}px ${family}`);
     const { width } = ruler.measureText(isTitle ? subject.title || subject.id : subject.name);
     const half = L.point((isTitle ? Math.min(width, WIDEST_TITLE) : width) / 2 + 5, pixels * 0.8);
-    const exact = pixelOf(subject).add([0, isTitle ? 19 : 0]);
-    const inside = (axis) => Math.min(Math.max(exact[axis], half[axis]), size[axis] - half[axis]);
-    const centre = L.point(inside("x"), inside("y"));
-    const box = around(centre, half);
-    if (taken.some((other) => other.intersects(box))) return [];
+    const [low, high] = [half, size.subtract(half)];
+    const inside = (exact, axis) => Math.min(Math.max(exact[axis], low[axis]), high[axis]);
+    const box = SHIFTS[isTitle ? "title" : "topic"]
+      .map((shift) => pixelOf(subject).add([0, shift]))
+      .map((exact) => around(L.point(inside(exact, "x"), inside(exact, "y")), half))
+      .find((one) => !taken.some((other) => other.intersects(one)));
+    if (!box) return [];
     taken.push(box);
-    return { subject, font, latlng: map.containerPointToLatLng(centre) };
+    return { subject, font, latlng: map.containerPointToLatLng(box.getCenter()) };
   });
 }

@@ -43,7 +43,7 @@ export class PaperSection {
 
 function rowOf(paper) {
   const text = el("div", {}, paperLink(paper), " ", el("span", { class: "facts" }));
-  return el("li", {}, tickBox(paper), text);
+  return el("li", { "data-paper": paper.id }, tickBox(paper), text);
 }
 
 // Makes these the children, and leaves alone those that are in their places.

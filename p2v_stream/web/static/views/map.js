@@ -1,33 +1,36 @@
 // The map and its panel. Both are drawn from the address and from the points that are held.
 
 import { collected, onCollectionChange } from "../collection.js";
-import { busy, count, el, failure, fill, note, number } from "../dom.js";
+import { action, busy, count, el, failure, fill, note, number } from "../dom.js";
 import { Address } from "../map/address.js";
 import { Chart } from "../map/chart.js";
 import { chosenBy } from "../map/choice.js";
 import { Choices, PaperSection } from "../map/panel.js";
 import { held, isGone, pointOf, pointsOf, refresh, within } from "../map/points.js";
+import { Related } from "../map/related.js";
 
 const POLL_MS = 500;
 const [LISTED, PAGE] = [6, 15];
 const NO_CHANGE = { added: [], needsRepaint: false };
 
 export function map(query, { params, signal, stats }) {
-  const address = new Address(params);
+  const [address, related] = [new Address(params), new Related()];
   const waiting = busy("Drawing the map. The first time takes a while…");
   const stage = el("div", { class: "stage" }, waiting);
   const heading = el("h1", {}, count(stats.papers, "paper"));
   const [notices, trouble, buttons] = [el("div", { role: "status" }), el("div"), el("div")];
   const [arrivals, inView] = [new PaperSection("arrivals"), new PaperSection("in-view")];
-  const members = new PaperSection("members", showMore);
+  const [members, relatives] = [new PaperSection("members", showMore), new PaperSection("related")];
+  const onward = action("#/collection", "Find related papers, or download");
+  members.remark.after(onward);
   const guide = note("Related papers lie together, and larger dots are cited more.");
-  const lists = [members, arrivals, inView].map(({ element }) => element);
-  const panel = el("aside", {}, heading, guide, notices, trouble, buttons, lists);
+  const lists = [relatives.element, buttons, members.element, arrivals.element, inView.element];
+  const panel = el("aside", {}, heading, guide, notices, trouble, lists);
   let chart, choices, drawnTopics, chosen;
   let lost = null; // the id of a selected paper that the library does not have
 
   const marked = () => (address.collection?.length ? address.collection : collected());
-  const wanted = () => [...marked(), ...(address.paper ? [address.paper] : [])];
+  const wanted = () => [marked(), address.paper ?? [], related.ids].flat();
 
   function draw(change = NO_CHANGE, pan = false) {
     if (isGone(address.paper)) lost = address.paper;
@@ -37,10 +40,12 @@ export function map(query, { params, signal, stats }) {
     if (isReplaced) address.save();
     pan ||= isReplaced || !address.place;
     chosen = chosenBy(address, marked());
+    if (related.paper !== address.paper)
+      related.find(address.paper).then((isWanted) => isWanted && !signal.aborted && draw());
 
     const isNew = held.topics !== drawnTopics || !chart || !held.byFame.length;
     if (isNew) rebuild(selected);
-    const scene = { collected: pointsOf(marked()), selected, chosen };
+    const scene = { collected: pointsOf(marked()), selected, related: pointsOf(related.ids), chosen };
     chart?.show(scene, { change: isNew ? NO_CHANGE : change, pan });
     fill(heading, count(held.papers, "paper"));
     setNotices(notices, lost);
@@ -62,12 +67,15 @@ export function map(query, { params, signal, stats }) {
 
   function goToPlace(selected) {
     if (address.place) chart.goTo(address.place);
-    else if (selected) chart.goTo({ ...selected, zoom: held.byFame.length > 5000 ? 3 : 2 });
-    else if (chosen?.points.length) chart.fit(chosen.bounds());
+    else if (selected) chart.fit([selected]);
+    else if (chosen?.points.length) chart.fit(chosen.extent());
   }
 
   function list() {
+    const loading = related.isLoading ? "Loading…" : "";
+    relatives.show("Related to the selected paper", pointsOf(related.ids), Infinity, loading);
     members.show(chosen?.name, chosen?.points ?? [], address.panel.listed ?? PAGE, chosen?.remark);
+    Object.assign(onward, { href: chosen?.page ?? "", hidden: !chosen?.page });
     arrivals.show("Just arrived", held.arrivals, LISTED);
     const visible = chart && !chosen ? held.byFame.filter(within(chart.map.getBounds())) : [];
     inView.show("Most cited in view", visible, LISTED);
@@ -84,13 +92,14 @@ export function map(query, { params, signal, stats }) {
     address.place = chart.place;
     address.save();
     draw(NO_CHANGE, true);
+    if (point) panel.scrollTop = 0;
   }
 
   function choose(choice) {
     address.choose(choice);
     lost = null;
     draw();
-    if (chosen?.points.length) chart.fit(chosen.bounds());
+    if (chosen?.points.length) chart.fit(chosen.extent());
     else chart.showAll();
     stage.scrollIntoView({ block: "nearest" }); // on a phone, the panel is beneath it
     revealMembers();
@@ -112,7 +121,12 @@ export function map(query, { params, signal, stats }) {
     address.save();
   }
 
+  function pointAt({ target }) {
+    chart?.highlight(pointOf(target.closest("li")?.dataset.paper));
+  }
+
   async function follow() {
+    await related.find(address.paper); // first, so that Back finds the panel as it was left
     for (let isFirst = true; !signal.aborted; ) {
       try {
         const change = (isFirst || !document.hidden) && (await refresh(wanted, signal));
@@ -131,6 +145,8 @@ export function map(query, { params, signal, stats }) {
 
   panel.addEventListener("scrollend", saveScroll);
   panel.addEventListener("click", saveScroll);
+  panel.addEventListener("mouseover", pointAt);
+  panel.addEventListener("mouseleave", pointAt);
   signal.addEventListener("abort", () => chart?.remove());
   onCollectionChange(() => chart && draw(), signal);
   follow();
