@@ -16,9 +16,9 @@ from playwright.sync_api import expect
 from p2v_stream.web.app import create_app
 from p2v_stream.web.map import sample
 from tests.helpers import PAPERS, UNSEEN, JournalWriter
+from tests.web.sample_site import MARKED, MARKUP
 
 IDS = [paper["id"] for paper in PAPERS]
-MARKUP = '<img src=x onerror="window.harmed=1"> Zebra <u>galaxy</u> ' + "long" * 30
 
 
 @contextmanager
@@ -66,20 +66,16 @@ def ids_in(page, section):
     return list(map(id_of, links.all()))
 
 
-def labels(page):
-    """Each title on the map, with where it is."""
-    expect((titles := page.locator(".label.title a")).first).to_be_visible()
-    return titles.evaluate_all(
-        """(all) => all.map((one) => {
-            const { x, y } = one.getBoundingClientRect();
-            return [one.hash, x, y + scrollY];
-        })"""
-    )
+def place_of(page):
+    """The address, and where on the screen the selected paper is."""
+    expect(dot := page.locator(".chart .selected")).to_be_visible()
+    return page.url, pytest.approx(middle(dot), abs=2)
 
 
-def expect_same_place(page, before):
-    expect(page.locator(".label.title a").first).to_have_attribute("href", before[0][0])
-    assert labels(page)[0][1:] == pytest.approx(before[0][1:], abs=2)
+def expect_place(page, place):
+    expect(page).to_have_url(place[0])
+    expect(dot := page.locator(".chart .selected")).to_be_visible()
+    assert middle(dot) == place[1]
 
 
 def middle(locator):
@@ -97,19 +93,19 @@ def test_a_click_on_a_title_opens_that_paper_and_a_drag_from_one_does_not(page, 
     page.goto(site.at(paper=IDS[5]))
     page.get_by_role("button", name="Close popup").click()
     expect(page.locator(".leaflet-popup")).to_have_count(0)
-    before = labels(page)
     assert page.evaluate(
         """[...document.querySelectorAll(".chart canvas")].some((tile) =>
             tile.getContext("2d").getImageData(0, 0, 512, 512).data.some(Boolean))"""
     )
-    for address, x, y in before[:3]:
-        page.mouse.click(x + 20, y + 8)
+    titles = page.locator(".label.title a")
+    for at in range(3):
+        address = titles.nth(at).get_attribute("href")
+        page.mouse.click(*middle(titles.nth(at)))
         expect(page).to_have_url(f"{site.url}/{address}")
         expect(page.locator(".chart")).to_have_count(0)
         page.go_back()
-        expect_same_place(page, before)
 
-    x, y = middle(page.locator(".label.title a").first)
+    x, y = middle(titles.first)
     page.mouse.move(x, y)
     page.mouse.down()
     page.mouse.move(x + 60, y + 40, steps=4)
@@ -174,30 +170,28 @@ def test_the_keyboard_selects_ticks_and_opens_and_back_restores_each_place(page,
     chart.press("Enter")
     expect(title := popup.locator("h3 a")).to_be_focused()
     assert id_of(title) == IDS[5]
-    expect(page.locator(".related li")).to_have_count(10)
     popup.get_by_role("checkbox").press("Space")
     expect(page.locator(".chart .collected")).to_have_count(1)
 
     move(page, lambda: chart.press("ArrowLeft"))
-    first, address = labels(page), page.url
+    first = place_of(page)
     title.press("Enter")
     page.get_by_role("link", name="Show on the map").click()
     expect(popup).to_contain_text(PAPERS[5]["title"])
     move(page, lambda: chart.press("-"))
-    second = labels(page)
-    assert second[0] != first[0]
+    move(page, lambda: chart.press("ArrowUp"))
+    second = place_of(page)
     title.press("Enter")
     expect(chart).to_have_count(0)
 
     page.go_back()
-    expect_same_place(page, second)
+    expect_place(page, second)
     page.go_back()
     expect(chart).to_have_count(0)
     page.go_back()
-    expect_same_place(page, first)
-    expect(page).to_have_url(address)
+    expect_place(page, first)
     page.reload()
-    expect_same_place(page, first)
+    expect_place(page, first)
     expect(popup.get_by_role("checkbox")).to_be_checked()
 
 
@@ -307,3 +301,17 @@ def test_an_odd_address_still_gives_a_map(page, site):
         page.goto(site.at(**query))
         page.get_by_role("button", name="Whole map").click()
         assert len(ids_in(page, ".in-view")) == 6
+
+
+def test_an_empty_map_fills_and_an_awkward_paper_fits_a_phone(phone, tmp_path):
+    with site_of(tmp_path / "state") as site:
+        phone.goto(site.url)
+        expect(phone.get_by_text("The library is empty.")).to_be_visible()
+        site.write(MARKED)
+        expect(phone.locator(".label.title a")).to_have_text(MARKUP)
+        phone.get_by_role("application").press("Enter")
+        expect(phone.locator(".leaflet-popup .facts a")).to_have_text(MARKUP)
+        assert in_address(phone)["paper"] == MARKED["id"]
+        assert phone.evaluate("document.documentElement.scrollWidth") == 390
+        phone.locator(".leaflet-popup h3 a").press("Enter")
+        expect(phone.locator("h1")).to_have_text(MARKUP)

@@ -45,7 +45,12 @@ export function map(query, { params, signal, stats }) {
 
     const isNew = held.topics !== drawnTopics || !chart || !held.byFame.length;
     if (isNew) rebuild(selected);
-    const scene = { collected: pointsOf(marked()), selected, related: pointsOf(related.ids), chosen };
+    const scene = {
+      collected: pointsOf(marked()),
+      related: pointsOf(related.ids),
+      selected,
+      chosen,
+    };
     chart?.show(scene, { change: isNew ? NO_CHANGE : change, pan });
     fill(heading, count(held.papers, "paper"));
     setNotices(notices, lost);
