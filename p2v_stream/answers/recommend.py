@@ -66,6 +66,8 @@ def _gather(
             text.max(initial=0) or 1
         )
     if not match.any() and not len(cited):
+        if not written.strip() and not draft.references:
+            raise NoKnownWords("Give a draft's title, abstract or references, or a sentence.")
         raise NoKnownWords.of(written)
     [vector] = snapshot.model.infer(drafts) * snapshot.model.knows(drafts)[:, None]
     itself = as_rows([row for row in [library.ids.find(draft.id)] if row is not None])

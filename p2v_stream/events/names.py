@@ -13,6 +13,17 @@ _SUFFIXES = frozenset({"jr", "sr", "ii", "iii"})
 # With a vowel, capitals are as likely a surname: "Wei LI".
 _RUN_OF_INITIALS = regex.compile(r"\b(?!NG\b)[B-DF-HJ-NP-TV-Z]{2,3}\b")
 _PARTICLES = frozenset({"da", "de", "del", "den", "der", "di", "dos", "la", "le", "van", "von"})
+# A common short form, and how the names that it stands for begin. A rule for any name's start
+# would take "Jun" for "Junjie".
+_SHORT_FORMS = dict(
+    pair.split(":")
+    for pair in (
+        "alex:alexand andy:andre ben:benj chris:christ dan:daniel dave:david doug:doug ed:edw "
+        "fred:freder greg:gregor jeff:jeff jim:james joe:joseph jon:jonat ken:kenneth matt:matth "
+        "mike:michael nick:nic phil:philip rob:robert ron:ronald sam:samuel steve:ste tim:timot "
+        "tom:thomas will:william yu:yuri"
+    ).split()
+)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -70,13 +81,18 @@ class Name(NamedTuple):
 
         >>> [Name.of("Juan M. Li").fits(Name.of(n)) for n in ("J. Li", "J. P. Li", "Jun Li")]
         [True, False, False]
+        >>> [Name.of("Chris M. Li").fits(Name.of(f"Christopher {n} Li")) for n in ("M.", "P.")]
+        [True, False]
         """
         if self.block != other.block:
             return False
         ours, theirs = ("-".join(name.given).split("-") for name in (self, other))
         if "".join(ours) == "".join(theirs):  # "Xiao Ming" and "Xiaoming"
             return True
-        if min(len(ours[0]), len(theirs[0])) > 1 and self.given[0] != other.given[0]:
+        short, full = sorted((self.given[0], other.given[0]), key=len)
+        if short in _SHORT_FORMS and full.startswith(_SHORT_FORMS[short]):
+            ours, theirs = ours[1:], theirs[1:]
+        elif min(len(ours[0]), len(theirs[0])) > 1 and short != full:
             return False  # "Xiao-Ming" is not "Xiao" with a middle name
         return all(a in (b, b[0]) or b == a[0] for a, b in zip(ours, theirs, strict=False))
 

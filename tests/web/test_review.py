@@ -204,6 +204,20 @@ def test_a_person_stands_once_in_every_list(small, monkeypatch, names_split):
     assert sum("Hawkins" in other["name"] for other in page["similar"]) <= 1
 
 
+def test_an_experts_count_leaves_out_a_namesakes_papers(library, monkeypatch):
+    monkeypatch.setattr(ranking, "NAMES_SPLIT", 0)
+    [wang] = [one for one in library.experts("stellar membranes") if "Wang" in one["name"]]
+    assert wang["papers_on_topic"] == wang["papers"] < len(STARS + CELLS)
+
+
+def test_a_short_form_of_a_first_name_is_the_same_person(tmp_path):
+    library = P2V(tmp_path, threads=1, effort=0.1)
+    library.train(career("h", ["Christopher M. Hill", "Chris Hill"], "black holes", 6))
+    assert [(one["name"], one["papers"]) for one in library.authors("Hill")] == [
+        ("Christopher M. Hill", 6)
+    ]
+
+
 def test_a_byline_leads_to_the_one_who_wrote_that_paper(library, small):
     for own in (STARS, CELLS):
         for paper in own:
@@ -294,6 +308,10 @@ def test_a_sentence_beside_an_unreadable_draft_is_still_answered(library, caplog
 )
 def test_a_blank_question_is_told_what_to_give(small, route, name):
     assert small.ask(route, status=422, **{name: " "})["detail"].startswith("Give ")
+
+
+def test_an_empty_draft_is_told_what_to_give(small):
+    assert small.ask("recommend", {}, 422)["detail"].startswith("Give ")
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@ IDS_LISTED = 10
 
 def people_meant(snapshot: Snapshot, author: str, paper: str | int | None) -> list[Identity]:
     """With a paper, the one who signed it so. A name that several ids share needs one."""
+    if not author.strip():
+        raise NotFound("Give an author's name or id.")
     index, keys = snapshot.author_names, snapshot.authors.keys
     if not (rows := index.called(author)):
         return [_only_one_fitting(snapshot, author, paper)]

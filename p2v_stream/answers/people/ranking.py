@@ -84,9 +84,10 @@ class People:
         ranked = ranked[np.argsort(self._keys(ranked, page.sort), kind="stable")]
         results = []
         for at in ranked[page.offset : page.offset + page.k].tolist():
-            results.append(self._described(at, float(scores[at])))
-            if on_topic:
-                results[-1]["papers_on_topic"] = int(self.counts[at])
+            person, result = self._described(at, float(scores[at]))
+            if on_topic:  # the label may also cover a namesake's papers
+                result["papers_on_topic"] = int(np.isin(person.papers, self._papers).sum())
+            results.append(result)
         return Listing(results, len(ranked))
 
     def _keys(self, people: np.ndarray, sort: AuthorSort) -> np.ndarray:
@@ -101,18 +102,17 @@ class People:
             return -np.bincount(self._labels, citations).take(people)
         return -self.counts[people] if sort == "papers" else np.zeros(len(people))
 
-    def _described(self, at: int, score: float) -> AuthorResult:
+    def _described(self, at: int, score: float) -> tuple[Identity, AuthorResult]:
         snapshot, first = self._snapshot, self._firsts[at]
         author, paper = int(self._authors[first]), int(self._papers[first])
         if people := people_beside(snapshot, author, QUICK_SIGNATURES):
-            return described(
-                snapshot, next(p for p in people if p.has_signed(author, paper)), score
-            )
+            person = next(one for one in people if one.has_signed(author, paper))
+            return person, described(snapshot, person, score)
         rows = np.unique(self._authors[self._labels == at]).tolist()
         whole = Identity.of_all(Identity.of_author(snapshot, row) for row in rows)
         # The name may be several people's, so the address must be of the one in this list.
         address = {"id": snapshot.authors.keys[author], "paper": snapshot.ids.names[paper]}
-        return cast(AuthorResult, described(snapshot, whole, score) | address)
+        return whole, cast(AuthorResult, described(snapshot, whole, score) | address)
 
 
 def described(snapshot: Snapshot, person: Identity, score: float) -> AuthorResult:
