@@ -15,15 +15,14 @@ _RUN_OF_INITIALS = regex.compile(r"\b(?!NG\b)[B-DF-HJ-NP-TV-Z]{2,3}\b")
 _PARTICLES = frozenset({"da", "de", "del", "den", "der", "di", "dos", "la", "le", "van", "von"})
 # A common short form, and how the names that it stands for begin. A rule for any name's start
 # would take "Jun" for "Junjie".
-_SHORT_FORMS = dict(
-    pair.split(":")
-    for pair in (
-        "alex:alexand andy:andre ben:benj chris:christ dan:daniel dave:david doug:doug ed:edw "
-        "fred:freder greg:gregor jeff:jeff jim:james joe:joseph jon:jonat ken:kenneth matt:matth "
-        "mike:michael nick:nic phil:philip rob:robert ron:ronald sam:samuel steve:ste tim:timot "
-        "tom:thomas will:william yu:yuri"
-    ).split()
-)
+_SHORT_FORMS = {
+    "alex": "alexand", "andy": "andre", "ben": "benj", "chris": "christ", "dan": "daniel",
+    "dave": "david", "doug": "douglas", "ed": "edw", "fred": "freder", "greg": "gregor",
+    "jeff": "jeffr", "jim": "james", "joe": "joseph", "jon": "jonat", "ken": "kenneth",
+    "matt": "matth", "mike": "michael", "nick": "nic", "phil": "philip", "rob": "robert",
+    "ron": "ronald", "sam": "samuel", "steve": "ste", "tim": "timot", "tom": "thomas",
+    "will": "william", "yu": "yuri",
+}  # fmt: skip
 
 
 @lru_cache(maxsize=1 << 16)
