@@ -12,8 +12,9 @@ from p2v_stream import P2V
 from p2v_stream.forecast.regression import Regression
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.state.reading import ReadOnlyFolder
-from p2v_stream.web import poller, pool, routes
+from p2v_stream.web import poller, pool
 from p2v_stream.web.map import sample, service
+from p2v_stream.web.routes import papers as routes
 from tests.helpers import PAPERS, UNSEEN, JournalWriter, held_up
 from tests.services.deployment import eventually
 from tests.web.serving import api_of
