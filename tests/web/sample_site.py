@@ -21,6 +21,7 @@ MARKED = UNSEEN[0] | {
 }
 CITED, LACKED = PAPERS[7], "hep-th/9711200"
 SENTENCE = "The quokka census began <u>there</u>."
+WRITTEN = "Smith A. & Jones B., Wombats #1 of the southern islands, Marsupial Notes, 3, (1999)"
 RICH = {
     "id": "10.1/quokka",
     "aliases": ["arXiv:1706.03762", "W42"],
@@ -37,6 +38,7 @@ SEQUEL = RICH | {
     "title": "Quokkas again",
     "authors": ["José Barbón", "Ada Ostrova"],
     "references": [RICH["id"], CITED["id"], LACKED],
+    "reference_texts": [WRITTEN],
     "metadata": {"shelf": "islands"},
 }
 

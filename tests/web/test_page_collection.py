@@ -1,10 +1,22 @@
 import re
+from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
 from tests.helpers import PAPERS
 from tests.web.browsing import profile
-from tests.web.sample_site import LACKED, RICH, SEQUEL, address, answer, button, link, listed, saved
+from tests.web.sample_site import (
+    LACKED,
+    RICH,
+    SEQUEL,
+    WRITTEN,
+    address,
+    answer,
+    button,
+    link,
+    listed,
+    saved,
+)
 
 
 def ticks(page):
@@ -26,7 +38,10 @@ def test_ticked_papers_survive_a_reload_and_lead_to_more(page, site, tmp_path):
         assert (kind, len(found), found[0]) == (suffix, 2, SEQUEL["title"])
 
     link(page, "Missing works").click()
-    expect(page.locator(".papers > li")).to_have_text([re.compile(f"{LACKED}.*Cited by 2.papers")])
+    expect(page.locator(".papers h3")).to_have_text([LACKED, WRITTEN])
+    expect(page.locator(".papers > li").first).to_contain_text("Cited by 2 papers")
+    elsewhere = urlsplit(link(page, "Google Scholar").get_attribute("href"))
+    assert parse_qs(elsewhere.query) == {"q": [WRITTEN]}
     link(page, "Related to all").click()
     ids = {"ids": [SEQUEL["id"], RICH["id"]]}
     related = site.http.post("/api/v1/collection/similar?k=100", json=ids).json()["results"]
@@ -108,5 +123,6 @@ def test_by_touch_a_search_becomes_a_reading_list(phone, site, tmp_path):
     assert min(target.bounding_box()[side] for side in ("width", "height")) >= 40
     target.tap(position={"x": 4, "y": 4})
     link(phone, "Collection 1").tap()
+    assert len({tab.bounding_box()["y"] for tab in phone.locator("header nav a").all()}) == 1
     second = answer(site, "search", q="aerosol", since=2022)["results"][1]
     assert saved(phone, button(phone, "BibTeX"), tmp_path) == (".bib", [second["title"]])

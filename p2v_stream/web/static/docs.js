@@ -14,6 +14,7 @@ SwaggerUIBundle({
   dom_id: "main",
   validatorUrl: null,
   tryItOutEnabled: true,
+  defaultModelsExpandDepth: 0,
   requestInterceptor,
   plugins: [
     () => ({ components: { authorizeBtn: () => null, authorizeOperationBtn: () => null } }),

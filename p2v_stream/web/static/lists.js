@@ -2,7 +2,7 @@
 
 import { ask } from "./api.js";
 import { tickBox } from "./collection.js";
-import { count, el, joined, later, link, note } from "./dom.js";
+import { count, el, joined, later, link, note, queryText } from "./dom.js";
 import { withFormulas } from "./formulas.js";
 
 export const titleOf = ({ id, title }) => (title ? withFormulas(title) : id);
@@ -34,7 +34,7 @@ export function paperList(papers, extra = () => null) {
 }
 
 function held(paper) {
-  const cited = count(paper.citations, "citation");
+  const cited = el("span", { title: "In this library" }, count(paper.citations, "citation"));
   const year = paper.published?.slice(0, 4);
   return [
     el("h3", {}, paperLink(paper)),
@@ -43,8 +43,14 @@ function held(paper) {
   ];
 }
 
+// Its title is the reference as it was written, which a search elsewhere can find.
 function lacking(work) {
-  return [el("h3", {}, titleOf(work)), facts("Not in this library", ...sourceLinks(work))];
+  const url = `https://scholar.google.com/scholar?${queryText({ q: work.title })}`;
+  const links = work.links.length || !work.title ? work.links : [{ name: "Google Scholar", url }];
+  return [
+    el("h3", { class: "lacking" }, titleOf(work)),
+    facts("Not in this library", ...sourceLinks({ links })),
+  ];
 }
 
 function abstractButton({ id }) {

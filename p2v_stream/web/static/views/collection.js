@@ -96,7 +96,10 @@ function toolbox(ids, onTheMap, ...more) {
     ),
   ];
   const map = action(link("", onTheMap), "Show on the map");
-  return [downloadButtons(label, () => ids), el("div", { class: "row actions" }, map, addresses, more)];
+  return [
+    downloadButtons(label, () => ids),
+    el("div", { class: "row actions" }, map, addresses, more),
+  ];
 }
 
 function address(title, target, ...help) {

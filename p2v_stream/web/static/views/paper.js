@@ -25,7 +25,10 @@ export async function paper({ id }, context) {
       { class: "row actions" },
       tickBox(found, "In my collection"),
       sourceLinks(found),
-      popover("Cite", downloadButtons("Download this paper's record", () => [found.id])),
+      popover(
+        "Cite",
+        downloadButtons("Download this paper's record", () => [found.id]),
+      ),
       action(link("", { paper: found.id }), "Show on the map"),
     ),
     el(
