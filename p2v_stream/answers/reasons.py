@@ -94,8 +94,12 @@ def _telling_words(snapshot: Snapshot, words: Rows, rows: Rows) -> Iterator[list
         seen = np.full(len(tokens), 2)  # about right for a word too rare for the vocabulary
         seen[tokens >= 0] = corpus.counts.values[tokens[tokens >= 0]]
         hashes = hashes_of(corpus, as_rows(tokens))
-        weights = np.log1p(times) * np.log1p(look_up(asked, times_asked, hashes))
-        weights *= rarity(seen, snapshot.ids.n_papers) ** 2
+        in_query = look_up(asked, times_asked, hashes)
+        weights = np.log1p(times) * np.log1p(in_query) * rarity(seen, snapshot.ids.n_papers) ** 2
+        # A word in passing, such as a publisher's name, is given only if there is no other.
+        is_central = (times > 1) | (in_query > 1)  # a title's words count twice
+        if weights[is_central].any():
+            weights *= is_central
         chosen = best(np.where(weights > 0, weights, -np.inf), WORDS_NAMED)
         yield _as_written(snapshot, row, set(hashes[chosen].tolist()))
 

@@ -69,3 +69,14 @@ def test_shared_words_are_the_rare_ones_as_the_paper_writes_them(tmp_path):
     assert library.similar("{a}", 1)[0]["why"] == ["cites {a}", words]
     [_, to_cite] = sorted(library.recommend("a glueball", 2), key=lambda one: one["id"] == "b")
     assert "shares the word “glueballs”" in to_cite["why"]
+
+
+def test_a_word_in_passing_is_no_reason_beside_one_of_the_title(tmp_path):
+    library = P2V(tmp_path, threads=1, effort=0.1)
+    library.train(
+        [
+            {"id": "a", "title": "Frogs", "abstract": "In ponds. Pressworks Ltd"},
+            {"id": "b", "title": "Tree frogs", "abstract": "In forests. Pressworks Ltd"},
+        ]
+    )
+    assert library.similar("a", 1)[0]["why"] == ["shares the word “frogs”"]
