@@ -20,7 +20,7 @@ def installed(*names):
 
 @pytest.fixture(scope="module")
 def browser():
-    program = installed("chromium", "google-chrome")
+    program = installed("chromium-headless-shell", "chromium", "google-chrome")  # lightest first
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)

@@ -163,6 +163,20 @@ def test_going_back_restores_the_page_the_scroll_and_the_focus(page, site):
         assert page.evaluate("scrollY") == pytest.approx(scroll, abs=1)
 
 
+def test_a_tab_can_be_pressed_while_a_list_arrives(page, site):
+    held = []
+    page.route("**/api/v1/similar?*", lambda request: held.append(request))
+    page.goto(address(site, "paper", id=RICH["id"]))
+    eventually(lambda: page.title() and held)  # a call to the browser lets its events in
+    expect(page.locator(".abstract math")).to_be_visible()
+    link(page, "Cited by").hover()
+    page.mouse.down()
+    held[0].continue_()
+    expect(listed(page)).to_have_count(20)
+    page.mouse.up()
+    expect(listed(page)).to_have_text([SEQUEL["title"]])
+
+
 def test_a_text_gets_references_that_survive_going_back(page, site):
     page.goto(address(site, "cite"))
     page.get_by_label("Your text").fill("xylophone")
@@ -227,7 +241,7 @@ def test_the_api_pages_examples_run_as_they_stand(page, site):
     for route in ("recommend", "infer", "similar"):
         block = page.locator(".opblock", has=page.locator(f"[data-path='/api/v1/{route}']"))
         block.locator(".opblock-summary-control").click()
-        button(block, "Execute").click()
+        block.locator(".execute").click()
         expect(block.locator(".live-responses-table tbody .response-col_status")).to_have_text(
             "200"
         )
@@ -249,7 +263,7 @@ def test_the_token_is_asked_for_once_and_again_when_it_is_refused(page, state, t
         expect(listed(other)).to_have_count(20)
         docs.goto(f"{site.url}/docs")
         docs.get_by_text("/api/v1/stats").click()
-        button(docs, "Execute").click()
+        docs.locator(".execute").click()
         expect(docs.locator(".live-responses-table")).to_contain_text("provisional")
         page.get_by_label("Your text").fill(UNSEEN[1]["abstract"])
         for headers in ({}, {"Authorization": "Bearer sesame"}):
@@ -261,7 +275,7 @@ def test_the_token_is_asked_for_once_and_again_when_it_is_refused(page, state, t
     with served(state, tmp_path / "log", "--token", "barley", "--port", port):
         button(page, "Suggest references").click()
         expect(page.get_by_role("alert")).to_contain_text("the server has a new one")
-        button(docs, "Execute").click()
+        docs.locator(".execute").click()
         give(docs, "barley")
         expect(listed(page)).to_have_count(20)
         button(page, "Sign out").click()

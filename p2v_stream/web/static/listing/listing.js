@@ -21,7 +21,6 @@ class Listing {
   #context;
   #lists;
   #choices;
-  #drawing = 0;
 
   element = el("div", { class: "listing", tabindex: -1 });
 
@@ -34,15 +33,15 @@ class Listing {
   }
 
   async #draw() {
-    const [drawing, focused] = [++this.#drawing, document.activeElement.id];
     const list = this.#lists.find(({ name }) => name === this.#choices.list) ?? this.#lists[0];
-    const show = (...parts) => {
-      const id = document.activeElement === this.element ? focused : document.activeElement.id;
-      const hadFocus = this.element.contains(document.activeElement);
-      fill(this.element, this.#tabs(list), parts);
-      if (hadFocus) (document.getElementById(id) ?? this.element).focus({ preventScroll: true });
-    };
-    show(busy(list.waiting ?? "Loading…"));
+    const focused = this.element.contains(document.activeElement) && document.activeElement;
+    const refocus = () =>
+      focused &&
+      (document.getElementById(focused.id) ?? this.element).focus({ preventScroll: true });
+    // Only this is replaced by the answer, so that a click on a tab meanwhile is not lost.
+    const waiting = busy(list.waiting ?? "Loading…");
+    fill(this.element, this.#tabs(list), waiting);
+    refocus();
 
     const { sort, since, until, where } = this.#choices;
     const ask = (range) => list.ask({ sort, since, until, where, ...range });
@@ -51,7 +50,9 @@ class Listing {
       (answer) => this.#answered(list, answer, page, ask),
       (error) => this.#failed(error),
     );
-    if (drawing === this.#drawing) show(content);
+    if (!waiting.parentNode) return; // a later choice has replaced it
+    waiting.replaceWith(el("div", {}, content));
+    if (document.activeElement === this.element) refocus();
   }
 
   #answered(list, answer, page, ask) {
