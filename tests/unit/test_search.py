@@ -41,6 +41,7 @@ PAPERS = [
 EVENTS = [
     *PAPERS,
     {"id": "plain", "abstract": "We end with a loop. Quantum gravity is left to others."},
+    {"id": "k", "abstract": "Okafor's bound, Okafor's lemma and the Okafor index."},
     {"id": "holo", "references": ["two-loop", "hep-th/9901001"]},
     {"id": "hep-th/9801001", "title": "Withdrawn"},
     {"id": "hep-th/9801001", "deleted": True},
@@ -76,6 +77,7 @@ def ids(results):
         ("non commutative", {"joined", "hyphen", "apart"}),
         ("montalbano", {LARGE_N, "holo"}),
         ("R. Montalbano 1999", {"holo"}),
+        ("K. Okafor", {"f", "k"}),
         ("Alarcón", {"joined"}),
         ("schroedinger", {"hyphen"}),
         ("quantisation", {"10.1/abc(2)"}),

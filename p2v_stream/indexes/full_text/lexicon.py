@@ -1,7 +1,7 @@
 """Which words a library has, and how often."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress, islice
+from itertools import chain, islice
 from typing import cast
 
 from p2v_stream.indexes.full_text.positions import (
@@ -41,10 +41,10 @@ class Lexicon:
         counts: Counts = self._postings.holders(terms).reshape(-1, len(Field)).sum(axis=1)
         return counts
 
-    def names_among(self, words: Sequence[str]) -> set[str]:
-        """Those that occur mostly as an author's name."""
-        are_names = 2 * self.counts(words, Field.BYLINE) > self.counts(words)
-        return {word for word in compress(words, are_names) if word.isalpha()}
+    def shares_as_names(self, words: Sequence[str]) -> dict[str, float]:
+        """How many of each word's occurrences are as an author's name."""
+        shares = self.counts(words, Field.BYLINE) / self.counts(words).clip(1)
+        return {word: share * word.isalpha() for word, share in zip(words, shares, strict=True)}
 
     def starting_with(self, letter: str) -> list[str]:
         """In a large library, those of its first papers. Some may be of texts that have gone."""

@@ -15,6 +15,7 @@ from p2v_stream.indexes.full_text.words import (
 )
 
 LONGEST_QUERY, MOST_WORDS = 2000, 64  # characters, and words: the rest is not read
+SHARE_OF_A_NAME = 0.02  # of a word's occurrences; low, as a famous name is mostly in others' texts
 
 Words = tuple[str, ...]
 
@@ -84,15 +85,16 @@ def _limited(phrases: Iterator[Phrase]) -> Iterator[Phrase]:
 
 def _without_small_words(phrases: list[Phrase], lexicon: Lexicon) -> list[Phrase]:
     """Without stop words that are no names, and without the initials of names."""
-    names = lexicon.names_among([word for phrase in phrases for word in phrase.words])
+    as_name = lexicon.shares_as_names([word for phrase in phrases for word in phrase.words])
     kept = []
     for at, phrase in enumerate(phrases):
         if _are_letters(phrase):
             # Initials stand before a name or, if no word follows, after it.
             word = next((p for p in phrases[at:] + phrases[at::-1] if not _are_letters(p)), phrase)
-            is_small = word.words[0] in names or phrase.words == ("a",)
+            is_small = as_name[word.words[0]] > SHARE_OF_A_NAME or phrase.words == ("a",)
         else:
-            is_small = _is_plain_word(phrase) and phrase.words[0] in STOP_WORDS - names
+            first = phrase.words[0]
+            is_small = _is_plain_word(phrase) and first in STOP_WORDS and as_name[first] <= 0.5
         if not is_small:
             kept.append(phrase)
     return kept
