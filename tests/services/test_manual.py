@@ -50,13 +50,13 @@ def test_from_kafka_to_redis_and_to_the_api(from_the_guide, monkeypatch):
 
     for name in ("P2V_REDIS", "P2V_NAMESPACE"):
         monkeypatch.setenv(name, running.env[name])
-    [code] = [code for code in blocks(ROOT / "docs/usage.md", "python") if "VectorClient" in code]
+    [code] = [code for code in blocks(ROOT / "docs/api.md", "python") if "VectorClient" in code]
     exec(code, found := {})
     assert found["client"].vector("10.1/abc").shape == (100,)
 
     with served("library", running.folder / "serve.log") as site:
         replies = [
-            shell(c.replace("localhost:8000", site.url)) for c in lines_of("docs/web.md", "curl")
+            shell(c.replace("localhost:8000", site.url)) for c in lines_of("docs/api.md", "curl")
         ]
     assert [len(json.loads(reply)["results"]) for reply in replies] == [5, 10]
 
