@@ -25,7 +25,8 @@ BLOCK = 256  # interests that are prepared together, and again when one of them 
 GROUP, ARRIVALS_READ = 64, 4096  # at a time: the papers that are matched, and those looked at
 NEW_DAYS = 90  # a paper that was published longer before the library's present is a backfill
 UNDATED_DAYS = 28  # over which undated papers are counted
-STALE = 0.1  # of the recent papers: once so many more have come, thresholds are set again
+STALE = 0.1  # once the recent papers or the training have grown so much, thresholds are set again
+UNDATED_GROWTH, FEW_UNDATED = 1.5, 5  # and once the count of undated papers has
 RECORDED_TOGETHER, MOST_COUNTED = 10_000, 1 << 20
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,12 @@ class _Block(NamedTuple):
     profiles: Profiles
 
 
+class _Counts(NamedTuple):
+    arrivals: int
+    undated: int  # of the last days' arrivals
+    pairs_trained: int
+
+
 class Matcher:
     """It only reads. Its generators yield after each short step, and the model may change then."""
 
@@ -55,11 +62,19 @@ class Matcher:
         self._blocks: dict[int, _Block] = {}
         self._revision: tuple[int, ...] = (0, 0)
         self._recent: list[Papers] = []
-        self._sampled_at = 0  # the arrivals by then
+        self._sampled_at = _Counts(0, 0, 0)
 
     @property
     def is_stale(self) -> bool:
-        return bool(self._blocks) and self._has_turned_over(STALE)
+        """Training moves the interests' vectors, and undated papers change the weekly rate."""
+        if not self._blocks:
+            return False
+        now, then = self._counts(), self._sampled_at
+        return (
+            self._has_turned_over(STALE)
+            or now.pairs_trained > (1 + STALE) * then.pairs_trained
+            or now.undated > UNDATED_GROWTH * then.undated + FEW_UNDATED
+        )
 
     def groups(self) -> Iterator[Group | None]:
         """Matches all that is waiting when it begins."""
@@ -104,9 +119,13 @@ class Matcher:
             progress.present = max(progress.present, oldest.present)
 
     def _sample(self) -> Iterator[None]:
-        arrivals = self._n_arrivals
+        counts = self._counts()
         self._recent = yield from recent.latest_papers(self._model)
-        self._sampled_at = arrivals
+        self._sampled_at = counts
+
+    def _counts(self) -> _Counts:
+        undated = sum(self._progress.undated.values())
+        return _Counts(self._n_arrivals, undated, self._model.pairs_trained.total())
 
     def _prepared(self, key: int) -> Generator[None, None, _Block | None]:
         interests, each = self._interests.between(key * BLOCK, (key + 1) * BLOCK), []
@@ -160,7 +179,7 @@ class Matcher:
         return counts
 
     def _has_turned_over(self, share: float) -> bool:
-        return self._n_arrivals - self._sampled_at > share * sum(map(len, self._recent))
+        return self._n_arrivals - self._sampled_at.arrivals > share * sum(map(len, self._recent))
 
     @property
     def _n_arrivals(self) -> int:

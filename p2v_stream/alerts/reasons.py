@@ -11,6 +11,7 @@ from p2v_stream.events.text import tokenise
 from p2v_stream.library.library import Library
 
 WORDS_SHOWN, CHARACTERS_READ = 4, 3000
+LONGEST_TITLE = 2000  # an alert that is too large for Kafka would hold up all later ones
 
 
 class Alert(TypedDict):
@@ -21,7 +22,7 @@ class Alert(TypedDict):
     interest
         The interest's name.
     id, title
-        The paper's canonical id, and its title if it has one.
+        The paper's canonical id, and its title if it has one, cut at 2,000 characters.
     score
         Higher is a closer match. Scores compare only within one interest.
     why
@@ -43,7 +44,7 @@ class Reasons:
 
     def __init__(self, library: Library, row: int) -> None:
         self._library, self._id, record = library, library.ids.names[row], library.catalogue[row]
-        self._title = record.get("title")
+        self._title = record.get("title", "")[:LONGEST_TITLE] or None
         self._references = {*library.graph.live.references[row]}
         text = " ".join(
             [self._title or "", *record.get("keywords", ()), record.get("abstract", "")]

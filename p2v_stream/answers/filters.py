@@ -44,7 +44,8 @@ class Filter:
             values = [*given] if isinstance(given, Iterable) and are_several else [given]
             if not values or any(value is None or not str(value).strip() for value in values):
                 raise P2VError(f"The filter on {field!r} has no value.")
-            fields.setdefault(folded(field), []).extend(str(value).strip() for value in values)
+            texts = (str(value).strip().encode(errors="replace").decode() for value in values)
+            fields.setdefault(folded(field), []).extend(texts)
         if sum(map(len, fields.values())) > MOST_VALUES:
             raise P2VError(f"A filter has at most {MOST_VALUES:,} values.")
         return cls(since, until, tuple((field, tuple(held)) for field, held in fields.items()))

@@ -35,7 +35,7 @@ class AlertFile(Database):
 
     def progress(self) -> Progress:
         saved = self._read("SELECT progress FROM progress")
-        return Progress.model_validate_json(saved[0][0]) if saved else Progress()
+        return self._parsed(Progress, saved[0][0]) if saved else Progress()
 
     def lacks(self, matches: Sequence[Match]) -> list[bool]:
         """Whether each is new. A paper that is deleted and comes back matches again."""

@@ -4,11 +4,15 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
-from p2v_stream.errors import P2VError
+from pydantic import BaseModel, ValidationError
+
+from p2v_stream.errors import Damaged, P2VError, explain
 
 WAIT_SECONDS = 30
+
+Saved = TypeVar("Saved", bound=BaseModel)
 
 
 class Busy(P2VError):
@@ -37,6 +41,12 @@ class Database:
         with self._connected() as db:
             return db.execute(query, values).fetchall() if self._has_tables(db) else []
 
+    def _parsed(self, kind: type[Saved], text: str) -> Saved:
+        try:
+            return kind.model_validate_json(text)
+        except ValidationError as error:
+            raise Damaged(self.path, explain(error)) from None
+
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
         """One transaction."""
@@ -54,7 +64,8 @@ class Database:
             with closing(sqlite3.connect(self.path, self._wait_seconds)) as db:
                 yield db
         except sqlite3.Error as error:
-            kind = Busy if error.sqlite_errorname == "SQLITE_BUSY" else P2VError
+            name = getattr(error, "sqlite_errorname", None)  # Python's own errors have none
+            kind = Busy if name == "SQLITE_BUSY" else P2VError
             raise kind(f"{self.path} cannot be used: {error}.") from None
 
     def _has_tables(self, db: sqlite3.Connection) -> bool:

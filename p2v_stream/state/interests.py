@@ -47,13 +47,13 @@ class InterestFile(Database):
     def named(self, name: str) -> tuple[int, Interest]:
         query = "SELECT number, interest FROM interests WHERE name = ?"
         for number, saved in self._read(query, name.strip().encode(errors="replace").decode()):
-            return number, Interest.model_validate_json(saved)
+            return number, self._parsed(Interest, saved)
         raise NotFound(f"There is no interest {name[:200]!r}.")
 
     def between(self, first: int = 0, end: int = 2**62) -> dict[int, Interest]:
         """By number, in the order in which they were added."""
         query = "SELECT number, interest FROM interests WHERE number >= ? AND number < ?"
-        return {n: Interest.model_validate_json(one) for n, one in self._read(query, first, end)}
+        return {n: self._parsed(Interest, one) for n, one in self._read(query, first, end)}
 
     def numbers(self) -> list[int]:
         return sorted(number for (number,) in self._read("SELECT number FROM interests"))

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,9 +14,12 @@ from p2v_stream import P2V, Interests, P2VError
 from p2v_stream.alerts import matcher
 from p2v_stream.alerts.profiles import exceeded_by
 from p2v_stream.formats.synthetic import synthetic_papers
+from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.state.backup import copy_library
 from p2v_stream.state.folder import StateFolder
+from p2v_stream.state.interests import Interest, InterestFile
+from p2v_stream.streaming.alerting import schedule
 from tests.helpers import PAPERS, UNSEEN, JournalWriter, ask, deltas, p2v
 
 SEEDS = [paper["id"] for paper in PAPERS if paper["venue"] == "Synthetic astronomy"][-5:]
@@ -101,6 +105,27 @@ def test_a_reader_gets_about_as_many_papers_as_were_asked_for(tmp_path):
     assert 0.5 < counts["1"] / (10 * 15) < 2 and 3 < counts["4"] / (10 * 15) < 6.5
 
 
+def test_thresholds_follow_training_and_the_rate_of_undated_papers(tmp_path, monkeypatch):
+    monkeypatch.setattr(matcher.recent, "SAMPLED", 1000)
+    papers = [paper | {"published": None} for paper in synthetic_papers(1100)]
+    engine = Engine(Settings(threads=1, dimension=16, effort=0.02))
+    engine.apply(deltas(papers[:1000]))
+    InterestFile(tmp_path).add(
+        *(Interest(name=p["id"], papers=[p["id"]], per_week=1, arrivals=1000) for p in papers[:20])
+    )
+    running, n_matches = matcher.Matcher(engine, tmp_path), 0
+    assert not any(running.groups()) and not running.is_stale
+    while engine.schedule.owed:
+        engine.train(100_000)
+    assert running.is_stale
+    for start in range(1000, 1100, 2):
+        if running.is_stale:
+            list(running.recalibrate())
+        engine.apply(deltas(papers[start : start + 2]))
+        n_matches += sum(len(group.matches) for group in running.groups() if group)
+    assert 0.5 < n_matches / 20 < 8  # a fifth of the papers would be 20
+
+
 def test_a_threshold_beyond_the_sample_is_estimated():
     samples = np.random.default_rng(0).exponential(size=(50, 1000))
     for count in (100, 0.1):
@@ -139,6 +164,34 @@ def test_a_running_matcher_follows_the_interests(state, monkeypatch):
     assert len(found) == len({*found}) and {name for name, _ in found} == {"d", "e"}
     on_topic = {paper["id"] for paper in UNSEEN if "astronomy" in paper["venue"]}
     assert on_topic <= {paper for _, paper in found} and len(found) < 4 * len(on_topic)
+
+
+@pytest.mark.parametrize("is_standby", [True, False])
+def test_alerts_that_must_wait_let_the_trainer_sleep(state, monkeypatch, is_standby):
+    """They wait in a standby, and while Kafka takes none."""
+    delivery, owner = SimpleNamespace(has_room=True, send=id), SimpleNamespace(may_send=True)
+    monkeypatch.setattr(schedule, "Delivery", lambda *_: delivery)
+    monkeypatch.setattr(schedule, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(matcher.Matcher, "is_stale", True)
+    Interests(state).add("seeds", SEEDS)
+    engine = StateFolder(state).load(Settings()).engine
+    alerting, due = schedule.Alerting(engine, state, lambda: owner.may_send), [True]
+    alerting._looking = SimpleNamespace(is_due=lambda: bool(due and due.pop()))
+    while not alerting.has_chores:
+        alerting.advance(calm=False, quiet=True)
+    if not is_standby:
+        engine.apply(deltas([STARS]))
+        due.append(True)
+        alerting.advance(calm=False, quiet=True)
+        assert alerting.busy
+    owner.may_send, delivery.has_room = not is_standby, is_standby
+    assert not (alerting.busy or alerting.has_chores)
+
+
+def test_an_alert_fits_in_a_message_whatever_the_title(state):
+    Interests(state).add("seeds", SEEDS)
+    train(state, STARS | {"title": (title := STARS["title"] + " " * 2_000_000 + "end")})
+    assert Interests(state).alerts()[0]["title"] == title[:2000]
 
 
 def test_a_backup_has_the_interests_and_their_alerts(state, tmp_path):
@@ -188,6 +241,15 @@ def test_a_file_that_cannot_be_read_costs_no_paper(state, caplog):
         db.execute("PRAGMA user_version = 1")
     train(state, WAGES)
     assert matched(state) == ["stars"]
+
+
+@pytest.mark.parametrize("value", ["'{}'", "CAST(x'ff' AS TEXT)"])
+def test_a_damaged_interest_does_not_stop_training(state, caplog, value):
+    Interests(state).add("seeds", SEEDS, where={"venue": "half a character \udcff"})
+    with closing(sqlite3.connect(state / "interests.sqlite")) as db, db:
+        db.execute(f"UPDATE interests SET interest = {value}")
+    train(state, STARS)
+    assert "interests.sqlite" in caplog.text and P2V(state).paper("stars")
 
 
 def test_the_commands(state):

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from p2v_stream.alerts.matcher import Group, Matcher
@@ -23,8 +23,8 @@ log = logging.getLogger(__name__)
 
 
 class Alerting:
-    def __init__(self, model: Model, folder: Path) -> None:
-        self._model, self._folder = model, folder
+    def __init__(self, model: Model, folder: Path, may_send: Callable[[], bool]) -> None:
+        self._model, self._folder, self._may_send = model, folder, may_send
         self._delivery = Delivery(model.settings, AlertFile(folder))
         self._matcher: Matcher | None = None
         self._matching: Iterator[None] | None = None
@@ -35,11 +35,12 @@ class Alerting:
 
     @property
     def busy(self) -> bool:
-        return bool(self._matching) and self._delivery.has_room
+        """Whether `advance` would match now. The loop does not sleep while it would."""
+        return bool(self._matching) and self._delivery.has_room and self._may_send()
 
     @property
     def has_chores(self) -> bool:
-        return bool(self._recalibrating)
+        return bool(self._recalibrating) and not self._matching and self._may_send()
 
     @property
     def n_sent(self) -> int:
@@ -52,6 +53,8 @@ class Alerting:
         return min(filter(None, moments), default=None)
 
     def advance(self, calm: bool, quiet: bool) -> None:
+        if not self._may_send():
+            return
         try:
             if not self._matching and self._looking.is_due():
                 self._matching = self._match()

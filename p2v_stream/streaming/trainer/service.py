@@ -144,7 +144,7 @@ class Trainer:
         self._checkpointer = Checkpointer(folder, state, metrics, health)
         self._forecasting = Forecasting(state.engine, folder.cache)
         self._publishers = Publishers(state.engine, self._forecasting, redis, ownership)
-        self._alerting = Alerting(state.engine, folder.path)
+        self._alerting = Alerting(state.engine, folder.path, ownership.allows_other_sinks)
         self._reindexing, self._measuring = Reindexing(state.indexes), Every(1)
         self._working_copy, self._looking = WorkingCopy(folder), Every(0.5)
         self._waiting: Batch | None = None  # read, but not yet journaled
@@ -187,8 +187,7 @@ class Trainer:
         )
         has_work = can_train or self._alerting.busy or (quiet and has_chores)
         self._take_arrivals(wait_ms=0 if has_work else 5 if self._publishers.busy else 100)
-        if self._ownership.allows_other_sinks():
-            self._alerting.advance(self._is_calm(), quiet)
+        self._alerting.advance(self._is_calm(), quiet)
         if can_train:
             before = self._engine.pairs_trained.copy()
             pairs = CALM_SLICE if self._is_calm() else SLICE
