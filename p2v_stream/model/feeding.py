@@ -11,6 +11,7 @@ Progress = Callable[[str, int, int | None], None]
 SLICE = 250_000  # pairs a thread
 LARGEST_BATCH = 2000
 LOADED_TOGETHER = 200  # few enough to be applied while they are still in the cache
+REPORTED_TOGETHER = 20
 MOST_BYTES = 16 << 20  # in a batch
 PAID_ON_ARRIVAL = 0.15  # of a batch's debt: enough for the next batch to be inferred well
 
@@ -27,7 +28,7 @@ def stream(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly
     remaining, done = iter(deltas), 0
     while batch := next_batch(remaining, _batch_size(engine)):
         before = engine.schedule.owed
-        engine.apply(batch)
+        engine.apply(_reported(batch, progress, done))
         if engine.starting:
             load(engine, remaining, progress, done + len(batch))
             return engine.start()
@@ -35,7 +36,6 @@ def stream(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly
         while due > 0:
             due -= engine.train(min(due, SLICE * engine.settings.threads))
         done += len(batch)
-        progress("Reading", done, None)
 
 
 def load(
@@ -44,9 +44,8 @@ def load(
     """Applies the deltas and places no paper. The engine needs a `start` or `restart` after it."""
     remaining = iter(deltas)
     while batch := next_batch(remaining, LOADED_TOGETHER):
-        engine.load(batch)
+        engine.load(_reported(batch, progress, done))
         done += len(batch)
-        progress("Reading", done, None)
 
 
 def settle(engine: Engine, progress: Progress = quietly) -> None:
@@ -71,6 +70,13 @@ def next_batch(deltas: Iterator[Delta], size: int) -> list[Delta]:
         if len(batch) == size or (held := held + delta.size()) > MOST_BYTES:
             break
     return batch
+
+
+def _reported(batch: list[Delta], progress: Progress, done: int) -> Iterator[Delta]:
+    """Progress shows within a batch, as one with many written references takes seconds."""
+    for start in range(0, len(batch), REPORTED_TOGETHER):
+        yield from (some := batch[start : start + REPORTED_TOGETHER])
+        progress("Reading", done + start + len(some), None)
 
 
 def _batch_size(engine: Engine) -> int:

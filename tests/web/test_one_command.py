@@ -91,6 +91,13 @@ def test_serve_trains_with_progress_says_where_and_opens_the_page(sheet, opened,
         assert words in shown
 
 
+def test_reading_shows_progress_within_its_first_batch(tmp_path):
+    shown = []
+    papers = [{"id": number} for number in range(50)]
+    P2V(tmp_path, threads=1, effort=0.1).train(papers, progress=lambda *step: shown.append(step))
+    assert [done for stage, done, _ in shown if stage == "Reading"] == [20, 40, 50]
+
+
 def test_no_browser_opens_for_a_script_or_without_a_desktop(opened, monkeypatch):
     threads = []
     monkeypatch.setattr(browser.Thread, "start", lambda thread: threads.append(thread))
