@@ -1,25 +1,21 @@
 """Why a paper is a result, in words. Every count is exact, though the ranking's may not be."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
+from p2v_stream.answers.shared_terms import MOST_TOKENS, shared_terms, text_of
 from p2v_stream.events.names import Name, fold_name
 from p2v_stream.events.plain_names import plain_name
-from p2v_stream.events.text import tokenise
-from p2v_stream.indexes.neighbour_sums import look_up
-from p2v_stream.indexes.terms import hashes_of, occurrences, rarity
+from p2v_stream.indexes.terms import hashes_of, occurrences
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage._ragged import Ragged
-from p2v_stream.storage.arrays import Rows, as_rows, best
+from p2v_stream.storage.arrays import Rows
 
-WORDS_NAMED, AUTHORS_NAMED = 3, 2
-MOST_TOKENS, MOST_CHARACTERS = 300, 5000  # of each text
+AUTHORS_NAMED = 2
 MUCH_ATTENTION = 10
 BY_VECTOR_ALONE = "is placed nearby by the papers around it"
-
-_WORD = re.compile(r"[^\W_]+")
 
 
 def reasons_for_related(snapshot: Snapshot, seeds: Rows, rows: Rows) -> list[list[str]]:
@@ -40,13 +36,15 @@ def reasons_for_related(snapshot: Snapshot, seeds: Rows, rows: Rows) -> list[lis
         for a, b, c, d in zip(cites, cited_by, cocited, coupled, strict=True)
     ]
     words = hashes_of(snapshot.corpus, occurrences(snapshot.corpus, seeds, MOST_TOKENS)[1])
-    return _completed(snapshot, rows, linked, snapshot.authors.of_paper.items(seeds), words)
+    texts = (text_of(snapshot.catalogue[seed]) for seed in seeds.tolist())
+    shared = shared_terms(snapshot, words, texts, rows)
+    return _completed(snapshot, rows, linked, snapshot.authors.of_paper.items(seeds), shared)
 
 
 def reasons_to_cite(
-    snapshot: Snapshot, voters: Rows, cited: Rows, authors: Rows, words: Rows, rows: Rows
+    snapshot: Snapshot, voters: Rows, cited: Rows, authors: Rows, words: Rows, text: str, rows: Rows
 ) -> list[list[str]]:
-    """For a draft with these references, authors and word hashes. `voters` are most like it."""
+    """For a draft with these references, authors and words. `voters` are most like it."""
     citers = snapshot.links.citers
     votes, cocited = _shared(citers, rows, voters), _shared(citers, rows, citers.items(cited))
     linked = [
@@ -54,23 +52,26 @@ def reasons_to_cite(
         + [f"is cited together with your references in {_counted(b, 'paper')}"] * (b > 0)
         for a, b in zip(votes, cocited, strict=True)
     ]
-    return _completed(snapshot, rows, linked, authors, words)
+    return _completed(snapshot, rows, linked, authors, shared_terms(snapshot, words, [text], rows))
 
 
 def _completed(
-    snapshot: Snapshot, rows: Rows, reasons: list[list[str]], authors: Rows, words: Rows
+    snapshot: Snapshot,
+    rows: Rows,
+    reasons: list[list[str]],
+    authors: Rows,
+    shared: Iterable[list[str]],
 ) -> list[list[str]]:
     """Adds what authors, words and attention say to what the links do."""
     own, attention = set(authors.tolist()), snapshot.citations.of(rows).tolist()
-    shared = _telling_words(snapshot, words, rows)
     for why, row, telling, citations in zip(reasons, rows.tolist(), shared, attention, strict=True):
         if common := [author for author in snapshot.authors.of_paper[row] if author in own]:
             names = [_name(snapshot, author) for author in common[:AUTHORS_NAMED]]
             more = [_counted(len(common) - len(names), "other")] * (len(common) > len(names))
             why.append(f"is also by {_listed(names + more)}")
         if telling:
-            quoted = [f"“{word}”" for word in telling]
-            why.append(f"shares the word{'s' * (len(telling) > 1)} {_listed(quoted)}")
+            quoted = _listed([f"“{term}”" for term in telling])
+            why.append(f"shares the word{'s' * (' ' in quoted)} {quoted}")
         if not why:
             why.append(BY_VECTOR_ALONE)
         if citations >= MUCH_ATTENTION:
@@ -83,40 +84,6 @@ def _shared(lists: Ragged, rows: Rows, others: Rows) -> list[int]:
     is_shared = np.isin(lists.items(rows), others, kind="sort")
     counts: list[int] = np.bincount(lists.owners(rows)[is_shared], minlength=len(rows)).tolist()
     return counts
-
-
-def _telling_words(snapshot: Snapshot, words: Rows, rows: Rows) -> Iterator[list[str]]:
-    """Of each paper, those that the query has too: the most used in both, and rarest elsewhere."""
-    corpus, (asked, times_asked) = snapshot.corpus, np.unique(words, return_counts=True)
-    texts, every_token = occurrences(corpus, rows, MOST_TOKENS)
-    for place, row in enumerate(rows.tolist()):
-        tokens, times = np.unique(every_token[texts == place], return_counts=True)
-        seen = np.full(len(tokens), 2)  # about right for a word too rare for the vocabulary
-        seen[tokens >= 0] = corpus.counts.values[tokens[tokens >= 0]]
-        hashes = hashes_of(corpus, as_rows(tokens))
-        in_query = look_up(asked, times_asked, hashes)
-        weights = np.log1p(times) * np.log1p(in_query) * rarity(seen, snapshot.ids.n_papers) ** 2
-        # A word in passing, such as a publisher's name, is given only if there is no other.
-        is_central = (times > 1) | (in_query > 1)  # a title's words count twice
-        if weights[is_central].any():
-            weights *= is_central
-        chosen = best(np.where(weights > 0, weights, -np.inf), WORDS_NAMED)
-        yield _as_written(snapshot, row, set(hashes[chosen].tolist()))
-
-
-def _as_written(snapshot: Snapshot, row: int, hashes: set[int]) -> list[str]:
-    """The paper's own words for these stems, in its order."""
-    record, found = snapshot.catalogue[row], []
-    parts = record.get("title", ""), *record.get("keywords", ()), record.get("abstract", "")
-    for match in _WORD.finditer(" ".join(parts)[:MOST_CHARACTERS]):
-        if not hashes:
-            break
-        if stems := hashes.intersection(
-            snapshot.corpus.hashes(tokenise(word := match[0])).tolist()
-        ):
-            hashes -= stems
-            found.append(word.lower() if word[1:].islower() else word)
-    return found
 
 
 def _short_name(snapshot: Snapshot, row: int) -> str:

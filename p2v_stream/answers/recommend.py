@@ -12,6 +12,7 @@ from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.answers.reasons import reasons_to_cite
 from p2v_stream.answers.related import RANKED, closest, depth_of
 from p2v_stream.answers.search import has_title
+from p2v_stream.answers.shared_terms import text_of
 from p2v_stream.errors import NoKnownWords
 from p2v_stream.events.drafts import UNNAMED, Passage
 from p2v_stream.events.schema import Paper
@@ -81,7 +82,7 @@ def _gather(
     votes = NeighbourSums(references, voters, shares / np.sqrt(1 + references.lengths(voters)))
     links = LinkEvidence(snapshot, cited)
     authors = AuthorEvidence(library, byline := _authors(snapshot, draft))
-    reasons = partial(reasons_to_cite, snapshot, voters, cited, byline, words)
+    reasons = partial(reasons_to_cite, snapshot, voters, cited, byline, words, text_of(dict(draft)))
 
     linked_sums = votes, links.cocited, authors.papers
     found = [near, *(sums.top(count if allowed is None else MOST_LINKS) for sums in linked_sums)]

@@ -80,3 +80,20 @@ def test_a_word_in_passing_is_no_reason_beside_one_of_the_title(tmp_path):
         ]
     )
     assert library.similar("a", 1)[0]["why"] == ["shares the word “frogs”"]
+
+
+def test_a_phrase_is_named_whole_and_a_fragment_or_a_word_that_titles_avoid_is_not(tmp_path):
+    library = P2V(tmp_path, threads=1, effort=0.1)
+    recently = "Seen recently, and recently."
+    library.train(
+        [
+            {"id": "a", "title": "Anti-branes, large charge, Wilson loops", "abstract": recently},
+            {
+                "id": "b",
+                "title": "Anti-Gravity, Large Mass and Wilson Loops",
+                "abstract": f"{recently} On Wilson lines.",
+            },
+            *({"id": n, "title": f"Frogs of lake{n}", "abstract": "Ponds."} for n in range(9)),
+        ]
+    )
+    assert library.similar("a", 1, by="text")[0]["why"] == ["shares the words “Wilson loops”"]
