@@ -91,6 +91,16 @@ def experts(
     return Listing(found, found.total, corrected)
 
 
+def papers_on_topic(
+    snapshot: Snapshot, person: Identity, topic: str, page: Page, among: Filter
+) -> Listing[Result]:
+    """Those that `experts` counts for this person."""
+    papers, match, corrected = on_topic(snapshot, topic, PAPERS_ON_A_TOPIC, among)
+    is_theirs = np.isin(papers, person.papers)
+    found = page.of(snapshot, papers[is_theirs], match[is_theirs])
+    return Listing(found, found.total, corrected)
+
+
 def _vector_of(snapshot: Snapshot, person: Identity) -> Vectors:
     """The model's own, unless the person is not just one of its authors."""
     rows = np.unique(person.authors)

@@ -1,6 +1,7 @@
 import pytest
 
 from p2v_stream.web.formulas import LONGEST_TEXT, typeset
+from p2v_stream.web.snippets import Highlighter
 
 
 def outline(node):
@@ -9,7 +10,7 @@ def outline(node):
         return node
     tag, _, children = node
     inside = "".join(map(outline, children))
-    named = {"msub": "sub", "msup": "sup", "mfrac": "frac"}
+    named = {"msub": "sub", "msup": "sup", "mfrac": "frac", "mark": "mark"}
     return f"[{inside}]" if tag == "math" else f"{named[tag]}({inside})" if tag in named else inside
 
 
@@ -47,3 +48,27 @@ def test_what_is_no_formula_or_cannot_be_read_stays_as_written(text):
 def test_a_text_past_the_limit_is_refused(api):
     refused = api.post("/formulas", json={"texts": ["$" * (LONGEST_TEXT + 1)]})
     assert refused.json()["detail"] == "`texts` is longer than 10,000 characters."
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "shown"),
+    [
+        ("the hole", "Holes of the whole", "mark(Holes) of the whole"),
+        ("N=4", "N=2, N=4 and $N=4$", "N=2, mark(N=4) and mark([N=4])"),
+        ("non-commutative", "Noncommutative tori", "mark(Noncommutative) tori"),
+        ("spacetime kahler", r"K\"ahler space-time", "mark(Kähler space-time)"),
+        ("黑洞", "关于黑洞的熵", "关于mark(黑洞)的熵"),
+    ],
+)
+def test_a_querys_words_are_marked_in_any_form(query, text, shown):
+    assert "".join(map(outline, Highlighter(query).title(text))) == shown
+
+
+def test_a_snippet_is_the_short_part_with_the_most_of_the_query():
+    filler = "Nothing is said here. " * 20
+    text = f"A frog. {filler}We saw $x^2$ frogs in ponds. {filler}"
+    found, start = (
+        "".join(map(outline, Highlighter(query).snippet(text))) for query in ("pond frog", "newt")
+    )
+    assert found.startswith("…\xa0We saw [sup(x2)] mark(frogs) in mark(ponds).")
+    assert start.startswith("A frog.") and start.endswith("…") and len(start) < 200

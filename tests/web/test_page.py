@@ -32,6 +32,9 @@ def test_from_the_keyboard_one_searches_and_opens_a_paper_and_its_author(page, s
     page.keyboard.type("aerosl")
     page.keyboard.press("Enter")
     expect(page.locator(".hint")).to_have_text("Showing results for aerosol.")
+    expect(page.locator(".papers > li").first.locator("mark").first).to_have_text(
+        re.compile("aerosol", re.IGNORECASE)
+    )
     best = answer(site, "search", q="aerosol", sort="citations")["results"][0]
     page.get_by_label("Sort by").press("End")
     expect(listed(page).first).to_have_text(best["title"])
@@ -141,7 +144,16 @@ def test_an_authors_page_is_a_person_in_every_spelling(page, site):
 
     page.goto(address(site, "search", q="quokkas", list="experts"))
     expect(page.locator(".tally li")).to_have_count(2)
-    page.locator(".tally li", has_text="Ostrova").get_by_text("2 papers on this").click()
+    expect(page.locator(".tally li", has_text="Ostrova")).to_contain_text("2 papers on this")
+
+    # Both papers hold the two words, and one has them in a row.
+    page.goto(address(site, "search", q="quokkas on", list="experts"))
+    page.locator(".tally li", has_text="Ostrova").get_by_text("1 paper on this").click()
+    expect(listed(page)).to_have_text(["Quokkas on Kähler S5"])
+    expect(page.locator("h3 mark")).to_have_text("Quokkas on")
+    expect(page.locator(".snippet mark")).to_have_text("quokkas")
+    expect(page.locator("h3 msup, .snippet mfrac")).to_have_count(2)
+    link(page, "All papers").click()
     expect(listed(page)).to_have_count(2)
 
 
@@ -207,6 +219,7 @@ def test_markup_stays_text_and_fits_a_phone(phone, site):
 
     phone.goto(address(site, "search", q="zebra " + "long" * 30))
     check(listed(phone))
+    expect(phone.locator(".snippet").first).to_contain_text("Zebra <u>galaxy</u>")
     listed(phone).first.tap()
     expect(phone.locator(".abstract math")).to_contain_text("<u>z</u>")
     check(phone.locator(".abstract"))

@@ -1,9 +1,9 @@
-"""The routes under /api/v1, a file for each subject. Ids go in the query, as they hold slashes."""
+"""The routes, a file for each subject. Ids go in the query, as they hold slashes."""
 
 from fastapi import APIRouter
 
-from p2v_stream.web.routes import authors, collections, drafts, forecasts, papers
+from p2v_stream.web.routes import authors, collections, drafts, forecasts, page, papers
 
 router = APIRouter()
-for subject in (papers, collections, drafts, forecasts, authors):
+for subject in (papers, collections, drafts, forecasts, authors, page):
     router.include_router(subject.router)

@@ -33,10 +33,10 @@ async function askFor(batch) {
   });
 }
 
-function drawn(node) {
+export function drawn(node) {
   if (typeof node === "string") return node;
   const [tag, attributes, children] = node;
-  const element = document.createElementNS(MATHML, tag);
+  const element = tag === "mark" ? el(tag) : document.createElementNS(MATHML, tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   return fill(element, children.map(drawn));
 }

@@ -1,11 +1,12 @@
 // Papers and authors, as every view lists them.
 
-import { ask } from "./api.js";
+import { ask, send } from "./api.js";
 import { tickBox } from "./collection.js";
 import { count, el, joined, later, link, note, queryText } from "./dom.js";
-import { withFormulas } from "./formulas.js";
+import { drawn, withFormulas } from "./formulas.js";
 
-export const titleOf = ({ id, title }) => (title ? withFormulas(title) : id);
+export const titleOf = ({ id, title, markedTitle }) =>
+  title ? (markedTitle?.map(drawn) ?? withFormulas(title)) : id;
 export const paperLink = (paper) =>
   el("a", { href: link("paper", { id: paper.id }) }, titleOf(paper));
 export const authorLink = ({ id, paper, name }) =>
@@ -33,6 +34,14 @@ export function paperList(papers, extra = () => null) {
   return el("ol", { class: "papers" }, papers.map(item));
 }
 
+// With the query's words marked, and a piece of each abstract. The list is of use without them too.
+export async function resultList(papers, q) {
+  const marked = await send("snippets", { q }, { ids: papers.map(({ id }) => id) })
+    .then((response) => response.json())
+    .catch(() => []);
+  return paperList(papers.map((paper, at) => ({ ...paper, ...marked[at] })));
+}
+
 function held(paper) {
   const cited = el("span", { title: "In this library" }, count(paper.citations, "citation"));
   const year = paper.published?.slice(0, 4);
@@ -40,6 +49,7 @@ function held(paper) {
     el("h3", {}, paperLink(paper)),
     facts(byline(paper)),
     facts(year, paper.venue, cited, ...sourceLinks(paper), abstractButton(paper)),
+    paper.snippet?.length > 0 && el("p", { class: "snippet" }, paper.snippet.map(drawn)),
   ];
 }
 

@@ -6,7 +6,7 @@ import { authorList, paperList, reasons } from "../lists.js";
 const BY_DATE = { newest: "Newest", oldest: "Oldest" };
 
 export const PAPERS = {
-  draw: paperList,
+  draw: (papers) => paperList(papers),
   counted: (total) => count(total, "paper"),
   sorts: { relevance: "Best match", ...BY_DATE, citations: "Most cited" },
   holdsPapers: true,
@@ -32,7 +32,7 @@ export const LACKING = {
 };
 
 export const AUTHORS = {
-  draw: authorList,
+  draw: (authors) => authorList(authors),
   counted: (total) => count(total, "author"),
   sorts: { relevance: "Best match", papers: "Most papers", citations: "Most cited", name: "Name" },
   hasFilters: true,

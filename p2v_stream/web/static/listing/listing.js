@@ -55,8 +55,10 @@ class Listing {
     if (document.activeElement === this.element) refocus();
   }
 
-  #answered(list, answer, page, ask) {
+  async #answered(list, answer, page, ask) {
     const { results, total } = answer;
+    const { since, until, where } = this.#choices;
+    const asked = { corrected: answer.corrected, filters: { since, until, where } };
     const chips = filterChips(this.#choices, this.#choose);
     if (!total && !isFiltered(this.#choices)) return [list.above?.(answer), empty(list.ifNone)];
 
@@ -84,7 +86,7 @@ class Listing {
       filters?.form,
       chips,
       chips && list.filterNote && note(list.filterNote),
-      results.length ? list.draw(results) : empty(nothing),
+      results.length ? await list.draw(results, asked) : empty(nothing),
       pager(page, Math.ceil(total / PAGE_SIZE), (to, ...rest) => this.#link({ page: to }, ...rest)),
     ];
   }

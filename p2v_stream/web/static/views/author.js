@@ -1,21 +1,32 @@
-import { ask } from "../api.js";
+import { ask, send } from "../api.js";
 import { action, columns, count, el, link, note, section, signpost } from "../dom.js";
-import { MOST_CITED } from "../listing/kinds.js";
+import { MOST_CITED, PAPERS } from "../listing/kinds.js";
 import { listing } from "../listing/listing.js";
-import { authorList, facts } from "../lists.js";
+import { authorList, facts, resultList } from "../lists.js";
 
-export async function author({ id, paper }, context) {
+export async function author({ id, paper, topic }, context) {
   if (!id?.trim()) return signpost("Which author?", "This address names no author.");
   const person = { id, paper: paper || null };
   const found = await ask("author", { ...person, k: 1 });
   const { name, coauthors, similar, namesakes } = found;
   const spellings = found.spellings.filter((spelling) => spelling !== name);
   const together = ({ score }) => `${score} together`;
-  const papers = listing(context, {
+  const all = {
     ...MOST_CITED,
+    name: "all",
+    label: "All papers",
     ask: (query) => ask("author/papers", { ...person, ...query }),
     ifNone: "The library has no paper by this author any more.",
-  });
+  };
+  const onTopic = {
+    ...PAPERS,
+    name: "topic",
+    label: `On “${topic}”`,
+    ask: async (query) => (await send("on-topic", { ...person, q: topic, ...query })).json(),
+    draw: (results) => resultList(results, topic),
+    ifNone: "This author has no paper on these words.",
+  };
+  const papers = listing(context, ...(topic?.trim() ? [onTopic, all] : [all]));
   return [
     el("h1", {}, name),
     facts(

@@ -2,7 +2,7 @@ import { ask } from "../api.js";
 import { action, count, el, fill, joined, link } from "../dom.js";
 import { AUTHORS, PAPERS } from "../listing/kinds.js";
 import { listing } from "../listing/listing.js";
-import { authorLink, authorList } from "../lists.js";
+import { authorLink, authorList, resultList } from "../lists.js";
 import { papers } from "./papers.js";
 
 const AUTHORS_NAMED = 4;
@@ -25,6 +25,7 @@ export function search({ q = "" }, context) {
       name: "papers",
       label: "Papers",
       ask: (query) => ask("search", { q, ...query }),
+      draw: (found, { corrected }) => resultList(found, corrected ?? q),
       waiting: "Searching…",
       ifNone: "No paper holds these words. Try fewer, or leave out any quotes.",
       above,
@@ -34,7 +35,8 @@ export function search({ q = "" }, context) {
       name: "experts",
       label: "Experts",
       ask: (query) => ask("experts", { q, ...query }),
-      draw: (experts) => authorList(experts, (expert) => onTopic(expert, q)),
+      draw: (experts, { corrected, filters }) =>
+        authorList(experts, (expert) => onTopic(expert, corrected ?? q, filters)),
       ifNone: "Nobody in the library has written on this.",
       above,
     },
@@ -50,8 +52,8 @@ export function search({ q = "" }, context) {
   return el("div", { class: "narrow" }, el("h1", {}, `Results for “${q}”`), named(q), lists);
 }
 
-function onTopic({ name, papers, papers_on_topic: some }, q) {
-  const theirs = link("search", { q, where: `author=${name}` });
+function onTopic({ id, paper, papers, papers_on_topic: some }, topic, filters) {
+  const theirs = link("author", { id, paper, topic, ...filters });
   return [action(theirs, `${count(some, "paper")} on this`), ` of ${papers}`];
 }
 
