@@ -165,6 +165,7 @@ def test_the_keyboard_selects_ticks_and_opens_and_back_restores_each_place(page,
     popup, chart = page.locator(".leaflet-popup"), page.get_by_role("application")
     page.goto(site.at(paper=IDS[5]))
     expect(popup).to_contain_text(PAPERS[5]["authors"][0])
+    expect(page.locator(".chart .relative:not([d='M0 0'])")).to_have_count(10)  # all are in view
     chart.press("Escape")
     expect(popup).to_have_count(0)
     chart.press("Enter")

@@ -84,6 +84,12 @@ export class Chart {
     this.map.fitBounds(bounds, { maxZoom, padding: [30, 30], animate: false });
   }
 
+  // Shows the others too, with this point in the middle.
+  fitAround(middle, others) {
+    const mirrored = others.map(({ x, y }) => ({ x: 2 * middle.x - x, y: 2 * middle.y - y }));
+    this.fit([middle, ...others, ...mirrored]);
+  }
+
   // `chosen` are the points of a topic or a collection, beside which the others fade.
   show(scene, { change, pan = false }) {
     const { collected, selected, related, chosen } = (this.#scene = scene);

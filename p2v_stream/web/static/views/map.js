@@ -72,7 +72,7 @@ export function map(query, { params, signal, stats }) {
 
   function goToPlace(selected) {
     if (address.place) chart.goTo(address.place);
-    else if (selected) chart.fit([selected]);
+    else if (selected) chart.fitAround(selected, pointsOf(related.ids));
     else if (chosen?.points.length) chart.fit(chosen.extent());
   }
 
