@@ -163,6 +163,8 @@ def test_a_selected_papers_relatives_are_marked_listed_and_can_be_collected(page
 
 def test_the_keyboard_selects_ticks_and_opens_and_back_restores_each_place(page, site):
     popup, chart = page.locator(".leaflet-popup"), page.get_by_role("application")
+    scattered = {"results": [{"id": id} for id in IDS[10:20]]}  # of several topics
+    page.route("**/api/v1/similar?*", lambda request: request.fulfill(json=scattered), times=1)
     page.goto(site.at(paper=IDS[5]))
     expect(popup).to_contain_text(PAPERS[5]["authors"][0])
     expect(page.locator(".chart .relative:not([d='M0 0'])")).to_have_count(10)  # all are in view
