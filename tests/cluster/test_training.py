@@ -32,7 +32,7 @@ from tests.services.deployment import Service, eventually, free_ports
 FLAGS = "--batch", "--effort", 0.1, "--dimension", 32, "--shards", 4
 SAID = {"citing": PAPERS[9]["id"], "cited": PAPERS[0]["id"], "context": PAPERS[0]["title"]}
 GONE = {"id": PAPERS[1]["id"], "deleted": True}
-EVENTS = [*PAPERS, SAID, {"id": "note", "title": "A note"}, GONE]
+EVENTS = [*PAPERS, SAID, {"id": "note", "title": "A note", "metadata": {"colour": "red"}}, GONE]
 
 
 @pytest.fixture(scope="module")

@@ -22,6 +22,7 @@ from p2v_stream.settings import Settings
 INPUT_PARTITIONS = 8  # the most ingest workers that can share a new topic
 MAX_MESSAGE_BYTES = 32 << 20  # a delta holds its event's text twice
 ENVELOPE_BYTES = 1 << 20
+LARGE_MESSAGES = {"max.message.bytes": str(MAX_MESSAGE_BYTES + ENVELOPE_BYTES)}
 UNCONFIRMED_BYTES = 16 << 20
 UNCONFIRMED_MESSAGES = 5000
 BATCH_MESSAGES, BATCH_BYTES = 500, 4 << 20
@@ -91,7 +92,7 @@ def ensure_topics(client: KafkaAdminClient, settings: Settings) -> dict[str, str
     inputs = dict.fromkeys([topics.papers, topics.citations], INPUT_PARTITIONS)
     partitions = inputs | {topics.deltas: 1, topics.rejected: 1}
     for name in partitions.keys() - set(client.list_topics()):
-        configs = {"max.message.bytes": str(MAX_MESSAGE_BYTES + ENVELOPE_BYTES)}
+        configs = LARGE_MESSAGES.copy()
         if name == topics.rejected:
             configs["retention.ms"] = "-1"  # nothing else holds what is in it
         with suppress(TopicAlreadyExistsError):  # another service was quicker

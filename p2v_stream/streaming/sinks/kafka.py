@@ -40,7 +40,7 @@ class KafkaSink(DocumentSink):
         exists = self._topic in self._admin.list_topics()
         self._check_succession(self._last_writer() if exists else None)
         if not exists:
-            wanted = {"num_partitions": 1, "configs": {POLICY: "compact"}}
+            wanted = {"num_partitions": 1, "configs": {POLICY: "compact"} | topics.LARGE_MESSAGES}
             with suppress(TopicAlreadyExistsError):
                 self._admin.create_topics({self._topic: wanted})
             self._admin.wait_for_topics([self._topic])
