@@ -110,6 +110,12 @@ def test_arrivals_corrections_merges_and_deletions_do_not_wait_for_a_snapshot(tr
     assert (odd["year"], odd["blank"], odd["metadata"]) == (2019, True, ODD["metadata"])
 
 
+def test_a_paper_with_over_a_megabyte_of_metadata_is_written(trainer):
+    metadata = {f"field {number}": "\x01" * 2000 for number in range(100)}
+    trainer.apply([{"id": "large", "metadata": metadata}])
+    assert trainer.place.papers()["large"]["metadata"] == metadata
+
+
 def test_a_restart_writes_only_what_changed_while_it_was_down(trainer):
     trainer.apply([ODD])
     trainer.assert_catches_up()
