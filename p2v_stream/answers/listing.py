@@ -24,11 +24,13 @@ class Listing(list[Entry], Generic[Entry]):
         How many there are on all pages.
     corrected
         What was looked for instead, if a word of the query was taken to be misspelt.
+    partial
+        Whether no paper holds all of a search's words, so that these hold only some.
     """
 
     def __init__(self, results: Iterable[Entry], total: int, corrected: str | None = None) -> None:
         super().__init__(results)
-        self.total, self.corrected = total, corrected
+        self.total, self.corrected, self.partial = total, corrected, False
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,10 @@ from rapidfuzz.distance import Indel
 
 from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.listing import Listing, Page
+from p2v_stream.answers.people.named import papers_under
 from p2v_stream.answers.typed_ids import papers_named
 from p2v_stream.errors import NoKnownWords, P2VError
+from p2v_stream.events.names import fold_name
 from p2v_stream.events.text import tokenise
 from p2v_stream.indexes.full_text.index import EVERY_FIELD
 from p2v_stream.indexes.full_text.positions import Field
@@ -35,12 +37,16 @@ def search(
         return page.of(snapshot, *_passing(named, np.ones(len(named)), allowed))
     if not found.knows_a_word:
         raise NoKnownWords.of(text)
-    rows, scores = _passing(*_with_first(named, found.rows, found.scores), allowed)
+    rows, scores = found.rows, found.scores.astype(np.float64)
+    if not titles_only and len(theirs := _papers_by(snapshot, found.corrected or words)):
+        rows, scores = _with_first(theirs, scores.max(initial=0), rows, scores)
+    rows, scores = _passing(*_with_first(named, NAMED_SCORE, rows, scores), allowed)
     scores = scores * (1 + CITATIONS_MATTER * np.log1p(snapshot.links.citers.lengths(rows)))
     leading = best(scores, TITLES_COMPARED)
     scores[leading] += _likeness_of_titles(snapshot, rows[leading], found.corrected or words)
     listing = page.of(snapshot, rows, scores)
     listing.corrected = found.corrected
+    listing.partial = found.is_partial and listing.total > 0 and not len(named)
     return listing
 
 
@@ -65,9 +71,15 @@ def on_topic(
     return rows[chosen], scores[chosen], found.corrected
 
 
-def _with_first(first: Rows, rows: Rows, scores: Weights) -> tuple[Rows, Weights]:
+def _papers_by(snapshot: Snapshot, text: str) -> Rows:
+    """If the text is an author's full name: their papers, also those signed with initials."""
+    is_name = " " in (name := fold_name(text)) and snapshot.authors.keys.find(name) is not None
+    return np.unique(papers_under(snapshot, text)) if is_name and '"' not in text else as_rows([])
+
+
+def _with_first(first: Rows, score: float, rows: Rows, scores: Weights) -> tuple[Rows, Weights]:
     others = np.isin(rows, first, invert=True)
-    return np.r_[first, rows[others]], np.r_[np.full(len(first), NAMED_SCORE), scores[others]]
+    return np.r_[first, rows[others]], np.r_[np.full(len(first), score), scores[others]]
 
 
 def _passing(rows: Rows, scores: Weights, allowed: Mask | None) -> tuple[Rows, Weights]:

@@ -87,14 +87,16 @@ def print_records(records: Sequence[Mapping[str, Any]]) -> None:
 def print_answer(
     results: Sequence[Mapping[str, Any]], json: bool, heading: str = "", offset: int = 0
 ) -> None:
-    """A hint on spelling, and the way to the next page, go to the log."""
+    """Hints about the query, and the way to the next page, go to the log."""
     page = results if isinstance(results, Listing) else Listing(results, len(results))
     if json:
-        return print_json({"results": page, "total": page.total, "corrected": page.corrected})
+        return print_json({"results": page, **vars(page)})
     if heading:
         print(f"\n{plain(heading)}:")
     if page.corrected:
         log.info("These are the results for: %s", page.corrected)
+    if page.partial:
+        log.info("No paper holds all of these words. These hold some of them.")
     if not page:
         return print(f"The list ends at {page.total:,}." if page.total else "Nothing was found.")
     number = int if all(float(one["score"]).is_integer() for one in page) else float  # counts

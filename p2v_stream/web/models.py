@@ -83,6 +83,7 @@ class Linked(Ranked):
 class Paged(BaseModel):
     total: int = Field(description="The results on all pages")
     corrected: str | None = Field(None, description="What was looked for, if a word was misspelt")
+    partial: bool = Field(False, description="Whether a search found only some of its words")
 
 
 class Ranking(Paged):

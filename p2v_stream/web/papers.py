@@ -72,7 +72,7 @@ def ranked(snapshot: Snapshot, result: Mapping[str, Any]) -> Ranked:
 
 def ranking(snapshot: Snapshot, found: Listing[Any]) -> Ranking:
     results = [ranked(snapshot, result) for result in found]
-    return Ranking(results=results, total=found.total, corrected=found.corrected)
+    return Ranking(results=results, **vars(found))
 
 
 def citations(snapshot: Snapshot, found: Listing[Any], row: int, is_citing: bool) -> Citations:

@@ -145,6 +145,35 @@ def test_an_id_finds_its_paper_alone(library, typed, paper):
     assert library.search(typed, since=2030) == []
 
 
+@pytest.mark.parametrize(
+    ("typed", "is_partial"),
+    [
+        ("loop gravity", False),
+        ("the Holography of R. Montalbano", False),
+        ("holograpy", False),
+        ("[9711900]", False),
+        ('"gravity loop"', False),
+        ('"loop quantum gravity" seaweed', True),
+        ("holography for xylophonists", True),
+        ("N=7 magnets", True),
+    ],
+)
+def test_results_that_lack_some_of_the_words_say_so(library, state, typed, is_partial):
+    with api_of(state) as api:
+        assert library.search(typed).partial is api.ask("search", q=typed)["partial"] is is_partial
+
+
+def test_a_full_name_finds_the_papers_signed_with_initials_too(tmp_path):
+    shared = {"title": "Tides of Europa", "venue": "Icarus"}
+    bylines = {"full": "Eva Stone", "short": "E. Stone", "other": "Ivo Stone"}
+    library = P2V(tmp_path, threads=1, effort=0.01)
+    library.train(
+        [shared | {"id": id, "authors": [name, "Jan Oduya"]} for id, name in bylines.items()]
+    )
+    assert set(ids(library.search("eva stone"))) == {"full", "short"}
+    assert ids(library.search('"Eva Stone"')) == ["full"]
+
+
 def test_an_id_that_is_also_a_word_finds_both(library):
     assert ids(library.search("p53")) == ["p53", "2101.00001"]
 

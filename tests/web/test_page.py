@@ -25,6 +25,12 @@ from tests.web.sample_site import (
 from tests.web.serving import served
 
 
+def test_results_that_lack_a_word_say_so(page, site):
+    page.goto(address(site, "search", q="aerosol xylophonist"))
+    expect(page.locator(".hint")).to_contain_text("No paper holds all of these words.")
+    expect(listed(page).first).to_be_visible()
+
+
 def test_from_the_keyboard_one_searches_and_opens_a_paper_and_its_author(page, site):
     page.goto(address(site, "rising"))
     expect(page.locator(".trend").first).to_contain_text("in the next")

@@ -127,7 +127,8 @@ def test_a_command_gives_the_same_page(library, state, name):
     words = {"papers_by": "author"}.get(name, name), *filter(None, LISTS[name][:1])
     done = run(state, *words, "-k", 2, "--offset", 1, "--sort", "citations", "--json")
     page = asking(library, name)(2, offset=1, sort="citations")
-    assert json.loads(done.stdout) == {"results": page, "total": page.total, "corrected": None}
+    hints = {"corrected": None, "partial": False}
+    assert json.loads(done.stdout) == {"results": page, "total": page.total} | hints
 
 
 def test_no_command_hides_another():

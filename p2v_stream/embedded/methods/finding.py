@@ -101,7 +101,8 @@ class FindingMethods(Methods):
         -------
         Listing of Result
             Best first, each with `id`, `score` and `title`. The list has the `total` of all pages,
-            and the `corrected` text if a word was taken to be misspelt.
+            the `corrected` text if a word was taken to be misspelt, and `partial`, which is true if
+            no paper holds all of the words.
 
         Examples
         --------

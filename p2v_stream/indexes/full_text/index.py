@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from p2v_stream.indexes.full_text.lexicon import Lexicon
-from p2v_stream.indexes.full_text.matching import match
+from p2v_stream.indexes.full_text.matching import Matches, match
 from p2v_stream.indexes.full_text.positions import Field, PaperWords
 from p2v_stream.indexes.full_text.query import LONGEST_QUERY, Phrase, as_one_phrase, parse
 from p2v_stream.indexes.full_text.spelling import corrected
@@ -25,6 +25,8 @@ class Found(NamedTuple):
     ----------
     corrected
         What was looked for instead, if a word was taken to be misspelt.
+    is_partial
+        Whether no paper holds all of the query, so that these hold only some of it.
     knows_a_word
         Whether some paper holds some word of the query, also where none matches.
     """
@@ -32,6 +34,7 @@ class Found(NamedTuple):
     rows: Rows
     scores: Vectors
     corrected: str | None
+    is_partial: bool
     knows_a_word: bool
 
 
@@ -50,34 +53,34 @@ class FullText:
         phrases = parse(typed, lexicon)
         if (meant := corrected(typed, phrases, lexicon)) != typed:
             phrases = parse(meant, lexicon)
-        rows, scores = _forgiving_match(lexicon, phrases, fields)
+        rows, scores, _, is_partial = _forgiving_match(lexicon, phrases, fields)
         words = [word for phrase in phrases for word in phrase.words]
         knows_a_word = len(rows) > 0 or any(lexicon.counts(words, field).any() for field in fields)
-        return Found(rows, scores, meant if meant != typed else None, knows_a_word)
+        return Found(rows, scores, meant if meant != typed else None, is_partial, knows_a_word)
 
     def with_phrase(self, text: str, fields: Sequence[Field]) -> tuple[Rows, Vectors]:
         """The papers that hold all of the text's words in a row, with their scores."""
-        return _forgiving_match(Lexicon(self._postings), as_one_phrase(text), fields)
+        found = _forgiving_match(Lexicon(self._postings), as_one_phrase(text), fields)
+        return found.rows, found.scores
 
     def near_titles(self, text: str, k: int) -> Rows:
         found = self.search(text, [Field.TITLE])
         return found.rows[best(found.scores, k)]
 
 
-def _forgiving_match(
-    lexicon: Lexicon, phrases: list[Phrase], fields: Sequence[Field]
-) -> tuple[Rows, Vectors]:
+def _forgiving_match(lexicon: Lexicon, asked: list[Phrase], fields: Sequence[Field]) -> Matches:
     """What no paper holds is given up, unless it is quoted: a phrase for its words, or a word."""
-    if not (phrases := [phrase for phrase in phrases if _may_be_held(phrase, lexicon)]):
-        return as_rows([]), np.zeros(0, np.float32)
-    rows, scores, is_held = match(lexicon, phrases, fields)
-    kept = []
-    for phrase, is_found in zip(phrases, is_held, strict=True):
+    if not (phrases := [phrase for phrase in asked if _may_be_held(phrase, lexicon)]):
+        return Matches(as_rows([]), np.zeros(0, np.float32), np.zeros(0, bool), True)
+    found, kept = match(lexicon, phrases, fields), []
+    for phrase, is_found in zip(phrases, found.is_held, strict=True):
         if is_found or phrase.is_quoted:
             kept.append(phrase)
         elif len(phrase.words) > 1:
             kept += (Phrase((word,)) for word in phrase.words)
-    return (rows, scores) if kept == phrases else _forgiving_match(lexicon, kept, fields)
+    if kept != phrases:
+        found = _forgiving_match(lexicon, kept, fields)
+    return found if kept == asked else found._replace(is_partial=True)
 
 
 def _may_be_held(phrase: Phrase, lexicon: Lexicon) -> bool:

@@ -27,11 +27,12 @@ _BITS = {Field.TITLE: _IN_TITLE, Field.BYLINE: _IN_BYLINE}
 
 
 class Matches(NamedTuple):
-    """The papers that were found, and for each phrase whether any paper holds it."""
+    """The papers that were found, whether any holds each phrase, and whether none holds all."""
 
     rows: Rows
     scores: Vectors
     is_held: Mask
+    is_partial: bool
 
 
 class _Candidates(NamedTuple):
@@ -51,7 +52,7 @@ def match(lexicon: Lexicon, phrases: Sequence[Phrase], fields: Sequence[Field]) 
     scan = _Scan(lexicon, phrases, fields)
     blocks = [scan.candidates(*segment) for segment in lexicon.segments()]
     if not blocks:
-        return Matches(as_rows([]), np.zeros(0, np.float32), scan.is_held)
+        return Matches(as_rows([]), np.zeros(0, np.float32), scan.is_held, False)
     found = _Candidates(*map(np.concatenate, zip(*blocks, strict=True)))
     is_kept = found.n_held >= scan.fewest
     if found.n_in_heading.max(initial=0) < len(phrases):
@@ -59,7 +60,8 @@ def match(lexicon: Lexicon, phrases: Sequence[Phrase], fields: Sequence[Field]) 
         is_kept[near[best(found.scores[near], NEAR_TITLES)]] = True
     order = np.flatnonzero(is_kept)
     order = order[found.rows[order].argsort(kind="stable")]  # the same for every reader
-    return Matches(found.rows[order], found.scores[order], scan.is_held)
+    is_partial = bool(found.n_held.max(initial=0) < len(phrases))
+    return Matches(found.rows[order], found.scores[order], scan.is_held, is_partial)
 
 
 class _Scan:

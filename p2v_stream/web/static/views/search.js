@@ -9,14 +9,17 @@ const AUTHORS_NAMED = 4;
 
 export function search({ q = "" }, context) {
   if (!q.trim()) return papers({}, context);
-  const above = ({ corrected }) =>
-    corrected &&
+  const above = ({ corrected, partial }) =>
+    (corrected || partial) &&
     el(
       "p",
       { class: "hint" },
-      "Showing results for ",
-      el("a", { href: link("search", { q: corrected }) }, corrected),
-      ".",
+      corrected && [
+        "Showing results for ",
+        el("a", { href: link("search", { q: corrected }) }, corrected),
+        ". ",
+      ],
+      partial && "No paper holds all of these words. These hold some of them.",
     );
   const lists = listing(
     context,
