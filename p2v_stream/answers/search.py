@@ -37,7 +37,8 @@ def search(
         return page.of(snapshot, *_passing(named, np.ones(len(named)), allowed))
     if not found.knows_a_word:
         raise NoKnownWords.of(text)
-    rows, scores = found.rows, found.scores.astype(np.float64)
+    rows = found.rows
+    scores: Weights = found.scores
     if not titles_only and len(theirs := _papers_by(snapshot, found.corrected or words)):
         rows, scores = _with_first(theirs, scores.max(initial=0), rows, scores)
     rows, scores = _passing(*_with_first(named, NAMED_SCORE, rows, scores), allowed)
