@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(shell find p2v_stream -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: install demo test lint lowest sanitize schemas dashboard benchmarks
+.PHONY: install demo test campaign lint lowest sanitize schemas dashboard benchmarks
 
 install: .venv/web
 
@@ -10,7 +10,10 @@ demo: .venv/web
 	$(BIN)/p2v demo $(FILE)
 
 test: .venv/dev
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+
+campaign: .venv/dev
+	$(BIN)/pytest -m campaign tests/services
 
 lint: .venv/dev
 	$(BIN)/ruff check

@@ -10,6 +10,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The slow tests start first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("cluster", "services", "web"))
+
+
 def pytest_make_parametrize_id(val, argname):
     """Every worker must collect the same ids, and compressed bytes hold the time of day."""
     return argname if isinstance(val, bytes) else None

@@ -22,6 +22,7 @@ jobs:
           sudo apt-get update
           sudo apt-get install -y --no-install-recommends maven prometheus promtool redis-server
       - run: .ci/run
+      - run: make campaign
       - run: make lowest
 
   compose:

@@ -58,6 +58,7 @@ def test_a_redis_that_is_full_or_has_gone_back_to_an_older_save_is_mended(server
     deployment.assert_holds([*PAPERS[:40], deletion])
 
 
+@pytest.mark.campaign
 def test_a_short_campaign_of_faults_ends_as_a_clean_run_does(servers, deployment):
     with closing(Campaign(deployment, servers, seed=0)) as campaign:
         faults = campaign.run(PAPERS, len(FAULTS))
