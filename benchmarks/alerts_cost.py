@@ -12,10 +12,12 @@ from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.interests import Interest, InterestFile
 from tests.services.deployment import Deployment, Service, eventually, local_stack
 
-INTERESTS, SEEDS, SECONDS, ROUNDS = 10_000, 5, 20, 3
+INTERESTS, SEEDS, SECONDS, ROUNDS = 10_000, 5, 20, 2
 RATES = (5, 50)
 # The generated library has 60 papers a week, so each of them brings about 17 alerts.
 PER_WEEK = 0.1
+# Its first filling would slow whichever trainer is measured sooner after its start.
+WITHOUT_VECTOR_SET = {"P2V_VECTOR_SET": "false"}
 
 
 def with_and_without() -> list[dict[str, object]]:
@@ -24,7 +26,7 @@ def with_and_without() -> list[dict[str, object]]:
     delays = {rate: list[float]() for rate in RATES}
     with tempfile.TemporaryDirectory() as scratch, local_stack(Path(scratch)) as servers:
         for count in (0, INTERESTS) * ROUNDS:
-            with running(servers) as (deployment, trainer, later):
+            with running(servers | WITHOUT_VECTOR_SET) as (deployment, trainer, later):
                 _add_interests(deployment, count)
                 latencies(deployment, later[:50], 50)  # the trainer prepares the interests first
                 del later[:50]

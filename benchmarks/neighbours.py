@@ -1,4 +1,4 @@
-"""`similar` on 600,000 papers in a warm process, against exact search in the same run."""
+"""`similar` on a million papers in a warm process, against exact search in the same run."""
 
 import time
 
@@ -16,7 +16,7 @@ from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import as_rows, best, in_blocks
 
-PAPERS = 600_000
+PAPERS = 1_000_000
 TIMED, COMPARED = 1000, 200
 PAIRS_THAT_MOVE_ALL = 100 * PAPERS
 
