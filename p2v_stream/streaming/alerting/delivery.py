@@ -15,7 +15,7 @@ from queue import Queue
 from threading import Event, Thread
 from typing import NamedTuple
 
-from kafka.errors import KafkaError, TopicAlreadyExistsError
+from kafka.errors import KafkaError
 
 from p2v_stream.alerts.reasons import Alert
 from p2v_stream.errors import P2VError
@@ -99,8 +99,7 @@ class Delivery:
         """Only now is the topic made, so a trainer with no interests needs no right to it."""
         with closing(topics.admin(self._settings)) as admin:
             if self._topic not in admin.list_topics():
-                with suppress(TopicAlreadyExistsError):
-                    admin.create_topics({self._topic: {"num_partitions": 1}})
+                topics.create_topic(admin, self._topic, configs={})
                 admin.wait_for_topics([self._topic])
         return topics.Sender(self._settings, PATIENCE_SECONDS)
 

@@ -95,12 +95,19 @@ def ensure_topics(client: KafkaAdminClient, settings: Settings) -> dict[str, str
         configs = LARGE_MESSAGES.copy()
         if name == topics.rejected:
             configs["retention.ms"] = "-1"  # nothing else holds what is in it
-        with suppress(TopicAlreadyExistsError):  # another service was quicker
-            client.create_topics({name: {"num_partitions": partitions[name], "configs": configs}})
+        create_topic(client, name, configs, partitions[name])
     client.wait_for_topics(list(partitions))
     if (count := len(client.describe_topics([topics.deltas])[0]["partitions"])) != 1:
         raise P2VError(f"{topics.deltas} has {count} partitions, but order needs exactly one.")
     return ids_of(client, list(partitions))
+
+
+def create_topic(
+    client: KafkaAdminClient, name: str, configs: dict[str, str], partitions: int = 1
+) -> None:
+    """It can be used once `wait_for_topics` has returned."""
+    with suppress(TopicAlreadyExistsError):  # another service was quicker
+        client.create_topics({name: {"num_partitions": partitions, "configs": configs}})
 
 
 def ids_of(client: KafkaAdminClient, names: list[str]) -> dict[str, str]:

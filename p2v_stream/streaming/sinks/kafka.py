@@ -7,7 +7,7 @@ from typing import Any
 
 from kafka import TopicPartition
 from kafka.admin import ConfigResource, OffsetSpec
-from kafka.errors import KafkaError, KafkaTimeoutError, TopicAlreadyExistsError
+from kafka.errors import KafkaError, KafkaTimeoutError
 
 from p2v_stream.streaming.connections import topics
 from p2v_stream.streaming.sinks.documents import Context, DocumentSink
@@ -40,9 +40,8 @@ class KafkaSink(DocumentSink):
         exists = self._topic in self._admin.list_topics()
         self._check_succession(self._last_writer() if exists else None)
         if not exists:
-            wanted = {"num_partitions": 1, "configs": {POLICY: "compact"} | topics.LARGE_MESSAGES}
-            with suppress(TopicAlreadyExistsError):
-                self._admin.create_topics({self._topic: wanted})
+            configs = {POLICY: "compact"} | topics.LARGE_MESSAGES
+            topics.create_topic(self._admin, self._topic, configs)
             self._admin.wait_for_topics([self._topic])
         self._make_compacted()
         self._topic_id, self._starts, self._ends = self._look()
