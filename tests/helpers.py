@@ -157,5 +157,9 @@ def p2v(*words, env=None, ok=True):
     return done
 
 
+def ids(results):
+    return [result["id"] for result in results]
+
+
 def ask(*words):
     return [json.loads(line) for line in p2v(*words, "--json").stdout.splitlines()]

@@ -9,13 +9,9 @@ from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.journal import Batch
-from tests.helpers import PAPERS, TOPIC, UNSEEN, ask, deltas, p2v, write_jsonl
+from tests.helpers import PAPERS, TOPIC, UNSEEN, ask, deltas, ids, p2v, write_jsonl
 
 SEED = PAPERS[200]
-
-
-def ids(results):
-    return [result["id"] for result in results]
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from p2v_stream import P2V, P2VError
 from p2v_stream.events.schema import to_event
 from p2v_stream.library import facets
 from p2v_stream.library.ids import Status
-from tests.helpers import PAPERS, UNSEEN, ask, deltas, library_of, p2v, write_jsonl
+from tests.helpers import PAPERS, UNSEEN, ask, deltas, ids, library_of, p2v, write_jsonl
 from tests.web.serving import api_of
 
 RARE = {paper["id"] for paper in PAPERS[7::40]}
@@ -26,10 +26,6 @@ def state(tmp_path_factory):
     papers = [paper | {"metadata": own_fields(at)} for at, paper in enumerate(PAPERS)]
     P2V(path := tmp_path_factory.mktemp("filters"), threads=1, effort=0.1).train(papers)
     return path
-
-
-def ids(results):
-    return [result["id"] for result in results]
 
 
 def metadata_after(*events):

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from p2v_stream import P2V, P2VError
 from p2v_stream.cli import app
 from p2v_stream.errors import NoKnownWords, NotFound
+from tests.helpers import ids
 from tests.web.serving import api_of
 
 LARGE_N = "hep-th/9711900"
@@ -57,10 +58,6 @@ def state(tmp_path_factory):
 @pytest.fixture(scope="module")
 def library(state):
     return P2V(state)
-
-
-def ids(results):
-    return [result["id"] for result in results]
 
 
 @pytest.mark.parametrize(

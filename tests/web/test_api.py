@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from p2v_stream import P2V
-from tests.helpers import PAPERS, TOPIC, UNSEEN
+from tests.helpers import PAPERS, TOPIC, UNSEEN, ids
 from tests.web.serving import api_of
 
 FIRST = PAPERS[0]["id"]
@@ -13,10 +13,6 @@ FIRST = PAPERS[0]["id"]
 @pytest.fixture(scope="module")
 def library(state):
     return P2V(state)
-
-
-def ids(results):
-    return [result["id"] for result in results]
 
 
 def test_a_paper_has_its_record_its_vector_and_its_citations_by_year(api, library):

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from p2v_stream import P2V, P2VError
 from p2v_stream.cli import app
-from tests.helpers import PAPERS
+from tests.helpers import PAPERS, ids
 
 BY_ID = {paper["id"]: paper for paper in PAPERS}
 CITERS = {id: [p["id"] for p in PAPERS if id in p["references"]] for id in BY_ID}
@@ -38,10 +38,6 @@ LISTS = OF_PAPERS | OF_AUTHORS
 @pytest.fixture(scope="module")
 def library(state):
     return P2V(state)
-
-
-def ids(results):
-    return [result["id"] for result in results]
 
 
 def asking(library, name):

@@ -12,7 +12,7 @@ from p2v_stream.cli import app
 from p2v_stream.events.plain_names import plain_name
 from p2v_stream.formats.queries import read_queries
 from p2v_stream.web.examples import with_examples
-from tests.helpers import JournalWriter, write_jsonl
+from tests.helpers import JournalWriter, ids, write_jsonl
 from tests.web.serving import api_of
 
 FROGS = "Elm Q., Frogs of the northern delta, Herp Notes, 3, pp. 11-19, (2015)"
@@ -74,10 +74,6 @@ def library(folder):
 def small(folder):
     with api_of(folder) as client:
         yield client
-
-
-def ids(results):
-    return [result["id"] for result in results]
 
 
 def papers_of(api, author):
