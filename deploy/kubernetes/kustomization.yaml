@@ -5,4 +5,4 @@ resources: [library.yaml, ingest.yaml, trainer.yaml, api.yaml]
 images:
   - name: p2v-stream
     newName: registry.example.org/p2v-stream  # where you pushed deploy/image/Dockerfile
-    newTag: 0.1.0
+    newTag: 0.2.0

@@ -25,7 +25,7 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           containers:
             - name: ray
-              image: registry.example.org/p2v-stream:0.1.0-ray
+              image: registry.example.org/p2v-stream:0.2.0-ray
               envFrom:
                 - configMapRef: {name: p2v}
               env:
