@@ -69,6 +69,18 @@ def postgresql(tmp_path_factory):
 
 
 @pytest.fixture
+def pgbouncer_url(postgresql, tmp_path):
+    """The database of `postgresql`, through a fresh pool in transaction mode."""
+    stack = Stack(tmp_path / "pool")
+    try:
+        yield stack.pgbouncer(postgresql)
+    except NoServers as reason:
+        without_servers(reason)
+    finally:
+        stack.down()
+
+
+@pytest.fixture
 def table(postgresql, deployment):
     return Table(postgresql, deployment.namespace)
 

@@ -58,6 +58,14 @@ class Stack(dict):
             raise NoServers(done.stderr)
         return done.stdout.strip().removeprefix("export POSTGRESQL_URL=")
 
+    def pgbouncer(self, database_url):
+        """Starts it before that database, and returns its URL."""
+        words = [STACK, "pgbouncer", database_url]
+        done = subprocess.run(words, env=self.env, capture_output=True, text=True)
+        if done.returncode:
+            raise NoServers(done.stderr)
+        return done.stdout.strip().removeprefix("export PGBOUNCER_URL=")
+
     def down(self):
         subprocess.run([STACK, "down"], env=self.env, check=True)
 
