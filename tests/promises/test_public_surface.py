@@ -1,10 +1,12 @@
-"""Each line of surface.txt is something that a program may rely on. None may ever go.
+"""surface.txt pins the names that the manual shows, since programs may rely on those.
 
-After adding to the public surface, run `python -m tests.promises.test_public_surface`.
+After adding to the manual, run `python -m tests.promises.test_public_surface`. A line is removed
+only by hand, with its upgrade step in CHANGELOG.md.
 """
 
 import inspect
 import json
+import re
 from pathlib import Path
 
 import typer
@@ -26,80 +28,110 @@ from p2v_stream.streaming.connections.topics import Topics
 from p2v_stream.streaming.sinks.redis.layout import FORECAST_FIELDS
 from p2v_stream.web.app import create_app
 
+ROOT = Path(__file__).parents[2]
 PINNED = Path(__file__).with_name("surface.txt")
-SCHEMAS = Path(__file__).parents[2] / "schemas"
+ANSWERS = Result, AuthorResult, Forecast, Person, Report, Summary, Missing, Rebuilt, Alert
+
+# Each generator gives lines of surface.txt, each with the names that the manual must have for it.
+
+
+def need(is_required):
+    return "required" if is_required else "optional"
 
 
 def python_api():
     for name in p2v_stream.__all__:
-        yield f"python {name}"
-        for method, function in inspect.getmembers(getattr(p2v_stream, name)):
-            if inspect.isfunction(function) and (method == "__init__" or method[0] != "_"):
-                for place, given in enumerate(inspect.signature(function).parameters.values()):
-                    at = place if given.kind is given.POSITIONAL_OR_KEYWORD else "keyword"
-                    need = "required" if given.default is given.empty else "optional"
-                    yield f"python {name}.{method} {at} {given.name} {need}"
-    for answer in (
-        Result,
-        AuthorResult,
-        Forecast,
-        Person,
-        Report,
-        Summary,
-        Missing,
-        Rebuilt,
-        Alert,
-    ):
-        yield from (f"answer {answer.__name__} {key}" for key in answer.__annotations__)
+        yield f"python {name}", [name]
+        for method, function in inspect.getmembers(getattr(p2v_stream, name), inspect.isfunction):
+            if method == "__init__":
+                yield from arguments(f"python {name}", function, name)
+            elif method[0] != "_":
+                yield f"python {name}.{method}", [method]
+                yield from arguments(f"python {name}.{method}", function, method)
+    for answer in ANSWERS:
+        yield from ((f"answer {answer.__name__} {key}", [key]) for key in answer.__annotations__)
 
 
-def flags(command, name="p2v"):
+def arguments(line, function, name):
+    for place, given in enumerate(list(inspect.signature(function).parameters.values())[1:], 1):
+        if given.kind is given.POSITIONAL_OR_KEYWORD:
+            yield f"{line} {place} {need(given.default is given.empty)}", [name]
+        if given.default is not given.empty:
+            yield f"{line} {given.name}=", [name, given.name]
+
+
+def flags(command, *words):
+    line = " ".join(["command", *words])
+    yield line, words
     for parameter in command.params:
-        need = "required" if parameter.required else "optional"
-        yield from (f"command {name} {flag} {need}" for flag in parameter.opts)
+        if parameter.param_type_name == "option":
+            flag = parameter.opts[0]
+            name = parameter.name if parameter.name in Settings.model_fields else flag
+            yield f"{line} {flag} {need(parameter.required)}", [*words, name]
     for word, subcommand in getattr(command, "commands", {}).items():
-        yield from flags(subcommand, f"{name} {word}")
+        yield from flags(subcommand, *words, word)
 
 
 def events():
-    for file in SCHEMAS.glob("*.schema.json"):
-        schema = json.loads(file.read_text())
-        for key in schema["properties"]:
-            need = "required" if key in schema["required"] else "optional"
-            yield f"event {file.name.removesuffix('.schema.json')} {key} {need}"
+    for file in (ROOT / "schemas").glob("*.schema.json"):
+        kind, schema = file.name.removesuffix(".schema.json"), json.loads(file.read_text())
+        for key in schema["properties"] if kind != "delta" else ():  # only our services read those
+            yield f"event {kind} {key} {need(key in schema['required'])}", [key]
 
 
 def routes():
     for path, methods in create_app(Path("state")).openapi()["paths"].items():
+        names = path.removeprefix("/api/v1").split("/")[1:]
         for method, route in methods.items():
-            yield f"route {method} {path}"
-            yield from (f"route {method} {path} {p['name']}" for p in route.get("parameters", []))
+            yield f"route {method} {path}", names
+            for given in route.get("parameters", []):
+                yield f"route {method} {path} {given['name']}", [*names, given["name"]]
 
 
-def surface():
+def services():
     keys = Keys("p2v")
     in_redis = keys.paper("ID"), keys.alias("ID"), keys.author("ID"), keys.snapshot, keys.index
-    return {
-        *python_api(),
-        *flags(typer.main.get_command(app)),
-        *events(),
-        *routes(),
-        *(f"setting {name}" for name in Settings.model_fields),
-        *(f"topic {name}" for name in vars(Topics.of(Settings())).values()),
-        *(f"redis {name}" for name in (*in_redis, *FORECAST_FIELDS)),
-    }
+    for kind, names in (
+        ("setting", Settings.model_fields),
+        ("topic", vars(Topics.of(Settings())).values()),
+        ("redis", (*in_redis, *FORECAST_FIELDS)),
+    ):
+        yield from ((f"{kind} {name}", words_of(name.removesuffix("ID"))) for name in names)
 
 
-def test_nothing_that_was_released_has_gone():
-    """What has become optional can still be given."""
-    offered = surface() | {line.replace(" optional", " required") for line in surface()}
-    assert set(PINNED.read_text().splitlines()) - offered == set()
+def offered():
+    commands = flags(typer.main.get_command(app), "p2v")
+    return dict([*python_api(), *commands, *events(), *routes(), *services()])
 
 
-def test_nothing_has_become_public_by_accident():
-    assert surface() - set(PINNED.read_text().splitlines()) == set()
+def words_of(code):
+    return set(re.findall(r"[\w-]+", code))
+
+
+def shown():
+    """What is offered, and has its names in the manual's code or examples."""
+    manual = "".join(page.read_text() for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+    known = words_of(" ".join(re.findall(r"```.*?```|`.*?`", manual, re.DOTALL)))
+    return {line for line, names in offered().items() if known.issuperset(names)}
+
+
+def pinned():
+    return set(PINNED.read_text().splitlines())
+
+
+def lacking(lines):
+    """The pinned lines that are not among these. What has become optional can still be given."""
+    return pinned() - set(lines) - {line.replace(" optional", " required") for line in lines}
+
+
+def test_nothing_that_is_pinned_has_gone():
+    assert lacking(offered()) == set()
+
+
+def test_what_the_manual_shows_is_pinned_and_no_more():
+    assert shown() - pinned() == set()
+    assert lacking(shown()) == set()
 
 
 if __name__ == "__main__":
-    lines = surface().union(PINNED.read_text().splitlines())
-    PINNED.write_text("".join(f"{line}\n" for line in sorted(lines)))
+    PINNED.write_text("".join(f"{line}\n" for line in sorted(pinned() | shown())))
