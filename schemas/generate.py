@@ -4,7 +4,14 @@ import json
 from pathlib import Path
 
 from p2v_stream.events.delta import Delta, Origin, to_delta
-from p2v_stream.events.schema import Citation, CitationDeletion, Merge, Paper, PaperDeletion
+from p2v_stream.events.schema import (
+    Citation,
+    CitationDeletion,
+    Merge,
+    Paper,
+    PaperDeletion,
+    Unmerge,
+)
 
 PAPER = {
     "id": "10.1/abc",
@@ -30,6 +37,7 @@ EXAMPLES = {
     "paper-deletion": (PaperDeletion, {"id": "W9", "deleted": True}),
     "citation-deletion": (CitationDeletion, LINK | {"deleted": True}),
     "merge": (Merge, {"id": "W8", "merged_into": "W123"}),
+    "unmerge": (Unmerge, {"id": "W8", "unmerge": True}),
     "delta": (Delta, json.loads(to_delta(Paper.model_validate(PAPER), ORIGIN).to_json())),
 }
 

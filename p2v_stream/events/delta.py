@@ -12,6 +12,7 @@ from p2v_stream.events.schema import (
     Merge,
     Paper,
     PaperDeletion,
+    Unmerge,
     kind_of,
 )
 from p2v_stream.events.text import tokenise
@@ -47,13 +48,14 @@ def _tag(event: Any) -> str:
 class Delta(BaseModel):
     """One message of the deltas topic, and one line of the journal."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     event: Annotated[
         Annotated[Paper, Tag("Paper")]
         | Annotated[Citation, Tag("Citation")]
         | Annotated[PaperDeletion, Tag("PaperDeletion")]
         | Annotated[CitationDeletion, Tag("CitationDeletion")]
         | Annotated[Merge, Tag("Merge")]
+        | Annotated[Unmerge, Tag("Unmerge")]
         | Annotated[Rejection, Tag("Rejection")],
         Discriminator(_tag),
     ]

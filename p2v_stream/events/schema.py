@@ -220,6 +220,9 @@ class Paper(Record):
         "that work. If `id` is, the paper takes this id instead",
     )
     is_chapter: Flag = Field(None, description="So that with another title it is a different work")
+    source_record: ShortText = Field(
+        None, description="The id under which a repository or an index holds this record"
+    )
 
     @model_validator(mode="after")
     def _tidy_ids(self) -> "Paper":
@@ -245,6 +248,9 @@ class PaperDeletion(Record):
 
     id: Id
     deleted: Literal[True]
+    source_record: ShortText = Field(
+        None, description="With this, the paper stays while another of its sources holds it"
+    )
 
 
 class CitationDeletion(Record):
@@ -262,7 +268,14 @@ class Merge(Record):
     merged_into: Id
 
 
-Event = Paper | Citation | PaperDeletion | CitationDeletion | Merge
+class Unmerge(Record):
+    """Undoes a merge: the id is a paper again, with its own fields and links."""
+
+    id: Id
+    unmerge: Literal[True]
+
+
+Event = Paper | Citation | PaperDeletion | CitationDeletion | Merge | Unmerge
 
 
 def kind_of(record: dict[str, Any]) -> type[Event]:
@@ -271,6 +284,8 @@ def kind_of(record: dict[str, Any]) -> type[Event]:
     deleted = record.get("deleted") not in (None, False)
     if ends == 2 or (ends and "id" not in record):
         return CitationDeletion if deleted else Citation
+    if record.get("unmerge") not in (None, False) and not deleted:
+        return Unmerge
     if not _is_blank(record.get("merged_into")):
         return Merge
     return PaperDeletion if deleted else Paper
