@@ -8,14 +8,15 @@ from threading import Lock
 from typing import Any
 
 from p2v_stream.cluster.request import cluster_of
+from p2v_stream.embedded.batch import train_in_batch
 from p2v_stream.embedded.methods.authors import AuthorMethods
 from p2v_stream.embedded.methods.citations import CitationMethods
 from p2v_stream.embedded.methods.finding import FindingMethods
 from p2v_stream.embedded.methods.forecasts import ForecastMethods
 from p2v_stream.embedded.methods.records import RecordMethods
 from p2v_stream.embedded.methods.vectors import VectorMethods
-from p2v_stream.embedded.ray_training import train_with_ray
-from p2v_stream.embedded.rebuilding import Options, Rebuilt, rebuild
+from p2v_stream.embedded.rebuilding import Rebuilt, rebuild
+from p2v_stream.embedded.retraining import Retraining
 from p2v_stream.embedded.summary import Summary
 from p2v_stream.embedded.training import Report, train_and_save
 from p2v_stream.errors import P2VError
@@ -72,6 +73,7 @@ class P2V(
         source: Input,
         *,
         batch: bool = False,
+        new_space: bool = False,
         format: str | None = None,
         columns: Mapping[str, str] | None = None,
         progress: Progress = quietly,
@@ -86,7 +88,10 @@ class P2V(
         source
             A file, a folder, a pandas or Arrow table or an event as a dict, or several of these.
         batch
-            Whether to train everything afresh, in a new vector space.
+            Whether to train everything afresh. The vector space stays, unless this instance has
+            another `dimension` or `model` than the library.
+        new_space
+            With `batch`, whether to leave the current vector space in any case.
         format
             The files' format, where it is not recognised.
         columns
@@ -108,26 +113,18 @@ class P2V(
             How many `events` were read, and how many records were `rejected`.
         """
         reading, cluster = Reading(source, format, columns), cluster_of(ray, shards)
-        if cluster and not batch:
-            raise P2VError(
-                "Ray trains a library afresh. Add --batch, or keep the space with `p2v rebuild`."
-            )
-        with self._training, self._folder.lock():
-            self._reader = Reader(self._folder.path, self._settings)  # frees the old snapshots
-            settings = (
-                self._settings.without_space()
-                if batch and self._folder.exists()
-                else self._settings
-            )
-            state = self._folder.load_to_write(settings, accept_loss)
-            folder, afresh = self._folder, self._settings if batch else None
-            self._summary = summary = (
-                train_with_ray(
-                    folder, state, reading, self._settings, cluster, accept_loss, progress
-                )
-                if cluster
-                else train_and_save(folder, state, reading, afresh, progress)
-            )
+        if not batch and (cluster or new_space):
+            raise P2VError("Ray and a new space are for training a library afresh. Add --batch.")
+        folder, settings = self._folder, self._settings
+        with self._training, folder.lock():
+            self._reader = Reader(folder.path, settings)  # frees the old snapshots
+            if batch:
+                asked = Retraining(settings, new_space, cluster, progress, accept_loss)
+                summary = train_in_batch(folder, reading, asked)
+            else:
+                state = folder.load_to_write(settings, accept_loss)
+                summary = train_and_save(folder, state, reading, progress)
+            self._summary = summary
         return Report(events=summary["events"], rejected=summary["rejected"])
 
     def rebuild(
@@ -146,7 +143,7 @@ class P2V(
         new_space
             Whether to leave the current vector space, as another dimension or model needs.
         accept_worse
-            Whether to take the result even if it scores worse on held-out links.
+            Whether to take the result even if it scores worse, or cannot be scored.
         ray, shards
             As for `train`. Without `ray`, it trains on this machine.
         progress
@@ -166,8 +163,8 @@ class P2V(
         >>> small.vector("a").shape
         (16,)
         """
-        options = Options(new_space, accept_worse, cluster_of(ray, shards))
-        return rebuild(self._folder, self._settings, options, progress)
+        asked = Retraining(self._settings, new_space, cluster_of(ray, shards), progress)
+        return rebuild(self._folder, asked, accept_worse)
 
     def summary(self) -> Summary:
         """What the last `train` of this instance read, and what came of it.

@@ -51,15 +51,15 @@ def train_and_save(
     folder: StateFolder,
     state: State,
     reading: Reading,
-    afresh: Settings | None,
     progress: Progress,
+    is_first_batch: bool = False,
 ) -> Summary:
-    """The caller holds the lock. With `afresh`, all is retrained under those settings."""
-    engine, feed = state.engine, feeding.load if afresh else feeding.stream
+    """The caller holds the lock. A new library's first batch is all loaded before it is trained."""
+    engine, feed = state.engine, feeding.load if is_first_batch else feeding.stream
     with Run(folder, state) as run:
         outcome = read_into(run, engine, reading, reading.deltas(), feed, progress)
-        if afresh:
-            engine.restart(afresh.over(engine.settings.chosen()))
+        if is_first_batch:
+            engine.restart(engine.settings)
         feeding.settle(engine, progress)
         run.commit()
     match_waiting(engine, folder.path)
@@ -115,6 +115,6 @@ def train_rejected_again(folder: StateFolder, settings: Settings) -> list[SetAsi
                 others.append(record)
         if mended:
             reading = Reading([event for _, event in mended])
-            train_and_save(folder, folder.load_to_write(settings), reading, None, feeding.quietly)
+            train_and_save(folder, folder.load_to_write(settings), reading, feeding.quietly)
             rejected.replace(others)
     return [record for record, _ in mended]

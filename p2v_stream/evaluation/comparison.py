@@ -1,28 +1,33 @@
-"""Compares two models of one library, by the references of papers that are taken out of both."""
+"""Compares two models of one library, by papers that are taken out of both."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from p2v_stream.events.delta import to_delta
 from p2v_stream.events.schema import Paper, PaperDeletion
+from p2v_stream.events.text import tokenise
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model.inference import Drafts
 from p2v_stream.model.model import Model
+from p2v_stream.model.placement import ON_ARRIVAL
+from p2v_stream.model.text.terms import Terms
 from p2v_stream.storage.arrays import Rows, Weights, as_rows
 
 K = 20
 FEWEST_QUERIES, MOST_QUERIES, MOST_HELD_OUT = 20, 1000, 0.2  # the last is a share of the papers
 MOST_RIVALS = 20_000
 MOST_REFERENCES = 100  # of a query
+ALIKE_TEXTS = 5  # stand in for the hidden references of a paper that has none
 # To be worse, a score must be lower by both. The share is about what another seed changes.
 STANDARD_ERRORS, SHARE = 2, 0.02
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The share of hidden references that are among a paper's `K` nearest, by each model."""
+    """The share of hidden papers that are among a paper's `K` nearest, by each model."""
 
     before: float
     after: float
@@ -36,21 +41,27 @@ class _Query:
 
 
 def compare(before: Model, after: Model, seed: int) -> Comparison | None:
-    """Deletes the papers from both, so they must be copies. None if too few cite other papers.
+    """Deletes the papers from both, so they must be copies. None if too few can be scored.
 
     A deleted paper has no vector, links or text. It comes back as a draft, with its text and
-    half of its references, and the other half must be found.
+    half of its references, and the other half must be found. One that cites no other paper comes
+    back with half of its words, and the papers most like the other half by TF-IDF must be found.
     """
     library, rng = after.library, np.random.default_rng(seed)
     rows = library.ids.having(Status.PAPER, _some_rows(library, rng))
     names = [library.ids.names[row] for row in rows.tolist()]
     names = [name for name in names if before.library.ids.is_paper(name)]
-    citing = [name for name in names if library.graph.live.references.length(_row(library, name))]
-    held_out = citing[: min(MOST_QUERIES, int(MOST_HELD_OUT * len(names)))]
+    best_first = sorted(names, key=lambda name: _evidence(library, name), reverse=True)
+    held_out = best_first[: min(MOST_QUERIES, int(MOST_HELD_OUT * len(names)))]
     gone = set(held_out)
-    queries = [_query(library, before.library, name, gone, rng) for name in held_out]
-    queries = [query for query in queries if query.hidden]
-    if len(queries) < FEWEST_QUERIES:
+
+    def stays(name: str) -> bool:
+        return name not in gone and library.ids.is_paper(name) and before.library.ids.is_paper(name)
+
+    found = (
+        _by_links(library, name, stays, rng) or _by_text(after, name, stays) for name in held_out
+    )
+    if len(queries := list(filter(None, found))) < FEWEST_QUERIES:
         return None
     rivals = [name for name in names if name not in gone]
     old, new = (_recalls(model, held_out, queries, rivals) for model in (before, after))
@@ -72,15 +83,37 @@ def _row(library: Library, name: str) -> int:
     return row
 
 
-def _query(
-    library: Library, other: Library, name: str, gone: set[str], rng: np.random.Generator
-) -> _Query:
+def _evidence(library: Library, name: str) -> tuple[bool, bool]:
+    """Whether it cites a paper, and whether it has text."""
+    cited = as_rows(library.graph.live.references[row := _row(library, name)])
+    return bool(len(library.ids.having(Status.PAPER, cited))), library.corpus.tokens.length(row) > 1
+
+
+def _by_links(
+    library: Library, name: str, stays: Callable[[str], bool], rng: np.random.Generator
+) -> _Query | None:
     record = library.record(row := _row(library, name))
     cited = rng.permutation(record["references"]).tolist()[:MOST_REFERENCES]
-    papers = [one for one in cited if library.ids.is_paper(one) and other.ids.is_paper(one)]
-    hidden = [one for one in papers if one not in gone][::2]
-    shown = [one for one in cited if one not in hidden]
-    return _Query(Paper(id=name, references=shown, **library.catalogue[row]), hidden)
+    hidden = list(filter(stays, cited))[::2]
+    shown = Paper(
+        id=name, references=[one for one in cited if one not in hidden], **library.catalogue[row]
+    )
+    return _Query(shown, hidden) if hidden else None
+
+
+def _by_text(model: Model, name: str, stays: Callable[[str], bool]) -> _Query | None:
+    """The index of terms follows from the library alone, so it favours neither model."""
+    library = model.library
+    record = library.record(_row(library, name))
+    texts = record.get("title", ""), record.get("abstract", ""), *record.get("keywords", ())
+    words = [word for text in texts for word in tokenise(text)]
+    shown, others = words[: len(words) // 2], words[len(words) // 2 :]
+    terms = Terms.of_papers([Paper(id=name)], [others])
+    [rows], [cosines] = model.placement.index.nearest(as_rows([0]), *ON_ARRIVAL, terms)
+    alike = (library.ids.names[row] for row in rows[cosines > 0].tolist())
+    hidden = list(filter(stays, alike))[:ALIKE_TEXTS]
+    draft = Paper(id=name, abstract=" ".join(shown), references=record["references"])
+    return _Query(draft, hidden) if shown and hidden else None
 
 
 def _recalls(

@@ -1,6 +1,5 @@
 """A consistent copy of a state folder, which may be in use."""
 
-import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +10,7 @@ from p2v_stream.state.checkpoint import TRAINED, read_manifest, verify_files
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.interests import InterestFile
 from p2v_stream.state.rejected import REJECTED
-from p2v_stream.storage.files import sync
+from p2v_stream.storage.files import copy, sync
 
 CopyFile = Callable[[Path, Path], None]  # into a folder
 
@@ -25,7 +24,7 @@ def copy_library(source: StateFolder, target: StateFolder) -> None:
             raise P2VError(f"{target.path} already holds a library. Move it away first.")
         for kind in (AlertFile, InterestFile):  # first, so that neither is ahead of the library
             kind(source.path).copy_to(target.path)
-        copy_newest(source, target, _copy_file)
+        copy_newest(source, target, copy)
 
 
 def copy_newest(source: StateFolder, target: StateFolder, copy_block: CopyFile) -> None:
@@ -50,9 +49,9 @@ def _copy(source: StateFolder, number: int, target: StateFolder, copy_block: Cop
     try:
         partial.mkdir()
         for totals in source.path.glob(TRAINED):  # before the journals, which must not lag them
-            _copy_file(totals, target.path)
+            copy(totals, target.path)
         for file in checkpoint.iterdir():
-            _copy_file(file, partial)
+            copy(file, partial)
         manifest = read_manifest(partial)
         target.blocks.mkdir(exist_ok=True)
         for block in manifest.contents.blocks():
@@ -62,15 +61,10 @@ def _copy(source: StateFolder, number: int, target: StateFolder, copy_block: Cop
         sync(target.blocks)
         journals = [path for n, path in source.numbered("journal").items() if n >= number]
         for file in [*journals, *source.path.glob(REJECTED)]:
-            _copy_file(file, target.path)
+            copy(file, target.path)
         checkpoint.stat()  # journals are pruned only after their checkpoint
         sync(partial)
         partial.rename(target.path / checkpoint.name)
         sync(target.path)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
-
-
-def _copy_file(file: Path, folder: Path) -> None:
-    with Path(shutil.copy2(file, folder / file.name)).open("rb") as copy:
-        os.fsync(copy.fileno())

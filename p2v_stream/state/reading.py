@@ -180,8 +180,8 @@ class ReadOnlyFolder:
                 if getattr(settings, name) != manifest.settings[name]:
                     raise P2VError(
                         f"{self.path} was trained with {name} {manifest.settings[name]}, not "
-                        f"{getattr(settings, name)}. `p2v train --batch` retrains it with that, "
-                        "and so does `p2v rebuild --new-space`."
+                        f"{getattr(settings, name)}. `p2v train --batch` retrains it with that in "
+                        "a new space, and so does `p2v rebuild --new-space`."
                     )
             settings = settings.over(manifest.settings)
             is_suspect = verify_files(manifest, folder, blocks, verify)

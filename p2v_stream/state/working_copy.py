@@ -11,12 +11,13 @@ from typing import Any, NoReturn
 from pydantic import BaseModel, Field
 
 from p2v_stream.errors import Damaged, P2VError
+from p2v_stream.model.model import Model
 from p2v_stream.settings import Settings
 from p2v_stream.state.backup import copy_newest
 from p2v_stream.state.checkpoint import read_manifest
 from p2v_stream.state.folder import FolderInUse, State, StateFolder
 from p2v_stream.state.reading import ReadOnlyFolder
-from p2v_stream.storage.files import link, sync
+from p2v_stream.storage.files import share, sync
 
 JOB = "retraining"  # its name among the copy's facts
 
@@ -65,8 +66,8 @@ class WorkingCopy(StateFolder):
             shutil.rmtree(self.path, ignore_errors=True)
 
     def resume(self, key: str, settings: Settings) -> tuple[State, Job] | None:
-        """Its last checkpoint, if that is of a job with this key."""
-        if (job := self._saved_job()) and job.key == key:
+        """Its last checkpoint, if that is of a job with this key that the library has not taken."""
+        if (job := self._saved_job()) and job.key == key and not self.is_taken(job):
             with suppress(Damaged):
                 state = self._open(self.newest, settings, State.of, is_writer=True)
                 state.store.facts(JOB, job.model_dump)
@@ -80,7 +81,8 @@ class WorkingCopy(StateFolder):
             shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
         self._arrivals.path.mkdir()  # first: from now on no journal is lost
         if self._library.exists():
-            copy_newest(self._library, self, copy_block=link)
+            copy_newest(self._library, self, copy_block=share)
+            settings = settings.without_space()
         state = self.load_to_write(settings, accept_loss)
         cursor = {"journal": state.journal, "journal_bytes": state.journal_bytes}
         job = Job(key=key, space=state.model.space, **cursor)
@@ -102,10 +104,16 @@ class WorkingCopy(StateFolder):
             self._give_up(f"The rebuild cannot catch up with the library. {state.unread[0]}")
         return n_batches
 
-    def check_space(self, space: str, job: Job) -> None:
-        """Raises unless the library's space is still the one that the job began in."""
-        if space != job.space:
-            self._give_up("The library has been retrained since the rebuild began.")
+    def original(self, job: Job) -> Model:
+        """A private copy of the library as it is now."""
+        model = self._library.read(Settings(threads=1)).model
+        self._check_space(model.space, job)
+        return model
+
+    def is_taken(self, job: Job) -> bool:
+        with suppress(FileNotFoundError, Damaged):  # it was pruned just now, or there is none
+            return read_manifest(self._library.checkpoint(self._library.newest)).rebuild == job.id
+        return False
 
     def adopt(self, current: State, settings: Settings, catch_up: bool = True) -> State:
         """Its last checkpoint as the library's own state, to be saved in place of `current`.
@@ -116,11 +124,11 @@ class WorkingCopy(StateFolder):
         job = Job(**contents.facts[JOB])
         library.blocks.mkdir(exist_ok=True)
         for block in contents.blocks():
-            link(self.blocks / block.name, library.blocks)
+            share(self.blocks / block.name, library.blocks)
         state = self._open(self.newest, settings, State.of, True, blocks=library.blocks)
         state.store.drop(JOB)
         if catch_up:
-            self.check_space(current.model.space, job)
+            self._check_space(current.model.space, job)
             self.catch_up(state, job)
             if (state.position, state.file_events) != (current.position, current.file_events):
                 self._give_up("The rebuild lacks some of the library's events.")
@@ -153,6 +161,10 @@ class WorkingCopy(StateFolder):
 
     def refusal(self) -> str | None:
         return _text_of(self._refusal)
+
+    def _check_space(self, space: str, job: Job) -> None:
+        if space != job.space:
+            self._give_up("The library has been retrained since the rebuild began.")
 
     def _give_up(self, reason: str) -> NoReturn:
         self.refuse(reason)

@@ -1,6 +1,8 @@
 """The files of a checkpoint. Once it is sealed, a file is never written again."""
 
+import errno
 import os
+import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -55,6 +57,20 @@ def link(file: Path, folder: Path) -> None:
     """Gives the file a name in this folder too, unless it has that already."""
     with suppress(FileExistsError):
         (folder / file.name).hardlink_to(file)
+
+
+def share(file: Path, folder: Path) -> None:
+    """As `link`, for a sealed file. A file system without hard links gets a copy."""
+    try:
+        link(file, folder)
+    except OSError as error:
+        if error.errno not in (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS):
+            raise
+        copy(file, folder)
+
+
+def copy(file: Path, folder: Path) -> None:
+    sync(Path(shutil.copy2(file, folder / file.name)))
 
 
 def sync(path: Path) -> None:

@@ -169,10 +169,12 @@ def test_a_private_cluster_retrains_and_rebuilds_from_python(tmp_path):
 
         library, stages = P2V(sys.argv[1], threads=1, effort=0.02), set()
         library.train(PAPERS[:300])
+        space, stored = library.stats()["space"], library.vectors().vectors
         note = lambda stage, done, total: stages.add(stage)
         report = library.train(PAPERS[300:], batch=True, ray="local", progress=note)
         assert report == {"events": 300, "rejected": 0} and {"Reading", "Training"} < stages
-        space, before = library.stats()["space"], library.vectors().vectors
+        before = library.vectors().vectors
+        assert library.stats()["space"] == space and (stored * before[:300]).sum(1).mean() > 0.85
         assert library.rebuild(ray="local", shards=4, accept_worse=True)["space"] == space
         cosines = (before * library.vectors().vectors).sum(axis=1)
         assert 0.95 < cosines.mean() < 0.9999

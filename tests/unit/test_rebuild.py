@@ -40,8 +40,8 @@ def meanwhile(monkeypatch):
     """Runs an action once the copy has been trained, before it catches up."""
 
     def set_action(action):
-        train = rebuilding._trained
-        monkeypatch.setattr(rebuilding, "_trained", lambda *given: (train(*given), action())[0])
+        train = rebuilding.retrain
+        monkeypatch.setattr(rebuilding, "retrain", lambda *given: (train(*given), action())[0])
 
     return set_action
 
@@ -121,11 +121,32 @@ def test_another_dimension_needs_a_new_space(state):
         P2V(state, dimension=8).rebuild()
 
 
-def test_a_library_without_links_is_rebuilt_unscored(tmp_path, caplog):
-    library = P2V(tmp_path, threads=1, effort=0.05)
-    library.train([{"id": paper["id"], "title": paper["title"]} for paper in PAPERS])
+@pytest.mark.parametrize("fields", [["title"], ["title", "abstract"]])
+def test_a_library_without_links_is_scored_by_its_text(tmp_path, fields):
+    library = P2V(tmp_path, threads=1, effort=0.1)
+    library.train([{name: paper[name] for name in ("id", *fields)} for paper in PAPERS])
+    before = library.vectors().vectors
+    for ruinous in ({"dimension": 2}, {"model": "n2v"}):
+        result = P2V(tmp_path, threads=1, **ruinous).rebuild(new_space=True)
+        assert not result["taken"] and result["after"] < result["before"]
+    assert np.array_equal(library.vectors().vectors, before)
     result = library.rebuild()
-    assert result["taken"] and result["before"] is None and "Too few papers" in caplog.text
+    assert result["taken"] and result["after"] == pytest.approx(result["before"], 0.2)
+
+
+@pytest.mark.parametrize(
+    "papers",
+    [PAPERS[:30], [{"id": f"p{n}", "references": [f"outside-{n % 7}"]} for n in range(200)]],
+    ids=["few papers", "no text and no links between them"],
+)
+def test_a_result_that_cannot_be_scored_is_not_taken_unless_that_is_asked(tmp_path, papers):
+    (library := P2V(tmp_path, threads=1, effort=0.05)).train(papers)
+    before = library.vectors().vectors
+    refused = p2v("rebuild", "--state", tmp_path, "--json", ok=False)
+    assert json.loads(refused.stdout)["before"] is None and "to be scored" in refused.stderr
+    assert np.array_equal(library.vectors().vectors, before)
+    assert library.rebuild(accept_worse=True)["taken"]
+    assert not np.array_equal(library.vectors().vectors, before)
 
 
 def test_it_catches_up_with_journals_that_have_been_pruned(state, meanwhile):
@@ -153,7 +174,12 @@ def test_it_catches_up_with_files(state, meanwhile):
 
 
 def test_it_does_not_undo_a_retraining_that_came_meanwhile(state, meanwhile):
-    meanwhile(lambda: P2V(state, threads=1, effort=0.02, dimension=8).train([], batch=True))
+    def restart():
+        current = (folder := StateFolder(state)).load(Settings(threads=1))
+        current.engine.restart(Settings(threads=1, dimension=8))
+        folder.save(current)
+
+    meanwhile(restart)
     with pytest.raises(P2VError, match="retrained since"):
         rebuild(state)
     assert P2V(state).stats()["dimension"] == 8 and not (state / "retraining").exists()
@@ -163,6 +189,8 @@ def test_only_one_runs_at_a_time_and_a_purge_names_it(state):
     with WorkingCopy(StateFolder(state)).in_use():
         with pytest.raises(P2VError, match="being retrained already"):
             rebuild(state)
+        with pytest.raises(P2VError, match="being retrained already"):
+            P2V(state).train([], batch=True)
         assert "Purge again" in p2v("purge", "--state", state, ok=False).stderr
 
 

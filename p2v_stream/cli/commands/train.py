@@ -25,7 +25,10 @@ def train(
     format: Format = None,
     column: Columns = None,
     batch: Annotated[
-        bool, typer.Option("--batch", help="Retrain everything, in a new vector space")
+        bool, typer.Option("--batch", help="Load the files, then train everything afresh")
+    ] = False,
+    new_space: Annotated[
+        bool, typer.Option("--new-space", help="With --batch, leave the library's vector space")
     ] = False,
     json: Annotated[bool, typer.Option("--json", help="Print the report as JSON")] = False,
     accept_loss: AcceptLoss = False,
@@ -41,6 +44,7 @@ def train(
         library.train(
             files or [],
             batch=batch,
+            new_space=new_space,
             format=format,
             columns=column_map(column),
             progress=progress,
@@ -59,7 +63,7 @@ def rebuild(
         bool, typer.Option("--new-space", help="Leave the space, as for another dimension or model")
     ] = False,
     accept_worse: Annotated[
-        bool, typer.Option("--accept-worse", help="Take the result even if it scores worse")
+        bool, typer.Option("--accept-worse", help="Take the result even if it may be worse")
     ] = False,
     ray: Ray = None,
     shards: Shards = None,
@@ -78,9 +82,14 @@ def rebuild(
     if json:
         print_json(result)
     if not result["taken"]:
+        why = (
+            "Too few papers have text or cite one another for the rebuild to be scored"
+            if result["before"] is None
+            else "The rebuild scores worse on held-out papers"
+        )
         raise P2VError(
-            "The rebuild scores worse on held-out links, so it was not taken and the library is "
-            "as it was. --accept-worse takes it all the same."
+            f"{why}, so it was not taken and the library is as it was. --accept-worse takes it "
+            "all the same."
         )
     log.info("The rebuild has taken over, in the space %s.", result["space"])
 
