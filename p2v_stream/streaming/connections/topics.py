@@ -9,26 +9,28 @@ from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import ConfigResource, OffsetSpec
-from kafka.errors import (
-    KafkaError,
-    KafkaTimeoutError,
-    RequestTimedOutError,
-    TopicAlreadyExistsError,
-)
+from kafka.errors import KafkaError, KafkaTimeoutError, RequestTimedOutError
 
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
+from p2v_stream.streaming.connections.new_topics import create_topic as create_topic
 
 INPUT_PARTITIONS = 8  # the most ingest workers that can share a new topic
 MAX_MESSAGE_BYTES = 32 << 20  # a delta holds its event's text twice
 ENVELOPE_BYTES = 1 << 20
 LARGE_MESSAGES = {"max.message.bytes": str(MAX_MESSAGE_BYTES + ENVELOPE_BYTES)}
+FRAMING_BYTES = 4096  # room in a message for its key, its headers and Kafka's own
+DAY_MS = 86_400_000
+# Retention removes whole segments, and one that keeps getting messages must be closed first.
+EXPIRING = {"retention.ms": str(7 * DAY_MS), "segment.ms": str(DAY_MS)}
 UNCONFIRMED_BYTES = 16 << 20
 UNCONFIRMED_MESSAGES = 5000
 BATCH_MESSAGES, BATCH_BYTES = 500, 4 << 20
 MESSAGES_PER_POLL = 25
 
 Polled = dict[TopicPartition, list[Any]]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -92,22 +94,43 @@ def ensure_topics(client: KafkaAdminClient, settings: Settings) -> dict[str, str
     inputs = dict.fromkeys([topics.papers, topics.citations], INPUT_PARTITIONS)
     partitions = inputs | {topics.deltas: 1, topics.rejected: 1}
     for name in partitions.keys() - set(client.list_topics()):
-        configs = LARGE_MESSAGES.copy()
-        if name == topics.rejected:
-            configs["retention.ms"] = "-1"  # nothing else holds what is in it
+        configs = (EXPIRING if name == topics.rejected else {}) | LARGE_MESSAGES
         create_topic(client, name, configs, partitions[name])
-    client.wait_for_topics(list(partitions))
-    if (count := len(client.describe_topics([topics.deltas])[0]["partitions"])) != 1:
+    found = _once_ready(client, list(partitions))
+    _make_expiring(client, topics.rejected)
+    if (count := len(found[topics.deltas]["partitions"])) != 1:
         raise P2VError(f"{topics.deltas} has {count} partitions, but order needs exactly one.")
-    return ids_of(client, list(partitions))
+    return {name: str(topic["topic_id"]) for name, topic in found.items()}
 
 
-def create_topic(
-    client: KafkaAdminClient, name: str, configs: dict[str, str], partitions: int = 1
-) -> None:
-    """It can be used once `wait_for_topics` has returned."""
-    with suppress(TopicAlreadyExistsError):  # another service was quicker
-        client.create_topics({name: {"num_partitions": partitions, "configs": configs}})
+def _once_ready(client: KafkaAdminClient, names: list[str]) -> dict[str, Any]:
+    """Each request may go to another broker, which may not know of a new topic yet."""
+    while True:
+        client.wait_for_topics(names)
+        found = client.describe_topics(names)
+        if not any(topic["error_code"] for topic in found):
+            return {topic["name"]: topic for topic in found}
+
+
+def _make_expiring(client: KafkaAdminClient, name: str) -> None:
+    """A topic without a limit would keep the text of deleted papers for ever."""
+    if config_of(client, [name], "retention.ms").get(name) != "-1":
+        return
+    for configs in (EXPIRING, {"retention.ms": EXPIRING["retention.ms"]}):
+        change = ConfigResource("TOPIC", name, configs)
+        if (
+            result := client.alter_configs([change], raise_on_unknown=False)["topic"][name]
+        ) == "OK":
+            log.info("%s now keeps its messages for a week", name)
+            return
+    log.warning("%s never expires, and Kafka refuses to set its retention.ms: %s", name, result)
+
+
+def config_of(client: KafkaAdminClient, names: list[str], key: str) -> dict[str, str]:
+    """Of the topics that this user may ask about."""
+    asked = [ConfigResource("TOPIC", name, [key]) for name in names]
+    found = client.describe_configs(asked, config_filter="all").get("topic", {})
+    return {name: configs[key]["value"] for name, configs in found.items() if key in configs}
 
 
 def ids_of(client: KafkaAdminClient, names: list[str]) -> dict[str, str]:
@@ -124,12 +147,9 @@ def end_of(client: KafkaAdminClient, name: str) -> int:
 
 def largest_messages(client: KafkaAdminClient, names: list[str]) -> dict[str, int]:
     """A topic that someone else created may take less than ours do."""
-    asked = [ConfigResource("TOPIC", name, ["max.message.bytes"]) for name in names]
-    configs = client.describe_configs(asked, config_filter="all").get("topic", {})
-    limits = {name: configs.get(name, {}).get("max.message.bytes", {}) for name in names}
+    limits = config_of(client, names, "max.message.bytes")
     return {
-        name: min(int(limit.get("value", MAX_MESSAGE_BYTES)), MAX_MESSAGE_BYTES)
-        for name, limit in limits.items()
+        name: min(int(limits.get(name, MAX_MESSAGE_BYTES)), MAX_MESSAGE_BYTES) for name in names
     }
 
 

@@ -12,23 +12,26 @@ from kafka import KafkaConsumer
 from kafka.errors import (
     KafkaError,
     LogTruncationError,
+    MessageSizeTooLargeError,
     NoOffsetForPartitionError,
     OffsetOutOfRangeError,
 )
 
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Origin, Rejection, to_delta
-from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.events.schema import InvalidEvent, PaperDeletion
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.connections import topics
 from p2v_stream.streaming.ingest.messages import event_in
+from p2v_stream.streaming.ingest.publish import CUT_FROM
+from p2v_stream.streaming.ingest.purger import RejectedPurger
 from p2v_stream.streaming.monitoring.health import Health
 from p2v_stream.streaming.monitoring.ingest_metrics import IngestMetrics
 from p2v_stream.streaming.monitoring.topic_monitor import TopicMonitor
 from p2v_stream.streaming.pacing import Every
 
 PATIENCE_SECONDS = 10  # for Kafka to acknowledge; after that the worker starts over
-FRAMING_BYTES = 4096  # room in a message for its key, its headers and Kafka's own
+TRIES_IF_TOO_LARGE = 5  # a limit that was just lowered takes a moment to be seen
 
 log = logging.getLogger(__name__)
 
@@ -39,14 +42,24 @@ def run_ingest(
     """After any failure of Kafka it starts over from its commits, as a new worker would."""
     health = Health()
     metrics = IngestMetrics(settings, health)
-    with closing(TopicMonitor(settings, health)) as monitor:
-        worker = _Worker(settings, monitor, metrics, health, columns, accept_loss)
+    with (
+        closing(TopicMonitor(settings, health)) as monitor,
+        closing(RejectedPurger(settings)) as purger,
+    ):
+        worker = _Worker(settings, monitor, purger, metrics, health, columns, accept_loss)
         while monitor.wait_for_kafka(stop):
             try:
                 worker.run(stop)
             except (OffsetOutOfRangeError, LogTruncationError) as error:
                 raise _lost(error.args[0]) from None
             except KafkaError as error:
+                worker.n_too_large += isinstance(error, MessageSizeTooLargeError)
+                if worker.n_too_large == TRIES_IF_TOO_LARGE:
+                    raise P2VError(
+                        "Kafka refuses a message as too large, and does not give its true limit. "
+                        "Let this user describe the topics' configuration, and set their "
+                        "max.message.bytes to what the cluster takes."
+                    ) from None
                 log.warning("%s Starting over.", topics.failure(settings, error))
                 stop.wait(1)
     log.info("Stopped after %d events; %d set aside", worker.events, worker.rejected)
@@ -61,11 +74,16 @@ def _lost(partitions: Any) -> P2VError:
     )
 
 
+def _too_large(said: str, topic: str) -> InvalidEvent:
+    return InvalidEvent(f"{said}; raise the max.message.bytes of {topic}", "size")
+
+
 class _Worker:
     def __init__(
         self,
         settings: Settings,
         monitor: TopicMonitor,
+        purger: RejectedPurger,
         metrics: IngestMetrics,
         health: Health,
         columns: Mapping[str, str],
@@ -73,8 +91,8 @@ class _Worker:
     ) -> None:
         self._settings, self._names, self._monitor = settings, topics.Topics.of(settings), monitor
         self._metrics, self._health, self._accept_loss = metrics, health, accept_loss
-        self._columns = columns
-        self.events = self.rejected = 0
+        self._columns, self._purger = columns, purger
+        self.events = self.rejected = self.n_too_large = 0
 
     def run(self, stop: Event) -> None:
         names, each_second = self._names, Every(1)
@@ -100,6 +118,8 @@ class _Worker:
                     for message in messages:
                         after = message.offset if self._forward(sender, message, after) else after
                 sender.confirm()  # so the first delta of the next batch has none to wait for
+                if polled:
+                    self.n_too_large = 0
                 self._health.beat = time.time()
                 if each_second.is_due():
                     reader.commit_async()  # if this is lost, the trainer skips the repeats
@@ -118,16 +138,17 @@ class _Worker:
             time=message.timestamp / 1000,
         )
         try:
+            if size := dict(message.headers).get(CUT_FROM):
+                raise _too_large(f"it has {size.decode(errors='replace'):.20} bytes", message.topic)
             of_citations = message.topic == self._names.citations
             if not (event := event_in(message.key, message.value, self._columns, of_citations)):
                 return False
             delta = to_delta(event, origin).to_json()
             if len(delta) > (room := self._room(self._names.deltas)):
-                raise InvalidEvent(
-                    f"its delta has {len(delta):,} bytes, and {self._names.deltas} takes {room:,}; "
-                    "raise that topic's max.message.bytes",
-                    "size",
-                )
+                said = f"its delta has {len(delta):,} bytes, and there is room for {room:,}"
+                raise _too_large(said, self._names.deltas)
+            if isinstance(event, PaperDeletion):
+                self._purger.note_deletion(event.id, message)
             self.events += 1
             self._metrics.passed()
         except InvalidEvent as error:
@@ -138,17 +159,18 @@ class _Worker:
     def _set_aside(self, sender: topics.Sender, message: Any, error: InvalidEvent) -> Rejection:
         place = f"{message.topic} partition {message.partition} offset {message.offset}"
         log.warning("Set aside %s: %s", place, error)
-        facts = {name: getattr(message, name) for name in ("topic", "partition", "offset")}
+        named = "topic", "partition", "offset", "timestamp"
+        facts = {name: getattr(message, name) for name in named}
         headers = [(name, str(fact).encode()) for name, fact in ({"reason": error} | facts).items()]
         original = (message.value or b"")[: self._room(self._names.rejected)]
-        key = message.key and message.key[: FRAMING_BYTES // 2]
+        key = message.key and message.key[: topics.FRAMING_BYTES // 2]
         sender.send(self._names.rejected, original, key=key, headers=headers)
         self.rejected += 1
         self._metrics.set_aside(error.kind)
         return Rejection(reason=str(error), place=place)
 
     def _room(self, topic: str) -> int:
-        return self._monitor.largest_messages[topic] - FRAMING_BYTES
+        return self._monitor.largest_messages[topic] - topics.FRAMING_BYTES
 
 
 def _poll(reader: KafkaConsumer, wait_ms: int) -> topics.Polled:
