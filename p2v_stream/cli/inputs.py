@@ -21,7 +21,11 @@ Columns = Annotated[
 
 
 def column_map(columns: list[str] | None) -> dict[str, str]:
-    for column in columns or []:
-        if "=" not in column:
-            raise P2VError(f"--column takes FIELD=COLUMN, as in title=Name, not {column!r}.")
-    return dict(column.split("=", 1) for column in columns or [])
+    mapped: dict[str, str] = {}
+    for given in columns or []:
+        field, equals, column = given.partition("=")
+        if not equals:
+            raise P2VError(f"--column takes FIELD=COLUMN, as in title=Name, not {given!r}.")
+        is_further = field == "metadata" and field in mapped
+        mapped[field] = f"{mapped[field]},{column}" if is_further else column
+    return mapped

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from p2v_stream.cli.terminal import print_json
 from p2v_stream.embedded.summary import Summary
+from p2v_stream.formats.tables.header import flag_to_keep
 
 FILES_SHOWN = 5
 
@@ -23,6 +24,15 @@ def report_training(summary: Summary, state: Path, seconds: float, json: bool = 
         log.warning(f"Lines set aside: {summary['rejected']}. See `p2v rejected --state {state}`.")
 
 
+def unread_lines(unread: dict[str, list[str]]) -> Iterator[str]:
+    """Of files with the same columns, one is named."""
+    files = {", ".join(columns): file for file, columns in unread.items()}
+    for columns, file in list(files.items())[:FILES_SHOWN]:
+        yield f"Columns of {file} that are not read: {columns}"
+    if unread:
+        yield flag_to_keep(name for columns in unread.values() for name in columns)
+
+
 def _lines(summary: Summary) -> Iterator[str]:
     if summary["records"]:
         yield (
@@ -37,11 +47,7 @@ def _lines(summary: Summary) -> Iterator[str]:
         "The library has {papers:,} papers and {citations:,} citations, of which "
         "{citations_to_papers:,} reach one of its papers.".format(**summary)
     )
-    unread = {", ".join(columns): file for file, columns in summary["unread_columns"].items()}
-    for columns, file in list(unread.items())[:FILES_SHOWN]:
-        yield f"Columns of {file} that are not read: {columns}"
-    if unread:
-        yield "To keep some of them for --where, name them with --column metadata=A,B."
+    yield from unread_lines(summary["unread_columns"])
     if fields := summary["metadata_fields"]:
         yield f"Kept as metadata, for --where: {', '.join(fields)}"
     yield from summary["advice"]

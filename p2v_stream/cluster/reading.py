@@ -81,7 +81,7 @@ def _read(
 
     def deltas() -> Iterator[Delta]:
         for found in files.read_file(file, in_folder):
-            if isinstance(event := found.validated(to_event), Rejection):
+            if isinstance(event := found.validated(to_event, files.findings.omissions), Rejection):
                 lines.append(found.line)
             yield to_delta(event)
 

@@ -29,6 +29,8 @@ class Summary(TypedDict):
         Counts of the whole library. The last leaves out citations of works that it does not hold.
     unread_columns
         By file, the columns that were not read.
+    dropped_fields, unknown_keys
+        By name, in how many records a field could not be read, or a key was not an event's.
     metadata_fields
         The names in the metadata of those records, on which questions can filter.
     advice
@@ -50,6 +52,8 @@ class Summary(TypedDict):
     citations: int
     citations_to_papers: int
     unread_columns: dict[str, list[str]]
+    dropped_fields: dict[str, int]
+    unknown_keys: dict[str, int]
     metadata_fields: list[str]
     advice: list[str]
 
@@ -94,6 +98,8 @@ class RunCounter:
             citations=len(self._library.graph.live),
             citations_to_papers=citations_to_papers(self._library),
             unread_columns=reading.unread,
+            dropped_fields=dict(reading.omissions.dropped),
+            unknown_keys=dict(reading.omissions.unknown),
             metadata_fields=sorted(self._fields),
             advice=[],
         )

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from p2v_stream.events.limits import texts_of, warn_if_long
+from p2v_stream.events.omissions import Omissions
 from p2v_stream.events.schema import Citation, Event, InvalidEvent, Paper, to_event
 
 UNNAMED = "(draft)"
@@ -19,16 +20,23 @@ class Passage(Paper):
     context: str
 
 
-def to_query(record: object) -> Paper | str:
-    """A citing sentence, a draft, which needs no id, or both."""
+def to_query(record: object, omissions: Omissions | None = None) -> Paper | str:
+    """A citing sentence, a draft, which needs no id, or both.
+
+    What is left out of it is counted in `omissions`, or else logged at once.
+    """
+    if omissions is None:
+        query = to_query(record, omissions := Omissions())
+        omissions.log()
+        return query
     if not isinstance(record, dict):
         raise InvalidEvent(f"a query is a JSON object, not {type(record).__name__}")
     if not isinstance(context := record.get("context"), str):
-        return _draft(record)
+        return _draft(record, omissions)
     warn_if_long("context", UNNAMED, context)
     given = {name: record[name] for name in ("id", *_OF_A_DRAFT) if name in record}
     try:
-        draft = _draft(given)
+        draft = _draft(given, omissions)
     except InvalidEvent as error:
         log.warning("Only the context of a query is used, as the rest cannot be read: %s", error)
         return context
@@ -37,8 +45,9 @@ def to_query(record: object) -> Paper | str:
     return Passage.model_construct(**dict(draft), context=context) if context.strip() else draft
 
 
-def _draft(record: dict[str, object]) -> Paper:
-    if not isinstance(draft := to_event(record | {"id": record.get("id") or UNNAMED}), Paper):
+def _draft(record: dict[str, object], omissions: Omissions) -> Paper:
+    draft = to_event(record | {"id": record.get("id") or UNNAMED}, omissions)
+    if not isinstance(draft, Paper):
         raise InvalidEvent('a query is a draft paper, or {"context": "a sentence"}')
     texts_of(draft)  # for its warnings
     return draft

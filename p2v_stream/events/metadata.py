@@ -1,6 +1,5 @@
 """A user's own fields of a paper: what they may hold, and how their values compare."""
 
-import logging
 import math
 import re
 import unicodedata
@@ -15,27 +14,18 @@ LARGEST_NUMBER = 2**63  # past it, no sink or export has a type for a whole numb
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
-log = logging.getLogger(__name__)
 
-
-def checked_metadata(given: object, paper: str) -> Metadata | None:
-    """Earlier releases ignored it, so what does not fit is dropped, and the event is kept."""
+def checked_metadata(given: object) -> Metadata | None:
     if not isinstance(given, Mapping):
         if given is not None and str(given).strip():
-            log.warning("The field metadata of %s is dropped, as it is not an object", paper)
+            raise ValueError("must be an object")
         return None
     kept: Metadata = {}
-    dropped: list[tuple[str, str]] = []
     for name, value in zip(given, map(_plain, given.values()), strict=True):
         if value is not None and value == value:  # pandas writes a missing value as NaN
-            if fault := fault_of(name, value, len(kept)):
-                dropped.append((ascii(name)[:LONGEST_NAME], fault))
-            else:
-                kept[name.strip()] = value
-    if dropped:
-        others = f". So are {len(dropped) - 1:,} more of its fields" * (len(dropped) > 1)
-        name, fault = dropped[0]
-        log.warning("The metadata %s of %s is dropped, as %s%s", name, paper, fault, others)
+            if fault := _fault_of(name, value, len(kept)):
+                raise ValueError(f"{ascii(name)[:LONGEST_NAME]} does not fit, as {fault}")
+            kept[name.strip()] = value
     return kept or None
 
 
@@ -45,7 +35,7 @@ def _plain(value: Any) -> Any:
     return [v for v in value if v is not None] if isinstance(value, list | tuple) else value
 
 
-def fault_of(name: object, value: Any, n_before: int) -> str | None:
+def _fault_of(name: object, value: Any, n_before: int) -> str | None:
     """Why a field cannot be kept, if a paper has so many already."""
     if n_before >= MOST_FIELDS:
         return f"a paper has at most {MOST_FIELDS} such fields"

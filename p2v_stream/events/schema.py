@@ -1,12 +1,11 @@
 """The events that producers send, and how a message becomes one."""
 
 import datetime
-import logging
 import re
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast, get_args
 
 from pydantic import (
     BaseModel,
@@ -15,7 +14,6 @@ from pydantic import (
     Field,
     PlainValidator,
     ValidationError,
-    ValidationInfo,
     model_validator,
 )
 from pydantic_core import from_json
@@ -23,17 +21,14 @@ from pydantic_core import from_json
 from p2v_stream.errors import P2VError, explain
 from p2v_stream.events.ids import canonical_id, preprint_of
 from p2v_stream.events.metadata import Metadata, Value, checked_metadata
+from p2v_stream.events.omissions import Omissions, read_leniently
 from p2v_stream.events.remembered import Remembered
-
-log = logging.getLogger(__name__)
 
 MAX_EVENT_BYTES = 8 << 20
 MAX_ID_LENGTH = 512
-MOST_TEXTS = 100_000
-LONGEST_LISTS = {"references": 100_000, "authors": 50_000, "aliases": 1000}
+MOST_ITEMS, MOST_AUTHORS, MOST_ALIASES = 100_000, 50_000, 1000  # in one list
 
 _DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[T ]\d\d?:.*)?)?)?", re.ASCII)
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 Fault = Literal["json", "size", "field"]
 
@@ -75,11 +70,16 @@ def _id(value: object) -> str:
 _remembered_id = Remembered(_id, 1 << 16, MAX_ID_LENGTH).__getitem__
 
 
-def _ids(values: object) -> list[str]:
-    if values is None:
-        return []
+def _listed(values: object, most: int, items: str) -> Sequence[Any]:
     if not isinstance(values, list | tuple):
-        raise ValueError("must be a list of ids")
+        raise ValueError(f"must be a list of {items}")
+    if len(values) > most:
+        raise ValueError(f"{len(values):,} is past the limit of {most:,}")
+    return values
+
+
+def _ids(given: object, most: int = MOST_ITEMS) -> list[str]:
+    values = () if _is_blank(given) else _listed(given, most, "ids")
     if {*map(type, values)} <= {str}:  # as most are, and then the work for each stays inside C
         return list(dict.fromkeys(map(_remembered_id, filter(str.strip, values))))
     return list(dict.fromkeys([_id(value) for value in values if not _is_blank(value)]))
@@ -110,62 +110,48 @@ def _optional_text(value: object) -> str | None:
     return None if _is_blank(value) else _as_text(value)
 
 
-def _texts_or_warn(values: object, info: ValidationInfo) -> list[str] | None:
-    """For fields that earlier releases ignored: no value of theirs may set an event aside."""
+def _texts(values: object) -> list[str] | None:
     if _is_blank(values):
         return None
-    if isinstance(values, list | tuple) and len(values) <= MOST_TEXTS:
-        texts = [value for value in values if not _is_blank(value)]
-        if all(isinstance(text, str) and not _HALF_CHARACTER.search(text) for text in texts):
-            return list(dict.fromkeys(text.strip() for text in texts))
-    _warn_of_drop(info, f"a list of at most {MOST_TEXTS:,} strings")
-    return None
+    texts = [value for value in _listed(values, MOST_ITEMS, "strings") if not _is_blank(value)]
+    if not all(isinstance(text, str) for text in texts):
+        raise ValueError("must be a list of strings")
+    return list(dict.fromkeys(_as_text(text).strip() for text in texts))
 
 
-def _text_or_warn(value: object, info: ValidationInfo) -> str | None:
-    """As `_texts_or_warn`, for a short text or a number."""
-    with suppress(ValueError):
-        text = _optional_text(value)
-        if text is None or (len(text) <= MAX_ID_LENGTH and "\0" not in text):
-            return text
-    _warn_of_drop(info, "a short string or a whole number")
-    return None
+def _short_text(value: object) -> str | None:
+    if (text := _optional_text(value)) and (len(text) > MAX_ID_LENGTH or "\0" in text):
+        raise ValueError(f"must have at most {MAX_ID_LENGTH} characters, and no NUL")
+    return text
 
 
-def _flag_or_warn(value: object, info: ValidationInfo) -> bool | None:
+def _flag(value: object) -> bool | None:
     if not (isinstance(value, bool) or _is_blank(value)):
-        _warn_of_drop(info, "true or false")
+        raise ValueError("must be true or false")
     return value is True or None
 
 
-def _metadata_or_warn(value: object, info: ValidationInfo) -> Metadata | None:
-    return checked_metadata(value, info.data.get("id", "a paper"))
-
-
-def _warn_of_drop(info: ValidationInfo, shape: str) -> None:
-    paper = info.data.get("id", "a paper")
-    log.warning("The field %s of %s is dropped, as it is not %s", info.field_name, paper, shape)
-
-
 Id = Annotated[str, PlainValidator(_id, json_schema_input_type=str | int)]
-Ids = Annotated[
-    list[str], PlainValidator(_ids, json_schema_input_type=list[str | int | None] | None)
+_IDS = list[str | int | None] | None
+Ids = Annotated[list[str], PlainValidator(lambda ids: _ids(ids), json_schema_input_type=_IDS)]
+Aliases = Annotated[
+    list[str], PlainValidator(lambda ids: _ids(ids, MOST_ALIASES), json_schema_input_type=_IDS)
 ]
 Date = Annotated[str | None, PlainValidator(_date, json_schema_input_type=str | int | None)]
 Name = Annotated[
     str | None, PlainValidator(_optional_text, json_schema_input_type=str | int | None)
 ]
 Texts = Annotated[
-    list[str] | None, PlainValidator(_texts_or_warn, json_schema_input_type=list[str | None] | None)
+    list[str] | None, PlainValidator(_texts, json_schema_input_type=list[str | None] | None)
 ]
 ShortText = Annotated[
-    str | None, PlainValidator(_text_or_warn, json_schema_input_type=str | int | None)
+    str | None, PlainValidator(_short_text, json_schema_input_type=str | int | None)
 ]
 OwnFields = Annotated[
     Metadata | None,
-    PlainValidator(_metadata_or_warn, json_schema_input_type=dict[str, Value | None] | None),
+    PlainValidator(checked_metadata, json_schema_input_type=dict[str, Value | None] | None),
 ]
-Flag = Annotated[bool | None, BeforeValidator(_flag_or_warn)]
+Flag = Annotated[bool | None, BeforeValidator(_flag)]
 
 
 class Record(BaseModel):
@@ -180,9 +166,10 @@ class Author(Record):
 
 
 def _authors(values: object) -> object:
-    if not isinstance(values, list | tuple):
-        return values
-    return [{"name": v} if isinstance(v, str) else v for v in values if not _is_blank(v)]
+    if _is_blank(values):
+        return None
+    listed = _listed(values, MOST_AUTHORS, "authors")
+    return [{"name": v} if isinstance(v, str) else v for v in listed if not _is_blank(v)]
 
 
 Authors = Annotated[
@@ -201,7 +188,7 @@ class Paper(Record):
     published: Date = Field(None, description="A year, a month or a day, as in 2019-09-06")
     venue: str | None = None
     references: Ids = Field(default_factory=list, description="Added to those already known")
-    aliases: Ids = Field(default_factory=list, description="Other ids of this paper")
+    aliases: Aliases = Field(default_factory=list, description="Other ids of this paper")
     keywords: Texts = Field(None, description="Trained on and searched as text")
     reference_texts: Texts = Field(
         None, description="References written out; each becomes a link once a paper matches it"
@@ -291,18 +278,38 @@ def kind_of(record: dict[str, Any]) -> type[Event]:
     return PaperDeletion if deleted else Paper
 
 
-def to_event(record: object) -> Event:
+_KEYS = {kind: frozenset(kind.model_fields) for kind in get_args(Event)}
+_ALL_KEYS = frozenset[str]().union(*_KEYS.values())
+_KIND_KEYS = frozenset({"deleted", "merged_into", "unmerge"})
+_AUTHOR_KEYS = frozenset(Author.model_fields)
+# No part of a deletion or a merge is dropped, as it might then do more than was meant.
+_ESSENTIAL = _KEYS | {Paper: frozenset({"id"}), Citation: frozenset({"citing", "cited"})}
+
+
+def to_event(record: object, omissions: Omissions | None = None) -> Event:
+    """Without the optional fields that cannot be read. `omissions` counts them."""
     if not isinstance(record, dict):
         raise InvalidEvent(f"an event is a JSON object, not {type(record).__name__}", "json")
-    for name, limit in LONGEST_LISTS.items():
-        if isinstance(items := record.get(name), list | tuple) and len(items) > limit:
-            raise InvalidEvent(f"{name}: {len(items):,} is past the limit of {limit:,}", "size")
     if float in map(type, record.values()):  # pandas writes a missing value as NaN
         record = {name: value for name, value in record.items() if value == value}
+    kind, unknown = kind_of(record), []
+    if not _KEYS[kind].issuperset(record):
+        known = _KEYS[kind] | _KIND_KEYS if kind in (Paper, Citation) else _ALL_KEYS
+        unknown = [key for key, value in record.items() if key not in known and value is not None]
+        record = {key: value for key, value in record.items() if key in _KEYS[kind]}
     try:
-        return kind_of(record).model_validate(record)
+        event, dropped = read_leniently(kind.model_validate, record, _ESSENTIAL[kind])
     except ValidationError as error:
         raise InvalidEvent(explain(error)) from None
+    if omissions:
+        omissions.note(dropped, unknown + _unknown_in_authors(record.get("authors")))
+    return cast(Event, event)
+
+
+def _unknown_in_authors(authors: object) -> list[str]:
+    listed = authors if isinstance(authors, list | tuple) else ()
+    keys = {key for author in listed if type(author) is dict for key in author} - _AUTHOR_KEYS
+    return sorted(f"authors.{key}" for key in keys) if keys else []
 
 
 def parse_event(message: bytes) -> Event:

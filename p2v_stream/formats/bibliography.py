@@ -12,7 +12,7 @@ from p2v_stream.errors import P2VError
 from p2v_stream.formats.author_lists import surname_first
 from p2v_stream.formats.raw_event import Fields
 from p2v_stream.formats.tables.cells import as_text_cell
-from p2v_stream.formats.writing import check_place, replacing
+from p2v_stream.formats.writing import check_place, check_suffix, replacing
 
 Write = Callable[[Iterable[Fields]], Iterator[str]]
 
@@ -38,6 +38,8 @@ def checked_writer(path: Path, format: str | None = None) -> Write:
     check_place(path)
     if not (write := _WRITERS.get((format or path.suffix[1:]).lower())):
         raise P2VError(f"A list of papers is written as .bib, .ris or .csv, not {format or path}.")
+    suffixes = [f".{name}" for name in ("bib", "ris", "csv") if _WRITERS[name] is write]
+    check_suffix(path, str(format), [*suffixes, ".txt"])
     return write
 
 

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.input_file import NamedInput
 from p2v_stream.formats.raw_event import Fields
 from p2v_stream.formats.tables.header import Header
 from p2v_stream.formats.tables.metadata import metadata_in
@@ -46,18 +47,18 @@ def payload_of(record: object) -> object:
     return record["payload"] if isinstance(record, dict) and is_wrapped else record
 
 
-def from_change(record: Fields, columns: Mapping[str, str]) -> list[Fields]:
+def from_change(source: NamedInput, record: Fields) -> list[Fields]:
     """The event that a change stands for. A change that is not about a row gives none."""
     change, schema = record.get("payload", record), record.get("schema")
     if not isinstance(change, dict):
         raise InvalidEvent("its payload is not a change or a row")
     if "op" not in change:  # the connector has been told to send only the new row
-        return [_upsert(change, schema, columns)]
+        return [_upsert(change, schema, source)]
     match change["op"], change.get("before"), change.get("after"):
         case "c" | "r" | "u", _, dict() as row:
-            return [_upsert(row, _field(schema, "after"), columns)]
+            return [_upsert(row, _field(schema, "after"), source)]
         case "d", row, _:
-            if not (deletion := isinstance(row, dict) and from_key(row, columns)):
+            if not (deletion := isinstance(row, dict) and from_key(row, source.columns)):
                 raise InvalidEvent(f"the deleted row lacks its id; {FULL_ROWS}")
             return [deletion]
         case "m", _, _:
@@ -73,8 +74,8 @@ def from_key(key: Fields, columns: Mapping[str, str]) -> Fields | None:
     return None if _lacks_a_named_id(header, columns) else deletion_of(header, _cells(header, key))
 
 
-def _upsert(row: Fields, schema: Any, columns: Mapping[str, str]) -> Fields:
-    header = _header(row, columns)
+def _upsert(row: Fields, schema: Any, source: NamedInput) -> Fields:
+    header = _header(row, source.columns)
     if header.missing:
         raise InvalidEvent(f"it has no column {header.missing[0]!r}, only {_listed(row)}")
     if not header.is_usable or header.lost_end:
@@ -82,6 +83,7 @@ def _upsert(row: Fields, schema: Any, columns: Mapping[str, str]) -> Fields:
             "it has no column for an id, a DOI or a title, nor two for citing and cited; name "
             f"them with --column FIELD=COLUMN. Its columns are {_listed(row)}"
         )
+    source.note_unread(header.unread)
     cells = _cells(header, row)
     published = cells.get("published")
     if type(published) is int or _COUNT.fullmatch(str(published)):

@@ -8,7 +8,7 @@ from p2v_stream.events.made_ids import made_id, variant_of
 from p2v_stream.events.public_ids import PMID, arxiv_id_within, issuer_of
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.plain_text import one_line
-from p2v_stream.formats.raw_event import Fields
+from p2v_stream.formats.raw_event import Fields, with_dropped
 
 _OURS = frozenset(
     {"published", "aliases", "deleted", "merged_into", "citing", "cited", "reference_texts"}
@@ -26,12 +26,18 @@ def is_ours(record: Fields) -> bool:
     return not _OURS.isdisjoint(record)
 
 
-def paper(id: object, **fields: Any) -> Fields:
-    """An event without the empty fields, which would erase what another source gave."""
+def paper(id: object, written_date: str = "", **fields: Any) -> Fields:
+    """An event without the empty fields, which would erase what another source gave.
+
+    `written_date` is the text from which `published` was read, to report if that failed.
+    """
     for name in fields.keys() & _LISTS:
         if isinstance(fields[name], list):
             fields[name] = [one for one in fields[name] if one not in (None, "")]
-    return {"id": id} | {name: value for name, value in fields.items() if value}
+    event = {"id": id} | {name: value for name, value in fields.items() if value}
+    if "published" not in event and (text := written_date.strip()).strip("0-/. "):
+        return with_dropped(event, {"published": f"{text[:40]!r} is not a date"})
+    return event
 
 
 def author(name: str | None, id: object = None) -> Fields:

@@ -3,12 +3,12 @@
 import pkgutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 
 from p2v_stream.formats import readers
-from p2v_stream.formats.input_file import InputFile
-from p2v_stream.formats.raw_event import Convert, Fields, RawEvent
+from p2v_stream.formats.input_file import InputFile, NamedInput
+from p2v_stream.formats.raw_event import Convert, Fields, RawEvent, lenient
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,13 @@ class JsonFormat:
     name: str
     marks: frozenset[str]  # a record with none of these keys is not shown to `recognises`
     recognises: Callable[[Fields], bool]
-    convert: Convert
+    convert: Convert = lambda record: [record]
     pages: tuple[str, ...] = ()  # the paths of the arrays in which the service lists records
+    # In place of `convert`, where records are rows, whose columns the user may have named.
+    convert_rows: Callable[[NamedInput, Fields], list[Fields]] | None = None
+
+    def converter(self, source: NamedInput) -> Convert:
+        return partial(self.convert_rows, source) if self.convert_rows else lenient(self.convert)
 
 
 @cache

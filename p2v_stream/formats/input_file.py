@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import chain
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from p2v_stream.errors import P2VError
+from p2v_stream.events.omissions import LONGEST_NAME, printable
 from p2v_stream.events.schema import MAX_EVENT_BYTES
 
 STANDARD_INPUT = Path("-")
@@ -22,6 +23,7 @@ HEAD_LINES = 3
 DELETIONS = "deleted_ids"  # how OpenAlex names its list of them
 
 _NOT_DATA = re.compile(r"\.|~\$|readme|(?:licen[cs]e|manifest)(?:[.-]|$)|.*\.md$", re.IGNORECASE)
+MOST_UNREAD = 1000  # columns that are listed
 _PACKED = (".gz", ".bz2", ".xz", ".zst")
 
 
@@ -35,6 +37,11 @@ class NamedInput:
     def __init__(self, name: str, columns: Mapping[str, str]) -> None:
         self.name, self.columns = name, columns
         self.unread: list[str] = []
+
+    def note_unread(self, columns: Iterable[str]) -> None:
+        for name in (printable(column[:LONGEST_NAME]) for column in columns):
+            if len(self.unread) < MOST_UNREAD and name not in self.unread:
+                self.unread.append(name)
 
 
 class InputFile(NamedInput):

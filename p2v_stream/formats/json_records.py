@@ -15,7 +15,7 @@ def read_json(
     source: InputFile, format: JsonFormat | None = None, *, only_events: bool = False
 ) -> Iterator[RawEvent]:
     known = [] if only_events else [f for f in formats().values() if isinstance(f, JsonFormat)]
-    services = _Services(known, format)
+    services = _Services(known, format, source)
     document = JsonDocument(services.pages)
     if (lines := lines_of(source, document)) is None:
         yield from services.convert(source.name, document.read(source))
@@ -32,14 +32,16 @@ def read_json(
         elif (listed := document.listed_in(record)) is not None:
             yield from services.convert(place, listed)
         elif service := services.of(record):
-            yield from converted(place, service.convert, record)
+            yield from converted(place, service.converter(source), record)
         else:
             yield RawEvent(place, record, line)
 
 
 class _Services:
-    def __init__(self, known: list[JsonFormat], chosen: JsonFormat | None) -> None:
-        self._known, self._chosen = known, chosen
+    def __init__(
+        self, known: list[JsonFormat], chosen: JsonFormat | None, source: InputFile
+    ) -> None:
+        self._known, self._chosen, self._source = known, chosen, source
         self.marks = frozenset[str]().union(*(service.marks for service in known))
         self.pages = {path: service for service in known for path in service.pages}
 
@@ -58,7 +60,8 @@ class _Services:
             elif record is not None:  # a batch has a null for each id that was not known
                 is_foreign = isinstance(record, dict) and not is_ours(record)
                 service = self.of(record) or (self.pages.get(page) if is_foreign else None)
-                yield from converted(place, service.convert if service else _as_it_is, record)
+                convert = service.converter(self._source) if service else _as_it_is
+                yield from converted(place, convert, record)
 
 
 def _as_it_is(event: Fields) -> list[Fields]:

@@ -13,9 +13,14 @@ from p2v_stream.library.library import Library
 class MetadataColumns:
     """One for each field. A name that could be taken for another's or a formula gets a prefix."""
 
-    def __init__(self, library: Library, taken: Collection[str]) -> None:
+    def __init__(
+        self, library: Library, taken: Collection[str], all_prefixed: bool = False
+    ) -> None:
         fields = library.facets.fields()
-        self._fields = {_column_for(name, taken): name for name in fields}
+        self._fields = {
+            METADATA_PREFIX + name if all_prefixed else _column_for(name, taken): name
+            for name in fields
+        }
         self.types = {column: _common(fields[name]) for column, name in self._fields.items()}
 
     def of(self, record: Fields) -> Fields:

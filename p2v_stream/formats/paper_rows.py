@@ -24,10 +24,13 @@ _OWN_COLUMNS = ("query", "score", "why", "first_page", "last_page")
 
 
 def rows_of(
-    library: Library, listed: Listed | None, allowed: Mask | None = None
+    library: Library, listed: Listed | None, allowed: Mask | None = None, *, for_table: bool = False
 ) -> Iterator[Fields]:
-    """With None, every paper. A result keeps its own keys, such as its score."""
-    own = MetadataColumns(library, taken=_OWN_COLUMNS)
+    """With None, every paper. A result keeps its own keys, such as its score.
+
+    In a file, every column of metadata has the prefix by which it is read back.
+    """
+    own = MetadataColumns(library, taken=_OWN_COLUMNS, all_prefixed=not for_table)
     for item, row in _found(library, listed):
         if allowed is not None and (row is None or not allowed[row]):
             continue

@@ -19,5 +19,6 @@ def read_queries(
     reader = FileReader(format, columns)
     for file in files:
         records = reader.read(file) if isinstance(file, Path) else reader.read_table(file)
-        yield from (found.validated(to_query) for found in records if not found.extra)
+        omissions = reader.findings.omissions
+        yield from (found.validated(to_query, omissions) for found in records if not found.extra)
     reader.check()

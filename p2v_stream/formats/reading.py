@@ -12,7 +12,7 @@ from p2v_stream.events.delta import Delta, Rejection, to_delta
 from p2v_stream.events.schema import Event, to_event
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.input_file import STANDARD_INPUT
-from p2v_stream.formats.raw_event import RawEvent, converted
+from p2v_stream.formats.raw_event import RawEvent
 from p2v_stream.formats.recognition import FileReader
 from p2v_stream.formats.tables.typed import is_table
 
@@ -55,7 +55,7 @@ class Reading:
     ) -> None:
         self._items = items_of(source)
         self.files = FileReader(format, columns)
-        self.unread = self.files.findings.unread
+        self.unread, self.omissions = self.files.findings.unread, self.files.findings.omissions
         self.events = self.rejected = 0
         self._first_rejection = ""
         if isinstance(self._items, list | tuple):  # a mistyped name should fail before any work
@@ -102,9 +102,9 @@ class Reading:
             return self.files.read_table(item)
         record = dict(item) if isinstance(item, Mapping) else item
         if isinstance(self.files.format, JsonFormat):
-            return converted(place, self.files.format.convert, record)
+            return self.files.read_record(place, self.files.format, record)
         return [RawEvent(place, record, b"")]
 
     def _validated(self, found: RawEvent) -> InputEvent:
-        self.count(event := found.validated(to_event))
+        self.count(event := found.validated(to_event, self.omissions))
         return InputEvent(event, found.line)

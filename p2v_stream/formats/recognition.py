@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from p2v_stream.errors import P2VError
+from p2v_stream.events.omissions import Omissions
 from p2v_stream.formats.format import FileFormat, JsonFormat, formats
 from p2v_stream.formats.input_file import (
     STANDARD_INPUT,
@@ -17,7 +18,7 @@ from p2v_stream.formats.input_file import (
     opened,
 )
 from p2v_stream.formats.json_records import read_json
-from p2v_stream.formats.raw_event import NOT_UTF8, RawEvent
+from p2v_stream.formats.raw_event import NOT_UTF8, RawEvent, converted
 from p2v_stream.formats.tables.header import checked_columns
 from p2v_stream.formats.tables.typed import read_table
 
@@ -33,11 +34,13 @@ class Findings:
     files_read: int = 0
     damage: list[DamagedFile] = field(default_factory=list)
     unread: dict[str, list[str]] = field(default_factory=dict)  # columns, by file
+    omissions: Omissions = field(default_factory=Omissions)
 
     def add(self, other: "Findings") -> None:
         self.files_read += other.files_read
         self.damage += other.damage
         self.unread |= other.unread
+        self.omissions.add(other.omissions)
 
 
 class FileReader:
@@ -89,11 +92,19 @@ class FileReader:
         yield from read_table(table, source)
         self._note_unread(source)
 
+    def read_record(self, place: str, format: JsonFormat, record: object) -> list[RawEvent]:
+        source = NamedInput("the records", self.columns)
+        found = converted(place, format.converter(source), record)
+        self._note_unread(source)
+        return found
+
     def _note_unread(self, source: NamedInput) -> None:
         if source.unread:
             self.findings.unread[source.name] = source.unread
 
     def check(self) -> None:
+        """For when all has been read."""
+        self.findings.omissions.log()
         damage, self.findings.damage = self.findings.damage, []
         for error in damage[1:]:
             log.warning("%s", error)

@@ -1,10 +1,9 @@
 """Vectors to a file, which is replaced only once the new one is whole."""
 
-import logging
 import os
 import pkgutil
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -16,10 +15,6 @@ from numpy.typing import NDArray
 from p2v_stream.errors import P2VError
 from p2v_stream.formats import writers
 from p2v_stream.storage.arrays import Vectors
-
-DEFAULT = "npz"
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -44,16 +39,36 @@ class VectorWriter:
 def writer_for(path: Path, name: str | None = None) -> VectorWriter:
     """By name, or else by the suffix. It fails early for a file that could not be written."""
     check_place(path)
-    modules = pkgutil.iter_modules(writers.__path__, f"{writers.__name__}.")
-    known: dict[str, VectorWriter] = {
-        w.name: w for module in modules for w in import_module(module.name).WRITERS
-    }
-    if not name and path.suffix.lower() in (".bib", ".ris", ".csv"):
-        log.warning("%s gets vectors, as %s. `p2v write` lists the papers.", path, DEFAULT)
-    by_suffix = (w.name for w in known.values() if path.suffix.lower() in w.suffixes)
-    if (chosen := (name or next(by_suffix, DEFAULT)).lower()) not in known:
+    known, suffix = _writers(), path.suffix.lower()
+    if name is None:
+        by_suffix = (w.name for w in known.values() if suffix in w.suffixes)
+        if not (name := next(by_suffix, "npz" if _is_stream(path) else None)):
+            suffixes = ", ".join(one for w in known.values() for one in w.suffixes)
+            raise P2VError(
+                f"The suffix of {path} names no format for vectors. These do: {suffixes}. "
+                "`p2v write` lists papers as .bib, .ris or .csv."
+            )
+    if not (writer := known.get(name.lower())):
         raise P2VError(f"{name!r} is not a format to export. These are: {', '.join(known)}.")
-    return known[chosen]
+    check_suffix(path, name, writer.suffixes)
+    return writer
+
+
+def _writers() -> dict[str, VectorWriter]:
+    modules = pkgutil.iter_modules(writers.__path__, f"{writers.__name__}.")
+    return {w.name: w for module in modules for w in import_module(module.name).WRITERS}
+
+
+def check_suffix(path: Path, format: str, suffixes: Sequence[str]) -> None:
+    """A name that says another format is more likely a slip, and may be a file of the user's."""
+    if path.suffix and path.suffix.lower() not in suffixes:
+        fitting = " or ".join(suffixes)
+        raise P2VError(f"The suffix of {path} does not fit {format}, which takes {fitting}.")
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device."""
+    return path.exists() and not path.is_file()
 
 
 def check_place(path: Path) -> None:
@@ -65,7 +80,7 @@ def check_place(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    if path.exists() and not path.is_file():  # a pipe or a device
+    if _is_stream(path):
         with path.open("wb") as file:
             yield file
         return

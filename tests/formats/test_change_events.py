@@ -6,7 +6,7 @@ import pytest
 
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.change_events import UNAVAILABLE
-from p2v_stream.streaming.ingest.messages import event_in
+from p2v_stream.streaming.ingest.messages import MessageReader
 from tests.formats.changes import change, key
 from tests.formats.samples import read
 from tests.helpers import contents, library_of, write_jsonl
@@ -18,7 +18,8 @@ ROW = {
     "authors": "Alpha, Beta; Delta, Gamma",
     "published": 18145,
     "refs": ["W1", "W2"],
-    "shelf": "B4",
+    "metadata.shelf": "B4",
+    "reviewer_email": "someone@example.org",
 }
 PAPER = {
     "title": "Moss on walls",
@@ -34,7 +35,7 @@ with_and_without = pytest.mark.parametrize("with_schema", [False, True])
 
 def event(value, key=None, columns=None, of_citations=False):
     sent = (json.dumps(part).encode() if type(part) is dict else part for part in (key, value))
-    found = event_in(*sent, columns or {}, of_citations)
+    found = MessageReader(columns or {}).event_in(*sent, of_citations)
     return found and found.model_dump(exclude_none=True)
 
 
@@ -57,12 +58,12 @@ def test_a_rows_insert_update_and_delete_are_the_papers(with_schema):
     assert event(change("d", before=before, with_schema=with_schema)) == GONE
 
 
-def test_a_rows_other_columns_are_its_metadata_with_their_types():
-    row = ROW | {"shelf": "12", "copies": 2, "lists": ["a", "b"], "__lsn": 5}
+def test_a_rows_metadata_keeps_its_types():
     metadata = {"shelf": "12", "copies": 2, "lists": ["a", "b"]}
+    row = ROW | {f"metadata.{name}": value for name, value in metadata.items()}
     assert held(insert := change("c", row))[0]["7"]["metadata"] == metadata
-    update = change("u", row | {"shelf": UNAVAILABLE, "copies": None, "lists": []})
-    assert held(insert, update)[0]["7"]["metadata"] == {"shelf": "12"}
+    emptied = {"metadata.shelf": UNAVAILABLE, "metadata.copies": None, "metadata.lists": []}
+    assert held(insert, change("u", row | emptied))[0]["7"]["metadata"] == {"shelf": "12"}
     as_json = change("c", {"id": 7, "metadata": json.dumps(metadata)})
     assert held(as_json)[0]["7"] == {"metadata": metadata}
 
@@ -150,7 +151,6 @@ def test_what_was_an_event_still_is_and_a_logical_message_is_passed_over():
         (change("u"), {}, "no row"),
         (change("c", {"colour": "red"}), {}, "Its columns are colour"),
         (change("c", ROW), {"title": "name"}, "no column 'name'"),
-        (change("c", {"id": 1, "published": 10**40}), {}, "not a date"),
         ({"schema": {"fields": [1]}, "payload": {"id": 1, "published": 5}}, {}, "wrong form"),
         ({"schema": {}, "payload": [1]}, {}, "not a change"),
     ],

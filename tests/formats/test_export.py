@@ -1,4 +1,6 @@
 import csv
+import io
+import subprocess
 from urllib.parse import unquote
 
 import numpy as np
@@ -7,10 +9,13 @@ import pytest
 from gensim.models import KeyedVectors
 
 from p2v_stream import P2V, P2VError
+from p2v_stream.cli.commands.citations import missing
+from p2v_stream.cli.commands.evaluate import tune
+from p2v_stream.cli.commands.lists import write
 from p2v_stream.cli.commands.vectors import export, infer
 from p2v_stream.formats.writing import VectorExport, writer_for
 from tests.formats.samples import read
-from tests.helpers import PAPERS, p2v, write_jsonl
+from tests.helpers import P2V_COMMAND, PAPERS, p2v, write_jsonl
 
 TITLES = ["=1+1", " @SUM(A1)", '"=2" quoted', "-\tx\ny", "9/11", "'=3", "'Tis plain", "Café"]
 IDS = ["a b", "a_b", "a%20b", "é\u00a0", "=id", "f", "g", "h"]
@@ -84,6 +89,34 @@ def test_a_failed_export_leaves_the_old_file(tmp_path, name):
         failing = VectorExport(Failing("ab"), np.ones((2, 3), np.float32), {}, lambda _: {})
         writer_for(out).write(out, failing)
     assert list(tmp_path.iterdir()) == [out] and out.read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "options"),
+    [
+        *((export, name, {}) for name in ("refs.bib", "a.csv", "a.docx", "a.npz.gz", "Makefile")),
+        (export, "refs.bib", {"format": "npz"}),
+        (export, "v.npz", {"format": "parquet"}),
+        (infer, "refs.ris", {"files": []}),
+        (write, "v.npz", {}),
+        (write, "refs.bib", {"format": "csv"}),
+        (write, "papers.jsonl", {"format": "ris"}),
+        (missing, "papers.jsonl", {}),
+        (tune, "refs.bib", {"config": None, "seed": None, "threads": None}),
+    ],
+)
+def test_a_suffix_that_does_not_fit_is_refused(state, tmp_path, command, name, options):
+    (out := tmp_path / name).write_text("# mine\n")
+    with pytest.raises(P2VError, match=name):
+        command(state=state, out=out, **options)
+    assert list(tmp_path.iterdir()) == [out] and out.read_text() == "# mine\n"
+
+
+def test_a_pipe_needs_no_suffix(state):
+    done = subprocess.check_output(
+        [P2V_COMMAND, "export", "--state", state, "--out", "/dev/stdout"]
+    )
+    assert len(np.load(io.BytesIO(done))["ids"]) == len(IDS) + 30
 
 
 def test_a_bad_destination_is_refused_before_the_library_is_loaded(tmp_path):

@@ -89,8 +89,8 @@ def test_a_first_line_past_the_limit_spoils_only_itself(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        json.dumps([work(1), work(2, authorships=7), 5, work(3, publication_date="soon"), work(4)]),
-        "id,title,date\n1,a,\n2,b,2019-02-30\n,,2019\n3,\udce9,\n4,d,",
+        json.dumps([work(1), work(2, id="https://openalex.org/A2"), 5, work(3, id=None), work(4)]),
+        "id,title,date\n1,a,\n1.2E+11,b,\n,,2019\n3,\udce9,\n4,d,",
     ],
 )
 def test_each_line_means_to_ingest_what_its_entry_means_here(tmp_path, content):

@@ -104,7 +104,7 @@ def test_training_reports_what_it_read(tmp_path):
     counted = [summary[key] for key in ("new", "merged", "updated", "unchanged", "rejected")]
     assert counted == [2, 1, 1, 1, 1]
     assert (summary["with_abstract"], summary["with_date"]) == (0.2, 0.4)
-    assert (summary["unread_columns"], summary["metadata_fields"]) == ({}, ["Colour"])
+    assert summary["unread_columns"] == {str(tmp_path / "a.csv"): ["Colour"]}
     (tmp_path / "b.csv").write_text("id,references\nc,W1; W2\n")
     said = p2v("train", tmp_path / "b.csv", *options).stderr
     assert "2 citations, of which 0 reach" in said and "None of the references reaches" in said

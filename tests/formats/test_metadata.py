@@ -1,7 +1,9 @@
-"""A table's other columns, on their way in and out."""
+"""A table's columns of metadata, on their way in and out."""
 
 import csv
 import datetime
+import re
+import shlex
 
 import openpyxl
 import pandas
@@ -9,6 +11,7 @@ import pyarrow.parquet
 import pytest
 
 from p2v_stream import P2V, P2VError
+from p2v_stream.cli.inputs import column_map
 from tests.formats.samples import read
 from tests.helpers import p2v
 
@@ -30,9 +33,35 @@ def test_every_kind_of_table_gives_the_same_metadata(tmp_path):
     book.save(tmp_path / "a.xlsx")
     frame = pandas.DataFrame([CELLS], columns=NAMES).astype({"copies": float})
     frame.assign(added=frame.added.dt.date).to_parquet(tmp_path / "a.parquet")
-    assert metadata(tmp_path / "a.csv", text) == [METADATA]
+    named = {"metadata": ",".join(NAMES[2:])}
+    assert metadata(tmp_path / "a.csv", text, columns=named) == [METADATA]
     for source in (tmp_path / "a.xlsx", tmp_path / "a.parquet", frame):
-        assert repr(metadata(source)) == repr([METADATA])
+        assert repr(metadata(source, columns=named)) == repr([METADATA])
+        assert metadata(source) == [None]
+
+
+def test_only_columns_that_are_named_or_called_metadata_are_kept(tmp_path):
+    (file := tmp_path / "a.csv").write_text(
+        'id,title,reviewer_email,"Fee, net",Metadata.Shelf,metadata,metadata_version\n'
+        'a,Moss,someone@example.org,5,B4,"{""open"": true}",2'
+    )
+    called = {"Shelf": "B4", "open": True}
+    assert metadata(file, columns={"metadata": ""}) == [None]
+    options = ["--state", state := tmp_path / "state", "--threads", 1, "--effort", 0.01]
+    said = p2v("train", file, *options).stderr
+    assert P2V(state).paper("a")["metadata"] == called
+    assert "are not read: reviewer_email, Fee, net, metadata_version" in said
+    stored = (path.read_bytes() for path in state.rglob("*") if path.is_file())
+    assert not any(b"someone@" in content for content in stored)
+
+    [flag] = re.findall("--column 'metadata=.*", said)
+    p2v("train", file, *options, *shlex.split(flag))
+    rest = {"reviewer_email": "someone@example.org", "Fee, net": 5, "metadata_version": 2}
+    assert P2V(state).paper("a")["metadata"] == called | rest
+
+
+def test_the_flag_for_metadata_may_be_repeated():
+    assert column_map(["metadata=a", "title=b", "metadata=c"]) == {"metadata": "a,c", "title": "b"}
 
 
 def test_a_databases_export_keeps_only_the_columns_that_are_named(tmp_path):
@@ -47,7 +76,10 @@ def test_a_databases_export_keeps_only_the_columns_that_are_named(tmp_path):
 
 def test_cells_that_do_not_fit_are_named_once_and_cost_no_row(tmp_path, caplog):
     rows = "".join(f"{n},Moss,{'word ' * 500},A\n" for n in range(3))
-    assert metadata(tmp_path / "a.csv", f"id,title,body text,shelf\n{rows}") == [{"shelf": "A"}] * 3
+    assert (
+        metadata(tmp_path / "a.csv", f"id,title,metadata.body text,metadata.shelf\n{rows}")
+        == [{"shelf": "A"}] * 3
+    )
     [warning] = caplog.messages
     assert "'body text'" in warning and "2,000 characters" in warning
 

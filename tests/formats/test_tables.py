@@ -186,7 +186,7 @@ def test_a_bad_row_spoils_only_itself(tmp_path):
         {"id": "2", "title": "Two lines", "published": "2019-01-13"},
         "f:5: it has more cells than the header; is a ',' outside quotes?",
         "f:6: the id 1.23457E+11 was rounded as a number; keep its column as text",
-        "f:7: 1/13/2019 does not have its day first, as its column does",
+        {"id": "5", "title": "a"},
         "f:8: not UTF-8 text; save the file again as UTF-8",
         {"id": "7", "title": "Last"},
     ]
@@ -198,14 +198,11 @@ ONE = {"id": "1", "title": "One"}
 @pytest.mark.parametrize(
     ("table", "event"),
     [
-        (
-            "id,title,Source,Cited\n1,One,Scopus,4",
-            ONE | {"metadata": {"Source": "Scopus", "Cited": 4}},
-        ),
-        ("id,title,Cites\n1,One,4", ONE | {"metadata": {"Cites": 4}}),
+        ("id,title,Source,Cited\n1,One,Scopus,4", ONE),
+        ("id,title,Cites\n1,One,4", ONE),
         ("PMID,DOI\n7,10.1/a", {"id": "10.1/a", "aliases": ["7", "pmid:7"]}),
         ("id,PMID\n1,7", {"id": "1", "aliases": ["pmid:7"]}),
-        ("title,doi,PM\nOne,10.1/a,7", ONE | {"id": "10.1/a", "metadata": {"PM": 7}}),
+        ("title,doi,PM\nOne,10.1/a,7", ONE | {"id": "10.1/a"}),
         ("doi,title\n10.1%2Fa,One", {"id": "10.1/a", "title": "One"}),
         ("id,title\n1,#N/A", {"id": "1"}),
         ("id,title\n1,None", {"id": "1", "title": "None"}),
@@ -296,7 +293,7 @@ def test_parquet_with_values_that_python_cannot_hold(tmp_path):
     pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "f")
     first, second, third = read(tmp_path / "f")
     assert first["published"] == second["published"] == "1970-01-01"
-    assert third.endswith("has no 'name', only ['family']")
+    assert third.keys() == {"id", "published"}
 
 
 def test_parquet_without_its_extra_says_what_to_install(tmp_path, monkeypatch):

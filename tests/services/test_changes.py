@@ -3,6 +3,7 @@
 import json
 
 from tests.formats.changes import change, key
+from tests.helpers import p2v, write_jsonl
 from tests.manual import ROOT, commands
 from tests.services.deployment import eventually
 
@@ -26,3 +27,19 @@ def test_the_manuals_ingest_follows_a_table(deployment):
     trainer.stop()
     deployment.assert_holds([{"id": "1", "title": "Mosses", "references": ["W8"]}])
     assert worker.log().count("Set aside") == 1
+
+
+def test_publish_and_ingest_name_what_they_leave_out(deployment):
+    papers = [{"id": n, "title": "Moss", "published": "in press", "refs": [9]} for n in range(30)]
+    (table := deployment.folder / "a.csv").write_text("id,title,fee\na,Ferns,5\n")
+    files = write_jsonl(deployment.folder / "a.jsonl", papers), table
+    said = p2v("publish", *files, env=deployment.env).stderr
+    assert "--column metadata=fee" in said and "set aside: 0" in said
+    deployment.produce("papers", [change("c", {"id": "b", "reviewer_email": "a@example.org"})])
+    worker = deployment.start("ingest")
+    worker.says("--column metadata=reviewer_email")
+    eventually(lambda: len(deployment.consume("deltas")) == 32)
+    worker.stop()
+    for log in said, worker.log():
+        assert "published, in 30 records" in log and "refs (30 records)" in log
+        assert log.count("in press") < 5

@@ -63,8 +63,9 @@ def test_export_and_infer_write_plain_arrays(trained, tmp_path):
     p2v("export", "--state", trained, "--out", tmp_path / "all.npz")
     apart = [UNSEEN[0] | {"references": []}, UNSEEN[1]]
     apart += [{"citing": UNSEEN[0]["id"], "cited": cited} for cited in UNSEEN[0]["references"]]
-    p2v("infer", write_jsonl(tmp_path / "new", apart), "--state", trained, "--out", tmp_path / "v")
-    with np.load(tmp_path / "all.npz") as saved, np.load(tmp_path / "v") as inferred:
+    out = tmp_path / "v.npz"
+    p2v("infer", write_jsonl(tmp_path / "new", apart), "--state", trained, "--out", out)
+    with np.load(tmp_path / "all.npz") as saved, np.load(out) as inferred:
         assert saved["ids"].tolist() == [paper["id"] for paper in PAPERS]
         assert np.array_equal(saved["vectors"][9], P2V(trained).vector(PAPERS[9]["id"]))
         assert np.array_equal(inferred["vectors"], P2V(trained).infer(UNSEEN[:2]).vectors)

@@ -52,7 +52,6 @@ def test_a_merged_papers_record_only_adds():
 
 
 @pytest.mark.parametrize("value", [False, None, "true", 1])
-def test_only_true_counts(value, caplog):
+def test_only_true_counts(value):
     later = complete(["c"]) | {"references_complete": value}
     assert cited_by_a({"id": "a", "references": ["b"]}, later) == {"b", "c"}
-    assert ("is dropped" in caplog.text) == bool(value)

@@ -79,8 +79,6 @@ def test_a_paper_is_normalised():
         (b'{"id": " "}', "id: must not be empty"),
         (b'{"id": true}', "id: must be a string"),
         (b'{"citing": "a"}', "cited: Field required"),
-        (b'{"id": "a", "published": "2019-02-30"}', "published: day is out of range"),
-        (b'{"id": "a", "references": "b"}', "references: must be a list"),
         (b"[" * 100_000, "recursion"),
         (b" " * (schema.MAX_EVENT_BYTES + 1), "limit of 8 MiB"),
     ],
@@ -108,13 +106,6 @@ def test_any_record_is_refused_or_survives_the_deltas_topic(fields):
         assert str(error)
     else:
         assert Delta.model_validate_json(delta.to_json()).to_json() == delta.to_json()
-
-
-@pytest.mark.parametrize("field", ["reference_texts", "volume", "pages", "fallback_id"])
-@pytest.mark.parametrize("value", [{"a": 1}, [["a"]], True, 1.5])
-def test_a_field_that_was_once_ignored_never_sets_an_event_aside(field, value, caplog):
-    assert to_event({"id": "a", field: value}) == to_event({"id": "a"})
-    assert f"{field} of a is dropped" in caplog.text
 
 
 def test_schemas_are_in_step_with_the_models():

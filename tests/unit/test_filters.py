@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from p2v_stream import P2V, P2VError
+from p2v_stream.events.omissions import Omissions
 from p2v_stream.events.schema import to_event
 from p2v_stream.library import facets
 from p2v_stream.library.ids import Status
@@ -47,16 +48,17 @@ def test_a_repeat_changes_only_the_fields_that_it_gives():
 @pytest.mark.parametrize(
     "value", [{"a": 1}, [1], "x" * 2001, ["x"] * 101, float("inf"), 2**63, "\0", "\ud800"], ids=type
 )
-def test_a_value_that_does_not_fit_is_dropped_alone(value, caplog):
-    paper = to_event({"id": "a", "metadata": {"bad": value, "good": np.int64(1)}})
-    assert repr(paper.metadata) == "{'good': 1}" and "'bad' of a is dropped" in caplog.text
+def test_a_value_that_does_not_fit_is_dropped_alone(value):
+    paper = to_event(
+        {"id": "a", "metadata": {"bad": value, "good": np.int64(1)}}, left := Omissions()
+    )
+    assert repr(paper.metadata) == "{'good': 1}" and left.dropped == {"metadata": 1}
 
 
-def test_metadata_is_limited_in_size(caplog):
-    assert to_event({"id": "a", "metadata": "text"}).metadata is None and "object" in caplog.text
+def test_metadata_is_limited_in_size():
+    assert to_event({"id": "a", "metadata": "text"}).metadata is None
     many = [{"id": "a", "metadata": {f"{run}{n}": n for n in range(150)}} for run in "xy"]
     assert metadata_after(*many) == {f"y{n}": n for n in range(100)}
-    assert "at most 100" in caplog.text
 
 
 _IDS = st.sampled_from("abcde")

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from p2v_stream import P2V
-from p2v_stream.events.schema import LONGEST_LISTS, MAX_EVENT_BYTES, InvalidEvent, to_event
+from p2v_stream.events.omissions import Omissions
+from p2v_stream.events.schema import MAX_EVENT_BYTES, to_event
 from p2v_stream.events.text import LONGEST_TEXT
 from tests.helpers import PAPERS, topic_agreement
 
@@ -41,12 +42,15 @@ def test_a_part_of_a_date_that_is_zero_is_unknown(given, kept):
     assert to_event({"id": "a", "published": given}).published == kept
 
 
-@pytest.mark.parametrize("field", LONGEST_LISTS)
-def test_a_list_past_its_limit_is_refused_by_name(field):
-    names = [f"x{number}" for number in range(LONGEST_LISTS[field] + 1)]
-    assert len(getattr(to_event({"id": "a", field: names[1:]}), field)) == LONGEST_LISTS[field]
-    with pytest.raises(InvalidEvent, match=f"{field}.*limit"):
-        to_event({"id": "a", field: names})
+@pytest.mark.parametrize(
+    ("field", "most"),
+    [("references", 100_000), ("keywords", 100_000), ("authors", 50_000), ("aliases", 1000)],
+)
+def test_a_list_past_its_limit_is_dropped_by_name(field, most):
+    names, omissions = [f"x{number}" for number in range(most + 1)], Omissions()
+    assert len(getattr(to_event({"id": "a", field: names[1:]}), field)) == most
+    assert to_event({"id": "a", field: names}, omissions) == to_event({"id": "a"})
+    assert omissions.dropped == {field: 1}
 
 
 CAPPED = """
@@ -68,6 +72,6 @@ def test_input_past_the_limits_is_refused_under_a_cap_on_memory_and_time(tmp_pat
         lines.writelines("x" * MAX_EVENT_BYTES for _ in range(20))
         print('\n{"id": "last"}', file=lines)
     said = subprocess.check_output([sys.executable, "-c", CAPPED, file], text=True).splitlines()
-    expected = ["accepted", "recursion limit", "past the limit", "limit of 8 MiB", "accepted"]
+    expected = ["accepted", "recursion limit", "accepted", "limit of 8 MiB", "accepted"]
     assert all(phrase in line for phrase, line in zip(expected, said[:-1], strict=True))
     assert int(said[-1]) < 250_000  # KiB

@@ -8,9 +8,9 @@ import typer
 
 from p2v_stream.cli.options import Json, State, with_settings
 from p2v_stream.cli.terminal import print_json, print_table, progress_bars
-from p2v_stream.errors import P2VError
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.formats.id_files import read_labels
+from p2v_stream.formats.writing import check_place, check_suffix
 from p2v_stream.library.ids import Ids
 from p2v_stream.settings import TRAINING, Settings, checked, read_settings, write_settings
 from p2v_stream.snapshot.reader import Reader
@@ -56,8 +56,8 @@ def tune(
     """Search for better weights, and write them to a settings file."""
     from p2v_stream.evaluation.tuning import tune
 
-    if not out.parent.is_dir():
-        raise P2VError(f"There is no folder {out.parent} to write {out.name} in.")
+    check_place(out)
+    check_suffix(out, "a settings file", [".toml"])
     written = read_settings(out) if out.exists() else {}
     checked(written)  # only a settings file is ever written over
     kept = {name: value for name, value in written.items() if name not in TRAINING}

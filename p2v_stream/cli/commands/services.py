@@ -9,6 +9,7 @@ from p2v_stream.cli.inputs import Columns, Format, InputPaths, column_map
 from p2v_stream.cli.options import KAFKA, METRICS, AcceptLoss, State, with_settings
 from p2v_stream.cli.service import as_service
 from p2v_stream.cli.terminal import progress_bars
+from p2v_stream.cli.training_report import unread_lines
 from p2v_stream.formats.reading import Reading
 from p2v_stream.formats.tables.header import checked_columns
 from p2v_stream.settings import TRAINING, Settings
@@ -26,8 +27,8 @@ def publish(
     reading = Reading(files, format, column_map(column))
     with progress_bars() as progress:
         publish(reading, settings, progress)
-    for file, columns in reading.unread.items():
-        log.info("Columns of %s that are not read: %s", file, ", ".join(columns))
+    for line in unread_lines(reading.unread):
+        log.info("%s", line)
     log.info(f"Published {reading.events:,} events. Lines set aside: {reading.rejected:,}.")
 
 

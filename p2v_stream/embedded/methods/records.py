@@ -59,7 +59,7 @@ class RecordMethods(Methods):
         """
         with self._snapshot() as snapshot:
             allowed = Filter.of(where, since, until).mask(snapshot)
-            return table_of(rows_of(snapshot.library, papers, allowed), kind)
+            return table_of(rows_of(snapshot.library, papers, allowed, for_table=True), kind)
 
     def write(
         self,

@@ -37,6 +37,7 @@ def _convert(text: str) -> Iterator[Fields]:
         abstract=" ".join(marked["!"]),
         authors=list(filter(None, map(author, names.split(";" if ";" in names else ",")))),
         published=year_in("".join(marked["t"])),
+        written_date="".join(marked["t"]),
         venue="".join(marked["c"]),
         references=marked["%"],
     )

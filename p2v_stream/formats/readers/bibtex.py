@@ -93,6 +93,7 @@ def _paper(entry: Entry, fields: dict[str, str], by_key: bool) -> Fields:
         title=titled(first("title"), first("subtitle")),
         abstract=first("abstract"),
         published=_date(fields),
+        written_date=first("year", "date"),
         venue=first(*_VENUES),
         volume="" if arxiv_id_within(first("volume")) else first("volume"),
         pages="" if arxiv_id_within(first(*_PAGES)) else pages_of(first(*_PAGES)),

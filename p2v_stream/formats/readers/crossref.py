@@ -1,7 +1,7 @@
 """Crossref works: replies of its API, and its public data files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from p2v_stream.events.names import fold_name
@@ -10,7 +10,7 @@ from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.fields import author, labels_of, pages_of, paper, titled
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.plain_text import without_markup
-from p2v_stream.formats.raw_event import Fields
+from p2v_stream.formats.raw_event import Fields, lenient
 from p2v_stream.formats.reference_lists import written_out
 
 _DATES = ("issued", "published", "published-online", "published-print", "posted")
@@ -23,8 +23,12 @@ def _recognises(record: Fields) -> bool:
     return "id" not in record and "citing" not in record and not is_csl
 
 
-def _convert(record: Fields) -> Iterator[Fields]:
-    work = record["message"] if record.get("message-type") == "work" else record
+def _convert(record: Fields) -> Iterable[Fields]:
+    is_reply = record.get("message-type") == "work"
+    return lenient(_work)(record["message"]) if is_reply else _work(record)
+
+
+def _work(work: Fields) -> Iterator[Fields]:
     if not (doi := doi_in(work.get("DOI"))):
         raise InvalidEvent("a Crossref work needs a DOI")
     cited = work.get("reference") or []

@@ -45,13 +45,15 @@ def _convert(item: Fields) -> Iterator[Fields]:
 
     preprint = arxiv_id_within(" ".join(map(text, ("number", "container-title"))))
     ids = [doi_in(text("DOI")), linked_id(text("URL")), preprint, *pubmed_ids(text("PMID"))]
+    issued = _written(item.get("issued"))
     yield identified(
         [*ids, item.get("id")],
         list(filter(None, map(_author, item.get("author") or []))),
         kind=text("type"),
         title=titled(text("title"), text("subtitle")),
         abstract=text("abstract"),
-        published=_date(item.get("issued")),
+        published=_date(issued),
+        written_date=issued,
         venue=text("container-title") or text("event-title") or text("event"),
         volume=text("volume"),
         pages=pages_of(text("page") or text("page-first")),
@@ -67,13 +69,16 @@ def _author(person: object) -> Fields:
     return author("".join(p if p[-1] in "'’-" else f"{p} " for p in parts))
 
 
-def _date(date: object) -> str | None:
-    """Months past 12 are seasons."""
+def _written(date: object) -> str:
     if isinstance(date, dict):
         given = takewhile(bool, (date.get("date-parts") or [[]])[0])
         parts = [str(part).removesuffix(".0") for part in given]
         date = "-".join(parts) or date.get("raw") or date.get("literal")
-    text = str(date or "")
+    return str(date or "")
+
+
+def _date(text: str) -> str | None:
+    """Months past 12 are seasons."""
     start = text.partition("/")[0] if "-" in text else text  # of a range
     return loose_date(start, year_in(text))
 

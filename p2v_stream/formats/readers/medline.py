@@ -34,6 +34,7 @@ def _convert(text: str) -> Iterator[Fields]:
         title=title,
         abstract=without_markup(" ".join(record.all("AB") or record.all("OAB")[:1])),
         published=loose_date(date, year_in(date)),
+        written_date=date,
         venue=record.first("JT", "TA", *["BTI"] * ("TI" in record)),
         volume=record.first("VI"),
         pages=pages_of(record.first("PG") or (pii.isdecimal() and pii)),

@@ -80,6 +80,7 @@ def _paper(record: _Record) -> Iterator[Fields]:
         title=title or _text(article, book),
         abstract=" ".join(map(_section, parts or whole.findall("*/OtherAbstract[1]/AbstractText"))),
         published=_date(article),
+        written_date=_text(article, "Journal/JournalIssue/PubDate"),
         venue=_text(article, "Journal/Title", "Journal/ISOAbbreviation", *[book] * bool(title)),
         volume=_text(article, "Journal/JournalIssue/Volume"),
         pages=pages_of(pages or ((pii := elsewhere.get("pii", "")).isdecimal() and pii)),

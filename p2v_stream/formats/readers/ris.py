@@ -53,6 +53,7 @@ def _convert(text: str, has_lists: bool) -> Iterator[Fields]:
         title=_title(record),
         abstract=_abstract(record.all("AB") or record.all("N2")),
         published=_date(record.all("DA", "PY", "Y1")),
+        written_date=record.first("PY", "DA", "Y1"),
         venue=record.first(*_VENUES, *["BT"] * is_part),
         volume=record.first("VL"),
         pages=pages_of(record.first("SP", "C7"), record.first("EP")),

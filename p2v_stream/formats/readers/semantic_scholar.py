@@ -8,7 +8,7 @@ from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.fields import author, labels_of, pages_of, paper
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.plain_text import one_line
-from p2v_stream.formats.raw_event import Fields
+from p2v_stream.formats.raw_event import Fields, lenient
 from p2v_stream.formats.reference_lists import written_out
 
 AUTHORS_LISTED = 500  # a list of just this length may have been cut
@@ -25,7 +25,7 @@ def _convert(record: Fields) -> Iterator[Fields]:
         yield from _citations(record)
     elif listed := record.get("citedPaper") or record.get("citingPaper"):
         # Such a page does not say whose references or citations it lists, so it gives no links.
-        yield from [_paper(listed)] if _id(listed) else []
+        yield from lenient(_convert)(listed) if _id(listed) else []
     elif not (id := _id(record)):
         raise InvalidEvent("a Semantic Scholar paper needs a paperId")
     else:
@@ -77,8 +77,9 @@ def _written(cited: Fields) -> str:
 
 def _citations(record: Fields) -> Iterator[Fields]:
     ends = {end: _corpus_id(record.get(f"{end}corpusid")) for end in ("citing", "cited")}
+    sentences = [ends | {"context": said} for said in record.get("contexts") or []]
     if all(ends.values()):
-        yield from [ends | {"context": said} for said in record.get("contexts") or []] or [ends]
+        yield from sentences or [ends]
 
 
 FORMAT = JsonFormat("semantic-scholar", _MARKS, _recognises, _convert, pages=("data",))

@@ -33,6 +33,7 @@ def _convert(text: str) -> Iterator[Fields]:
         abstract=record.first("AB"),
         # A paper in early access has no year of publication yet.
         published=loose_date(record.first("PD" if year else "EA"), year),
+        written_date=record.first("PY", "EA"),
         venue=record.first("SO"),
         volume=record.first("VL"),
         pages=pages_of(record.first("BP", "AR"), record.first("EP")),

@@ -1,7 +1,8 @@
 """Which column holds which field."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+import shlex
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -55,14 +56,12 @@ METADATA_PREFIX = "metadata."
 
 Exporter = Literal["springer", "covidence", "database"] | None  # whose habits apply
 
+_METADATA = re.compile(r"^metadata(?:\.|$)", re.IGNORECASE)
 _GATHERED = ("keywords", "database_id")  # from every column that fits
 _FIRST_FILLED = ("authors", "venue", "pages")  # from the first that is not empty in the row
 _TAGS = ("ar", "bp", "de", "dt", "ea", "ep", "pm", "vl")  # only in Web of Science's tables
 _TOTALS = ("total", "totals", "grand total", "sum")
 _SUM = re.compile(r"(?!(?:19|20)\d\d$)[\d., ]*")
-# Made by pandas, by Kafka Connect, or by our own export of a ranking.
-_NO_FIELD = re.compile(r"|Unnamed: \d+|__.*|query|score|why")
-_OF_REFERENCE_MANAGERS = ("manualtags", "itemtype", "titleprimary", "primarytitle")
 _OF_LINKS = ("citing", "cited", "context", "deleted")
 _SAME_FIELD = {"date": "published", "author": "authors", "keyword": "keywords"}
 
@@ -121,26 +120,25 @@ class Header:
 
     @property
     def used(self) -> set[int]:
-        return {*self._of_fields, *self.metadata.values()}
-
-    @property
-    def _of_fields(self) -> set[int]:
-        return {*self.places.values(), *(place for _, place in self.further)}
+        further = (place for _, place in self.further)
+        return {*self.places.values(), *further, *self.metadata.values()}
 
     @cached_property
     def metadata(self) -> dict[str, int]:
-        """By default a user's own table gives its other columns, and a database's export none."""
-        if self.metadata_asked is not None:
-            asked = {*map(_folded, self.metadata_asked)}
-            kept = [at for at, name in enumerate(self.names) if _folded(name) in asked]
-        else:
-            taken = self._of_fields - {self.places.get("type")}  # no field keeps the type
-            is_export = self.exporter or any(map(self.has, _OF_REFERENCE_MANAGERS))
-            is_own = "id" in self.places or not is_export
-            others = (at for at in range(len(self.names)) if is_own and at not in taken)
-            kept = [at for at in others if not _NO_FIELD.fullmatch(self.names[at])]
-        named = {self.names[at].removeprefix(METADATA_PREFIX): at for at in kept}
-        return {} if self.lists_links else named
+        """Its columns by field. Every reader sees it, so no other column is kept unasked."""
+        if self.lists_links or self.metadata_asked == []:
+            return {}
+        asked = {*map(_folded, self.metadata_asked or ())}
+        return {
+            _METADATA.sub("", name) or name: at
+            for at, name in enumerate(self.names)
+            if _METADATA.match(name) or _folded(name) in asked
+        }
+
+    @property
+    def unread(self) -> list[str]:
+        used = self.used
+        return [name for at, name in enumerate(self.names) if name and at not in used]
 
     @property
     def exporter(self) -> Exporter:
@@ -219,6 +217,16 @@ def checked_columns(columns: Mapping[str, str]) -> dict[str, str]:
     for field in checked.keys() - known:
         raise P2VError(f"A column cannot be read as {field!r}. The fields are: {', '.join(known)}.")
     return checked
+
+
+def flag_to_keep(unread: Iterable[str]) -> str:
+    """
+    >>> flag_to_keep(["shelf", "Cost, net"])
+    "To keep any as metadata, which every reader sees: --column 'metadata=shelf,Cost  net'"
+    """
+    names = ",".join(name.replace(",", " ") for name in dict.fromkeys(unread))
+    flag = shlex.quote(f"metadata={names}")
+    return f"To keep any as metadata, which every reader sees: --column {flag}"
 
 
 def _columns_in(listed: str, known: Container[str]) -> list[str]:

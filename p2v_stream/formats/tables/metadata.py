@@ -1,20 +1,16 @@
-"""A row's other cells as its paper's metadata."""
+"""A row's cells as its paper's metadata."""
 
 import json
-import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
-from p2v_stream.events.metadata import Metadata, fault_of
+from p2v_stream.events.metadata import Metadata
 from p2v_stream.formats.raw_event import Fields
 from p2v_stream.formats.tables.cells import items_in, value_in
 
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d*[1-9]|\.0)?", re.ASCII)  # no zero would be lost
-
-log = logging.getLogger(__name__)
 
 
 def metadata_in(cells: Fields, has_types: bool) -> Metadata:
@@ -23,14 +19,8 @@ def metadata_in(cells: Fields, has_types: bool) -> Metadata:
     >>> metadata_in({"copies": "3", "open": "TRUE", "shelf": "007", "note": ""}, has_types=False)
     {'copies': 3, 'open': True, 'shelf': '007'}
     """
-    kept: Metadata = {}
-    for name, cell in _spread(cells):
-        if (value := _value(cell, has_types)) is not None:
-            if fault := fault_of(name, value, len(kept)):
-                _warn_once(name, fault)
-            else:
-                kept[name] = value
-    return kept
+    values = ((name, _value(cell, has_types)) for name, cell in _spread(cells))
+    return {name: value for name, value in values if value is not None}
 
 
 def _spread(cells: Fields) -> Iterator[tuple[str, Any]]:
@@ -54,8 +44,3 @@ def _value(cell: Any, has_types: bool) -> Any:
     if not has_types and _NUMBER.fullmatch(text):
         return json.loads(text.removesuffix(".0"))
     return text or None
-
-
-@lru_cache(maxsize=1 << 10)
-def _warn_once(column: str, fault: str) -> None:
-    log.warning("A cell of the column %a is not kept, as %s. This is said once.", column, fault)

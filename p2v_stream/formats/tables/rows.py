@@ -18,7 +18,7 @@ from p2v_stream.formats.dates import date_of, is_ambiguous, loose_date, shows_da
 from p2v_stream.formats.fields import identified, pages_of, pubmed_ids, titled
 from p2v_stream.formats.input_file import DELETIONS, DamagedFile, NamedInput
 from p2v_stream.formats.plain_text import one_line, without_markup
-from p2v_stream.formats.raw_event import Convert, Fields, RawEvent, converted
+from p2v_stream.formats.raw_event import Convert, Fields, RawEvent, converted, lenient
 from p2v_stream.formats.tables.cells import (
     arxiv_id_in,
     authors_in,
@@ -37,6 +37,10 @@ from p2v_stream.formats.tables.metadata import metadata_in
 
 Row = tuple[str, dict[str, Any]]  # a place, and cells by field
 
+# Without one of these cells a row could stand for another paper, or for another kind of event.
+_ESSENTIAL = frozenset(
+    {"id", "doi", "arxiv", "url", "accession", "pmid", "title", "deleted", "merged_into"}
+)
 _WITH_POINTS = re.compile(r"\d{1,3}(?:\.\d{3})+")
 _AS_DATE = re.compile(r"\d+-[A-Za-z]{3}|[A-Za-z]{3}-\d+|\d+([-/.])\d+\1\d+(?: .*)?")
 
@@ -57,13 +61,14 @@ def read_rows(
         if isinstance(row, RawEvent):
             yield row
         elif any(_is_filled(cell) for field, cell in row[1].items() if field != "metadata"):
-            paper = partial(_paper, day_first=day_first, exporter=exporter)
+            paper = lenient(partial(_paper, day_first=day_first, exporter=exporter), _ESSENTIAL)
             yield from converted(row[0], convert or paper, row[1])
 
 
 def event_of(header: Header, cells: Fields) -> Fields:
     """For a row that comes alone, as a database's change does."""
-    [event] = _link(cells) if header.lists_links else _paper(cells, None, header.exporter)
+    paper = lenient(partial(_paper, day_first=None, exporter=header.exporter), _ESSENTIAL)
+    [event] = _link(cells) if header.lists_links else paper(cells)
     return event
 
 
@@ -109,9 +114,8 @@ def _check(source: NamedInput, header: Header) -> None:
             f"{source.name} seems to list citations, but has no column for the {end} paper. "
             f"Name it with --column {end}=COLUMN, or the papers' with --column id=COLUMN. {has}"
         )
-    unused = [name for at, name in enumerate(header.names) if at not in header.used]
-    source.unread += map(_printable, filter(None, unused))
-    if any(unused) and header.places.keys().isdisjoint({"title", "citing", "context"}):
+    source.note_unread(header.unread)
+    if header.unread and header.places.keys().isdisjoint({"title", "citing", "context"}):
         log.warning("%s has no title column; --column title=COLUMN names one. %s", source.name, has)
 
 
@@ -203,6 +207,7 @@ def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exp
         title=plain(titled(title, one_line(value_in(cells.get("subtitle"))))),
         abstract=plain(value_in(cells.get("abstract"))),
         published=_date(cells, day_first),
+        written_date=_date_cell(cells),
         venue=plain(value_in(cells.get("venue"))),
         volume=_number(cells.get("volume")),
         pages=pages,

@@ -8,7 +8,7 @@ from typing import Any
 
 from p2v_stream.formats.arrow import arrow
 from p2v_stream.formats.input_file import NamedInput
-from p2v_stream.formats.raw_event import Fields, RawEvent, converted
+from p2v_stream.formats.raw_event import Fields, RawEvent, converted, lenient
 from p2v_stream.formats.readers import openalex
 from p2v_stream.formats.tables.header import Header
 from p2v_stream.formats.tables.rows import read_rows
@@ -52,7 +52,7 @@ def read_records(
     )
     if first and _may_be_works(source, names) and openalex.FORMAT.recognises(first):
         for place, record in placed:
-            yield from converted(place, _work, record)
+            yield from converted(place, lenient(_work), record)
         return
     header = Header.of(names, source.columns)
     rows = ((place, header.pick(list(map(record.get, names)))) for place, record in placed)

@@ -22,7 +22,7 @@ from p2v_stream.events.delta import Origin, Rejection, to_delta
 from p2v_stream.events.schema import InvalidEvent, PaperDeletion
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.connections import topics
-from p2v_stream.streaming.ingest.messages import event_in
+from p2v_stream.streaming.ingest.messages import MessageReader
 from p2v_stream.streaming.ingest.publish import CUT_FROM
 from p2v_stream.streaming.ingest.purger import RejectedPurger
 from p2v_stream.streaming.monitoring.health import Health
@@ -62,6 +62,7 @@ def run_ingest(
                     ) from None
                 log.warning("%s Starting over.", topics.failure(settings, error))
                 stop.wait(1)
+    worker.messages.report(is_last=True)
     log.info("Stopped after %d events; %d set aside", worker.events, worker.rejected)
 
 
@@ -72,6 +73,10 @@ def _lost(partitions: Any) -> P2VError:
         "topic was re-created, or no worker ran for so long that Kafka forgot their place."
         " Start once with --accept-loss, and publish any missing events again."
     )
+
+
+def _place(message: Any) -> str:
+    return f"{message.topic} partition {message.partition} offset {message.offset}"
 
 
 def _too_large(said: str, topic: str) -> InvalidEvent:
@@ -91,7 +96,7 @@ class _Worker:
     ) -> None:
         self._settings, self._names, self._monitor = settings, topics.Topics.of(settings), monitor
         self._metrics, self._health, self._accept_loss = metrics, health, accept_loss
-        self._columns, self._purger = columns, purger
+        self.messages, self._purger = MessageReader(columns), purger
         self.events = self.rejected = self.n_too_large = 0
 
     def run(self, stop: Event) -> None:
@@ -124,6 +129,7 @@ class _Worker:
                 if each_second.is_due():
                     reader.commit_async()  # if this is lost, the trainer skips the repeats
                     self._health.lag = topics.lag_of(reader)
+                    self.messages.report()
             reader.commit(timeout_ms=2000)
 
     def _forward(self, sender: topics.Sender, message: Any, after: int) -> bool:
@@ -141,7 +147,10 @@ class _Worker:
             if size := dict(message.headers).get(CUT_FROM):
                 raise _too_large(f"it has {size.decode(errors='replace'):.20} bytes", message.topic)
             of_citations = message.topic == self._names.citations
-            if not (event := event_in(message.key, message.value, self._columns, of_citations)):
+            event = self.messages.event_in(
+                message.key, message.value, of_citations, _place(message)
+            )
+            if not event:
                 return False
             delta = to_delta(event, origin).to_json()
             if len(delta) > (room := self._room(self._names.deltas)):
@@ -157,7 +166,7 @@ class _Worker:
         return True
 
     def _set_aside(self, sender: topics.Sender, message: Any, error: InvalidEvent) -> Rejection:
-        place = f"{message.topic} partition {message.partition} offset {message.offset}"
+        place = _place(message)
         log.warning("Set aside %s: %s", place, error)
         named = "topic", "partition", "offset", "timestamp"
         facts = {name: getattr(message, name) for name in named}
