@@ -18,6 +18,11 @@ class Round(BaseModel):
     filter: str
     began: datetime.date
     began_at: datetime.datetime | None = None  # by the service's clock, where it gives that
+    newest: datetime.datetime | None = None  # the latest change that was listed, in any round
+    # Fingerprints of records: those that the last round took, and by day those that the next
+    # will list again.
+    repeats: set[str] | None = None
+    listed: dict[datetime.date, set[str]] | None = None
     cursor: str = FIRST_CURSOR
 
 
@@ -28,6 +33,8 @@ class Bookmark(BaseModel):
     last_round: datetime.date | None = None  # when the last finished one began
     last_round_at: datetime.datetime | None = None
     last_full_round: datetime.date | None = None
+    newest: datetime.datetime | None = None
+    repeats: set[str] | None = None
 
     @classmethod
     def load(cls, path: Path, filter: str) -> Self:
@@ -53,5 +60,7 @@ class Bookmark(BaseModel):
         assert self.round
         if self.round.filter == self.filter:
             self.last_full_round = self.round.began
-        self.last_round, self.last_round_at = self.round.began, self.round.began_at
+        self.last_round, self.newest = self.round.began, self.round.newest
+        self.last_round_at = self.newest and self.round.began_at  # until then, ask for everything
+        self.repeats = set().union(*(self.round.listed or {}).values()) or None
         self.round = None

@@ -49,11 +49,11 @@ def client(url: str, timeout: float) -> httpx.Client:
     return httpx.Client(base_url=url, timeout=timeout, follow_redirects=True, headers=headers)
 
 
-def with_retries(request: Callable[[], Reply], stop: Event) -> Reply:
+def with_retries(request: Callable[[], Reply], stop: Event, pause: float = PAUSE_SECONDS) -> Reply:
     """Calls it after a pause, and again while it raises `Unavailable`."""
 
     def paced() -> Reply:
-        stop.wait(PAUSE_SECONDS)
+        stop.wait(pause)
         return request()
 
     def wait(state: tenacity.RetryCallState) -> float:

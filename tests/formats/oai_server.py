@@ -50,6 +50,7 @@ class OaiServer(ThreadingHTTPServer):
         self.records, self.granularity, self.prefixes = records, granularity, prefixes
         self.url = f"http://127.0.0.1:{self.server_port}/oai"
         self.now = "2021-06-01T12:00:00Z"
+        self.identified_at = None  # the time in a cached answer to Identify
         self.requests, self.faults = [], {}  # (status, body, headers), by a page's number
         self.tokens_since = 0  # earlier ones have expired
 
@@ -122,9 +123,10 @@ class _Handler(BaseHTTPRequestHandler):
             answer = "<{0}>{1}</{0}>".format(asked.get("verb"), server.answer(**asked))
         except Error as error:
             answer = f'<error code="{error}">As the protocol says</error>'
+        now = (asked.get("verb") == "Identify" and server.identified_at) or server.now
         body = (
             '<?xml version="1.0" encoding="UTF-8"?><OAI-PMH xmlns="http://www.openarchives.org/'
-            f'OAI/2.0/"><responseDate>{server.now}</responseDate><request>{server.url}</request>'
+            f'OAI/2.0/"><responseDate>{now}</responseDate><request>{server.url}</request>'
             f"{answer}</OAI-PMH>"
         )
         status, headers = 200, {}

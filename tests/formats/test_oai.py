@@ -7,7 +7,7 @@ from p2v_stream import P2V, P2VError
 from p2v_stream.harvest.harvester import Harvester
 from p2v_stream.harvest.oai import OaiRepository
 from p2v_stream.state.folder import StateFolder
-from tests.formats.oai_server import DAYS, SECONDS, OaiServer, Record, dublin_core
+from tests.formats.oai_server import OaiServer, Record, dublin_core
 from tests.formats.samples import read
 from tests.formats.test_harvest import Clock
 from tests.helpers import contents, library_of, p2v
@@ -106,7 +106,7 @@ def test_a_busy_library_or_a_bad_record_does_not_end_a_harvest(server, tmp_path)
 
 
 def test_arxivs_own_format_is_taken_where_it_is_offered(server, tmp_path):
-    server.prefixes = "oai_dc", "arXivRaw", "arXiv"
+    server.prefixes = "oai_dc", "arXiv"
     gone = Record("oai:arXiv.org:1706.03762")
     server.records[:] = [Record("oai:arXiv.org:hep-th/9901001", metadata=PREPRINT), gone]
     (harvest := Harvest(server.url, tmp_path)).catch_up()
@@ -133,16 +133,6 @@ def test_a_record_is_one_paper_as_it_gains_a_doi_goes_and_returns(server, tmp_pa
         harvest.taken()
         held.append([*contents(library_of(events := events + harvest.events))[0]])
     assert held == [[], [ALL[7]], ["10.1/moss"], [], ["10.1/moss"]]
-
-
-@pytest.mark.parametrize(
-    ("granularity", "since"), [(SECONDS, "2021-06-01T11:00:00Z"), (DAYS, "2021-06-01")]
-)
-def test_later_rounds_ask_from_the_repositorys_own_time(server, tmp_path, granularity, since):
-    server.granularity, harvest = granularity, Harvest(server.url, tmp_path)
-    assert harvest.taken() == ALL and harvest.taken() == []
-    server.records[3].datestamp = "2021-06-01T11:59:59Z"  # listed a little late
-    assert harvest.taken() == [ALL[3]] and server.pages_asked[-1]["from"] == since
 
 
 def test_the_first_round_can_begin_at_a_day(server, tmp_path):

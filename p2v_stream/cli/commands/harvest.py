@@ -49,7 +49,8 @@ def harvest(
     url: Annotated[str, _of("OpenAlex", help="The API's address")] = OPENALEX,
     set_spec: Annotated[str | None, _of("OAI-PMH", "--set", help="Follow only this set")] = None,
     metadata_prefix: Annotated[
-        Literal["oai_dc", "arXiv"] | None, _of("OAI-PMH", help="The format (arXiv, if offered)")
+        Literal["arXivRaw", "arXiv", "oai_dc"] | None,
+        _of("OAI-PMH", help="The format (the first of these that is offered)"),
     ] = None,
     since: Annotated[
         datetime.datetime | None,
