@@ -4,6 +4,7 @@ import re
 import shutil
 import socket
 from contextlib import closing, contextmanager
+from functools import partial
 from threading import Thread
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlencode
@@ -223,13 +224,21 @@ def test_on_a_phone_a_topic_brings_the_map_into_view_and_touch_works(phone, site
     title.tap()
     expect(phone).to_have_url(f"{site.url}/{address}")
 
-    phone.goto(site.at(paper=IDS[5]))
-    phone.get_by_role("button", name="Close popup").tap()
-    expect(popup := phone.locator(".leaflet-popup")).to_have_count(0)
-    chart.tap()  # in the middle, where that paper is
+
+def test_a_tap_on_a_dot_selects_it_however_near_the_titles_lie(phone, site):
+    """In about a third of the places, a title would lie on the dot or within a finger of it."""
+    popup = phone.locator(".leaflet-popup")
+    for paper in IDS[:40:5]:
+        phone.goto(site.at(paper=paper))
+        expect(popup.locator("h3 a")).to_have_attribute("href", f"#/paper?id={paper}")
+        dot = middle(phone.locator(".chart .selected"))
+        phone.get_by_role("button", name="Close popup").tap()
+        expect(popup).to_have_count(0)
+        move(phone, partial(phone.touchscreen.tap, *dot))
+        assert "paper" in in_address(phone)
+        assert dot == place_of(phone)[1]  # which another paper may share
     popup.get_by_role("checkbox").tap()
     expect(popup.get_by_role("checkbox")).to_be_checked()
-    assert id_of(popup.locator("h3 a")) == IDS[5]
 
 
 def test_every_change_reaches_the_open_map_and_popup_and_markup_stays_text(page, site):

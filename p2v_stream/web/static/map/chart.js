@@ -17,6 +17,7 @@ const LABEL =
 // It calls `onSelect` with a point or null, `onTopic` with a name, and `onMove` after each move.
 export class Chart {
   #scene = { collected: [], selected: null, related: [], chosen: null };
+  #lastSelected = null;
 
   constructor(stage, { onSelect, onTopic, onMove }) {
     const container = el("div", { class: "chart", role: "application", "aria-label": LABEL });
@@ -45,6 +46,7 @@ export class Chart {
     });
     this.map.on("mouseout movestart", () => this.#hover(null));
     this.map.on("click", (event) => labelAt(event) || onSelect(this.#nearest(event.latlng, REACH)));
+    this.#preferNearerDots(container, onSelect);
     container.addEventListener("keydown", (event) => {
       if (event.key === "Escape") {
         onSelect(null);
@@ -93,6 +95,7 @@ export class Chart {
   // `chosen` are the points of a topic or a collection, beside which the others fade.
   show(scene, { change, pan = false }) {
     const { collected, selected, related, chosen } = (this.#scene = scene);
+    this.#lastSelected = selected ?? this.#lastSelected;
     this.dots.update(chosen, change);
     this.#hover(null);
     this.#relabel();
@@ -131,7 +134,25 @@ export class Chart {
     const { selected, related, chosen } = this.#scene;
     const prominent = [related, chosen?.isCollection ? chosen.points : []].flat();
     const papers = chosen?.points ?? held.byFame;
-    this.labels.update({ papers, prominent, marked: this.#marked, selected });
+    const marked = [this.#lastSelected ?? [], this.#marked].flat(); // also once its popup is closed
+    this.labels.update({ papers, prominent, marked, selected });
+  }
+
+  // A browser moves a tap to any link near the finger. Only `pointerdown` says where the finger was.
+  #preferNearerDots(container, onSelect) {
+    let pressed;
+    const onClick = (event) => {
+      const label = event.target.closest(".pressable");
+      if (!label || !event.detail || this.map.dragging.moved()) return;
+      const gap = distanceTo(label.getBoundingClientRect(), pressed);
+      const dot = gap > 0 && this.#nearest(this.map.mouseEventToLatLng(pressed), gap);
+      if (!dot) return;
+      event.preventDefault();
+      event.stopPropagation();
+      onSelect(dot);
+    };
+    container.addEventListener("pointerdown", (event) => (pressed = event), { capture: true });
+    container.addEventListener("click", onClick, { capture: true });
   }
 
   // A marked paper covers the dots beneath it, so it comes first.
@@ -161,6 +182,10 @@ function fittingCrs(bounds, room) {
     scale: (zoom) => fit * 2 ** zoom,
     zoom: (scale) => Math.log2(scale / fit),
   });
+}
+
+function distanceTo({ left, right, top, bottom }, { clientX: x, clientY: y }) {
+  return Math.hypot(Math.max(left - x, x - right, 0), Math.max(top - y, y - bottom, 0));
 }
 
 function nearest(points, { lng, lat }, reach) {

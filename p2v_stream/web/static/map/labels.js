@@ -22,7 +22,8 @@ export class Labels {
   }
 
   // The `papers` get titles when there is room, and the `prominent` ones at any zoom.
-  // No label covers the first few of the `marked` points, or lies under the popup.
+  // No label covers the first few of the `marked` points or a dot that has a title, or lies under
+  // the popup.
   update({ papers, prominent, marked, selected }) {
     const before = this.#markers;
     this.#markers = new Map();
@@ -81,12 +82,14 @@ function fitting(map, subjects, marked, selected) {
   const pixelOf = (subject) => map.latLngToContainerPoint(place(subject));
   const around = (centre, half) => L.bounds(centre.subtract(half), centre.add(half));
   const marks = marked.filter(within(map.getBounds())).slice(0, MOST_TITLES);
-  const taken = [ZOOM_BUTTONS, ...marks.map((point) => around(pixelOf(point), [6, 6]))];
+  const dotOf = (point) => around(pixelOf(point), [6, 6]);
+  const [taken, labels] = [[ZOOM_BUTTONS, ...marks.map(dotOf)], []];
   if (selected) taken.push(L.bounds(POPUP.map((corner) => pixelOf(selected).add(corner))));
   const size = map.getSize();
   const family = getComputedStyle(document.body).fontFamily;
   return subjects.flatMap((subject) => {
     const isTitle = isPaper(subject);
+    if (isTitle && labels.some((label) => label.contains(pixelOf(subject)))) return [];
     const pixels = (isTitle ? 12 : 14) - (size.x < 600 ? 1.5 : 0);
     const font = (ruler.font = `${isTitle ? 400 : 700} ${pixels}px ${family}`);
     const { width } = ruler.measureText(isTitle ? subject.title || subject.id : subject.name);
@@ -98,7 +101,8 @@ function fitting(map, subjects, marked, selected) {
       .map((exact) => around(L.point(inside(exact, "x"), inside(exact, "y")), half))
       .find((one) => !taken.some((other) => other.intersects(one)));
     if (!box) return [];
-    taken.push(box);
+    labels.push(box);
+    taken.push(box, ...(isTitle ? [dotOf(subject)] : []));
     return { subject, font, latlng: map.containerPointToLatLng(box.getCenter()) };
   });
 }
