@@ -1,3 +1,5 @@
+# It needs P2V_TOKEN=… in the file .env beside this one: the token for the web page and the API.
+#
 # docker compose up                  everything, with its ports on loopback
 # docker compose --profile demo up   the same, with a stream of made-up papers
 name: p2v
@@ -67,6 +69,7 @@ services:
     <<: *server
     image: prom/prometheus:v3.5.0
     volumes: ["./prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+    secrets: [p2v_token]
     ports: ["127.0.0.1:9090:9090"]
     healthcheck:
       test: [CMD, wget, -qO-, "http://127.0.0.1:9090/-/ready"]
@@ -105,6 +108,9 @@ services:
       kafka: {condition: service_healthy}
     healthcheck:
       disable: true
+
+secrets:
+  p2v_token: {environment: P2V_TOKEN}
 
 volumes:
   grafana:

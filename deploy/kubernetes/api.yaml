@@ -9,6 +9,7 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/name: p2v-api}
+      # /metrics needs the token too.
       annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8000"}
     spec:
       automountServiceAccountToken: false
@@ -27,6 +28,8 @@ spec:
             - secretRef: {name: p2v, optional: true}
           env:
             - {name: P2V_PORT, value: "8000"}
+            - name: P2V_TOKEN  # for a library that anyone may read, set P2V_PUBLIC instead
+              valueFrom: {secretKeyRef: {name: p2v, key: P2V_TOKEN}}
           ports:
             - {name: http, containerPort: 8000}
           livenessProbe:

@@ -11,4 +11,5 @@ scrape_configs:
   - job_name: trainer
     dns_sd_configs: [{names: [trainer], type: A, port: 9400, refresh_interval: 10s}]
   - job_name: api
+    authorization: {credentials_file: /run/secrets/p2v_token}
     dns_sd_configs: [{names: [api], type: A, port: 8000, refresh_interval: 10s}]

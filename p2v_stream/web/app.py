@@ -6,7 +6,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -20,12 +20,14 @@ from p2v_stream.web.metrics import Metrics
 from p2v_stream.web.poller import FolderPoller
 from p2v_stream.web.pool import QuestionPool
 from p2v_stream.web.routes import router
+from p2v_stream.web.routes.parameters import refuse_ignored_input
 
 STATIC = Path(__file__).with_name("static")
 PACKAGED = {"leaflet": ("xstatic.pkg.leaflet", "data"), "swagger": ("fastapi_swagger", "resources")}
 
 
-def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ("*",)) -> FastAPI:
+def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ()) -> FastAPI:
+    """It answers to these host names, and always to localhost and IP addresses."""
     poller = FolderPoller(state)
     app = FastAPI(
         title="p2v-stream",
@@ -39,11 +41,12 @@ def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ("*
     )
     app.state.poller, app.state.map = poller, MapService(poller.reader)
     app.state.pools = defaultdict(lambda: QuestionPool(poller.reader))  # by route
-    metrics, guarded = Metrics(poller), guards.requiring(token)
+    strict = [Depends(refuse_ignored_input)]
+    metrics, guarded = Metrics(poller), guards.requiring(token) + strict
     for kind, handler in problems.HANDLERS.items():
         app.add_exception_handler(kind, handler)
     app.add_middleware(GZipMiddleware, compresslevel=2)
-    app.add_middleware(guards.KnownHosts, allowed_hosts=hosts)
+    app.add_middleware(guards.KnownHosts, allowed_hosts=["localhost", *hosts])
     app.middleware("http")(guards.with_headers)
     app.middleware("http")(metrics.count)
 
@@ -55,16 +58,16 @@ def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ("*
     for name, package in PACKAGED.items():
         app.mount(f"/{name}", StaticFiles(packages=[package]))
 
-    @app.get("/healthz", include_in_schema=False)
+    @app.get("/healthz", dependencies=strict, include_in_schema=False)
     async def live() -> dict[str, str]:
         return {"status": "live"}
 
-    @app.get("/readyz", include_in_schema=False)
+    @app.get("/readyz", dependencies=strict, include_in_schema=False)
     async def ready() -> dict[str, str]:
         poller.check_ready()
         return {"status": "ready"}
 
-    @app.get("/openapi.json", include_in_schema=False)
+    @app.get("/openapi.json", dependencies=strict, include_in_schema=False)
     async def schema(given: guards.Bearer) -> JSONResponse:
         """Anyone may read the schema, but its examples come from the library."""
         if not (poller.is_loaded and guards.accepts(token, given)):
@@ -72,6 +75,7 @@ def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ("*
         pool = app.state.pools["/openapi.json"]
         return JSONResponse(await pool.ask(partial(with_examples, app.openapi())))
 
+    # The two pages take any query, as mail and social sites add their own to a link.
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
         return FileResponse(STATIC / "index.html")

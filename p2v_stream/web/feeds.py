@@ -19,7 +19,7 @@ from p2v_stream.errors import NotFound
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.web.guards import Bearer
-from p2v_stream.web.routes.parameters import Among, Id, Pool
+from p2v_stream.web.routes.parameters import Among, Id, Pool, refuse_ignored_input
 
 ENTRIES, AUTHORS_NAMED, LONGEST_SUMMARY = 100, 10, 3000
 NEVER = "1970-01-01T00:00:00+00:00"
@@ -47,7 +47,8 @@ def add_feeds(app: FastAPI, state: Path, token: str | None) -> None:
             raise HTTPException(401, detail, {"WWW-Authenticate": 'Basic realm="p2v-stream"'})
 
     app.state.folder = state
-    app.include_router(router, dependencies=[] if token is None else [Depends(check)])
+    guards = [] if token is None else [Depends(check)]
+    app.include_router(router, dependencies=[*guards, Depends(refuse_ignored_input)])
 
 
 @router.get("/interest")

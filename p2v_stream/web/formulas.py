@@ -10,11 +10,12 @@ from contextlib import suppress
 from typing import Annotated, Any
 from xml.etree.ElementTree import Element
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter
 from latex2mathml.converter import convert_to_element
-from pydantic import StringConstraints
+from pydantic import Field
 
 from p2v_stream.events.tex import without_tex
+from p2v_stream.web.models import Body
 
 Node = str | tuple[str, dict[str, str], list[Any]]  # text, or a tag, its attributes and its nodes
 
@@ -54,14 +55,13 @@ _NEW_FONTS = {"cal": r"\mathcal", "Bbb": r"\mathbb", "frak": r"\mathfrak"}
 router = APIRouter(include_in_schema=False)
 
 
+class Texts(Body):
+    texts: list[Annotated[str, Field(max_length=LONGEST_TEXT)]] = Field(max_length=MOST_TEXTS)
+
+
 @router.post("/formulas", response_model=None)
-def formulas(
-    texts: Annotated[
-        list[Annotated[str, StringConstraints(max_length=LONGEST_TEXT)]],
-        Body(embed=True, max_length=MOST_TEXTS),
-    ],
-) -> list[list[Node]]:
-    return list(map(typeset, texts))
+def formulas(body: Texts) -> list[list[Node]]:
+    return list(map(typeset, body.texts))
 
 
 def typeset(text: str) -> list[Node]:

@@ -1,7 +1,8 @@
 """What the API takes and gives."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from p2v_stream.events import schema
 from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.metadata import Metadata
 from p2v_stream.events.schema import Id, Paper
@@ -9,12 +10,28 @@ from p2v_stream.events.schema import Id, Paper
 MOST_COLLECTED = 1000
 
 
+class Body(BaseModel):
+    """A key that was ignored would make the answer one to another question."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
 class Draft(Paper):
     """A paper that the library need not have seen."""
 
-    model_config = ConfigDict(json_schema_extra={"examples": [{"title": "Black hole entropy"}]})
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"title": "Black hole entropy"}]}
+    )
 
     id: Id = UNNAMED
+
+    @field_validator("authors", mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, authors: object) -> object:
+        for author in authors if isinstance(authors, list) else ():
+            if isinstance(author, dict) and (unknown := author.keys() - schema.Author.model_fields):
+                raise ValueError(f"has the unknown key `{min(unknown)[:100]}`")
+        return authors
 
 
 class DraftOrSentence(Draft):
@@ -102,7 +119,7 @@ class Experts(Paged):
     results: list[Expert]
 
 
-class Collection(BaseModel):
+class Collection(Body):
     """Papers that a client has collected. Ids that name nothing are skipped."""
 
     ids: list[Id] = Field(max_length=MOST_COLLECTED)

@@ -24,6 +24,7 @@ _CODES = {401: "unauthorized", 404: "no_such_route", 405: "no_such_route", 413: 
 # What is wrong with a value, by the type of pydantic's error.
 _FAULTS = {
     "missing": "is missing",
+    "extra_forbidden": "is no key of this route's body",
     "string_too_short": "is empty",
     "too_short": "is empty",
     "string_too_long": "is longer than {max_length:,} characters",

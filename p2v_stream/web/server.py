@@ -7,6 +7,7 @@ import os
 import re
 import signal
 import socket
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -29,18 +30,40 @@ class Server:
     """It takes its port when it is made, so that a mistake shows before any slow work."""
 
     def __init__(
-        self, state: Path, host: str, port: int, token: str | None, allowed_hosts: list[str]
+        self,
+        state: Path,
+        host: str,
+        port: int,
+        token: str | None = None,
+        allowed_hosts: Sequence[str] = (),
+        is_public: bool = False,
     ) -> None:
         if token is not None and not re.fullmatch(r"[!-~]+", token):
             raise P2VError("A token must be ASCII letters, digits or punctuation, with no spaces.")
-        self._state, self._listener = state, _listen(host, port)
-        bound, port = self._listener.getsockname()[:2]
-        address, name = ipaddress.ip_address(bound), f"[{host}]" if ":" in host else host
-        self.url = f"http://{name}:{port}"
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            found = socket.getaddrinfo(host or None, port, family, flags=socket.AI_PASSIVE)[0][4]
+            address = ipaddress.ip_address(found[0])
+            if not (address.is_loopback or token or is_public):
+                raise P2VError(
+                    f"Anyone who reaches {address} could read the library. Set P2V_TOKEN to "
+                    "require a token or, if the library is public, give --public (P2V_PUBLIC=true)."
+                )
+            self._listener = socket.create_server(found, family=family)
+        except (OSError, UnicodeError) as error:
+            cause = getattr(error, "strerror", error)
+            raise CannotListen(
+                f"Cannot listen on {host}:{port}: {cause}. Choose another --host or --port."
+            ) from None
+        self._listener.setsockopt(
+            socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
+        )  # or answers wait 40 ms
+        port, name = self._listener.getsockname()[1], f"[{host}]" if ":" in host else host
+        self._state, self.url = state, f"http://{name}:{port}"
         self.local_url = f"http://localhost:{port}" if address.is_unspecified else self.url
-        self._is_public = not address.is_loopback and token is None
-        hosts = hosts_to_answer(name, address.is_loopback, token, allowed_hosts)
-        self._app = create_app(state, token, hosts)
+        # Off loopback, DNS rebinding gains nothing: the library is public, or needs the token.
+        hosts = [name, *allowed_hosts] if address.is_loopback or allowed_hosts else ["*"]
+        self._app = create_app(state, token, list(map(host_name, hosts)))
 
     def run(self) -> NoReturn:
         server = uvicorn.Server(
@@ -58,31 +81,9 @@ class Server:
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
 
         log.info("Serving %s at %s", self._state, self.url)
-        if self._is_public:
-            log.warning("Anyone who reaches this port can read the library. --token limits that.")
         server.run([self._listener])
         log.info("Stopped.")
         os._exit(0)  # a thread may still be drawing or fitting, which nobody waits for now
-
-
-def hosts_to_answer(own: str, is_private: bool, token: str | None, allowed: list[str]) -> list[str]:
-    if is_private or allowed:
-        return list(map(host_name, ["localhost", own, *allowed]))
-    if token is None:
-        log.warning("A web page could read the library by DNS rebinding. Set --allowed-hosts.")
-    return ["*"]
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise CannotListen(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
-        ) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
-    return listener
 
 
 def _is_news(record: logging.LogRecord) -> bool:

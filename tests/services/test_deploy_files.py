@@ -28,9 +28,12 @@ def settings_of(service):
     return dict(line.split("=", 1) for line in lines if not line.startswith("#"))
 
 
-def test_promtool_passes_the_configuration_and_the_alerts():
+def test_promtool_passes_the_configuration_and_the_alerts(tmp_path):
     need("promtool")
-    output_of("promtool", "check", "config", ALERTS.with_name("prometheus.yml"))
+    config = shutil.copytree(ALERTS.parent, tmp_path / "prometheus") / "prometheus.yml"
+    config.write_text(config.read_text().replace("/run/secrets", str(tmp_path)))
+    (tmp_path / "p2v_token").touch()
+    output_of("promtool", "check", "config", config)
     output_of("promtool", "test", "rules", ALERT_TESTS)
 
 
@@ -52,6 +55,16 @@ def test_prometheus_scrapes_the_ports_that_the_services_are_given():
         given = settings_of(job["job_name"])
         port = given.pop("P2V_METRICS_PORT", None) or given.pop("P2V_PORT")
         assert job["dns_sd_configs"][0]["port"] == int(port) and given.keys() <= known
+
+
+def test_compose_gives_the_api_and_prometheus_one_token_that_is_the_users_own():
+    compose = yaml.safe_load((DEPLOY / "compose.yaml").read_text())
+    api = yaml.safe_load((SERVICES / "api/compose.yaml").read_text())["services"]["api"]
+    assert api["environment"]["P2V_TOKEN"] == "${P2V_TOKEN:-}"
+    assert not {"P2V_TOKEN", "P2V_PUBLIC"} & settings_of("api").keys()
+    [secret] = compose["services"]["prometheus"]["secrets"]
+    assert compose["secrets"][secret] == {"environment": "P2V_TOKEN"}
+    assert f"/run/secrets/{secret}}}" in ALERTS.with_name("prometheus.yml").read_text()
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="there is no systemd")

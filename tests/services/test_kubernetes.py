@@ -32,14 +32,21 @@ def test_every_object_fits_its_schema_and_a_misspelt_key_does_not():
         validate(RAY_PODS[0] | {"spek": {}}, VERSION, strict=True)
 
 
+def test_the_api_takes_its_token_from_a_secret():
+    [api] = (one for pod in SERVICES for one in pod["containers"] if one["args"] == ["serve"])
+    [token] = (one for one in api["env"] if one["name"] == "P2V_TOKEN")
+    assert token["valueFrom"] == {"secretKeyRef": {"name": "p2v", "key": "P2V_TOKEN"}}
+
+
 def test_they_run_real_commands_with_known_settings():
     [shared] = (one["data"] for one in OBJECTS if one["kind"] == "ConfigMap")
     known = {
-        f"P2V_{name.upper()}" for name in [*Settings.model_fields, "state", "log_format", "port"]
+        f"P2V_{name.upper()}"
+        for name in [*Settings.model_fields, "state", "log_format", "port", "token"]
     }
     containers = [container for pod in SERVICES for container in pod["containers"]]
     for container in containers:
-        given = {one["name"]: one["value"] for one in container["env"]}
+        given = {one["name"]: one.get("value") for one in container["env"]}
         assert given.keys() | shared.keys() <= known
         port = given.get("P2V_METRICS_PORT") or given["P2V_PORT"]
         assert [one["containerPort"] for one in container["ports"]] == [int(port)]

@@ -32,7 +32,7 @@ class Api(TestClient):
 
 
 def api_of(state, **options):
-    return Api(create_app(state, **options))
+    return Api(create_app(state, **options), base_url="http://localhost")
 
 
 @contextmanager

@@ -43,7 +43,7 @@ def test_an_interests_feed_has_its_alerts_as_text(api):
     found = entries(api.get("/feeds/interest", params={"name": "<sky>"}))
     titles = [alert["title"].replace("\x07", " ") for alert in api.interests.alerts()]
     assert [title for _, title, _ in found] == titles and len({id for id, _, _ in found}) > 5
-    assert "http://testserver/#/paper?id=a%26b%20c" in [link for _, _, link in found]
+    assert "http://localhost/#/paper?id=a%26b%20c" in [link for _, _, link in found]
     assert api.get("/feeds/interest", params={"name": "other"}).status_code == 404
 
 

@@ -4,12 +4,14 @@ from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
+from typer.testing import CliRunner
 
+from p2v_stream.cli import app
 from p2v_stream.cli.commands import serve
 from p2v_stream.errors import P2VError
-from p2v_stream.web.server import hosts_to_answer
+from p2v_stream.web.server import Server
 from tests.helpers import PAPERS, p2v
-from tests.web.serving import served
+from tests.web.serving import Api, served
 
 TOKEN = "open-sesame"
 
@@ -45,15 +47,66 @@ def test_allowed_hosts_are_answered_as_users_write_them_and_so_are_addresses(sta
             assert reply.status_code == (200 if host in good else 400), host
 
 
-@pytest.mark.parametrize(
-    ("token", "hosts", "checked", "warns"),
-    [(None, [], False, True), (None, ["api"], True, False), (TOKEN, [], False, False)],
-)
-def test_off_loopback_it_warns_with_neither_a_token_nor_allowed_hosts(
-    caplog, token, hosts, checked, warns
+@pytest.fixture
+def listened(monkeypatch):
+    """The addresses that a server asks for. Whatever they are, it gets loopback."""
+    addresses, create = [], socket.create_server
+
+    def on_loopback(address, family):
+        addresses.append(address[0])
+        return create(("127.0.0.1", 0))
+
+    monkeypatch.setattr(socket, "create_server", on_loopback)
+    monkeypatch.setattr(Server, "run", lambda server: server._listener.close())
+    return addresses
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "0", "", "::", "192.0.2.1", "2001:db8::1"])
+def test_off_loopback_with_no_token_it_refuses_before_it_listens_or_trains(
+    tmp_path, listened, host
 ):
-    assert (hosts_to_answer("0.0.0.0", False, token, hosts) != ["*"]) == checked
-    assert ("--allowed-hosts" in caplog.text) == warns
+    (papers := tmp_path / "papers.jsonl").write_text('{"id": "a"}')
+    with pytest.raises(P2VError, match=r"P2V_TOKEN.*--public"):
+        serve.serve(tmp_path / "state", [papers], host=host, allowed_hosts="papers.example")
+    assert not listened and not (tmp_path / "state").exists()
+
+
+@pytest.mark.parametrize(
+    ("variables", "starts"),
+    [
+        ({"P2V_TOKEN": TOKEN}, True),
+        ({"P2V_PUBLIC": "true"}, True),
+        ({"P2V_HOST": "localhost"}, True),
+        ({"P2V_TOKEN": ""}, False),
+        ({"P2V_PUBLIC": "false"}, False),
+        ({"P2V_PUBLIC": ""}, False),
+    ],
+)
+def test_the_images_address_needs_a_token_or_a_public_library(
+    tmp_path, listened, variables, starts
+):
+    variables = {"P2V_HOST": "0.0.0.0", "P2V_STATE": str(tmp_path)} | variables
+    ended = CliRunner().invoke(app, ["serve"], env=variables)
+    assert (ended.exit_code == 0) == bool(listened) == starts
+    assert starts or "--public" in str(ended.exception)
+
+
+@pytest.mark.parametrize(
+    ("host", "options", "answers_any_name"),
+    [
+        ("127.0.0.1", {}, False),
+        ("127.0.0.1", {"is_public": True}, False),
+        ("0.0.0.0", {"is_public": True}, True),
+        ("0.0.0.0", {"token": TOKEN}, True),
+        ("0.0.0.0", {"is_public": True, "allowed_hosts": ["api"]}, False),
+    ],
+)
+def test_any_name_is_answered_only_where_rebinding_gains_nothing(
+    tmp_path, listened, host, options, answers_any_name
+):
+    (server := Server(tmp_path, host, 0, **options)).run()
+    reply = Api(server._app, base_url="http://other.example").get("/healthz")
+    assert reply.status_code == (200 if answers_any_name else 400)
 
 
 def test_what_stops_it_from_starting_is_named(tmp_path, monkeypatch):

@@ -89,9 +89,9 @@ def _serve(state: Path) -> NoReturn:
     from p2v_stream.web.server import CannotListen, Server
 
     try:
-        server = Server(state, HOST, PORT, None, [])
+        server = Server(state, HOST, PORT)
     except CannotListen:  # the demo has no --port to offer
-        server = Server(state, HOST, 0, None, [])
+        server = Server(state, HOST, 0)
     logging.getLogger("p2v_stream.web").setLevel(logging.WARNING)  # so the address stays last
     print(f"\nUntil you press Ctrl-C, you can explore this library at {server.url}", flush=True)
     open_page(server.url)

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints
 
 from p2v_stream.events.schema import MAX_ID_LENGTH
+from p2v_stream.web.models import Body
 
 MOST_LOCATED = 1000
 
@@ -31,7 +32,7 @@ class MapView(BaseModel):
     removed: list[str]
 
 
-class PapersToLocate(BaseModel):
+class PapersToLocate(Body):
     ids: list[Annotated[str, StringConstraints(max_length=MAX_ID_LENGTH)]] = Field(
         max_length=MOST_LOCATED, examples=[["hep-th/9711200"]]
     )

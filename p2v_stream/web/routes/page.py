@@ -1,8 +1,7 @@
 """Routes that only the page uses. They are no part of the API."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Body
+from fastapi import APIRouter
+from pydantic import Field
 
 from p2v_stream.answers.authors import papers_on_topic
 from p2v_stream.answers.people.identity import Identity
@@ -17,13 +16,15 @@ from p2v_stream.web.snippets import Highlighter
 router = APIRouter(include_in_schema=False)
 
 
+class Results(models.Body):
+    ids: list[Id] = Field(max_length=MOST_IDS)
+
+
 @router.post("/snippets", response_model=None)
-async def snippets(
-    pool: Pool, q: Text, ids: Annotated[list[Id], Body(embed=True, max_length=MOST_IDS)]
-) -> list[dict[str, list[Node]]]:
+async def snippets(pool: Pool, q: Text, body: Results) -> list[dict[str, list[Node]]]:
     def marked(snapshot: Snapshot) -> list[dict[str, list[Node]]]:
         highlighter = Highlighter(q)
-        records = (snapshot.catalogue[snapshot.row_of(id, hinting=False)] for id in ids)
+        records = (snapshot.catalogue[snapshot.row_of(id, hinting=False)] for id in body.ids)
         return [
             {
                 "markedTitle": highlighter.title(record.get("title", "")),

@@ -1,13 +1,16 @@
 """What the routes share: their parameters, and where they are mounted."""
 
-from typing import Annotated, Any
+from collections import Counter
+from typing import Annotated, Any, get_args, get_origin
 
 from fastapi import APIRouter, Depends, Query, Request
+from fastapi.dependencies.models import Dependant
 from pydantic import StringConstraints
 
 from p2v_stream.answers.filters import Filter, where_of
 from p2v_stream.answers.listing import Page, Sort
 from p2v_stream.answers.people.ranking import AuthorPage, AuthorSort
+from p2v_stream.errors import P2VError
 from p2v_stream.events.schema import MAX_ID_LENGTH
 from p2v_stream.web.models import Problem
 from p2v_stream.web.pool import QuestionPool
@@ -30,6 +33,28 @@ def api_router(tag: str) -> APIRouter:
         responses={"4XX": problem, 503: problem},
         generate_unique_id_function=lambda route: route.name,
     )
+
+
+async def refuse_ignored_input(request: Request) -> None:
+    """FastAPI would ignore it, and the answer would be to another question."""
+    known = _parameters_of(request.scope["route"].dependant)
+    for name, times in Counter(name for name, _ in request.query_params.multi_items()).items():
+        if name not in known:
+            takes = ", ".join(f"`{one}`" for one in known) or "none"
+            raise P2VError(f"`{name[:100]}` is no parameter of this route. It takes {takes}.")
+        if times > 1 and not known[name]:
+            raise P2VError(f"`{name}` is given {times} times. This route takes it once.")
+    if request.method == "GET" and await request.body():
+        raise P2VError("This route takes no body. Put its parameters in the address.")
+
+
+def _parameters_of(dependant: Dependant) -> dict[str, bool]:
+    """For each name in the query, whether it may be repeated."""
+    kinds = {field.alias: field.field_info.annotation for field in dependant.query_params}
+    known = {name: list in map(get_origin, (kind, *get_args(kind))) for name, kind in kinds.items()}
+    for dependency in dependant.dependencies:
+        known |= _parameters_of(dependency)
+    return known
 
 
 async def _pool(request: Request) -> QuestionPool:
