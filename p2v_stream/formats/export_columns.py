@@ -5,7 +5,6 @@ from typing import Any
 from p2v_stream.answers.vectors import Kind, Named
 from p2v_stream.formats.metadata_columns import MetadataColumns
 from p2v_stream.formats.writing import VectorExport
-from p2v_stream.library.recency import boosts
 from p2v_stream.model.model import Model
 from p2v_stream.storage.arrays import as_rows
 
@@ -33,7 +32,7 @@ def described(named: Named, model: Model, kind: Kind) -> VectorExport:
 def _papers(named: Named, model: Model) -> VectorExport:
     library, place_of = model.library, {id: place for place, id in enumerate(named.ids)}
     rows = as_rows(list(map(library.ids.find, named.ids)))
-    boost, blank = boosts(library, rows), model.blank(rows)
+    boost, blank = model.boosts(rows), model.blank(rows)
     columns = _OF_PAPERS | {"boost": float, "blank": bool}
     own = MetadataColumns(library, taken=[*columns, "vector"])
 

@@ -80,6 +80,7 @@ class Nearest:
         if self._uses_matrix():
             with self._matrix_lock:
                 matrix = self._matrix = self._current_matrix() or PaperMatrix(self._model)
+                matrix.follow_table()
             return matrix.search(query, k, allowed)
         found, cosines = as_rows([]), np.empty(0, np.float32)
         for rows in in_blocks(len(self._model.library.ids), 32 * ROWS_PER_STEP):
@@ -159,7 +160,7 @@ class Nearest:
         return not self._index() and self._model.library.ids.n_papers <= MOST_IN_MEMORY
 
     def _current_matrix(self) -> PaperMatrix | None:
-        return self._matrix if self._matrix and self._matrix.is_current else None
+        return self._matrix if self._matrix and self._matrix.table is self._model.table else None
 
     def _cosines(self, rows: Rows, query: Vectors) -> Vectors:
         cosines = np.empty(len(rows), np.float32)

@@ -5,6 +5,7 @@ import numpy as np
 from p2v_stream.indexes.cells import ROWS_PER_STEP
 from p2v_stream.library.ids import Status
 from p2v_stream.model.model import Model
+from p2v_stream.model.published import CHANGED
 from p2v_stream.storage.arrays import Growing, Mask, Rows, Vectors, as_rows, best, in_blocks
 
 
@@ -17,8 +18,6 @@ def searchable(model: Model, rows: Rows) -> Rows:
 class PaperMatrix:
     """The published vector of every paper. Ids that are only cited, often most rows, take no room.
 
-    It follows arrivals, but not training.
-
     Parameters
     ----------
     model
@@ -26,16 +25,20 @@ class PaperMatrix:
     """
 
     def __init__(self, model: Model) -> None:
-        self._model, self._version = model, _version_of(model)
+        self._model, self.table = model, model.table
+        self._seen = model.table.n_writes, model.table.version
         self._vectors = Growing(np.float32, model.settings.dimension)
         self._rows = Growing(np.int32)  # of each vector
         self._is_searchable = Growing(np.bool_)
         self.refresh(model.library.ids.having(Status.PAPER))
 
-    @property
-    def is_current(self) -> bool:
-        """Whether the model has not been trained since this was made."""
-        return self._version == _version_of(self._model)
+    def follow_table(self) -> None:
+        """Takes in the rows that have been published since it last did."""
+        table, (n_writes, version) = self.table, self._seen
+        if table.n_writes != n_writes:
+            # From that version on, as the journal may have replaced a reader's own rows of it.
+            self.refresh(table.since(version - 1, CHANGED, 0, len(self._model.library.ids))[0])
+            self._seen = table.n_writes, table.version
 
     def search(self, query: Vectors, k: int, allowed: Mask | None) -> Rows:
         """The rows of the `k` nearest papers among those allowed, best first."""
@@ -44,7 +47,7 @@ class PaperMatrix:
         return as_rows(rows[best(np.where(mask, self._vectors.values @ query, -np.inf), k)])
 
     def refresh(self, changed: Rows) -> None:
-        """Computes the vectors of these distinct rows again."""
+        """Reads the vectors of these distinct rows again."""
         papers, before = searchable(self._model, changed), len(self._rows.values)
         new = np.setdiff1d(papers, self._rows.values, assume_unique=True)
         for array in (self._vectors, self._rows, self._is_searchable):
@@ -56,7 +59,3 @@ class PaperMatrix:
         self._is_searchable.values[places] = True
         for block in in_blocks(len(places), ROWS_PER_STEP):
             self._vectors.values[places[block]] = self._model.published(rows[places[block]])
-
-
-def _version_of(model: Model) -> tuple[str, int]:
-    return model.space, model.pairs_trained.total()

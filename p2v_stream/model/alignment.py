@@ -16,7 +16,7 @@ def rotation(model: Model, onto: Model) -> Vectors:
     rows = ids.having(Status.PAPER, sample).tolist()
     found = {row: onto.library.ids.find_paper(ids.names[row]) for row in rows}
     shared = {row: other for row, other in found.items() if other is not None}
-    ours, theirs = model.published(as_rows([*shared])), onto.published(as_rows([*shared.values()]))
+    ours, theirs = model.trained(as_rows([*shared])), onto.published(as_rows([*shared.values()]))
     # A little of the identity leaves alone the directions that few papers do not span.
     left, _, right = np.linalg.svd(ours.T @ theirs + 1e-3 * np.eye(ours.shape[1]))
     matrix: Vectors = (left @ right).astype(np.float32)

@@ -10,6 +10,7 @@ import numpy as np
 
 from p2v_stream.events.delta import Delta
 from p2v_stream.library.changes import Changes
+from p2v_stream.library.ids import Status
 from p2v_stream.model.alignment import rotation
 from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.model import Model
@@ -17,6 +18,7 @@ from p2v_stream.model.propagation import KEPT, Propagation, link_texts
 from p2v_stream.model.schedule import Schedule
 from p2v_stream.model.shards.exchange import train_round
 from p2v_stream.model.shards.rounds import needs_shards, train_in_rounds
+from p2v_stream.model.sweep import Sweep
 from p2v_stream.model.workers import ShardWorkers, ThisProcess, Workers
 from p2v_stream.settings import Settings
 from p2v_stream.storage.arrays import Rows
@@ -24,6 +26,7 @@ from p2v_stream.storage.store import Store
 
 PAIRS_LIKE_A_STEP = 20_000  # of propagation, in the time that they take
 TOKENS_LIKE_A_LINK = 10
+ROWS_SWEPT = 4096  # at a time, and at least
 
 
 class Engine(Model):
@@ -47,7 +50,8 @@ class Engine(Model):
 
     def load(self, deltas: Iterable[Delta]) -> None:
         """Changes the library, and places nothing. `start` or `restart` must follow."""
-        self.placement.postpone(self._change(deltas))
+        self.placement.postpone(changes := self._change(deltas))
+        self.table.withdraw(changes)
 
     def start(self, kept: float = KEPT) -> None:
         """Owes every vector a fresh start and a whole offline run, in the same space.
@@ -55,6 +59,7 @@ class Engine(Model):
         `kept` is the weight of a row's old direction, beside 1 for its new one.
         """
         self.samplers.rebuild()
+        self.sweep.owe(1)
         self.schedule = Schedule(replay=max(self.samplers.params.full, 1), offline=True)
         if propagates(self.settings):
             propagation, here = Propagation(self, self._space, kept), ThisProcess(self)
@@ -84,9 +89,23 @@ class Engine(Model):
         roots, data = step.roots or self.samplers.replay, self.samplers.data
         self.pairs_trained += data.train(roots, step.pairs, step.rate, self._random, self._threads)
         self._pairs_in_space += step.pairs
+        self.sweep.note_training(step.pairs / max(self.samplers.params.full, 1))
         if self._pairs_in_space - self._centred_at > 0.01 * self.samplers.params.full:
             self._recentre()
         return step.pairs
+
+    def publish_some(self, limit: int) -> None:
+        """Looks at so many rows of those that the sweep has released."""
+        ids = self.library.ids
+        self._publish(ids.having(Status.PAPER, self.sweep.take(limit, len(ids))))
+        self.store.spill()
+
+    def publish(self) -> None:
+        """Does all that the sweep owes. In a small library that is every row."""
+        self.sweep.owe(ROWS_SWEPT / max(len(self.library.ids), 1))
+        self.sweep.release()
+        while self.sweep.is_released:
+            self.publish_some(ROWS_SWEPT)
 
     @property
     def owes_bulk(self) -> bool:
@@ -121,6 +140,8 @@ class Engine(Model):
         for embedding in (self.papers, self.words):
             embedding.rotate(matrix)
         self._recentre()
+        self.sweep.owe(1)
+        self.publish()
 
     def _in_bulk(self, shards: Iterator[Counter[str]]) -> Iterator[int]:
         owed = self.schedule.owed
@@ -129,6 +150,7 @@ class Engine(Model):
             self.pairs_trained += pairs
             yield pairs.total()
         self._pairs_in_space += owed - self.schedule.owed
+        self.sweep.owe(1)
         self._recentre()
 
     @property
@@ -148,6 +170,7 @@ class Engine(Model):
 
     def _end_start(self, size: int) -> None:
         self._start, self._size_at_start = None, size
+        self.sweep.owe(1)
         self._recentre()
         self._start_if_doubled()
 
@@ -160,12 +183,16 @@ class Engine(Model):
         self.schedule.charge(
             samplers.roots_of(changes), samplers.share_of(changes), samplers.params
         )
+        by_text = self.placement.text_links.links.references.items(placed)
+        self.sweep.touch(np.concatenate([changes.rows, by_text]), self.library.dates.span()[1])
         if self._start:
             self._start[0].leave_out(np.concatenate([placed, changes.reused_rows]))
         self._start_if_doubled()
 
     def _open_space(self) -> None:
         super()._open_space()
+        self.sweep = Sweep(self.store, self.library.dates.span()[1])
+        self.sweep.owe(self.table.n_papers < self.library.ids.n_papers)
         saved = self.store.facts("model.schedule", self._facts)
         grown, offline = saved.get("grown", 0), saved.get("offline", False)
         self.schedule, self._start = Schedule(self._pairs_owed, grown, offline), None

@@ -49,7 +49,7 @@ def load(
 
 
 def settle(engine: Engine, progress: Progress = quietly) -> None:
-    """Pays all that is owed. Much replay in a large library goes a shard at a time."""
+    """Pays all that is owed, and publishes. Much replay in a large library goes a shard at a time."""
     total, limit = engine.schedule.owed, SLICE * engine.settings.threads
     while engine.schedule.owed:
         if engine.owes_bulk:
@@ -60,6 +60,7 @@ def settle(engine: Engine, progress: Progress = quietly) -> None:
         else:
             engine.train(limit)
         progress("Training", total - engine.schedule.owed, total)
+    engine.publish()
 
 
 def next_batch(deltas: Iterator[Delta], size: int) -> list[Delta]:

@@ -2,19 +2,25 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from p2v_stream.events.delta import Delta
 from p2v_stream.library.changes import Changes
 from p2v_stream.library.library import Library
+from p2v_stream.library.recency import boosts
 from p2v_stream.model._neighbours import neighbours_mean
 from p2v_stream.model.inference import Drafts
 from p2v_stream.model.placement import Placement
+from p2v_stream.model.published import PublishedTable
 from p2v_stream.model.sampling import Samplers
 from p2v_stream.model.space import Space
-from p2v_stream.model.tables import Embedding
+from p2v_stream.model.tables import Embedding, Table
 from p2v_stream.settings import Settings
-from p2v_stream.storage.arrays import Mask, Rows, Vectors, finite, unit
+from p2v_stream.storage._ragged import Ragged
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, unit
 from p2v_stream.storage.store import Store
 
 FEWEST_SETTLED_PAPERS = 100
@@ -37,10 +43,13 @@ class Model:
         self._open_space()
 
     def apply(self, deltas: Iterable[Delta]) -> Changes:
-        """Changes the library, and places each new or corrected paper."""
+        """Changes the library, and places and publishes each new or corrected paper."""
         changes = self._change(deltas)
+        edited = self.table.withdraw(changes)
         self.samplers.update(changes, self.MOST_CHURN)
         self._owe_training(changes, self.placement.place(changes, self.samplers))
+        linked = changes.rows[self.table.holds(changes.rows)]
+        self._publish(np.union1d(edited, linked[self.blank(linked) != self.table.blank(linked)]))
         return changes
 
     @property
@@ -54,7 +63,15 @@ class Model:
         return self._space.id
 
     def published(self, rows: Rows) -> Vectors:
-        """The vectors that users get."""
+        """The vectors that users get. Each is within the tolerance of one that was `trained`."""
+        return self._stored(self.table.vectors.values, rows, self.trained)
+
+    def boosts(self, rows: Rows) -> Vectors:
+        """As published."""
+        return self._stored(self.table.boosts.values, rows, partial(boosts, self.library))
+
+    def trained(self, rows: Rows) -> Vectors:
+        """The vectors that would be published now. Each reads dozens of its neighbours'."""
         return self.placement.published(rows)
 
     def blank(self, rows: Rows) -> Mask:
@@ -66,9 +83,13 @@ class Model:
         return self.placement.knows(drafts)
 
     def authors(self, rows: Rows) -> Vectors:
-        """One step along the author–paper graph, so they lie among the papers and never lag."""
-        papers = (self.library.authors.papers,)
-        return finite(unit(neighbours_mean(papers, rows, self.papers.v, self._space.centre)))
+        """The mean of each one's published vectors, so they lie among the papers and never lag."""
+        lists = self.library.authors.papers
+        papers, places = np.unique(lists.items(rows), return_inverse=True)
+        table = Table(self.settings.dimension, len(papers))
+        table.vectors[:] = self.published(papers)
+        of_each = Ragged.from_packed(lists.lengths(rows), places)
+        return unit(neighbours_mean([of_each], np.arange(len(rows), dtype=np.int32), table))
 
     def infer(self, drafts: Drafts) -> Vectors:
         """Vectors like the published ones, for papers outside the library. Changes nothing."""
@@ -99,6 +120,7 @@ class Model:
         """Reads it all, and raises ValueError where native code could be led out of bounds."""
         for part in (self.library, self.papers, self.words, self.placement, self.samplers):
             part.check()
+        self.table.check()
 
     def _open_space(self) -> None:
         store, library = self.store, self.library
@@ -107,6 +129,7 @@ class Model:
         self.papers = Embedding(store, "paper", library.ids.names, dimension, seed)
         self.words = Embedding(store, "word", library.corpus.words, dimension, seed)
         self.placement = Placement(library, self.papers.v, self._space, self.settings)
+        self.table = PublishedTable(store, library.ids, dimension)
         saved = store.facts(
             "model.progress", lambda: {"pairs": self._pairs_in_space, "owed": self.pairs_owed}
         )
@@ -125,6 +148,18 @@ class Model:
             observer(changes)
         self.store.spill()
         return changes
+
+    def _publish(self, papers: Rows) -> None:
+        columns = self.trained(papers), boosts(self.library, papers), self.blank(papers)
+        self.table.update(papers, *columns, self.settings.sink_tolerance)
+
+    def _stored(self, column: Vectors, rows: Rows, compute: Callable[[Rows], Vectors]) -> Vectors:
+        """The table lacks papers until their first training ends, and in older formats."""
+        if (is_held := self.table.holds(rows)).all():
+            return column[rows]
+        values = np.empty((len(rows), *column.shape[1:]), np.float32)
+        values[is_held], values[~is_held] = column[rows[is_held]], compute(rows[~is_held])
+        return values
 
     def _grow(self) -> None:
         self.papers.grow(self._space.centre)

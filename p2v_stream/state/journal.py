@@ -1,4 +1,4 @@
-"""The batches applied since a checkpoint. A line is its CRC-32C, a space, and a JSON object.
+"""What has changed since a checkpoint. A line is its CRC-32C, a space, and a JSON object.
 
 Kafka still holds the trainer's batches, so a line is not synced, and one that a crash cut short
 is read again from there.
@@ -13,15 +13,21 @@ from pydantic import BaseModel
 
 from p2v_stream.errors import Damaged
 from p2v_stream.events.delta import Delta
+from p2v_stream.model.published import Entry
 from p2v_stream.state.checkpoint import Position
 
 
 class Batch(BaseModel):
-    """One from a file has no place in the deltas topic."""
+    """One from a file has no place in the deltas topic.
 
-    deltas: list[Delta]
+    The trainer follows each with one that has only what it `published` for that. More of those
+    come as training moves the vectors.
+    """
+
+    deltas: list[Delta] = []
     start: int | None = None
     position: Position | None = None  # after these deltas
+    published: Entry | None = None
 
     def as_line(self) -> bytes:
         text = self.model_dump_json(exclude_none=True).encode()

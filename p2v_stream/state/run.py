@@ -81,6 +81,7 @@ class Run:
         self._trained.unlink(missing_ok=True)
         self._append(self._trained, trained.model_dump_json().encode())
         self.check_room()
+        state.engine.publish()
         for _ in state.indexes.rebuild():
             state.store.spill()
         if self.is_journaled:

@@ -12,7 +12,6 @@ from p2v_stream.answers.references import references
 from p2v_stream.events.plain_names import plain_name
 from p2v_stream.library.dates import UNDATED, iso
 from p2v_stream.library.ids import Status
-from p2v_stream.library.recency import boosts
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import as_rows
 from p2v_stream.web.models import Author, Citations, Details, Link, Linked, Ranked, Ranking, Summary
@@ -102,6 +101,6 @@ def details(snapshot: Snapshot, paper: str) -> Details:
         citations_by_year=dict(sorted(years.items())),
         present=None if present == UNDATED else iso(present),
         vector=snapshot.model.published(as_rows([row]))[0].tolist(),
-        boost=boosts(snapshot.library, as_rows([row]))[0],
+        boost=snapshot.model.boosts(as_rows([row]))[0],
         blank=snapshot.model.blank(as_rows([row]))[0].item(),
     )

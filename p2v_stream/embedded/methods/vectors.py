@@ -12,7 +12,6 @@ from p2v_stream.embedded.methods.base import Id, Methods
 from p2v_stream.events.delta import Rejection
 from p2v_stream.events.drafts import as_papers
 from p2v_stream.formats.reading import Input, Reading
-from p2v_stream.library.recency import boosts
 from p2v_stream.model.inference import Drafts
 from p2v_stream.snapshot.snapshot import Result
 from p2v_stream.storage.arrays import Vectors, as_rows
@@ -123,7 +122,7 @@ class VectorMethods(Methods):
             In the order of `vectors().ids`.
         """
         with self._snapshot() as snapshot:
-            return boosts(snapshot.library, Filter.of(where, since, until).papers(snapshot))
+            return snapshot.model.boosts(Filter.of(where, since, until).papers(snapshot))
 
     def similar_words(self, word: str, k: int = 10) -> list[Result]:
         """The stems whose vectors are nearest to a word's.

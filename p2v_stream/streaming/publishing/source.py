@@ -7,7 +7,6 @@ import numpy as np
 
 from p2v_stream.library.dates import iso, last_day
 from p2v_stream.library.ids import Status
-from p2v_stream.library.recency import boosts
 from p2v_stream.model.model import Model
 from p2v_stream.storage.arrays import Rows, Vectors, as_rows
 from p2v_stream.streaming.publishing.forecasting import Forecasting
@@ -52,7 +51,7 @@ class RecordSource:
             self._names(rows),
             rows,
             self._model.published(rows),
-            boosts(self._library, rows),
+            self._model.boosts(rows),
             self._model.blank(rows),
             self._forecasting.of(rows) if with_forecasts and self._forecasting else None,
             are_new,

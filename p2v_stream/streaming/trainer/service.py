@@ -195,6 +195,9 @@ class Trainer:
             self._metrics.trained(self._engine.pairs_trained - before)
             self._checkpointer.note_change()
             self._note_work()
+        if not self._engine.schedule.owed and self._engine.sweep.is_owed:
+            self._engine.publish()
+            self._publishers.note_change()
         if self._forecasting.advance(quiet):
             self._publishers.note_change()
         if not self._engine.starting and self._reindexing.advance(quiet):
