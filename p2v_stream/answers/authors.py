@@ -106,7 +106,7 @@ def _vector_of(snapshot: Snapshot, person: Identity) -> Vectors:
     rows = np.unique(person.authors)
     if len(rows) == 1 and snapshot.authors.papers.length(int(rows[0])) == len(person.papers):
         return unit(snapshot.model.authors(rows)[0])
-    return unit(snapshot.nearest.rough_vectors(person.papers).sum(axis=0))
+    return unit(snapshot.model.published(person.papers).sum(axis=0))
 
 
 def _like_spellings(snapshot: Snapshot, person: Identity) -> Rows:

@@ -53,7 +53,7 @@ def _gather(
 ) -> tuple[Candidates, Callable[[Rows], list[list[str]]]]:
     """Also gives what puts the evidence for some candidates in words."""
     sentence, draft = _sentence_and_draft(query)
-    library, vectors = snapshot.library, snapshot.nearest.rough_vectors
+    library, vectors = snapshot.library, snapshot.model.published
     count = CANDIDATES + max(k - RANKED, 0)
     drafts = Drafts.of_papers(library, [draft])
     cited = as_rows(drafts.links.references[0])

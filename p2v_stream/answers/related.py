@@ -76,7 +76,7 @@ def evidence(
     found.append(nearest(snapshot, query, more + len(seeds) + NEAREST, allowed))
     rows = _eligible(snapshot, np.unique(np.concatenate(found)), seeds, allowed)
 
-    cosine, text = snapshot.nearest.rough_vectors(rows) @ query, text_likeness(library, seeds, rows)
+    cosine, text = snapshot.model.published(rows) @ query, text_likeness(library, seeds, rows)
     leaders = rows[best(cosine + text, LEADERS)]
     features = links.features(rows) | authors.features(rows, leaders)
     features |= snapshot.citations.features(rows) | {

@@ -96,11 +96,6 @@ class InvertedFile:
         entries = self._kept(spread, None)
         return self._rows.values[entries], unit(self._code_table[entries].astype(np.float32))
 
-    def vectors(self, rows: Rows) -> tuple[Mask, Vectors]:
-        """Which of the rows it holds, and the vectors that their codes stand for."""
-        is_held = (entries := self._entries_of(rows)) >= 0
-        return is_held, unit(self._code_table[entries[is_held]].astype(np.float32))
-
     def write(self, rows: Rows, vectors: Vectors) -> None:
         """Adds distinct rows, or replaces their vectors."""
         cells = cells_of(vectors, self._centroid_table)

@@ -44,15 +44,6 @@ class Nearest:
         self._matrix: PaperMatrix | None = None
         self._matrix_lock = Lock()
 
-    def rough_vectors(self, rows: Rows) -> Vectors:
-        """Good enough to weigh candidates by. An exact one reads dozens of its neighbours'."""
-        if not (index := self._index()):
-            return self._model.published(rows)
-        is_held, stored = index.vectors(rows)
-        vectors = np.empty((len(rows), stored.shape[1]), np.float32)
-        vectors[is_held], vectors[~is_held] = stored, self._model.published(rows[~is_held])
-        return vectors
-
     def search(self, query: Vectors, k: int, allowed: Mask | None = None) -> Rows:
         """The rows of the `k` nearest papers, best first.
 

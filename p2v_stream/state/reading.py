@@ -80,7 +80,7 @@ class ReadOnlyFolder:
             raise P2VError(f"{self.path} holds no library. `p2v train FILE --state DIR` makes one.")
 
     def has_outgrown(self, state: OpenLibrary) -> bool:
-        """Whether loading again would give newer vectors: those come only with a checkpoint."""
+        """Whether loading again would give newer weights: those come only with a checkpoint."""
         return self.newest != state.newest or state.home != self.identity()
 
     def read(self, settings: Settings) -> OpenLibrary:
@@ -210,6 +210,11 @@ class ReadOnlyFolder:
 def _replay(state: OpenLibrary, journal: Path) -> Iterator[Changes]:
     with suppress(FileNotFoundError):  # it was pruned, so the folder has outgrown this state
         for batch, end in read_journal(journal, state.journal_bytes):
+            if entry := batch.published:
+                if entry.table == state.model.table.id:  # a rebuilt library has its own
+                    state.model.table.replay(entry)
+                state.journal_bytes = end
+                continue
             if batch.start not in (None, state.position.next_offset):
                 raise Damaged(journal, "it does not follow on from the one before")
             changes = state.model.apply(batch.deltas)

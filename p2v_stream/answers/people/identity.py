@@ -113,7 +113,7 @@ def _people_near(snapshot: Snapshot, author: int, paper: int) -> list[Identity]:
         return [Identity.of_author(snapshot, author)]
     rows = index.fitting(index.name(author)) or [author]
     papers = as_rows(np.unique(authors.papers.items(as_rows(rows))))
-    vectors = snapshot.nearest.rough_vectors
+    vectors = snapshot.model.published
     likeness = vectors(papers) @ vectors(as_rows([paper]))[0] + 4.0 * (papers == paper)
     near = papers[best(likeness, MOST_SIGNATURES)]
     return _split(snapshot, signatures_at(snapshot.library, rows, near.tolist()))
