@@ -49,7 +49,7 @@ def load(
 
 
 def settle(engine: Engine, progress: Progress = quietly) -> None:
-    """Pays all that is owed, and publishes. Much replay in a large library goes a shard at a time."""
+    """Pays all that is owed, and publishes. Much replay in a large library goes shard by shard."""
     total, limit = engine.schedule.owed, SLICE * engine.settings.threads
     while engine.schedule.owed:
         if engine.owes_bulk:
