@@ -136,6 +136,7 @@ def test_a_snapshot_sends_only_what_has_changed(trainer):
     trainer.assert_in_step()
     assert trainer.settle() == []
     trainer.engine.train(10_000)
+    trainer.engine.publish()
     assert trainer.settle()
     trainer.assert_in_step()
 
