@@ -28,6 +28,12 @@ _ARXIV = re.compile(
     r"(?:v\d+)?(?:\.pdf|/)?",
     re.IGNORECASE | re.ASCII,
 )
+_PLACEHOLDER = re.compile(
+    r"(?:(?:https?)?(?:dx)?doi(?:org)?|pmid|arxiv|isbn)?"
+    r"(?:na|nan|none|null|nil|undefined|unknown|missing|pending|tb[acd]|no(?:doi|id)|"
+    r"not(?:available|applicable|assigned|found)|unavailable)?",
+    re.IGNORECASE,
+)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -46,6 +52,15 @@ def canonical_id(given: str) -> str:
     if match := _ARXIV.fullmatch(text):
         return match["new"] or f"{match['archive'].lower()}/{match['old']}"
     return given
+
+
+def is_placeholder(id: str) -> bool:
+    """Whether it only says that there is no id.
+
+    >>> [is_placeholder(id) for id in ("N/A", "--", "doi: none", "https://doi.org/", "na1")]
+    [True, True, True, True, False]
+    """
+    return len(id) < 50 and bool(_PLACEHOLDER.fullmatch(re.sub(r"[\W_]", "", id)))
 
 
 def arxiv_id(text: str | None) -> str | None:

@@ -1,14 +1,21 @@
 """The graph of authors and their papers. Co-authors are never joined: papers have thousands."""
 
 import zlib
+from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
 from p2v_stream.events.names import fold_name
+from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage._strings import IdMap, Strings
-from p2v_stream.storage.arrays import check_rows
+from p2v_stream.storage.arrays import Rows, as_rows, check_rows
 from p2v_stream.storage.store import Store
+
+PAPERS_SEARCHED = 100  # for a spelling, of an author whose papers mostly give only the id
+
+Byline = list[dict[str, str]]
 
 
 def author_key(author: dict[str, str]) -> str:
@@ -21,17 +28,25 @@ def author_hash(key: str) -> int:
     return zlib.crc32(key.encode()) >> 1
 
 
+def _spellings(byline: Byline) -> set[tuple[str, str]]:
+    return {(author_key(author), author["name"]) for author in byline if author.get("name")}
+
+
 class Authors:
-    def __init__(self, store: Store) -> None:
+    """An author's name is spelt as one of the author's present papers spells it."""
+
+    def __init__(self, store: Store, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
         self.keys = IdMap(store, "author-keys", is_text=True)
         self.key_hashes = store.array("author-hashes", np.int32, is_text=True)
         self.names = Strings(store, "author-names", is_text=True)  # as first written or corrected
         self.name_marks = store.array("author-marks", np.uint32)  # checksums, or 0 for no name
         self.of_paper, self.papers = Ragged(store, "paper-authors"), Ragged(store, "author-papers")
         self._shrunk: set[int] = set()  # those who have lost a paper in this batch
+        self._renamed: set[int] = set()
 
-    def write(self, paper: int, authors: list[dict[str, str]]) -> bool:
-        """Returns whether the paper's list of authors has changed."""
+    def write(self, paper: int, authors: Byline, former: Byline) -> bool:
+        """Comes after the catalogue is written. Returns whether the list has changed."""
         before = self.of_paper[paper]
         corrected = set(before)
         rows = list(
@@ -43,7 +58,26 @@ class Authors:
             self.papers.append_to_each(rows, paper)
             self.of_paper[paper] = rows
             self._shrunk.update(before)
+        if before and authors != former:
+            lost = _spellings(former) - _spellings(authors)
+            self.respell(row for row in before if (self.keys[row], self.names[row]) in lost)
         return rows != before
+
+    def respell(self, rows: Iterable[int]) -> None:
+        """Gives these authors the first spelling that their papers have."""
+
+        @lru_cache(PAPERS_SEARCHED)
+        def names_in(paper: int) -> dict[str, str]:
+            return dict(sorted(_spellings(self._catalogue[paper].get("authors", []))))
+
+        for row in rows:
+            key, papers = self.keys[row], self.papers[row][:PAPERS_SEARCHED]
+            self._spell(row, next(filter(None, (names_in(one).get(key) for one in papers)), ""))
+
+    def take_renamed(self) -> Rows:
+        """Comes after `sweep`."""
+        rows, self._renamed = self._renamed, set()
+        return as_rows(sorted(row for row in rows if self.papers.length(row)))
 
     def identity(self, row: int) -> tuple[str, str, int]:
         """Changes when the row is renamed or used again."""
@@ -84,6 +118,12 @@ class Authors:
         key, name = author_key(author), author.get("name")
         if (row := self.keys.find(key)) is None:
             row = self.add(key)
-        if name and name != (held := self.names[row]) and (row in corrected or not held):
-            self.rename(row, name)
+            self.rename(row, name or "")
+        elif name and (row in corrected or not self.names[row]):
+            self._spell(row, name)
         return row
+
+    def _spell(self, row: int, name: str) -> None:
+        if name != self.names[row]:
+            self.rename(row, name)
+            self._renamed.add(row)

@@ -1,10 +1,10 @@
-"""JSON records by row. Training never reads them."""
+"""JSON records, by row or by key. Training never reads them."""
 
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from p2v_stream.storage._strings import Strings
+from p2v_stream.storage._strings import IdMap, Strings
 from p2v_stream.storage.store import Store
 
 
@@ -25,3 +25,31 @@ class Catalogue:
 
     def check(self) -> None:
         self._lines.check()
+
+
+class KeyedCatalogue:
+    """JSON records by key. An empty record takes no room."""
+
+    def __init__(self, store: Store, name: str) -> None:
+        self._keys = IdMap(store, f"{name}.keys")
+        self._records = Catalogue(store, f"{name}.records")
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._keys
+
+    def __getitem__(self, key: str) -> dict[str, Any]:
+        return {} if (row := self._keys.find(key)) is None else self._records[row]
+
+    def __setitem__(self, key: str, record: dict[str, Any]) -> None:
+        if (row := self._keys.find(key)) is None:
+            if not record:
+                return
+            row = self._keys.add(key)
+            self._keys.take_reused()
+        self._records[row] = record
+        if not record:
+            self._keys.release(row)
+
+    def check(self) -> None:
+        self._keys.check()
+        self._records.check()

@@ -19,7 +19,7 @@ class Changes:
     arrived: Rows  # rows that became papers
     corrected: Rows  # other papers whose text, authors or references changed
     rewritten: Rows  # other papers whose record changed in any field
-    removed: Rows  # rows that were deleted, or merged into another
+    removed: Rows  # rows that were deleted, merged into another, or left bare by an unmerge
     rows: Rows  # rows whose links or text changed
     links: Counts  # for each of `rows`, how many links it gained or lost
     tokens: Counts  # for each of `rows`, how many tokens were replaced
@@ -28,7 +28,9 @@ class Changes:
     reused_rows: Rows  # those that went to another id
     reused_words: Rows
     authors_gone: list[str]  # their keys
+    authors_renamed: Rows  # authors whose name is now spelt differently
     renamed: set[str]  # ids that now reach another paper, or none
+    clashes: list[str]  # sentences on ids that were not taken as given
 
 
 class ChangeLog:
@@ -45,6 +47,7 @@ class ChangeLog:
         self.removed: set[int] = set()
         self.renamed: set[str] = set()
         self.with_new_id: set[int] = set()
+        self.clashes: list[str] = []
 
     def take(self) -> Changes:
         """Ends the batch."""
@@ -72,9 +75,11 @@ class ChangeLog:
             reused_rows=ids.take_reused(),
             reused_words=reused_words,
             authors_gone=self._authors.sweep(),
+            authors_renamed=self._authors.take_renamed(),
             renamed=self.renamed,
+            clashes=self.clashes,
         )
         for noted in (graph.changed, tokens, graph.citing_changed, self.corrected, self.removed):
             noted.clear()
-        self.arrived, self.rewritten, self.renamed = {}, set(), set()
+        self.arrived, self.rewritten, self.renamed, self.clashes = {}, set(), set(), []
         return changes

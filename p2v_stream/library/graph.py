@@ -73,6 +73,15 @@ class Graph:
         self.live.grow(n_rows)
         self.dormant.grow(n_rows)
 
+    def references_of(self, row: int) -> list[int]:
+        return self.live.references[row] + self.dormant.references[row]
+
+    def citers_of(self, row: int) -> list[int]:
+        return self.live.citers[row] + self.dormant.citers[row]
+
+    def cites_any(self, row: int) -> bool:
+        return bool(self.live.references.length(row) or self.dormant.references.length(row))
+
     def link(self, citing: int, cited: list[int]) -> None:
         if cited == [citing]:  # a self-citation, which is dropped
             self.loosened.add(citing)

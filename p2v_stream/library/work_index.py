@@ -5,11 +5,10 @@ from threading import Lock
 from typing import Any
 
 from p2v_stream.events.made_ids import is_made, looks_made
-from p2v_stream.events.matching.copies import are_copies, contradict, only_share_an_id
+from p2v_stream.events.matching.copies import are_copies
 from p2v_stream.events.matching.evidence import Title, evidence
 from p2v_stream.events.matching.reference import Reference
 from p2v_stream.events.matching.work import Work, title_key
-from p2v_stream.events.schema import Paper
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.ids import Ids, Status
 from p2v_stream.storage.key_index import KeyIndex
@@ -75,24 +74,6 @@ class WorkIndex:
             return None
         made, kept = (row, copies[0]) if is_own_made else (copies[0], row)
         return self._ids.names[made], kept
-
-    def kept_apart(self, paper: Paper, fallback_id: str) -> Paper:
-        """The record without those of its ids that name a different work."""
-        names = [paper.id, *paper.aliases]
-        held = {name: row for name in names if (row := self._ids.find_paper(name)) is not None}
-        if not held:
-            return paper
-        work, taken = Work(paper.model_dump(exclude_none=True), names), set()
-        for name, row in held.items():
-            if looks_made(name) or fallback_id.startswith(f"{name}~"):
-                is_taken = contradict(work, self.work(row))
-            else:
-                is_taken = only_share_an_id(work, self.work(row), bool(paper.is_chapter))
-            if is_taken and name != fallback_id:
-                taken.add(name)
-        id = fallback_id if paper.id in taken else paper.id
-        aliases = [alias for alias in paper.aliases if alias not in taken and alias != id]
-        return paper.model_copy(update={"id": id, "aliases": aliases})
 
     def has_made_id(self, row: int) -> bool:
         name = self._ids.names[row]

@@ -65,8 +65,16 @@ class WrittenReferences:
 
     def note_stated(self, row: int, cited: list[int]) -> None:
         """These links now stand whatever the texts come to match."""
-        for other in {*cited}.intersection(self._linked.among(row, cited)):
+        for other in self.derived(row, cited):
             self._linked.remove(row, other)
+
+    def note_unlinked(self, row: int) -> None:
+        """It has lost a stated link, which its texts may state too."""
+        self._to_link.add(row)
+
+    def derived(self, row: int, cited: list[int]) -> set[int]:
+        """Those of `cited` that only its texts link it to."""
+        return {*cited}.intersection(self._linked.among(row, cited))
 
     def note_paper(self, row: int, former_keys: Iterable[int] = ()) -> None:
         """Its fields, its ids or its status have changed."""
@@ -102,7 +110,7 @@ class WrittenReferences:
 
     def hand_over(self, row: int, survivor: int) -> None:
         """Comes before a merge, which then moves only the links that were stated."""
-        for citing in self._graph.live.citers[row] + self._graph.dormant.citers[row]:
+        for citing in self._graph.citers_of(row):
             self._withdraw(citing, [row, survivor])
             self._to_group.update(self._aimed_at(citing, row))
         self._withdraw(survivor, self._linked[survivor])

@@ -12,6 +12,7 @@ from typing import cast
 
 from p2v_stream.errors import P2VError
 from p2v_stream.indexes.purge import begin_purge
+from p2v_stream.library.changes import Changes
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.state.checkpoint import TRAINED, Manifest, Trained, read_manifest
@@ -23,12 +24,20 @@ from p2v_stream.storage.files import link, sync
 from p2v_stream.storage.mapped_store import MappedStore
 
 ABANDONED_SECONDS = 24 * 3600  # after its last save, a working copy can no longer be resumed
+CLASHES_SHOWN = 10  # of a batch
 
 log = logging.getLogger(__name__)
 
 
 class FolderInUse(P2VError):
     """Another process holds the lock."""
+
+
+def _log_clashes(changes: Changes) -> None:
+    for clash in changes.clashes[:CLASHES_SHOWN]:
+        log.warning("%s", clash)
+    if (others := len(changes.clashes) - CLASHES_SHOWN) > 0:
+        log.warning("There are %d more such clashes of ids.", others)
 
 
 @dataclass
@@ -38,7 +47,7 @@ class State(OpenLibrary):
     @classmethod
     def of(cls, settings: Settings, store: MappedStore) -> "State":
         state = cls(Engine(settings, store))
-        state.model.observers.append(state.indexes.note)
+        state.model.observers += [state.indexes.note, _log_clashes]
         return state
 
     @property

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from p2v_stream.events.text import tokenise
+from p2v_stream.library import identity, merging
 from p2v_stream.library.library import Library
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import StateFolder
@@ -90,7 +91,9 @@ EVENT = st.one_of(
 
 @pytest.fixture(params=[0, 16], scope="module", ids=["trading rows", "keeping rows"])
 def either_kind_of_merge(request):
-    with patch("p2v_stream.library.library.LONG_CHAIN", request.param):
+    """No two works count as different here: test_identity.py is about those that do."""
+    never = dict.fromkeys(["plainly_different", "seem_different"], lambda *_: False)
+    with patch.object(merging, "LONG_CHAIN", request.param), patch.multiple(identity, **never):
         yield
 
 

@@ -41,7 +41,7 @@ def only_share_an_id(one: Work, other: Work, is_chapter: bool) -> bool:
         *({i: s for i, s in w.issued.items() if i != "doi"} for w in (one, other))
     )
     places = numbers or _differ(one.page, other.page)
-    titles = _titles_differ(one.letters, other.letters)
+    titles = titles_differ(one.letters, other.letters)
     return bool(authors) + places + titles + (titles and is_chapter) >= 2
 
 
@@ -49,7 +49,7 @@ def _differ(ours: str, theirs: str) -> bool:
     return bool(ours and theirs and ours != theirs)
 
 
-def _titles_differ(ours: str, theirs: str) -> bool:
+def titles_differ(ours: str, theirs: str) -> bool:
     if ours.startswith(theirs) or theirs.startswith(ours):
         return False
     return SequenceMatcher(None, ours[:200], theirs[:200], autojunk=False).ratio() < 0.9

@@ -44,6 +44,10 @@ class Work:
         return _name_keys(self._authors)
 
     @cached_property
+    def surnames(self) -> set[str]:
+        return {surname_key(Name.of(name[:200]).surname) for name in self._authors} - {""}
+
+    @cached_property
     def first_author(self) -> set[str]:
         """As `names`, of the first author alone."""
         return _name_keys(self._authors[:1])
