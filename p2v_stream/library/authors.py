@@ -28,7 +28,7 @@ def author_hash(key: str) -> int:
     return zlib.crc32(key.encode()) >> 1
 
 
-def _spellings(byline: Byline) -> set[tuple[str, str]]:
+def spellings(byline: Byline) -> set[tuple[str, str]]:
     return {(author_key(author), author["name"]) for author in byline if author.get("name")}
 
 
@@ -59,7 +59,7 @@ class Authors:
             self.of_paper[paper] = rows
             self._shrunk.update(before)
         if before and authors != former:
-            lost = _spellings(former) - _spellings(authors)
+            lost = spellings(former) - spellings(authors)
             self.respell(row for row in before if (self.keys[row], self.names[row]) in lost)
         return rows != before
 
@@ -68,7 +68,7 @@ class Authors:
 
         @lru_cache(PAPERS_SEARCHED)
         def names_in(paper: int) -> dict[str, str]:
-            return dict(sorted(_spellings(self._catalogue[paper].get("authors", []))))
+            return dict(sorted(spellings(self._catalogue[paper].get("authors", []))))
 
         for row in rows:
             key, papers = self.keys[row], self.papers[row][:PAPERS_SEARCHED]

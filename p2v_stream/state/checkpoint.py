@@ -11,7 +11,7 @@ from p2v_stream.state import format_1
 from p2v_stream.storage.files import checksum_of, sync
 from p2v_stream.storage.mapped_store import Contents
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST, TRAINED = "manifest.json", "trained.json"
 _CHECKSUM = b'{"checksum":"%08x",'  # opens the manifest, and covers the rest of its bytes
 

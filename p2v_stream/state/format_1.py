@@ -1,6 +1,6 @@
 """Reads a checkpoint of format 1, which was JSON and .npy files, into an empty store.
 
-It never writes to that checkpoint, which stays until two of format 2 have been saved.
+It never writes to that checkpoint, which stays until two newer ones have been saved.
 """
 
 import json

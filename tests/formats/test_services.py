@@ -62,9 +62,10 @@ def test_crossref(tmp_path, reply, indent):
 
 
 def test_a_work_from_openalex_and_crossref_is_one_paper_in_either_order(tmp_path):
+    same = CROSSREF | {"title": ["Strings in Space 1"], "author": [{"name": "Author 1"}]}
     one, other = (
         contents(library_of(read(write_jsonl(tmp_path / "f", records))))
-        for records in ([work(1), CROSSREF], [CROSSREF, work(1)])
+        for records in ([work(1), same], [same, work(1)])
     )
     assert one == other
     papers, links = one

@@ -44,7 +44,7 @@ def work(title=None, authors="", **fields):
         ),
         (work("Mosses, part I", "Ann Alder"), work("Mosses, part II", "Ann Alder"), False, True),
         (work("Reply", volume="3"), work("Reply", volume="7"), False, True),
-        (work("Black holes", "Ann Alder"), work("Trous noirs", "Alder, A."), False, True),
+        (work("Black holes", "Ann Alder"), work("Trous noirs", "A. Alder"), False, True),
         (work("Black holes", abstract=ON_HOLES), work("Horizons", abstract=ON_HOLES), False, False),
         (work("Black hole entropy", "A Alder"), work("Entropy of holes", "Alder A"), False, False),
         (work("Black holes"), work("BLACK HOLES: a review."), False, False),
@@ -69,7 +69,7 @@ def test_fifty_papers_that_list_their_journal_as_an_alias_are_fifty():
     assert library_of(papers).counts()["papers"] == 50
 
 
-@pytest.mark.parametrize("events", permutations([HOLES, SOIL, CITER]))
+@pytest.mark.parametrize("events", [*permutations([HOLES, SOIL, CITER])])
 def test_a_different_work_that_lists_an_id_takes_nothing_in_any_order(events):
     library = Library(1)
     [clash] = library.apply(deltas(events)).clashes
@@ -130,7 +130,7 @@ def test_a_paper_goes_with_the_last_of_its_sources(records, sources):
             assert not contents(library)[0]
 
 
-@pytest.mark.parametrize("records", permutations([CROSSREF, held_by("oai:a:1"), W1]))
+@pytest.mark.parametrize("records", [*permutations([CROSSREF, held_by("oai:a:1"), W1])])
 def test_a_users_record_outlasts_every_source_and_a_users_deletion_always_deletes(records):
     assert contents(library_of([*records, dropped_by("oai:a:1"), dropped_by("W1")]))[0]
     for name in ("10.1/a", "oai:a:1", "W1"):
@@ -166,8 +166,8 @@ def test_an_author_is_spelt_as_by_a_present_paper(other, event, expected):
 def test_a_deleted_papers_spelling_is_neither_served_nor_stored(tmp_path):
     library = P2V(tmp_path, threads=1)
     library.train([signed("a", "Annabel Quillfeather"), signed("b", "A. Alder")])
-    assert "Quillfeather" in str(library.reviewers({"title": "Moss"}))
+    assert "Quillfeather" in str(library.experts({"title": "Moss"}))
     library.train({"id": "a", "deleted": True})
-    assert [person["name"] for person in library.reviewers({"title": "Moss"})] == ["A. Alder"]
+    assert [person["name"] for person in library.experts({"title": "Moss"})] == ["A. Alder"]
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert not any(b"quillfeather" in path.read_bytes().lower() for path in files)

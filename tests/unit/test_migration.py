@@ -1,4 +1,4 @@
-"""From format 1 to format 2, through kills and a full disk."""
+"""From earlier formats to the present one, through kills and a full disk."""
 
 import shutil
 import subprocess
@@ -9,7 +9,7 @@ import pytest
 
 from p2v_stream import P2V, P2VError
 from p2v_stream.settings import Settings
-from p2v_stream.state.checkpoint import read_manifest
+from p2v_stream.state.checkpoint import FORMAT, read_manifest
 from p2v_stream.state.folder import StateFolder
 from tests.format_1 import downgrade
 from tests.helpers import PAPERS, contents, library_of, tiny_blocks, write_jsonl
@@ -39,7 +39,7 @@ def formats(folder):
 def test_a_reader_leaves_it_as_it_is_and_a_writer_keeps_it_until_the_second_save(folder):
     files, before = files_of(folder.path), whole(folder)
     assert P2V(folder.path).similar("synthetic-1") and files_of(folder.path) == files
-    for expected in ([1, 2], [2, 2]):
+    for expected in ([1, FORMAT], [FORMAT, FORMAT]):
         with folder.lock():
             folder.save(folder.load(Settings()))
         assert formats(folder) == expected and whole(folder) == before
@@ -62,7 +62,7 @@ def test_a_kill_loses_nothing(folder, step):
     assert whole(folder) == before
     with folder.lock():
         folder.save(folder.load(Settings()))
-    assert formats(folder)[-1] == 2 and whole(folder) == before
+    assert formats(folder)[-1] == FORMAT and whole(folder) == before
     manifests = map(read_manifest, folder.numbered("checkpoint").values())
     saved = {file.name for manifest in manifests for file in manifest.contents.blocks()}
     assert {path.name for path in folder.blocks.iterdir()} == saved

@@ -1,0 +1,41 @@
+"""Brings a library of format 2, or one just read from format 1, up to format 3.
+
+It changes only the open store. The checkpoint stays as it is until two newer ones are saved.
+"""
+
+import re
+
+import numpy as np
+
+from p2v_stream.events.made_ids import looks_made
+from p2v_stream.events.public_ids import issuer_of
+from p2v_stream.library.authors import spellings
+from p2v_stream.library.ids import Status
+from p2v_stream.library.library import Library
+from p2v_stream.settings import Settings
+from p2v_stream.storage.store import Store
+
+_OF_A_SOURCE = re.compile(r"oai:.+|pmid:\d+|W\d+")
+
+
+def migrate(settings: Settings, store: Store) -> None:
+    library = Library(settings.min_count, store)
+    authors = library.authors
+    is_stale = authors.name_marks.values != 0  # until a present paper is found to spell it so
+    for row in map(int, library.ids.having(Status.PAPER)):
+        _note_sources(library, row)
+        spelt = spellings(library.catalogue[row].get("authors", []))
+        for author in authors.of_paper[row]:
+            is_stale[author] &= (authors.keys[author], authors.names[author]) not in spelt
+        store.spill()
+    authors.respell(np.flatnonzero(is_stale).tolist())
+
+
+def _note_sources(library: Library, row: int) -> None:
+    """Sources were not noted, so its ids must tell which hold it."""
+    own, *aliases = library.ids.all_names(row)
+    if sources := list(filter(_OF_A_SOURCE.fullmatch, aliases)):
+        # Records of PubMed and of repositories go by such ids, and not by their own.
+        is_borrowed = issuer_of(own) == "doi" or f"pmid:{own}" in sources or looks_made(own)
+        with library.members.edit(own) as member:
+            member.sources = sources if is_borrowed else [own, *sources]
