@@ -20,6 +20,7 @@ _OF_A_SOURCE = re.compile(r"oai:.+|pmid:\d+|W\d+")
 
 def migrate(settings: Settings, store: Store) -> None:
     library = Library(settings.min_count, store)
+    library.check()
     authors = library.authors
     is_stale = authors.name_marks.values != 0  # until a present paper is found to spell it so
     for row in map(int, library.ids.having(Status.PAPER)):

@@ -12,7 +12,7 @@ from p2v_stream.indexes.stored import StoredIndexes
 from p2v_stream.library.changes import Changes
 from p2v_stream.model.model import Model
 from p2v_stream.settings import SPACE, Settings
-from p2v_stream.state import format_1
+from p2v_stream.state import format_1, format_2
 from p2v_stream.state.checkpoint import TRAINED, Position, Trained, read_manifest, verify_files
 from p2v_stream.state.journal import read_journal
 from p2v_stream.storage.cache import recall
@@ -189,6 +189,8 @@ class ReadOnlyFolder:
                 format_1.migrate(folder, settings, store)
             else:
                 store.open(manifest.contents, folder)
+            if manifest.format < 3:
+                format_2.migrate(settings, store)
             state = build(settings, store)
             if is_suspect:
                 state.model.check()

@@ -166,8 +166,8 @@ def test_an_author_is_spelt_as_by_a_present_paper(other, event, expected):
 def test_a_deleted_papers_spelling_is_neither_served_nor_stored(tmp_path):
     library = P2V(tmp_path, threads=1)
     library.train([signed("a", "Annabel Quillfeather"), signed("b", "A. Alder")])
-    assert "Quillfeather" in str(library.experts({"title": "Moss"}))
+    assert "Quillfeather" in str(library.experts("moss"))
     library.train({"id": "a", "deleted": True})
-    assert [person["name"] for person in library.experts({"title": "Moss"})] == ["A. Alder"]
+    assert [person["name"] for person in library.experts("moss")] == ["A. Alder"]
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert not any(b"quillfeather" in path.read_bytes().lower() for path in files)
