@@ -138,8 +138,12 @@ def opened(path: Path, columns: Mapping[str, str] | None = None) -> Iterator[Inp
         yield InputFile(path, unpacked, columns or {})
 
 
-def files_in(folder: Path) -> Iterator[Path]:
+def files_in(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
     """In order of name, but deletions last, without hidden files, documentation or libraries."""
+    seen = set(folder.resolve().parents) if seen is None else seen  # a link may lead back up
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
     if (folder / "lock").exists() and any(
         chain(folder.glob("checkpoint-*"), folder.glob("rejected.jsonl"))
     ):
@@ -147,7 +151,7 @@ def files_in(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir(), key=lambda path: (path.name.startswith(DELETIONS), path)):
         if _NOT_DATA.match(path.name):
             continue
-        if path.is_file():
+        if path.is_dir():
+            yield from files_in(path, seen)
+        elif path.is_file() or not path.exists():  # a link to nothing fails when it is read
             yield path
-        elif path.is_dir() and not path.is_symlink():
-            yield from files_in(path)

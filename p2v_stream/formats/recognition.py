@@ -71,7 +71,7 @@ class FileReader:
         try:
             with opened(file, self.columns) as source:
                 if not (format := self.format or _recognised(source, in_folder)):
-                    if not in_folder:
+                    if not in_folder or _is_unreadable_export(source):
                         raise DamagedFile(f"No events were found in {_unknown(source)}")
                     log.warning("Skipped %s", _unknown(source))
                     return
@@ -137,6 +137,12 @@ def _recognised(source: InputFile, in_folder: bool) -> FileFormat | None:
         if format.recognises(source):
             return format
     return by_name[0] if by_name and not in_folder and not source.is_binary else None
+
+
+def _is_unreadable_export(source: InputFile) -> bool:
+    """As one in UTF-16, or an old workbook. To skip it would lose its papers."""
+    known = (suffix for format in formats().values() for suffix in getattr(format, "suffixes", ()))
+    return source.is_binary and source.suffix in {*known, ".txt", ".xml", ".xls"}
 
 
 def _unknown(source: InputFile) -> str:

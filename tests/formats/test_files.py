@@ -171,6 +171,37 @@ def test_a_folder_is_read_in_order_without_what_is_not_papers(tmp_path, caplog):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
+        ("savedrecs.txt", "FN Clarivate\nVR 1.0\nPT J\nTI One\nER\n".encode("utf-16"), "not UTF-8"),
+        ("sheet.csv", "id,title\n1,One\n".encode("utf-16"), "not UTF-8"),
+        ("savedrecs.xls", b"\xd0\xcf\x11\xe0\0\0\0", "save it as CSV"),
+        ("unfetched.jsonl", None, "cannot be read"),
+    ],
+    ids=["text", "table", "workbook", "link"],
+)
+def test_an_export_in_a_folder_is_never_skipped(tmp_path, name, content, cause):
+    (folder := tmp_path / "exports").mkdir()
+    write_jsonl(folder / "works.jsonl", WORKS)
+    (folder / "figure.png").write_bytes(b"\x89PNG\0\0\0")
+    (folder / name).write_bytes(content) if content else (folder / name).symlink_to("nowhere")
+    library = P2V(tmp_path / "state", effort=0.01, threads=1)
+    with pytest.raises(P2VError, match=f"{name}.*{cause}"):
+        library.train(folder)
+    assert library.stats()["papers"] == len(WORKS)
+
+
+def test_a_linked_subfolder_is_read_once_and_a_link_upwards_is_not_followed(tmp_path):
+    for name in ("exports", "elsewhere"):
+        (tmp_path / name).mkdir()
+    write_jsonl(tmp_path / "elsewhere/linked.jsonl", [{"id": "linked"}])
+    write_jsonl(tmp_path / "private.jsonl", [{"id": "private"}])
+    for name, target in {"a": "../elsewhere", "b": "../elsewhere", "up": "..", "own": "."}.items():
+        (tmp_path / "exports" / name).symlink_to(target)
+    assert [found.event.id for found in Reading(tmp_path / "exports")] == ["linked"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
         ("a.csv", "id,title\n1,One\n".encode("utf-16"), "not UTF-8"),
         ("a.json", LAYOUTS["array"].encode("utf-16"), "not UTF-8"),
         ("a.bib", "@book{a, title={One}}".encode("utf-16"), "not UTF-8"),
