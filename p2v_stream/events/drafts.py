@@ -1,6 +1,5 @@
 """Papers that are asked about, and do not join the library."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -10,8 +9,6 @@ from p2v_stream.events.schema import Citation, Event, InvalidEvent, Paper, to_ev
 
 UNNAMED = "(draft)"
 _OF_A_DRAFT = ("title", "abstract", "keywords", "authors", "references", "reference_texts")
-
-log = logging.getLogger(__name__)
 
 
 class Passage(Paper):
@@ -35,11 +32,7 @@ def to_query(record: object, omissions: Omissions | None = None) -> Paper | str:
         return _draft(record, omissions)
     warn_if_long("context", UNNAMED, context)
     given = {name: record[name] for name in ("id", *_OF_A_DRAFT) if name in record}
-    try:
-        draft = _draft(given, omissions)
-    except InvalidEvent as error:
-        log.warning("Only the context of a query is used, as the rest cannot be read: %s", error)
-        return context
+    draft = _draft(given, omissions)
     if not any(getattr(draft, name) for name in _OF_A_DRAFT):
         return context
     return Passage.model_construct(**dict(draft), context=context) if context.strip() else draft

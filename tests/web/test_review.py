@@ -294,9 +294,9 @@ def test_a_sentence_and_its_draft_are_both_used(small, library, tmp_path):
     assert ids(library.recommend(query, 13)) == ids(library.recommend(both, 13)) == found
 
 
-def test_a_sentence_beside_an_unreadable_draft_is_still_answered(library, caplog):
+def test_a_sentence_beside_an_unreadable_field_is_still_answered(library, caplog):
     assert library.recommend({"context": "winds", "references": 1.5}) == library.recommend("winds")
-    assert "Only the context" in caplog.text
+    assert "references" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -44,8 +44,8 @@ def similar(
         raise P2VError("Name a paper's id, or give --ids-from FILE, or else --word WORD.")
     library = P2V(state)
     if word:
-        if where or offset or sort != "relevance":
-            raise P2VError("--where, --offset and --sort are for papers, and not for words.")
+        if where or since or until or offset or sort != "relevance" or by != "blend":
+            raise P2VError("Filters, --by, --offset and --sort are for papers, and not for words.")
         with RankingOutput(library, json, out) as answers:
             return answers.add(library.similar_words(word, k))
     asked = [*(ids or []), *(read_list(ids_from) if ids_from else [])]
