@@ -14,8 +14,6 @@ from p2v_stream.indexes.author_names import parsed
 from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, unit
 
-__all__ = ["AuthorResult"]
-
 PAPERS_ON_A_TOPIC = 50_000
 MOST_COMPARED, PAPERS_NEAR = 100_000, 3000
 FEW_SPELLINGS = 30

@@ -31,6 +31,18 @@ class Named(NamedTuple):
     vectors: Vectors
 
 
+class Inferred(Named):
+    """The vectors of drafts, with their ids.
+
+    Attributes
+    ----------
+    blank
+        True for a draft of which the library knows nothing, so that its vector is arbitrary.
+    """
+
+    blank: Mask
+
+
 def vectors_of(model: Model, kind: Kind, allowed: Mask | None = None) -> Named:
     """With a mask of rows, those of the papers that it allows, or of their authors."""
     ids, authors = model.library.ids, model.library.authors

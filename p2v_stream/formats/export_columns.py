@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from p2v_stream.answers.vectors import Kind, Named
+from p2v_stream.answers.vectors import Inferred, Kind, Named
 from p2v_stream.formats.metadata_columns import MetadataColumns
 from p2v_stream.formats.writing import VectorExport
 from p2v_stream.model.model import Model
@@ -52,5 +52,5 @@ def _papers(named: Named, model: Model) -> VectorExport:
     return VectorExport(*named, columns | own.types, paper, {"boosts": boost, "blank": blank})
 
 
-def bare(named: Named) -> VectorExport:
-    return VectorExport(*named, {}, lambda _: {})
+def bare(inferred: Inferred) -> VectorExport:
+    return VectorExport(*inferred, {}, lambda _: {}, {"blank": inferred.blank})

@@ -76,6 +76,13 @@ def test_infer_writes_by_suffix_too(state, tmp_path):
     assert (tmp_path / "v.metadata.tsv").read_text().split() == [p["id"] for p in PAPERS[30:32]]
 
 
+def test_infer_marks_the_vectors_that_are_arbitrary(state, tmp_path):
+    drafts = [{"id": "unknown", "title": "Xylophones"}, PAPERS[30]]
+    infer([write_jsonl(tmp_path / "new", drafts)], state, tmp_path / "v.npz")
+    assert np.load(tmp_path / "v.npz")["blank"].tolist() == [True, False]
+    assert P2V(state).infer(drafts).blank.tolist() == [True, False]
+
+
 @pytest.mark.parametrize("name", ["v.npz", "v.txt", "v.parquet", "v.tsv"])
 def test_a_failed_export_leaves_the_old_file(tmp_path, name):
     class Failing(list):

@@ -13,9 +13,9 @@ import typer
 
 import p2v_stream
 from p2v_stream.alerts.reasons import Alert
-from p2v_stream.answers.authors import AuthorResult
 from p2v_stream.answers.influence.forecast import Forecast
 from p2v_stream.answers.people.disambiguation import Person
+from p2v_stream.answers.people.ranking import AuthorResult
 from p2v_stream.cli import app
 from p2v_stream.embedded.rebuilding import Rebuilt
 from p2v_stream.embedded.summary import Summary

@@ -7,7 +7,7 @@ from itertools import compress
 from p2v_stream.answers import search
 from p2v_stream.answers.filters import Filter, Where
 from p2v_stream.answers.listing import Page
-from p2v_stream.answers.vectors import Kind, Named, vectors_of
+from p2v_stream.answers.vectors import Inferred, Kind, Named, vectors_of
 from p2v_stream.embedded.methods.base import Id, Methods
 from p2v_stream.events.delta import Rejection
 from p2v_stream.events.drafts import as_papers
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 class VectorMethods(Methods):
     def infer(
         self, source: Input, *, format: str | None = None, columns: Mapping[str, str] | None = None
-    ) -> Named:
+    ) -> Inferred:
         """Vectors for papers that the library has not seen. It changes nothing.
 
         Parameters
@@ -36,8 +36,9 @@ class VectorMethods(Methods):
 
         Returns
         -------
-        Named
-            `ids`, and unit `vectors` of shape (n_papers, dimension) in the library's space.
+        Inferred
+            `ids`, and unit `vectors` of shape (n_papers, dimension) in the library's space. Its
+            attribute `blank` marks those that are arbitrary.
 
         Examples
         --------
@@ -50,13 +51,15 @@ class VectorMethods(Methods):
             papers = as_papers(e.event for e in reading if not isinstance(e.event, Rejection))
             reading.check()
             model, drafts = snapshot.model, Drafts.of_papers(snapshot.library, papers)
-            if unknown := list(compress(drafts.names, ~model.knows(drafts))):
+            inferred = Inferred(drafts.names, model.infer(drafts))
+            inferred.blank = ~model.knows(drafts)
+            if unknown := list(compress(drafts.names, inferred.blank)):
                 log.warning(
                     "The library knows no word, author or reference of %d papers, such as %s. "
-                    "Their vectors are arbitrary.",
+                    "Their vectors are arbitrary, and marked as `blank`.",
                     *(len(unknown), unknown[0]),
                 )
-            return Named(drafts.names, model.infer(drafts))
+            return inferred
 
     def vector(self, paper: Id) -> Vectors:
         """One paper's published vector.
