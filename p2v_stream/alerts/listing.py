@@ -10,6 +10,7 @@ from typing import TypeVar
 from p2v_stream.alerts import recent
 from p2v_stream.alerts.profiles import Profile, Profiles
 from p2v_stream.alerts.reasons import Alert, Reasons
+from p2v_stream.library.dates import YEAR, today
 from p2v_stream.model.model import Model
 from p2v_stream.state.alerts import AlertFile
 from p2v_stream.state.interests import Interest, InterestFile
@@ -45,12 +46,15 @@ def recorded(model: Model, folder: Path, name: str | None, k: int) -> list[Alert
 
 def latest_like(model: Model, folder: Path, interest: Interest, k: int) -> list[Alert]:
     """The recent papers that an interest would match, though it is not saved. Newest first."""
-    profile, parts = Profile.of(model, interest), _result(recent.latest_papers(model))
+    profile, parts = (
+        Profile.of(model, interest),
+        _result(recent.latest_papers(model, today() + YEAR)),
+    )
     profiles = Profiles([profile])
     a_week = recent.papers_a_week(model.library, AlertFile(folder).progress().undated)
     list(profiles.calibrate(parts, a_week))
     found = [
-        (min(int(papers.days[at]) or recent.today(), recent.today()), int(papers.rows[at]), score)
+        (min(int(papers.days[at]) or today(), today()), int(papers.rows[at]), score)
         for papers in parts
         for _, at, score in profiles.hits(papers)
     ]

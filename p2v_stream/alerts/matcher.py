@@ -13,7 +13,7 @@ from p2v_stream.alerts import recent
 from p2v_stream.alerts.features import Papers
 from p2v_stream.alerts.profiles import Profile, Profiles
 from p2v_stream.errors import P2VError
-from p2v_stream.library.dates import UNDATED
+from p2v_stream.library.dates import UNDATED, today
 from p2v_stream.library.ids import Status
 from p2v_stream.model.model import Model
 from p2v_stream.state.alerts import AlertFile, Match, Progress
@@ -172,10 +172,10 @@ class Matcher:
         return group
 
     def _undated_with(self, days: Rows) -> dict[int, int]:
-        today, before = recent.today(), self._progress.undated
-        counts = {day: count for day, count in before.items() if day > today - UNDATED_DAYS}
+        now, before = today(), self._progress.undated
+        counts = {day: count for day, count in before.items() if day > now - UNDATED_DAYS}
         if count := int(np.count_nonzero(days == UNDATED)):
-            counts[today] = counts.get(today, 0) + count
+            counts[now] = counts.get(now, 0) + count
         return counts
 
     def _has_turned_over(self, share: float) -> bool:

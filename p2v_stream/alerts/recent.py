@@ -1,12 +1,11 @@
 """The library's latest papers, from which an interest's threshold is set."""
 
-import datetime
 from collections.abc import Generator
 
 import numpy as np
 
 from p2v_stream.alerts.features import Papers
-from p2v_stream.library.dates import UNDATED, YEAR
+from p2v_stream.library.dates import UNDATED, YEAR, today
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model.model import Model
@@ -14,10 +13,6 @@ from p2v_stream.storage.arrays import as_rows
 
 SAMPLED, PAPERS_PER_STEP, ROWS_PER_STEP = 5000, 256, 1 << 18
 WEEK = 7
-
-
-def today() -> int:
-    return datetime.date.today().toordinal()
 
 
 def present_of(library: Library) -> int:
@@ -30,17 +25,21 @@ def papers_a_week(library: Library, undated: dict[int, int]) -> float:
     present, dates = present_of(library), library.dates
     days = np.clip(present - dates.span()[0], WEEK, YEAR)
     by_clock = sum(undated.values()) / max(today() - min(undated, default=today()), WEEK)
-    return float(WEEK * (dates.count_after(present - days) / days + by_clock))
+    return float(WEEK * (dates.count(present - days, dates.span()[1]) / days + by_clock))
 
 
-def latest_papers(model: Model) -> Generator[None, None, list[Papers]]:
-    """The last to join, of those that are undated or of the last year. It yields between steps."""
+def latest_papers(model: Model, until: int = UNDATED) -> Generator[None, None, list[Papers]]:
+    """The last to join, of those that are undated or of the last year. It yields between steps.
+
+    That year ends at the library's present, or goes on to `until`.
+    """
     library, rows = model.library, as_rows([])
-    start = present_of(library) - YEAR
+    start, last = present_of(library) - YEAR, max(library.dates.span()[1], until)
     for end in range(len(library.ids), 0, -ROWS_PER_STEP):
         first = max(end - ROWS_PER_STEP, 0)
         days = library.dates.days.values[first:end]
-        found = as_rows(first + np.flatnonzero((days > start) | (days == UNDATED))[::-1])
+        is_recent = ((days > start) & (days <= last)) | (days == UNDATED)
+        found = as_rows(first + np.flatnonzero(is_recent)[::-1])
         rows = np.concatenate([rows, library.ids.having(Status.PAPER, found)])[:SAMPLED]
         if len(rows) == SAMPLED:
             break

@@ -26,12 +26,12 @@ class Examples:
 
 def examples_before(history: History, present: int) -> Examples:
     """Papers on past days whose next 12 months had ended by `present`. Later days count more."""
-    days, rng = _past_days(history, present), np.random.default_rng(0)
+    days = _past_days(history, present)
     n_wanted = MOST_EXAMPLES / len(days)
     parts = [
         (*part.features, part.outcomes, part.weights)
         for day in days
-        for part in _examples_on(history, day, present, n_wanted, rng)
+        for part in _examples_on(history, day, present, n_wanted)
     ]
     *features, outcomes, weights = map(np.concatenate, zip(*parts, strict=True))
     if not outcomes.any():
@@ -39,10 +39,8 @@ def examples_before(history: History, present: int) -> Examples:
     return Examples(FeatureMatrix(*features), outcomes, weights)
 
 
-def _examples_on(
-    history: History, day: int, present: int, n_wanted: float, rng: np.random.Generator
-) -> Iterator[Examples]:
-    rows, probabilities = _sample(history, day, n_wanted, rng)
+def _examples_on(history: History, day: int, present: int, n_wanted: float) -> Iterator[Examples]:
+    rows, probabilities = _sample(history, day, n_wanted)
     outcomes = history.outcome(day, present)[rows]
     weights = 2 ** ((day - present + YEAR) / HALF_LIFE) / probabilities**0.5
     features = CitationFeatures.fit(history, day)
@@ -55,22 +53,22 @@ def _examples_on(
         )
 
 
-def _sample(
-    history: History, day: int, n_wanted: float, rng: np.random.Generator
-) -> tuple[Rows, Weights]:
+def _sample(history: History, day: int, n_wanted: float) -> tuple[Rows, Weights]:
     """Some of the papers published by `day`, and the probability with which each was drawn."""
-    rows = history.published_by(day)
+    rows = history.published(history.span[0] - YEAR, day)
     # Young and much-cited papers are few, and matter most.
     probabilities = 1 + history.counts(day - YEAR, day)[rows] ** 0.5
     probabilities[history.days[rows] > day - YEAR] += 4
     probabilities *= n_wanted / max(probabilities.sum(), 1)
-    is_drawn = rng.random(len(rows)) < probabilities
+    # Each row has its own number, so that one more paper does not redraw the others.
+    is_drawn = np.random.default_rng(day).random(history.n_rows)[rows] < probabilities
     return rows[is_drawn], np.minimum(probabilities[is_drawn], 1)
 
 
 def _past_days(history: History, present: int) -> list[int]:
     """A small library has few examples on each day, and so looks further back."""
     latest = present - YEAR
-    count = np.clip(2 * MOST_EXAMPLES // len(history.published_by(present)), FEWEST_DAYS, MOST_DAYS)
+    n_papers = len(history.published(history.span[0] - YEAR, present))
+    count = np.clip(2 * MOST_EXAMPLES // max(n_papers, 1), FEWEST_DAYS, MOST_DAYS)
     wanted = range(latest, history.span[0] + YEAR - 1, -DAYS_APART)[:count]
     return sorted({history.last_day_by(day) for day in (latest, *wanted)})

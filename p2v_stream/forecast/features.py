@@ -105,7 +105,8 @@ class CitationFeatures:
         growth = np.log1p(2 * at("last 182 days", cited)) - np.log1p(at("decayed", cited))
         # Bibliographic coupling: how the other young papers that cite the same work are doing.
         residual, weight = (
-            at(f"summed {name}", cited) - at(name, citing) for name in ("residual", "reliability")
+            at(f"summed {name}", cited) - at(name, citing) * at("weight", citing)
+            for name in ("residual", "reliability")
         )
         coupled = residual / (np.maximum(weight, 0) + 2)
         averaged = log_rate, recency, recency * log_rate, growth * published, coupled

@@ -12,7 +12,7 @@ from p2v_stream.forecast.stored import present_features
 from p2v_stream.storage.arrays import Rows, Weights
 from p2v_stream.storage.cache import keep, recall
 
-FILE = "influence-2.json"  # the number is the version of its layout and its features
+FILE = "influence-3.json"  # the number is the version of its layout and its features
 REFIT_DAYS, REFIT_CHANGE = 30, 0.05
 CHUNK = 1 << 12  # papers
 

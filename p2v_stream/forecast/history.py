@@ -15,12 +15,14 @@ from p2v_stream.forecast.text import first_tokens
 from p2v_stream.library.authors import author_key
 from p2v_stream.library.dates import UNDATED, YEAR, iso
 from p2v_stream.library.library import Library
+from p2v_stream.library.recency import list_weights
 from p2v_stream.model.inference import Drafts
 from p2v_stream.model.model import Model
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Rows, Weights, as_rows
 
 HORIZON = YEAR + 1  # reaches from one bare year to the next, also in a leap year
+LONGEST_OVER_USUAL = 5  # of a list of references that counts in full
 TITLE_TOKENS = 7  # about so many of a text's first tokens are its title
 UNKNOWN = np.iinfo(np.int32).max  # the row of a paper or an author that the library lacks
 
@@ -93,6 +95,7 @@ class History:
         self.references, self.authors = library.graph.live.references, library.authors.of_paper
         self.generations, self.n_authors = Generations.of(library), len(library.authors.keys)
         self.n_rows = len(self.days)
+        self._longest: dict[int, float] = {}  # by day
         if frozen:
             self.days, self.generations = self.days.copy(), self.generations.copy()
             self.tokens = self.tokens.freeze(library.store)
@@ -117,7 +120,15 @@ class History:
     def counts(self, after: int, until: int) -> Weights:
         """Each row's citations from the papers that were published in these days."""
         citing = self.published(after, until)
-        return scatter(self.references, citing, np.ones(len(citing), np.float32), self.n_rows)
+        return scatter(self.references, citing, self.weights(citing, until), self.n_rows)
+
+    def weights(self, citing: Rows, day: int) -> Weights:
+        """What their citations count for: 1, unless a list was far longer than others by `day`."""
+        if day not in self._longest:
+            lengths = self.references.lengths(self.published_by(day))
+            usual = np.quantile(lengths[lengths > 0], 0.9, method="lower") if lengths.any() else 1
+            self._longest[day] = LONGEST_OVER_USUAL * float(usual)
+        return list_weights(self.references.lengths(citing), self._longest[day])
 
     def outcome(self, day: int, present: int) -> Weights:
         """The citations of the year after `day`, as far as they were known at `present`."""

@@ -29,6 +29,7 @@ PAPER_COLUMNS = (
     *COUNTS,
     *TRENDS,
     "published",  # 1 if it is dated no later than the day, and otherwise 0
+    "weight",  # of each citation that it makes, or 0 if it is not published
     "age",  # in days, or 0 if it is not published
     "age of first citation",
     "decayed",  # the sum of its citations' decayed weights
@@ -104,9 +105,10 @@ class CitationStatistics:
         papers, references, n_rows = self.papers, history.references, history.n_rows
         age = (self.day - history.days[published]).astype(np.float32)
         papers["published"][published], papers["age"][published] = 1, age
+        papers["weight"][published] = weights = history.weights(published, self.day)
         papers["age of first citation"] = scatter(references, published, age, n_rows, np.maximum)
         for name, days in (("decayed", YEAR), ("quickly decayed", QUICK)):
-            papers[name] = scatter(references, published, np.exp(-age / days), n_rows)
+            papers[name] = scatter(references, published, weights * np.exp(-age / days), n_rows)
         for name, days in WINDOWS.items():
             papers[name] = history.counts(self.day - days, self.day)
         papers["ever"] = history.counts(UNDATED, self.day)
@@ -124,12 +126,12 @@ class CitationStatistics:
         papers["reliability"][young] = weights = reliability(age)
         papers["residual"][young] = weights * residuals(papers["log rate"][young], weights, age)
         for name in ("residual", "reliability"):
-            values = papers[name][young]
+            values = papers[name][young] * papers["weight"][young]
             papers[f"summed {name}"] = scatter(history.references, young, values, history.n_rows)
 
     def _weigh_citers(self, history: History, citers: Rows) -> None:
         papers, references = self.papers, history.references
-        decay = np.exp(-papers["age"][citers] / YEAR)
+        decay = papers["weight"][citers] * np.exp(-papers["age"][citers] / YEAR)
         share = np.divide(1, np.maximum(references.lengths(citers), 1), dtype=np.float32)
 
         def decayed_sum(values: Weights) -> Weights:

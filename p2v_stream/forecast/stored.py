@@ -20,7 +20,7 @@ from p2v_stream.forecast.statistics import AUTHOR_COLUMNS, PAPER_COLUMNS, Citati
 from p2v_stream.forecast.text import BigramTfIdf, TextRegression
 from p2v_stream.storage.arrays import Counts, Rows, as_rows
 
-STEM, VERSION = "citation-features", 1  # of the layout and of the features
+STEM, VERSION = "citation-features", 2  # of the layout and of the features
 FILE = f"{STEM}-{VERSION}.bin"
 FEWEST_ROWS = 50_000  # a smaller library's features are quick to fit
 STALE = 0.01  # of the library

@@ -6,7 +6,7 @@ import numpy as np
 
 from p2v_stream.indexes.row_set import RowSet
 from p2v_stream.library.library import Library
-from p2v_stream.library.recency import recency
+from p2v_stream.library.recency import list_weights, recency
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, in_blocks
 from p2v_stream.storage.store import Store
 
@@ -106,7 +106,8 @@ class DecayedCitations:
         return np.split(rows, np.flatnonzero(np.diff(steps)) + 1)
 
     def _summed(self, rows: Rows) -> Weights:
-        citers = self._library.graph.live.citers
-        owners, weights = citers.owners(rows), self.recency(citers.items(rows))
-        sums = [np.bincount(owners, each, len(rows)) for each in (weights, weights**QUICKER)]
+        references, citers = self._library.graph.live.sides
+        owners, citing = citers.owners(rows), citers.items(rows)
+        recent, weights = self.recency(citing), list_weights(references.lengths(citing))
+        sums = [np.bincount(owners, weights * of, len(rows)) for of in (recent, recent**QUICKER)]
         return np.column_stack(sums)

@@ -8,13 +8,12 @@ from threading import Lock
 
 import numpy as np
 
+from p2v_stream.library.present import YEAR as YEAR
+from p2v_stream.library.present import span_of
 from p2v_stream.storage.arrays import Counts
 from p2v_stream.storage.store import Store
 
 UNDATED = 0
-YEAR = 365
-REAL_SHARE = 0.002
-OF_BUSIEST_YEAR = 0.1
 
 
 @lru_cache(maxsize=1 << 12)
@@ -29,6 +28,10 @@ def last_day(published: str | None) -> int:
 
 def iso(day: int) -> str:
     return datetime.date.fromordinal(day).isoformat()
+
+
+def today() -> int:
+    return datetime.date.today().toordinal()
 
 
 class Dates:
@@ -49,32 +52,24 @@ class Dates:
             self._untallied[day] += 1
 
     def span(self) -> tuple[int, int]:
-        """The first day that a real share of the papers has reached back to, and the present.
-
-        A few mistyped dates cannot move the present, and nor can a stray cluster of them: the
-        year up to it must hold a fair part of what the busiest year does.
-        """
+        """The library's first day and its present. Both are `UNDATED` if it has no real date."""
         with self._lock:
             self._span = self._span or self._find_span()
             return self._span
 
-    def count_after(self, day: int) -> int:
-        """How many papers are dated later."""
+    def count(self, after: int, until: int) -> int:
+        """How many papers are dated later than `after`, and no later than `until`."""
         with self._lock:
             self._tally()
-            return int(self._counts[self._distinct > day].sum())
+            return int(self._counts[(self._distinct > after) & (self._distinct <= until)].sum())
 
     def _find_span(self) -> tuple[int, int]:
         self._tally()
-        if not (is_used := self._counts > 0).any():
+        now, days = iso(today()), self._distinct
+        has_begun = (days <= today()) | (days == last_day(now[:7])) | (days == last_day(now[:4]))
+        if not (is_used := has_begun & (self._counts > 0)).any():
             return UNDATED, UNDATED
-        days, up_to = self._distinct[is_used], np.cumsum(self._counts[is_used])
-        before = np.concatenate([[0], up_to])
-        in_year = up_to - before[np.searchsorted(days, days - YEAR, side="right")]
-        enough = min(max(REAL_SHARE * up_to[-1], 3), up_to[-1])
-        is_real = (up_to[-1] - before[:-1] >= enough) & (in_year >= OF_BUSIEST_YEAR * in_year.max())
-        present = int(days[is_real][-1] if is_real.any() else days[0])
-        return min(int(days[np.searchsorted(up_to, enough)]), present), present
+        return span_of(days[is_used], self._counts[is_used])
 
     def _tally(self) -> None:
         """The days are kept in order, as every batch asks for the span."""

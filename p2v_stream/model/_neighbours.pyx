@@ -19,6 +19,7 @@ cdef float A_REFERENCE = 0.1, AN_OLD_CITER = 0.1, AN_OLD_TEXT = 0.6
 cdef float WITHOUT_DATES = 0.5  # a reference or a citer
 # Text weighs 1 in all, as one recent citer does, unless all its cubed cosines are as faint as this.
 cdef float FAINT_TEXT = 0.005
+cdef float LONG_LIST = 200  # references
 cdef float FAINT_SUM = 0.1  # a shorter sum is not stretched to unit length
 
 cdef struct Rows:
@@ -115,6 +116,7 @@ cdef int _add_links(
                 WITHOUT_DATES if present == UNDATED
                 else AN_OLD_CITER + _recency(days[others[at]], present)
             )
+            weights[at] *= _list_weight(references._span(others[at]).length)
         _add(&out[i, 0], source, others, weights, n)
     return 0
 
@@ -162,6 +164,11 @@ cdef inline int _latest(Ragged lists, int32_t row, const int32_t** items) except
 
 cdef inline float _recency(int32_t day, int32_t present) noexcept nogil:
     return 0.5 if day == UNDATED else exp2f(min(day - present, 0) / HALF_LIFE)
+
+
+cdef inline float _list_weight(float length) noexcept nogil:
+    """As `list_weights` in library/recency.py."""
+    return 1 if length <= LONG_LIST else (LONG_LIST / length) ** 2
 
 
 cdef _padded(centre, table):

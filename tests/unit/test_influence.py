@@ -20,7 +20,7 @@ from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.storage._ragged import Ragged
-from tests.helpers import PAPERS, UNSEEN, ask, deltas, library_of, p2v, write_jsonl
+from tests.helpers import PAPERS, UNSEEN, ask, deltas, p2v, write_jsonl
 
 
 def engine_of(papers):
@@ -106,7 +106,7 @@ def test_stored_features_are_mapped_and_not_fitted_again(fits, tmp_path, fields)
     [
         ([{"id": "new", "published": "2020", "references": [PAPERS[0]["id"]]}], False),
         ([{"id": f"new {n}"} for n in range(12)], True),
-        ([{"id": f"new {n}", "published": "2025-02-01"} for n in range(3)], True),
+        ([{"id": f"new {n}", "published": "2024-02-01"} for n in range(3)], True),
         ([{"id": paper["id"], "published": "2019"} for paper in PAPERS[:12]], True),
         ([{"citing": PAPERS[-1]["id"], "cited": paper["id"]} for paper in PAPERS[:200]], True),
     ],
@@ -284,19 +284,6 @@ def test_a_library_without_text_or_authors_has_forecasts_and_a_backtest(tmp_path
     assert 0 < library.influence(drafts=UNSEEN[0])[0]["predicted"] < 100
     forecast, without_text, *_ = library.backtest()
     assert forecast["pearson"] == without_text["pearson"] > 0.3
-
-
-@pytest.mark.parametrize(
-    ("dates", "present"),
-    [
-        (["2018", "2019"] * 5, "2019-12-31"),
-        (["2019-01", "2019-02"] * 5, "2019-02-28"),
-        (["2019-03-04"] * 50 + ["9999", "2091-03-04", "0001", None], "2019-03-04"),
-    ],
-)
-def test_the_present_is_the_latest_date_that_a_real_share_has_reached(dates, present):
-    library = library_of([{"id": n, "published": date} for n, date in enumerate(dates)])
-    assert iso(library.dates.span()[1]) == present
 
 
 def test_forecasts_have_intervals_and_follow_the_citations_so_far(trained):
