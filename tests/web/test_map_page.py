@@ -17,6 +17,7 @@ from playwright.sync_api import expect
 from p2v_stream.web.app import create_app
 from p2v_stream.web.map import sample
 from tests.helpers import PAPERS, UNSEEN, JournalWriter
+from tests.services.deployment import eventually
 from tests.web.sample_site import MARKED, MARKUP
 
 IDS = [paper["id"] for paper in PAPERS]
@@ -80,7 +81,7 @@ def expect_place(page, place):
 
 
 def middle(locator):
-    box = locator.bounding_box()
+    box = eventually(locator.bounding_box)  # a ring has none if it is drawn again just then
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
