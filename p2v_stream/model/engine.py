@@ -19,6 +19,7 @@ from p2v_stream.model.schedule import Schedule
 from p2v_stream.model.shards.exchange import train_round
 from p2v_stream.model.shards.rounds import needs_shards, train_in_rounds
 from p2v_stream.model.sweep import Sweep
+from p2v_stream.model.untrained import Untrained
 from p2v_stream.model.workers import ShardWorkers, ThisProcess, Workers
 from p2v_stream.settings import Settings
 from p2v_stream.storage.arrays import Rows
@@ -180,9 +181,11 @@ class Engine(Model):
 
     def _owe_training(self, changes: Changes, placed: Rows) -> None:
         samplers = self.samplers
-        self.schedule.charge(
-            samplers.roots_of(changes), samplers.share_of(changes), samplers.params
-        )
+        if self.schedule.only_replay:
+            self._untrained.clear()
+        self._untrained.note(changes)
+        roots = samplers.roots_of(changes.rows, changes.links, changes.tokens, changes.sentences)
+        self.schedule.charge(roots, samplers.share_of(changes), samplers.params)
         by_text = self.placement.text_links.links.references.items(placed)
         self.sweep.touch(np.concatenate([changes.rows, by_text]), self.library.dates.span()[1])
         if self._start:
@@ -196,6 +199,9 @@ class Engine(Model):
         saved = self.store.facts("model.schedule", self._facts)
         grown, offline = saved.get("grown", 0), saved.get("offline", False)
         self.schedule, self._start = Schedule(self._pairs_owed, grown, offline), None
+        self._untrained = Untrained(self.library)
+        if pairs := saved.get("owed_on_changes"):
+            self.schedule.direct(pairs, self._untrained.roots(self.samplers))
         self._centred_at = saved.get("centred_at", self._pairs_in_space)
         # What format 1 trained was never started by propagation, and keeps its vectors.
         self._size_at_start = saved.get("size_at_start", self._size * bool(self._pairs_in_space))
@@ -204,6 +210,7 @@ class Engine(Model):
         return {
             "grown": self.schedule.grown,
             "offline": self.schedule.offline,
+            "owed_on_changes": self.schedule.owed_on_changes,
             "centred_at": self._centred_at,
             "size_at_start": self._size_at_start,
         }

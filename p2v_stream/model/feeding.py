@@ -14,6 +14,7 @@ LOADED_TOGETHER = 200  # few enough to be applied while they are still in the ca
 REPORTED_TOGETHER = 20
 MOST_BYTES = 16 << 20  # in a batch
 PAID_ON_ARRIVAL = 0.15  # of a batch's debt: enough for the next batch to be inferred well
+FEWEST_PAPERS_TO_WAIT, MOST_LEFT_OWED = 100_000, 0.02  # the last is a share of a full run
 
 
 def quietly(stage: str, done: int, total: int | None) -> None:
@@ -33,7 +34,7 @@ def stream(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly
             load(engine, remaining, progress, done + len(batch))
             return engine.start()
         due = round(PAID_ON_ARRIVAL * (engine.schedule.owed - before))
-        while due > 0:
+        while due > 0 and not can_wait(engine):
             due -= engine.train(min(due, SLICE * engine.settings.threads))
         done += len(batch)
 
@@ -46,6 +47,17 @@ def load(
     while batch := next_batch(remaining, LOADED_TOGETHER):
         engine.load(_reported(batch, progress, done))
         done += len(batch)
+
+
+def can_wait(engine: Engine) -> bool:
+    """Whether what is owed is better left to a later run, along with that run's own.
+
+    A few pairs change pages all over a large library's tables. Saving those costs nearly as much
+    as after many pairs, and a paper is placed well without them.
+    """
+    schedule, is_large = engine.schedule, engine.library.ids.n_papers >= FEWEST_PAPERS_TO_WAIT
+    is_little = schedule.owed < MOST_LEFT_OWED * engine.samplers.params.full
+    return is_large and is_little
 
 
 def settle(engine: Engine, progress: Progress = quietly) -> None:

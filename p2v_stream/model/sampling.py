@@ -121,12 +121,12 @@ class Samplers:
         shares = params.gamma, params.alpha + params.beta, params.delta
         return float(np.minimum([links, text, sentences], 1) @ shares)
 
-    def roots_of(self, changes: Changes) -> Roots:
-        rows = changes.rows
+    def roots_of(self, rows: Rows, links: Counts, tokens: Counts, sentences: Rows) -> Roots:
+        """Over rows that had so many links and tokens changed, and over some sentences."""
         return Roots(
-            Distribution(link_weight(self._links, rows, changes.links, self._settings), rows),
-            Distribution(text_weight(changes.tokens), rows),
-            Distribution(self._spoken(changes.sentences), changes.sentences),
+            Distribution(link_weight(self._links, rows, links, self._settings), rows),
+            Distribution(text_weight(tokens), rows),
+            Distribution(self._spoken(sentences), sentences),
         )
 
     @property

@@ -43,6 +43,15 @@ class Schedule:
         """Whether nothing is owed on changed rows, which comes first."""
         return not self._fresh
 
+    @property
+    def owed_on_changes(self) -> int:
+        return self.owed - self._replay
+
+    def direct(self, pairs: int, roots: Roots) -> None:
+        """So many of the pairs that are owed go to these changed rows, and not to replay."""
+        self._replay -= pairs
+        self._fresh.append(TrainingStep(roots, pairs))
+
     def charge(self, roots: Roots, share: float, params: Hyperparameters) -> None:
         """For a batch that changed this share of the library."""
         work = share * params.full
