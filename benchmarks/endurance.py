@@ -91,7 +91,7 @@ def _citing_lately(papers: Iterator[dict]) -> Iterator[dict]:
 
 def _checkpoint_bytes(state: Path) -> int:
     contents = read_manifest(max(state.glob("checkpoint-*[0-9]"))).contents
-    return sum(file.size for file in (*contents.blocks(), *contents.patches()))
+    return sum(file.size for file in contents.blocks())
 
 
 def restart() -> dict[str, object]:

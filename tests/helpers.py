@@ -42,11 +42,11 @@ def library_of(records, min_count=1):
 
 
 @contextmanager
-def tiny_blocks():
+def tiny_blocks(block_bytes=16384):
     """Every library is then large: it is mapped, spills, and shares blocks between checkpoints."""
     limits = {"SMALL": 0, "IN_MEMORY": 16384, "SMALLEST_WORKING_FILE": 8192, "SPILL_SECONDS": 0}
     with (
-        patch.multiple(mapped_store, **limits, BLOCK_BYTES=16384, SPILL_SHARE=np.inf),
+        patch.multiple(mapped_store, **limits, BLOCK_BYTES=block_bytes, SPILL_SHARE=np.inf),
         patch("os.fsync"),  # of hundreds of files
     ):
         yield
@@ -60,12 +60,15 @@ class SavedStore:
         self.blocks.mkdir(parents=True)
         self.store = MappedStore(self.blocks, is_writer=True)
 
-    def save(self, scrub=False):
+    def save(self, scrub=False, meanwhile=None):
         self.checkpoint = next(self._checkpoints)
         self.checkpoint.mkdir()
         with patch("os.fsync"):
-            self.contents = self.store.begin_save(self.checkpoint, scrub)()
-        for path in self.store.unused_files():
+            write = self.store.begin_save(scrub, is_waited_for=not meanwhile)
+            meanwhile and meanwhile()
+            self.contents = write()
+        named = {self.blocks / file.name for file in self.contents.blocks()}
+        for path in {*self.store.unused_files()} - named:
             path.unlink()
         return self
 
@@ -131,7 +134,7 @@ class JournalWriter:
 
     def save(self):
         self.close()
-        self._folder.save(self._state)
+        self._folder.begin_save(self._state, self._folder.number_next_save(self._state))()
         self._journal = self._folder.open_journal(self._state)
 
     def write(self, *records):

@@ -1,6 +1,7 @@
 """One run of `p2v train`."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple, TypedDict
 
 from p2v_stream.alerts.matcher import match_waiting
@@ -60,7 +61,8 @@ def train_and_save(
         outcome = read_into(run, engine, reading, reading.deltas(), feed, progress)
         if is_first_batch:
             engine.restart(engine.settings)
-        feeding.settle(engine, progress)
+        if not feeding.can_wait(engine):
+            feeding.settle(engine, progress)
         run.commit()
     match_waiting(engine, folder.path)
     return outcome.checked()
@@ -106,15 +108,13 @@ def _recorded(deltas: Iterator[Delta], run: Run) -> Iterator[Delta]:
 
 def train_rejected_again(folder: StateFolder, settings: Settings) -> list[SetAside]:
     """Returns the records that are events by now. The others stay on the list."""
-    rejected, mended, others = RejectedFile(folder.path), [], []
+    rejected, mended = RejectedFile(folder.path), []
     with folder.lock():
         for record in rejected:
-            try:
+            with suppress(InvalidEvent):
                 mended.append((record, parse_event(record.original).model_dump()))
-            except InvalidEvent:
-                others.append(record)
         if mended:
             reading = Reading([event for _, event in mended])
             train_and_save(folder, folder.load_to_write(settings), reading, feeding.quietly)
-            rejected.replace(others)
+            rejected.remove({record.original for record, _ in mended}.__contains__)
     return [record for record, _ in mended]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from p2v_stream.storage._memory import AddressRange
 from p2v_stream.storage.arrays import Counts, Mask, Rows, Vectors
-from p2v_stream.storage.blocks import bytes_of
+from p2v_stream.storage.pages import bytes_of
 
 Terms = NDArray[Any]  # hashes, unless a kind of segment says otherwise
 Marks = NDArray[np.uint32]  # checksums by which a changed text is found, or 0 for no text

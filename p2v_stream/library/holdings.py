@@ -1,6 +1,7 @@
 """A library's parts, and the edits that keep them in step."""
 
 import zlib
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from p2v_stream.library.work_index import WorkIndex
 from p2v_stream.library.written import WrittenReferences
 from p2v_stream.storage.arrays import check_rows
 from p2v_stream.storage.store import Store
+
+OPENING, MOST_OPENINGS = 200, 100_000  # the first is in characters
 
 
 class Holdings:
@@ -47,6 +50,8 @@ class Holdings:
         self.rejected: int = saved.get("rejected", 0)
         self.written = self._written_in(store) if saved.get("has_written") else None
         self.deletions = 0  # of papers and of links, since it was loaded
+        # Never stored. By these the next save finds the versions that were set aside without an id.
+        self.deleted_openings: deque[str] = deque(maxlen=MOST_OPENINGS)
         self.log = ChangeLog(self.ids, self.graph, self.corpus, self.sentences, self.authors)
 
     def grow(self) -> None:
@@ -102,6 +107,8 @@ class Holdings:
 
     def delete(self, row: int) -> None:
         """What was kept to undo its merges goes too."""
+        record = self.catalogue[row]
+        self.deleted_openings += [record[k][:OPENING] for k in ("title", "abstract") if k in record]
         self.dismiss(row, Status.DELETED)
         self.deletions += 1
         for cited in [row, *self.graph.references_of(row)]:

@@ -1,6 +1,5 @@
 """A consistent copy of a state folder, which may be in use."""
 
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from p2v_stream.state.checkpoint import TRAINED, read_manifest, verify_files
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.interests import InterestFile
 from p2v_stream.state.rejected import REJECTED
-from p2v_stream.storage.files import copy, sync
+from p2v_stream.storage.files import copy, remove, sync
 
 CopyFile = Callable[[Path, Path], None]  # into a folder
 
@@ -43,11 +42,11 @@ def copy_newest(source: StateFolder, target: StateFolder, copy_block: CopyFile) 
 def _copy(source: StateFolder, number: int, target: StateFolder, copy_block: CopyFile) -> None:
     checkpoint = source.checkpoint(number)
     partial = target.path / f"{checkpoint.name}.partial"
-    shutil.rmtree(partial, ignore_errors=True)
+    remove(partial)
     for stale in [*target.numbered("journal").values(), *target.path.glob(TRAINED)]:
         stale.unlink()
     try:
-        partial.mkdir()
+        partial.mkdir(exist_ok=True)
         for totals in source.path.glob(TRAINED):  # before the journals, which must not lag them
             copy(totals, target.path)
         for file in checkpoint.iterdir():
@@ -67,4 +66,4 @@ def _copy(source: StateFolder, number: int, target: StateFolder, copy_block: Cop
         partial.rename(target.path / checkpoint.name)
         sync(target.path)
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        remove(partial)

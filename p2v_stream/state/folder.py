@@ -2,8 +2,8 @@
 
 import fcntl
 import logging
-import shutil
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,14 +13,17 @@ from typing import cast
 from p2v_stream.errors import P2VError
 from p2v_stream.indexes.purge import begin_purge
 from p2v_stream.library.changes import Changes
+from p2v_stream.library.ids import Ids
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.state.checkpoint import TRAINED, Manifest, Trained, read_manifest
+from p2v_stream.state.deleted_text import DeletedText
 from p2v_stream.state.journal import Journal
 from p2v_stream.state.reading import OpenLibrary, ReadOnlyFolder
+from p2v_stream.state.rejected import RejectedFile
 from p2v_stream.state.room import NoRoom, lacks_room
 from p2v_stream.storage.cache import recall
-from p2v_stream.storage.files import link, sync
+from p2v_stream.storage.files import link, remove, sync
 from p2v_stream.storage.mapped_store import MappedStore
 
 ABANDONED_SECONDS = 24 * 3600  # after its last save, a working copy can no longer be resumed
@@ -112,6 +115,8 @@ class StateFolder(ReadOnlyFolder):
         if loss:
             log.warning("%s Going on, as asked.", loss)
             state.file_events = max(state.file_events, trained.events if trained else 0)
+        if self.is_older:  # its list may have cut lines, and versions of deleted papers
+            RejectedFile(self.path).remove(DeletedText(state.engine.library.ids).is_in)
         return state
 
     def number_next_save(self, state: State, journal: Journal | None = None) -> int:
@@ -125,9 +130,13 @@ class StateFolder(ReadOnlyFolder):
         return number
 
     def begin_save(
-        self, state: State, number: int, when_written: Callable[[], None] = lambda: None
+        self,
+        state: State,
+        number: int,
+        when_written: Callable[[], None] = lambda: None,
+        is_waited_for: bool = False,
     ) -> Callable[[], None]:
-        """Writes what has changed. The call that it returns syncs that and makes it a checkpoint,
+        """Copies the changed pages. The call that it returns writes them and makes a checkpoint,
         on any thread. It calls `when_written` just before, when no more room is needed.
         """
         state.home = self.identity()
@@ -143,25 +152,30 @@ class StateFolder(ReadOnlyFolder):
             deleted_in=state.deleted_in,
             journal_start=state.journal_bytes,
         )
+        openings = [*library.deleted_openings]
         library.sentences.flush()
         state.indexes.catch_up()
-        for abandoned in self.path.glob("checkpoint-*.partial"):
-            shutil.rmtree(abandoned)
         with self._undoing_failure(state, partial):
-            partial.mkdir()
-            self.blocks.mkdir(exist_ok=True)
-            seal = state.store.begin_save(partial, scrub=state.deleted_in >= state.sound)
+            write = state.store.begin_save(state.deleted_in >= state.sound, is_waited_for)
 
         def finish() -> None:
             with self._undoing_failure(state, partial):
-                manifest.contents = seal()
+                partial.mkdir(exist_ok=True)
+                self.blocks.mkdir(exist_ok=True)
+                manifest.contents = write()
                 manifest.write(partial)
                 sync(partial)
                 when_written()
                 partial.rename(self.checkpoint(number))
             sync(self.path)
             before, state.sound, state.newest = state.sound, number, number
+            if not before or state.deleted_in >= min(self.numbered("checkpoint")):
+                with self._undoing_failure(state, partial):
+                    self._purge_rejected(manifest, openings, library.deleted_openings)
             self._prune(before, number)
+            for kind in ("checkpoint", "journal", "rejected"):  # a killed run leaves them too
+                for unwanted in self.path.glob(f"{kind}*.partial"):
+                    remove(unwanted)
             self.discard_working_copy(0 if state.deleted_in >= before else ABANDONED_SECONDS)
             self._remove_unsaved_blocks(state.store)
             purge_indexes()
@@ -169,7 +183,7 @@ class StateFolder(ReadOnlyFolder):
         return finish
 
     def save(self, state: State, when_written: Callable[[], None] = lambda: None) -> None:
-        self.begin_save(state, self.number_next_save(state), when_written)()
+        self.begin_save(state, self.number_next_save(state), when_written, is_waited_for=True)()
 
     def holds_deleted_text(self, state: State) -> bool:
         """The older checkpoint and the journals may, until both checkpoints are newer."""
@@ -194,11 +208,20 @@ class StateFolder(ReadOnlyFolder):
 
     def discard_working_copy(self, idle_seconds: float = 0) -> bool:
         """Unless it is in use, or was until lately. Returns whether there is none now."""
-        with suppress(OSError, FolderInUse):
-            if max(time.time() - self.working_copy.stat().st_mtime, 0) >= idle_seconds:
-                with StateFolder(self.working_copy).lock():
-                    shutil.rmtree(self.working_copy, ignore_errors=True)
-        return not self.working_copy.exists()
+        try:
+            if max(time.time() - self.working_copy.stat().st_mtime, 0) < idle_seconds:
+                return False
+            with StateFolder(self.working_copy).lock():
+                remove(self.working_copy)
+        except (OSError, FolderInUse):
+            return not self.working_copy.exists()
+        self.remove_empty_working_copy()
+        return True
+
+    def remove_empty_working_copy(self) -> None:
+        """On NFS its folder outlasts its files, until its lock has been closed."""
+        with suppress(OSError):
+            self.working_copy.rmdir()
 
     @contextmanager
     def _undoing_failure(self, state: State, partial: Path) -> Iterator[None]:
@@ -206,11 +229,21 @@ class StateFolder(ReadOnlyFolder):
         try:
             yield
         except BaseException as error:
-            shutil.rmtree(partial, ignore_errors=True)
+            with suppress(OSError):
+                remove(partial)
             self._remove_unsaved_blocks(state.store)
             if isinstance(error, OSError) and lacks_room(error):
                 raise NoRoom(self.path, error, state.store.unsaved_bytes()) from None
             raise
+
+    def _purge_rejected(self, manifest: Manifest, openings: list[str], noted: deque[str]) -> None:
+        """By the ids as they were saved, since the library's own may be changing."""
+        if (rejected := RejectedFile(self.path)).path.exists():
+            (saved := MappedStore(self.blocks, is_writer=False)).open(manifest.contents, self.path)
+            rejected.remove(DeletedText(Ids(saved), openings).is_in)
+            saved.stop_saving()
+        for _ in openings:
+            noted.popleft()
 
     def _remove_unsaved_blocks(self, in_use: MappedStore | None = None) -> None:
         """While a manifest cannot be read, none goes: it may yet be mended."""
@@ -219,13 +252,13 @@ class StateFolder(ReadOnlyFolder):
             saved = {file.name for manifest in manifests for file in manifest.contents.blocks()}
             for path in in_use.unused_files() if in_use else [*self.blocks.glob("*")]:
                 if path.name not in saved:
-                    path.unlink(missing_ok=True)
+                    remove(path)
 
     def _prune(self, before: int, latest: int) -> None:
         """Keeps two checkpoints, and the journals that lead on from the older."""
         for number, folder in self.numbered("checkpoint").items():
             if number not in (before, latest):
-                shutil.rmtree(folder.rename(folder.with_suffix(".partial")))
+                folder.rename(folder.with_suffix(".partial"))
         for number, journal in self.numbered("journal").items():
             if number < (before or latest):
                 self.keep_for_working_copy(journal)

@@ -3,7 +3,10 @@
 It changes only the open store. The checkpoint stays as it is until two newer ones are saved.
 """
 
+import json
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -30,6 +33,14 @@ def migrate(settings: Settings, store: Store) -> None:
             is_stale[author] &= (authors.keys[author], authors.names[author]) not in spelt
         store.spill()
     authors.respell(np.flatnonzero(is_stale).tolist())
+
+
+def whole_records(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """Of `rejected.jsonl`. A kill could cut a line short, and a later run wrote on after it."""
+    for line in lines:
+        with suppress(ValueError):
+            json.loads(record := line[line.rindex(b'{"place": ') :].rstrip())
+            yield record + b"\n"
 
 
 def _note_sources(library: Library, row: int) -> None:

@@ -1,35 +1,44 @@
 """Takes deleted text off the disk now, whoever is writing the folder."""
 
-import shutil
 import time
+from contextlib import suppress
+from pathlib import Path
 
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import FolderInUse, State, StateFolder
+from p2v_stream.storage.files import remove
 
 
-def purge_folder(folder: StateFolder) -> None:
+def purge_folder(folder: StateFolder) -> list[Path]:
     """Returns once every checkpoint and journal is newer than this call.
 
-    A trainer that holds the lock is asked to do it, through a file that it then removes.
+    A trainer that holds the lock is asked to do it, through a file that it then removes. The result
+    lists the removed files that an NFS client keeps until some process closes them.
     """
     folder.must_exist()
     folder.purge_request.touch()
     while folder.purge_request.exists():
         try:
             with folder.lock():
-                state = folder.load_to_write(Settings(threads=1))
-                state.deleted_in = folder.next_number(state) - 1
-                folder.purge(state)
+                _purge(folder)
                 folder.purge_request.unlink(missing_ok=True)
         except FolderInUse:
             time.sleep(0.1)
-    shutil.rmtree(folder.cache, ignore_errors=True)
+    with suppress(OSError):  # a reader may be writing there
+        remove(folder.cache)
     if not folder.discard_working_copy():
         raise P2VError(
             f"{folder.path} is being retrained, on a copy that may hold deleted text. All else is "
             "purged. Purge again once that has ended, or stop it."
         )
+    return sorted(folder.path.rglob(".nfs*"))
+
+
+def _purge(folder: StateFolder) -> None:
+    state = folder.load_to_write(Settings(threads=1))
+    state.deleted_in = folder.next_number(state) - 1
+    folder.purge(state)
 
 
 class PurgeRequests:

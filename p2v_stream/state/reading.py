@@ -13,7 +13,14 @@ from p2v_stream.library.changes import Changes
 from p2v_stream.model.model import Model
 from p2v_stream.settings import SPACE, Settings
 from p2v_stream.state import format_1, format_2
-from p2v_stream.state.checkpoint import TRAINED, Position, Trained, read_manifest, verify_files
+from p2v_stream.state.checkpoint import (
+    FORMAT,
+    TRAINED,
+    Position,
+    Trained,
+    read_manifest,
+    verify_files,
+)
 from p2v_stream.state.journal import read_journal
 from p2v_stream.storage.cache import recall
 from p2v_stream.storage.mapped_store import MappedStore
@@ -74,6 +81,13 @@ class ReadOnlyFolder:
     def newest(self) -> int:
         """The last checkpoint's number, or 0."""
         return max(self.numbered("checkpoint"), default=0)
+
+    @property
+    def is_older(self) -> bool:
+        """Whether it has yet to be saved in this release's format."""
+        with suppress(FileNotFoundError, Damaged):
+            return read_manifest(self.checkpoint(self.newest)).format < FORMAT
+        return True
 
     def must_exist(self) -> None:
         if not self.exists():

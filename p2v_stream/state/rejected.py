@@ -1,10 +1,15 @@
 """The records that `p2v train` set aside, one JSON object a line."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from p2v_stream.errors import Damaged
+from p2v_stream.state import format_2
+from p2v_stream.state.reading import ReadOnlyFolder
+from p2v_stream.storage.files import sync
 
 REJECTED = "rejected.jsonl"
 
@@ -25,17 +30,41 @@ class SetAside(NamedTuple):
 
 class RejectedFile:
     def __init__(self, folder: Path) -> None:
-        self.path = folder / REJECTED
+        self._folder, self.path = folder, folder / REJECTED
 
     def __iter__(self) -> Iterator[SetAside]:
-        with suppress(FileNotFoundError), self.path.open(encoding="ascii") as lines:
-            for line in lines:
-                with suppress(json.JSONDecodeError):  # a line that was cut short
-                    record = json.loads(line)
-                    original = record["line"].encode(errors="surrogateescape")
-                    yield SetAside(record["place"], record["reason"], original)
+        for number, line in enumerate(self._lines(), 1):
+            if not (record := _parsed(line)):
+                raise Damaged(self.path, f"line {number} is not a record")
+            yield record
 
-    def replace(self, records: list[SetAside]) -> None:
-        partial = self.path.with_suffix(".partial")
-        partial.write_bytes(b"".join(map(SetAside.as_line, records)))
-        partial.replace(self.path)
+    def remove(self, is_unwanted: Callable[[bytes], bool]) -> None:
+        """Takes out the records with such messages. Only the folder's writer may."""
+
+        def kept() -> Iterator[bytes]:
+            for line in self._lines():
+                if not is_unwanted(record.original if (record := _parsed(line)) else line):
+                    yield line
+
+        if self.path.exists() and sum(map(len, kept())) != self.path.stat().st_size:
+            partial = self.path.with_suffix(".partial")
+            try:
+                with partial.open("wb") as file:
+                    file.writelines(kept())
+                sync(partial)
+                partial.replace(self.path)
+            finally:
+                partial.unlink(missing_ok=True)
+
+    def _lines(self) -> Iterator[bytes]:
+        is_older = ReadOnlyFolder(self._folder).is_older
+        with suppress(FileNotFoundError), self.path.open("rb") as lines:
+            yield from format_2.whole_records(lines) if is_older else lines
+
+
+def _parsed(line: bytes) -> SetAside | None:
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        record = json.loads(line)
+        original = record["line"].encode(errors="surrogateescape")
+        return SetAside(record["place"], record["reason"], original)
+    return None

@@ -29,7 +29,7 @@ class Run:
     def __init__(self, folder: StateFolder, state: State, working: Path | None = None) -> None:
         self._folder, self._state = folder, state
         self._journal, self._rejected, self._trained = (
-            (working or folder.path) / f"{name}.partial"
+            working / f"run-{name}" if working else folder.path / f"{name}.partial"
             for name in ("journal", "rejected", "trained")
         )
         self.is_journaled = folder.exists()  # the checkpoint before can then stand in for its own
@@ -56,8 +56,6 @@ class Run:
         if not self._has_rejected and (earlier := self._folder.path / REJECTED).exists():
             with self._writing(earlier.stat().st_size):
                 shutil.copyfile(earlier, self._rejected)
-            if not _ends_a_line(earlier):
-                self._append(self._rejected, b"\n")
         self._has_rejected = True
         self._append(self._rejected, record.as_line())
 
@@ -122,10 +120,3 @@ class Run:
             if not lacks_room(error):
                 raise
             self._failure = error
-
-
-def _ends_a_line(path: Path) -> bool:
-    """Release 0.1 could leave a line cut short."""
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - 1, 0))
-        return file.read() in (b"", b"\n")

@@ -1,8 +1,8 @@
 """A copy of a library that is trained afresh, while the library itself stays as it is."""
 
 import logging
-import shutil
 import uuid
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -14,10 +14,10 @@ from p2v_stream.errors import Damaged, P2VError
 from p2v_stream.model.model import Model
 from p2v_stream.settings import Settings
 from p2v_stream.state.backup import copy_newest
-from p2v_stream.state.checkpoint import read_manifest
+from p2v_stream.state.checkpoint import Manifest, read_manifest
 from p2v_stream.state.folder import FolderInUse, State, StateFolder
 from p2v_stream.state.reading import ReadOnlyFolder
-from p2v_stream.storage.files import share, sync
+from p2v_stream.storage.files import remove, share, sync
 
 JOB = "retraining"  # its name among the copy's facts
 
@@ -48,11 +48,13 @@ class WorkingCopy(StateFolder):
         super().__init__(library.working_copy)
         self._library, self._arrivals = library, ReadOnlyFolder(library.kept_journals)
         self._offer, self._refusal = self.path / "offer", self.path / "refusal"
+        self._deleted_openings: deque[str] = deque()
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Holds its lock. It is removed at the end, unless a failure has left work to resume."""
         with ExitStack() as stack:
+            stack.callback(self._library.remove_empty_working_copy)
             try:
                 stack.enter_context(self.lock())
             except FolderInUse:
@@ -61,9 +63,9 @@ class WorkingCopy(StateFolder):
                 yield
             except BaseException:
                 if not self._saved_job():
-                    shutil.rmtree(self.path, ignore_errors=True)
+                    remove(self.path)
                 raise
-            shutil.rmtree(self.path, ignore_errors=True)
+            remove(self.path)
 
     def resume(self, key: str, settings: Settings) -> tuple[State, Job] | None:
         """Its last checkpoint, if that is of a job with this key that the library has not taken."""
@@ -78,7 +80,8 @@ class WorkingCopy(StateFolder):
     def fork(self, key: str, settings: Settings, accept_loss: bool = False) -> tuple[State, Job]:
         """Replaces what it holds by the library as it is now."""
         for entry in {*self.path.iterdir()} - {self.path / "lock"}:
-            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+            # A folder that NFS keeps must not keep its name.
+            remove(entry.rename(self.path / uuid.uuid4().hex) if entry.is_dir() else entry)
         self._arrivals.path.mkdir()  # first: from now on no journal is lost
         if self._library.exists():
             copy_newest(self._library, self, copy_block=share)
@@ -134,6 +137,8 @@ class WorkingCopy(StateFolder):
                 self._give_up("The rebuild lacks some of the library's events.")
         if state.deleted_in:  # which blocks still hold that text is not known
             state.deleted_in = max(current.journal, 1)
+        for openings in (current.model.library.deleted_openings, self._deleted_openings):
+            state.model.library.deleted_openings += openings
         state.home, state.epoch, state.rebuild = current.home, current.epoch, job.id
         state.sound, state.newest = current.sound, current.newest
         state.journal, state.journal_bytes = current.journal, current.journal_bytes
@@ -161,6 +166,10 @@ class WorkingCopy(StateFolder):
 
     def refusal(self) -> str | None:
         return _text_of(self._refusal)
+
+    def _purge_rejected(self, manifest: Manifest, openings: list[str], noted: deque[str]) -> None:
+        """The list that counts is the library's, which is purged after the adoption."""
+        self._deleted_openings = noted
 
     def _check_space(self, space: str, job: Job) -> None:
         if space != job.space:

@@ -4,8 +4,11 @@ import errno
 import os
 import shutil
 import time
-from contextlib import suppress
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from crc32c import crc32c
@@ -43,6 +46,19 @@ class SavedFile(BaseModel):
         return is_read
 
 
+@contextmanager
+def create(folder: Path, stem: str) -> Iterator[tuple[SavedFile, IO[bytes]]]:
+    """A file under a name that was never used. A full disk gets its room back."""
+    file = SavedFile(name=f"{stem}.{uuid.uuid4().hex[:8]}")
+    folder.mkdir(exist_ok=True)
+    try:
+        with (folder / file.name).open("x+b") as opened:
+            yield file, opened
+    except OSError:
+        (folder / file.name).unlink(missing_ok=True)
+        raise
+
+
 def checksum_of(path: Path, holds_floats: bool = False) -> int:
     checksum = 0
     with path.open("rb") as file:
@@ -71,6 +87,24 @@ def share(file: Path, folder: Path) -> None:
 
 def copy(file: Path, folder: Path) -> None:
     sync(Path(shutil.copy2(file, folder / file.name)))
+
+
+def remove(path: Path) -> None:
+    """Removes a file or a folder, if it is there.
+
+    An NFS client keeps a file that is still open or mapped as `.nfsXXXX` until it is closed.
+    Such a file stays, and so do the folders around it.
+    """
+    try:
+        if path.is_dir() and not path.is_symlink():
+            for entry in [*path.iterdir()]:
+                remove(entry)
+            path.rmdir()
+        else:
+            path.unlink()
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.EBUSY, errno.ENOTEMPTY, errno.EEXIST):
+            raise
 
 
 def sync(path: Path) -> None:

@@ -6,28 +6,27 @@ from pathlib import Path
 from weakref import WeakMethod
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from p2v_stream.storage._memory import AddressRange
-from p2v_stream.storage.arrays import CACHE_LINE, HUGE_PAGE, Growing, Item
-from p2v_stream.storage.blocks import WORDS_IN_A_LINE, Block, bytes_of, whole_pages
+from p2v_stream.storage.arrays import HUGE_PAGE, Growing, Item
+from p2v_stream.storage.blocks import Block
 from p2v_stream.storage.files import SavedFile
-from p2v_stream.storage.pages import PAGE
+from p2v_stream.storage.pages import PAGE, bytes_of, whole_pages
+from p2v_stream.storage.saved_block import Patch, SavedBlock, lines_of, numbers_of, read_patch
 
 ROOM_TO_GROW = 8  # times its size, in addresses; past that an array is copied
-PATCH_LINE = np.dtype([("number", "<u4", 2), ("words", "<u4", WORDS_IN_A_LINE)])
 
 
 class SavedArray(BaseModel):
-    """Its bytes are those of its blocks end to end, with the patch's lines written over them."""
+    """Its bytes are those of its blocks end to end, with their patches' lines written over them."""
 
     dtype: str = Field(pattern=r"^[<|][biuf][1248]$")
     shape: tuple[int, ...]
     block_bytes: int = Field(gt=0, multiple_of=PAGE)
     is_text: bool = False
-    blocks: list[SavedFile] = []  # in the folder of blocks
-    patch: SavedFile | None = None  # in the checkpoint's own folder
+    blocks: list[SavedBlock] = []  # in the folder of blocks
+    patch: SavedFile | None = None  # format 2 had one for all blocks, in the checkpoint's folder
 
 
 class MappedArray(Growing[Item]):
@@ -41,7 +40,8 @@ class MappedArray(Growing[Item]):
         self.dtype, self.row_shape = np.dtype(kind.dtype), kind.shape[1:]
         self.is_text, self.block_bytes = kind.is_text, kind.block_bytes
         self._row_bytes = math.prod(self.row_shape) * self.dtype.itemsize
-        self._patch: NDArray[np.void] | None = None
+        self._patches: list[Patch] = []
+        self.is_as_saved = False  # true while its files hold it all, and nobody has asked for it
         self.blocks: list[Block] = []
         self._reserve(0)
 
@@ -52,16 +52,19 @@ class MappedArray(Growing[Item]):
             if not 0 < file.size <= block.size:
                 raise ValueError(f"{file.name} is not a block of {self.name}")
             block.open(file, in_memory)
+        self._patches = [read_patch(self._folder, f) for one in saved.blocks for f in one.patches]
         if saved.patch:
-            self._patch = np.memmap(checkpoint / saved.patch.name, PATCH_LINE, "r")
+            self._patches.append(read_patch(checkpoint, saved.patch))
+        self.is_as_saved = not saved.patch
+        if in_memory:
+            self.use()
 
-    def apply_patch(self) -> None:
-        """It takes a page of memory for each line, so it waits until the array is used."""
-        if self._patch is not None:
-            lines = bytes_of(self._memory).view(np.uint32).reshape(-1, WORDS_IN_A_LINE)
-            high, low = self._patch["number"].T
-            lines[high.astype(np.int64) << 16 | low] = self._patch["words"]
-            self._patch = None
+    def use(self) -> None:
+        """Applies the patches. Each line takes a page of memory, so they wait until now."""
+        lines = lines_of(bytes_of(self._memory))
+        for patch in self._patches:
+            lines[numbers_of(patch)] = patch["words"]
+        self._patches, self.is_as_saved = [], False
 
     def grow(self, n_rows: int) -> None:
         if n_rows <= len(self.values):
@@ -93,20 +96,6 @@ class MappedArray(Growing[Item]):
         """Without its files."""
         layout = {"dtype": self.dtype.str, "shape": self.values.shape}
         return SavedArray(**layout, block_bytes=self.block_bytes, is_text=self.is_text)
-
-    def patch_lines(self, block: Block, scrub: bool) -> list[bytes] | None:
-        """None if the block is better written anew, or must be, to take text off the disk."""
-        parts, size = [], 0
-        for numbers, old, new in block.changes():
-            size += len(numbers) * PATCH_LINE.itemsize
-            if 2 * size > block.size or (scrub and self.is_text and old[new == 0].any()):
-                return None
-            lines = np.empty(len(numbers), PATCH_LINE)
-            # In two small halves, which read as finite floats when the patch is checked.
-            lines["number"] = np.transpose(np.divmod(numbers + block.offset // CACHE_LINE, 1 << 16))
-            lines["words"] = new
-            parts.append(lines.tobytes())
-        return parts
 
     def _place(self, some: list[Block]) -> None:
         if place := self._placer():

@@ -1,12 +1,12 @@
 """A store whose arrays are mapped files.
 
 Opening it reads next to nothing, and no process sees another's changes. A save writes a patch
-for each array, and a new file only for a block that has changed much.
+for each block that has changed, and a new file only for one that has changed much.
 """
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from p2v_stream.storage.arrays import Growing, Item
 from p2v_stream.storage.blocks import Block
 from p2v_stream.storage.files import SavedFile, sync
 from p2v_stream.storage.mapped_array import MappedArray, SavedArray
+from p2v_stream.storage.saved_block import BlockCopy
 from p2v_stream.storage.store import Store
 
 BLOCK_BYTES = 32 << 20
@@ -26,6 +27,7 @@ SPILLED_AT = 1.5  # times that
 LEAST_MERGED = 1 / 8  # a block with a smaller share of changed pages is never worth a merge
 SMALLEST_WORKING_FILE = 4 << 20
 SPILL_SECONDS, SPILL_SHARE = 0.1, 0.02  # the least pause between looks, and their share of time
+LONGEST_SPILL = 0.1  # seconds, after which no further merge begins
 
 
 class Contents(BaseModel):
@@ -35,16 +37,14 @@ class Contents(BaseModel):
     facts: dict[str, dict[str, Any]] = {}
 
     def blocks(self) -> Iterator[SavedFile]:
-        return (file for array in self.arrays.values() for file in array.blocks)
-
-    def patches(self) -> Iterator[SavedFile]:
-        return (array.patch for array in self.arrays.values() if array.patch)
+        """Its files in the folder of blocks, patches included."""
+        return (f for array in self.arrays.values() for one in array.blocks for f in one.files())
 
     def verify(self, blocks: Path, checkpoint: Path, always: bool) -> bool:
         """Raises if a file is damaged. Returns whether any had to be read to tell."""
         always |= sum(file.size for file in self.blocks()) <= SMALL
         were_read = [file.verify(blocks, always) for file in self.blocks()]
-        were_read += [file.verify(checkpoint, always) for file in self.patches()]
+        were_read += [a.patch.verify(checkpoint, always) for a in self.arrays.values() if a.patch]
         return any(were_read)
 
 
@@ -57,6 +57,7 @@ class MappedStore(Store):
         self._facts: dict[str, Callable[[], dict[str, Any]]] = {}
         self._lock = threading.RLock()  # files are removed on one thread and made on another
         self._to_merge: list[Block] = []
+        self._to_remap: list[Block] = []
         self._next_look = 0.0
         self.failure: OSError | None = None  # why changes are piling up in memory
 
@@ -77,7 +78,7 @@ class MappedStore(Store):
             held = self._arrays.get(name)
             if not held or (held.dtype, held.row_shape) != (np.dtype(dtype), row_shape):
                 held = self._add(name, _empty(dtype, row_shape, is_text))
-            held.apply_patch()
+            held.use()
             return held
 
     def scratch(self, dtype: type[Item], *row_shape: int) -> Growing[Item]:
@@ -96,41 +97,61 @@ class MappedStore(Store):
 
     def spill(self) -> None:
         """Merges one block at a time while it keeps up, so that no caller waits long."""
-        if self._is_writer and (started := time.monotonic()) >= self._next_look:
+        started, is_behind = time.monotonic(), False
+        block = self._to_remap.pop() if self._to_remap else None
+        if block and block.maps_old_file and block in self._blocks():
+            return block.remap()
+        if self._is_writer and started >= self._next_look:
             left_over, self._to_merge = self._to_merge, self._much_changed()
             seconds = time.monotonic() - started
             self._next_look = started + max(SPILL_SECONDS, seconds / SPILL_SHARE)
-            if len(self._to_merge) > len(left_over) > 0:
-                self._place(self._to_merge)
-                self._to_merge = []
-        if self._to_merge and (block := self._to_merge.pop()) in self._blocks():
-            self._place([block])
+            is_behind = len(self._to_merge) > len(left_over) > 0
+        while self._to_merge:
+            if (block := self._to_merge.pop()) in self._blocks():
+                self._place([block])
+            if not is_behind or time.monotonic() - started > LONGEST_SPILL:
+                break
+        return None
 
-    def begin_save(self, checkpoint: Path, scrub: bool) -> Callable[[], Contents]:
-        """Writes the store as it is now. The call that it returns syncs and seals those files,
-        on any thread, while the arrays are in use again.
+    @property
+    def is_spilling(self) -> bool:
+        """Whether it holds more changes in memory than usual, which a save would have to copy."""
+        return bool(self._to_merge)
 
-        With `scrub`, no file that it refers to holds text that has been erased.
+    def begin_save(self, scrub: bool, is_waited_for: bool = False) -> Callable[[], Contents]:
+        """Copies the changed pages. The call that it returns writes what differs from the last
+        save, on any thread, while the arrays are in use again.
+
+        With `scrub`, no file that it refers to holds text that has been erased. If the call
+        `is_waited_for`, it copies as it goes, which takes less memory.
         """
         contents = Contents(facts={name: current() for name, current in [*self._facts.items()]})
+        used: list[tuple[MappedArray[Any], Block]] = []
         with self._lock:
-            for array in self._arrays.values():
-                array.apply_patch()
-            anew = set(self._blocks() if self.size <= SMALL else self._much_changed())
             for name, array in self._arrays.items():
-                contents.arrays[name] = _save(array, checkpoint, anew, scrub)
+                contents.arrays[name] = saved = array.describe()
+                if array.is_as_saved and not (scrub and array.is_text):
+                    saved.blocks = [block.file for block in array.blocks if block.file]
+                else:
+                    array.use()
+                    used += [(array, block) for block in array.blocks]
+            for array, block in used:
+                if array.is_text and block.maps_old_file:  # which this save will have removed
+                    block.remap()
+            copies = {} if is_waited_for else {block: block.copy() for _, block in used}
+            anew = set(self._blocks() if self.size <= SMALL else self._much_changed(copies))
 
-        def seal() -> Contents:
-            for array in contents.arrays.values():
-                holds_floats = np.dtype(array.dtype) == np.float32
-                for file in (file for file in array.blocks if file.checksum is None):
-                    file.seal(self._folder, holds_floats)
-                if array.patch:
-                    array.patch.seal(checkpoint, holds_floats)
+        def write() -> Contents:
+            for array, block in used:
+                copy = copies.pop(block, None) or block.copy()
+                flags = block in anew, scrub and array.is_text, array.dtype == np.float32
+                contents.arrays[array.name].blocks.append(block.make_saved(copy, *flags))
+                if block.maps_old_file:
+                    block.remap() if is_waited_for else self._to_remap.append(block)
             sync(self._folder)
             return contents
 
-        return seal
+        return write
 
     def stop_saving(self) -> None:
         """Lets go of the parts, so that memory and files are freed as soon as those are unused."""
@@ -148,7 +169,7 @@ class MappedStore(Store):
     def unused_files(self) -> list[Path]:
         """Those in the folder that none of its blocks stands on."""
         with self._lock:
-            own = {block.file.name for block in self._blocks() if block.file}
+            own = {f.name for block in self._blocks() if block.file for f in block.file.files()}
             return [path for path in self._folder.glob("*") if path.name not in own]
 
     def _add(self, name: str, kind: SavedArray) -> MappedArray[Any]:
@@ -159,11 +180,15 @@ class MappedStore(Store):
     def _blocks(self) -> list[Block]:
         return [block for array in [*self._arrays.values()] for block in array.blocks]
 
-    def _much_changed(self) -> list[Block]:
+    def _much_changed(self, copies: Mapping[Block, BlockCopy] = {}) -> list[Block]:
         """The blocks to merge. Those with the largest share changed cost least for their gain."""
         if self.size <= IN_MEMORY:
             return []
-        private = {block: block.private_bytes() for block in self._blocks()}
+        private = {
+            block: copies[block].contents.size if block in copies else block.private_bytes()
+            for block in self._blocks()
+            if not block.maps_old_file
+        }
         held, chosen = sum(private.values()), []
         if held > SPILLED_AT * IN_MEMORY:
             for block in sorted(private, key=lambda block: -private[block] / block.size):
@@ -195,16 +220,3 @@ def _empty(dtype: type[Item], row_shape: tuple[int, ...], is_text: bool = False)
     return SavedArray(
         dtype=np.dtype(dtype).str, shape=(0, *row_shape), block_bytes=BLOCK_BYTES, is_text=is_text
     )
-
-
-def _save(array: MappedArray[Any], checkpoint: Path, anew: set[Block], scrub: bool) -> SavedArray:
-    saved, patch = array.describe(), SavedFile(name=f"{array.name}.patch")
-    for block in array.blocks:
-        is_patched = block.file and not block.is_working and block not in anew
-        lines = array.patch_lines(block, scrub) if is_patched else None
-        saved.blocks.append(block.file if block.file and lines is not None else block.make_saved())
-        if lines and any(lines):
-            with (checkpoint / patch.name).open("ab") as file:
-                file.writelines(lines)
-            saved.patch, patch.size = patch, patch.size + sum(map(len, lines))
-    return saved

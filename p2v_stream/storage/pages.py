@@ -1,4 +1,4 @@
-"""Which pages of a private mapping this process has written to."""
+"""Private mappings of files, and which of their pages this process has written to."""
 
 import mmap
 from contextlib import suppress
@@ -8,13 +8,31 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from p2v_stream.storage._memory import AddressRange
 from p2v_stream.storage.arrays import Mask
 
 PAGE = mmap.PAGESIZE
 PRESENT, SWAPPED, OF_A_FILE = (np.uint64(1 << bit) for bit in (63, 62, 61))
+Bytes = NDArray[np.uint8]
 
 
-def written_pages(memory: NDArray[np.uint8]) -> Mask | None:
+def bytes_of(memory: AddressRange) -> Bytes:
+    return np.frombuffer(memory, np.uint8)  # type: ignore[call-overload, no-any-return]
+
+
+def whole_pages(size: int) -> int:
+    return -(-size // PAGE) * PAGE
+
+
+def mapped(path: Path, size: int, room: int = 0) -> Bytes:
+    """The file's whole pages, copy-on-write, and then zeros up to `room`. It keeps no file open."""
+    memory = AddressRange(whole_pages(max(size, room)))
+    with path.open("rb") as opened:
+        memory.map_file(0, whole_pages(size), opened.fileno())
+    return bytes_of(memory)
+
+
+def written_pages(memory: Bytes) -> Mask | None:
     """For whole pages. None where the system cannot tell, which is anywhere but on Linux."""
     return _from_page_table(memory) if _has_page_table() else None
 
@@ -29,7 +47,7 @@ def _has_page_table() -> bool:
     return False
 
 
-def _from_page_table(memory: NDArray[np.uint8]) -> Mask:
+def _from_page_table(memory: Bytes) -> Mask:
     with Path("/proc/self/pagemap").open("rb", buffering=0) as table:
         table.seek(memory.ctypes.data // PAGE * 8)
         entries = np.frombuffer(table.read(len(memory) // PAGE * 8), np.uint64)

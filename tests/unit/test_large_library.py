@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from p2v_stream import P2V, P2VError
+from p2v_stream.model import feeding
 from p2v_stream.settings import Settings
 from p2v_stream.state.backup import copy_library
 from p2v_stream.state.checkpoint import read_manifest
@@ -61,6 +62,28 @@ def test_deleted_text_leaves_the_disk_and_other_text_is_not_written_again(folder
     assert len(blocks_of(folder.checkpoint(max(folder.numbered("checkpoint")))) - before) == 1
 
 
+def test_small_runs_leave_their_training_owed_until_it_is_worth_its_writes(folder, monkeypatch):
+    def vectors():
+        state = folder.load(Settings())
+        return state.engine, state.engine.papers.u.vectors.copy()
+
+    monkeypatch.setattr(feeding, "FEWEST_PAPERS_TO_WAIT", 100)
+    library, (_, before) = P2V(folder.path, threads=1), vectors()
+    pairs = library.stats()["pairs_trained"]
+    for paper in PAPERS[301:303]:
+        library.train(paper)
+        assert library.similar(paper["id"]) and library.stats()["pairs_trained"] == pairs
+    engine, waiting = vectors()
+    assert np.array_equal(waiting[: len(before)], before) and library.stats()["pairs_owed"]
+
+    roots = engine.schedule.take(1, engine.samplers.params).roots  # which survive the reopening
+    names = engine.library.ids.names
+    assert {names[row] for row in roots.text.sample(100, 0)} == {p["id"] for p in PAPERS[301:303]}
+
+    library.train(PAPERS[303:310])
+    assert library.stats()["pairs_trained"] > pairs and not library.stats()["pairs_owed"]
+
+
 def test_a_backup_is_whole_and_apart_from_its_source(folder, tmp_path):
     copy_library(folder, backup := StateFolder(tmp_path / "backup"))
     before = P2V(folder.path).vectors()
@@ -70,7 +93,8 @@ def test_a_backup_is_whole_and_apart_from_its_source(folder, tmp_path):
 
 def test_a_damaged_patch_loses_nothing_and_a_damaged_shared_block_is_named(folder, caplog):
     older, newer = folder.numbered("checkpoint").values()
-    next(newer.glob("*.patch")).write_bytes(b"")
+    old, new = ({f.name for f in read_manifest(one).contents.blocks()} for one in (older, newer))
+    (folder.blocks / min(name for name in new - old if ".patch." in name)).write_bytes(b"")
     assert P2V(folder.path).stats()["papers"] == len(FIRST) + 1 and "is damaged" in caplog.text
     shared = folder.blocks / min(blocks_of(older) & blocks_of(newer))
     shared.write_bytes(shared.read_bytes()[::-1])

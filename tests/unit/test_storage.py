@@ -43,7 +43,11 @@ def numbers(store):
 
 
 def block_files(saved):
-    return {file.name for file in saved.contents.blocks()}
+    return {file.name for array in saved.contents.arrays.values() for file in array.blocks}
+
+
+def patches(saved):
+    return {file.name: file.size for file in saved.contents.blocks() if ".patch." in file.name}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -62,8 +66,15 @@ def test_every_checkpoint_keeps_its_moment_through_writes_growth_and_merges(tmp_
         elif action == 6 and rng.random() < 0.2:
             array.assign(expected := expected[::2].copy())
         elif action > 6:
-            saved.save()
-            readers.append((saved.open(is_writer=False), expected.copy()))
+            moment = expected.copy()
+
+            def meanwhile(array=array, expected=expected):
+                rows = rng.choices(range(len(expected)), k=min(rng.choice([3, 900]), len(expected)))
+                array.values[rows] = expected[rows] = -1
+                saved.store.spill()
+
+            saved.save(meanwhile=meanwhile if action == 7 else None)
+            readers.append((saved.open(is_writer=False), moment))
             if action == 8:
                 saved.reopen()
         np.testing.assert_array_equal(saved.store.array("table", np.float32, 3).values, expected)
@@ -76,11 +87,38 @@ def test_a_small_change_is_a_patch_and_a_large_one_rewrites_only_its_blocks(save
     numbers(saved.reopen())[[5, 6000]] = -1
     saved.save()
     assert block_files(saved) == before and len(before) == 10
-    assert sum(patch.size for patch in saved.contents.patches()) == 2 * 72
+    assert sum(patches(saved).values()) == 2 * 72
     numbers(saved.reopen())[:8192] = -2
     saved.save()
     assert len(block_files(saved) - before) == 2
     assert numbers(saved.open(is_writer=False))[[5, 8191, 8192]].tolist() == [-2, -2, 8192]
+
+
+def test_a_save_writes_what_changed_since_the_one_before_and_patches_stay_few(saved):
+    numbers(saved.reopen())[: 16 * 60 : 16] = -1
+    first = patches(saved.save())
+    saved.reopen()
+    assert patches(saved.save()) == first  # when the array is not even opened
+    numbers(saved.store)
+    assert patches(saved.save()) == first
+    written, before = 0, first
+    for line in range(60, 76):
+        numbers(saved.reopen())[16 * line] = -1
+        now = patches(saved.save())
+        written, before = written + sum(now[name] for name in now.keys() - before), now
+        assert first.items() < now.items() and len(now) <= 5
+    assert written <= 4 * 16 * 72
+    assert (numbers(saved.open(is_writer=False)) == -1).sum() == 76
+
+
+def test_the_start_of_a_save_writes_nothing(saved):
+    numbers(saved.reopen())[::100] = -1
+    saved.store.array("more", np.int32).grow(10)
+    before = sorted(saved.blocks.iterdir())
+    write = saved.store.begin_save(scrub=False)
+    assert sorted(saved.blocks.iterdir()) == before
+    write()
+    assert sorted(saved.blocks.iterdir()) != before
 
 
 def test_no_process_sees_the_changes_of_another(saved):
@@ -96,7 +134,7 @@ def test_what_is_written_while_a_save_is_sealed_is_not_in_it(saved, tmp_path):
     array = saved.store.array("numbers", np.int32)
     array.expect_writes()
     (later := tmp_path / "later").mkdir()
-    seal = saved.store.begin_save(later, scrub=False)
+    seal = saved.store.begin_save(scrub=False)
     array.values[:] = -1
     saved.store.spill()
     (reader := MappedStore(saved.blocks, is_writer=False)).open(contents := seal(), later)
@@ -151,6 +189,21 @@ def test_erased_text_leaves_the_disk_with_a_scrub_and_other_blocks_stay(tmp_path
     Strings(saved.reopen(), "texts", is_text=True)[70] = ""
     assert len(block_files(saved.save(scrub)) - before) == scrub
     assert any(b"zeppelin" in path.read_bytes() for path in saved.blocks.iterdir()) != scrub
+
+
+def test_a_scrub_takes_erased_text_out_of_a_patch(tmp_path):
+    saved = SavedStore(tmp_path)
+    (texts := Strings(saved.store, "texts", is_text=True)).grow(5000)
+    for row in range(2000):
+        texts[row] = "a title of some length"
+    texts = Strings(saved.save().reopen(), "texts", is_text=True)
+    texts[2000], texts[2001] = "zeppelin", "a long title " * 30
+    assert any(b"zeppelin" in (saved.blocks / name).read_bytes() for name in patches(saved.save()))
+    texts[2000] = ""
+    saved.save().reopen()
+    saved.save(scrub=True)
+    assert not any(b"zeppelin" in path.read_bytes() for path in saved.blocks.iterdir())
+    assert Strings(saved.open(is_writer=False), "texts")[2001] == "a long title " * 30
 
 
 def test_a_touched_file_is_read_and_silent_damage_never_gets_a_new_checksum(saved):

@@ -35,7 +35,7 @@ class SavedStore(MappedStore):
     def reopened(self):
         """Saves it, and opens that as a reader does."""
         checkpoint, reader = Path(mkdtemp(dir=self.folder)), MappedStore(self.folder, False)
-        saved = self.begin_save(checkpoint, scrub=False)().model_dump_json()
+        saved = self.begin_save(scrub=False)().model_dump_json()
         reader.open(Contents.model_validate_json(saved), checkpoint)
         return reader
 

@@ -46,13 +46,15 @@ def demo(
     print(f"Streaming {file or 'an invented library: none of its papers or authors is real'}.")
     state = cached_library(f"demo-{short_name(file)}" if file else "demo")
     state.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=state.parent) as scratch:  # as the last demo may still be served
+    # The last demo may still be served, and NFS then keeps its files and their folders.
+    with TemporaryDirectory(dir=state.parent, ignore_cleanup_errors=True) as scratch:
         folder = StateFolder(Path(scratch) / "library")
         with folder.lock():
             library = folder.load_to_write(load_settings({}))
             _show_an_arrival(library.engine, events, newcomer=once[-1])
             Run(folder, library).commit()
-        shutil.rmtree(state, ignore_errors=True)
+        if state.exists():
+            state.rename(Path(scratch) / "last")
         folder.path.rename(state)
 
     if person_is_present() and has_web_extra():

@@ -70,8 +70,13 @@ def restore(
 
 def purge(state: State) -> None:
     """Take the text of deleted papers off the disk now, also beside a trainer."""
-    purge_folder(StateFolder(state))
-    log.info("%s holds no deleted text", state)
+    if kept := purge_folder(StateFolder(state)):
+        log.warning(
+            f"{state} is purged, but NFS keeps {len(kept)} removed files, such as {kept[0]}, until "
+            "the processes that have them open move on. Those may hold deleted text."
+        )
+    else:
+        log.info("%s holds no deleted text", state)
 
 
 PANEL, COMMANDS = "Recovery", (rejected, backup, restore, purge)

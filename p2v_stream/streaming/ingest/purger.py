@@ -4,15 +4,14 @@ Kafka deletes only from a partition's start, so the other messages are first cop
 """
 
 import logging
-import re
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from threading import Event, Lock, Thread
 from typing import Any, NamedTuple
 
 from kafka.errors import KafkaError
-from pydantic_core import from_json
 
+from p2v_stream.events.broken import ids_in
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.connections import topics
@@ -23,7 +22,6 @@ SHARE = 0.1  # of the time at most, since each pass reads the whole topic
 PAUSE_SECONDS = 2
 MEMORY_SECONDS = 60  # another partition, or another worker's copy, may bring a version late
 CLOSING_SECONDS = 5
-_OUTER_ID = re.compile(rb'[^{]*\{[^{]*?("id"\s*:\s*(?:"(?:[^"\\]|\\.)*"|\d+))')
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +109,7 @@ class RejectedPurger:
 
     def _names_in(self, message: Any) -> set[str | bytes]:
         """The paper whose text it holds: by its own word, or else by its key."""
-        names: set[str | bytes] = set(_ids_in(message.value or b""))
+        names: set[str | bytes] = set(ids_in(message.value or b""))
         if message.key and facts_of(message).get("topic") == self._names.papers:
             if _is_row_key(message.key):
                 names.add(message.key)
@@ -123,14 +121,3 @@ class RejectedPurger:
 def _is_row_key(key: bytes | None) -> bool:
     """A database's changes to one row share it, whichever column holds the id."""
     return key is not None and key.startswith(b"{")
-
-
-def _ids_in(value: bytes) -> list[str]:
-    """It may be cut short, or broken after its id."""
-    found = _OUTER_ID.match(value)
-    for text in (value, b"{%s}" % found[1] if found else b""):
-        with suppress(ValueError):
-            if isinstance(record := from_json(text, allow_partial=True), dict):
-                ids = record.get("id"), record.get("citing")
-                return [canonical_id(str(id)) for id in ids if isinstance(id, str | int)]
-    return []

@@ -1,0 +1,84 @@
+"""Removes files as Linux's NFS client does, with its "silly rename".
+
+A file that some process has open or mapped, under that name, is not removed or renamed over: it
+becomes `.nfsXXXX` in its folder, which therefore cannot be removed. That file can be neither
+removed nor renamed (EBUSY), and goes with its last use. Nor has NFS files without a name.
+"""
+
+import errno
+import os
+import tempfile
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from unittest.mock import patch
+
+_unlink, _rename, _rmdir = os.unlink, os.rename, os.rmdir
+
+
+class NfsClient:
+    """For the files under `root`, as this process and the `others` use them."""
+
+    def __init__(self, root):
+        self._root, self._numbers = root.resolve(), count()
+        self.others, self.kept = [], []
+
+    def settle(self):
+        """Removes the files that have been closed."""
+        held = self._held()
+        for path in [*self._root.rglob(".nfs*")]:
+            if str(path) not in held:
+                _unlink(path)
+
+    def unlink(self, path, *, dir_fd=None):
+        if not self._keeps(self._whole(path, dir_fd)):
+            _unlink(path, dir_fd=dir_fd)
+
+    def rename(self, source, target):
+        self._refuse_if_busy(self._whole(source))
+        self._keeps(self._whole(target))
+        _rename(source, target)
+
+    def rmdir(self, path, *, dir_fd=None):
+        self.settle()
+        _rmdir(path, dir_fd=dir_fd)
+
+    def _keeps(self, path):
+        self._refuse_if_busy(path)
+        if is_kept := path.is_relative_to(self._root) and path.is_file() and self._is_held(path):
+            _rename(path, path.with_name(f".nfs{next(self._numbers):024x}"))
+            self.kept.append(path)
+        return is_kept
+
+    def _refuse_if_busy(self, path):
+        if path.name.startswith(".nfs") and self._is_held(path):
+            raise OSError(errno.EBUSY, os.strerror(errno.EBUSY), str(path))
+
+    def _whole(self, path, dir_fd=None):
+        folder = Path.cwd() if dir_fd is None else Path(f"/proc/self/fd/{dir_fd}").readlink()
+        return (folder / path).parent.resolve() / Path(path).name
+
+    def _is_held(self, path):
+        return str(path) in self._held()
+
+    def _held(self):
+        held = set()
+        for process in (Path(f"/proc/{pid}") for pid in ["self", *self.others]):
+            with suppress(OSError):
+                lines = (process / "maps").read_text().splitlines()
+                held.update(line.split(maxsplit=5)[-1] for line in lines)
+                for descriptor in [*(process / "fd").iterdir()]:
+                    with suppress(OSError):
+                        held.add(str(descriptor.readlink()))
+        return held
+
+
+@contextmanager
+def on_nfs(root):
+    client = NfsClient(root)
+    removing = {"unlink": client.unlink, "remove": client.unlink, "rmdir": client.rmdir}
+    with (
+        patch.multiple(os, **removing, rename=client.rename, replace=client.rename),
+        patch.object(tempfile, "_O_TMPFILE_WORKS", False),
+    ):
+        yield client
