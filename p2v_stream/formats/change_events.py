@@ -1,150 +1,184 @@
 """Debezium's change events and Kafka Connect's rows, as events. Columns map as a table's do."""
 
-import datetime
-import logging
-import re
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.change_values import check_not_base64, date_in, decoded, is_unavailable
 from p2v_stream.formats.input_file import NamedInput
-from p2v_stream.formats.raw_event import Fields
-from p2v_stream.formats.tables.header import Header
+from p2v_stream.formats.raw_event import Fields, with_dropped
+from p2v_stream.formats.tables.header import Header, told_day_first
 from p2v_stream.formats.tables.metadata import metadata_in
 from p2v_stream.formats.tables.rows import deletion_of, event_of
 
-UNAVAILABLE = "__debezium_unavailable_value"  # stands for a long value that has not changed
 FULL_ROWS = "set REPLICA IDENTITY FULL on its table"
-_EPOCH = datetime.date(1970, 1, 1)
-_DAY_MS = 86_400_000
-_UNITS_IN_A_DAY = {  # by the end of a type's name, which Debezium and Connect share
-    "Date": 1,
-    "Timestamp": _DAY_MS,
-    "MicroTimestamp": _DAY_MS * 10**3,
-    "NanoTimestamp": _DAY_MS * 10**6,
-}
-_COUNT = re.compile(r"-?[0-9]{5,19}(?:\.0)?")  # a table would take it for a spreadsheet's date
-_EARLIEST_YEAR = 1800  # that a bare number is taken for
+KEY_BY_ID = "make those columns the key with message.key.columns"
+UNWRAPPED = frozenset({"__deleted", "__op"})  # what ExtractNewRecordState may add to a row
 
-log = logging.getLogger(__name__)
+_IDS = ("id", "doi", "arxiv", "url", "accession", "pmid", "citing", "cited")
+_MAY_BE_NUMERIC = (*_IDS, "references", "aliases", "merged_into", "published", "year", "volume")
+_FILLERS = (None, "", 0, "0", "AA==")  # for the columns that a delete does not give
+_LEFT_OUT = f"Debezium left out this long value when the row's key changed; {FULL_ROWS}"
 
 
 def is_change(record: object) -> bool:
-    """No event looks like one, since it has no id of its own."""
-    if not isinstance(record, dict) or not {"id", "citing", "cited"}.isdisjoint(record):
+    """An envelope has no id of its own, and a bare row shows itself by what only Debezium adds."""
+    if not isinstance(record, dict):
         return False
-    return (
-        {"schema", "payload"} <= record.keys()
-        or {"op", "source"} <= record.keys()
-        or ("op" in record and not {"before", "after"}.isdisjoint(record))
-    )
+    if not UNWRAPPED.isdisjoint(record) or any(map(is_unavailable, record.values())):
+        return True
+    return record.keys() == {"schema", "payload"} or _is_envelope(record)
+
+
+def _is_envelope(change: Fields) -> bool:
+    is_marked = "op" in change and not {"before", "after", "source"}.isdisjoint(change)
+    return is_marked and {"id", "citing", "cited"}.isdisjoint(change)
 
 
 def payload_of(record: object) -> object:
-    """Without the envelope that holds its schema, if it has one."""
+    """Without the wrapping that holds its schema, if it has one."""
+    return _unwrapped(record)[0]
+
+
+def _unwrapped(record: Any) -> tuple[Any, Any]:
     is_wrapped = isinstance(record, dict) and record.keys() == {"schema", "payload"}
-    return record["payload"] if isinstance(record, dict) and is_wrapped else record
+    return (record["payload"], record["schema"]) if is_wrapped else (record, None)
 
 
-def from_change(source: NamedInput, record: Fields) -> list[Fields]:
-    """The event that a change stands for. A change that is not about a row gives none."""
-    change, schema = record.get("payload", record), record.get("schema")
+def is_deletion(record: object) -> bool:
+    if not isinstance(change := payload_of(record), dict):
+        return False
+    op = change["op"] if _is_envelope(change) else change.get("__op")
+    return op == "d" or change.get("__deleted") in ("true", True)
+
+
+def from_change(
+    source: NamedInput, record: Fields, key: object = None, has_new_key: bool = False
+) -> list[Fields]:
+    """The events that a change stands for: none if it is not about a row, two if an id changed."""
+    change, schema = _unwrapped(record)
     if not isinstance(change, dict):
         raise InvalidEvent("its payload is not a change or a row")
-    if "op" not in change:  # the connector has been told to send only the new row
-        return [_upsert(change, schema, source)]
-    match change["op"], change.get("before"), change.get("after"):
-        case "c" | "r" | "u", _, dict() as row:
-            return [_upsert(row, _field(schema, "after"), source)]
-        case "d", row, _:
-            if not (deletion := isinstance(row, dict) and from_key(row, source.columns)):
-                raise InvalidEvent(f"the deleted row lacks its id; {FULL_ROWS}")
-            return [deletion]
-        case "m", _, _:
+    if not _is_envelope(change):  # ExtractNewRecordState has left only the row
+        row = _Row(change, schema, source.columns)
+        if is_deletion(change):
+            return [row.deletion(key)]
+        return [row.upsert(source, is_new=has_new_key or change.get("__op") == "c")]
+    before, after = (
+        _Row(change[name], _fields(schema).get(name), source.columns)
+        if isinstance(change.get(name), dict)
+        else None
+        for name in ("before", "after")
+    )
+    match change["op"]:
+        case "c" | "r" | "u" if after:
+            event, old = after.upsert(source, is_new=change["op"] == "c"), before and before.named()
+            if old and old != after.named() and old.get("id") not in event.get("aliases", ()):
+                return [old, event]
+            return [event]
+        case "d":
+            return [(before or _Row({}, None, source.columns)).deletion(key)]
+        case "m":
             return []
-        case "t", _, _:
+        case "t":
             raise InvalidEvent("a table was truncated, which deletes no paper; delete its rows")
     raise InvalidEvent(f"a change with op {str(change['op'])[:20]!r} has no row to apply")
 
 
-def from_key(key: Fields, columns: Mapping[str, str]) -> Fields | None:
-    """The deletion of the paper or citation that these columns name, if they do."""
-    header = _header(key, columns)
-    return None if _lacks_a_named_id(header, columns) else deletion_of(header, _cells(header, key))
+def from_key(key: object, columns: Mapping[str, str]) -> Fields | None:
+    """The deletion of the paper or citation that a message's key names, if it does."""
+    return _Row(*_unwrapped(key), columns).named(key)
 
 
-def _upsert(row: Fields, schema: Any, source: NamedInput) -> Fields:
-    header = _header(row, source.columns)
-    if header.missing:
-        raise InvalidEvent(f"it has no column {header.missing[0]!r}, only {_listed(row)}")
-    if not header.is_usable or header.lost_end:
-        raise InvalidEvent(
-            "it has no column for an id, a DOI or a title, nor two for citing and cited; name "
-            f"them with --column FIELD=COLUMN. Its columns are {_listed(row)}"
-        )
-    source.note_unread(header.unread)
-    cells = _cells(header, row)
-    published = cells.get("published")
-    if type(published) is int or _COUNT.fullmatch(str(published)):
-        number = int(str(published).removesuffix(".0"))
-        column = header.names[header.places["published"]]
-        cells["published"] = _date(number, column, _field(schema, column))
-    lists = [cells[name] for name in ("references", "reference_texts") if name in cells]
-    if lists and None not in lists:  # a row holds all that it has
-        cells.setdefault("references_complete", True)
-    own, values = cells.pop("metadata", {}), [*row.values()]
-    emptied = {name: "" for name, at in header.metadata.items() if values[at] in (None, "")}
-    event, metadata = event_of(header, cells), emptied | metadata_in(own, has_types=True)
-    return event | {"metadata": metadata} if metadata else event
+class _Row:
+    def __init__(self, given: Fields, schema: Any, columns: Mapping[str, str]) -> None:
+        self._given = {name: value for name, value in given.items() if not name.startswith("__")}
+        self._schemas, self._columns = _fields(schema), columns
+        self._header = _header(tuple(self._given), tuple(columns.items()))
+        self._names = list(self._given)
+
+    def upsert(self, source: NamedInput, is_new: bool) -> Fields:
+        header, has = self._header, ", ".join(self._names)[:300]
+        if header.missing:
+            raise InvalidEvent(f"it has no column {header.missing[0]!r}, only {has}")
+        if not header.is_usable or header.lost_end:
+            raise InvalidEvent(
+                "it has no column for an id, a DOI or a title, nor two for citing and cited; name "
+                f"them with --column FIELD=COLUMN. Its columns are {has}"
+            )
+        source.note_unread(() if header.lists_links else header.unread)  # a link has no metadata
+        values = {at: self._value(at) for at in header.used}
+        left_out = {at for at, value in values.items() if is_unavailable(value)}
+        kept = (None if at in left_out else values.get(at) for at in range(len(self._names)))
+        cells = header.pick(list(kept))
+        if (at := header.places.get("published")) is not None:
+            cells["published"] = date_in(self._names[at], cells["published"], bool(self._schemas))
+        lists = [cells[name] for name in ("references", "reference_texts") if name in cells]
+        if lists and None not in lists:  # a row holds all that it has
+            cells.setdefault("references_complete", True)
+        own = {
+            n: float(v) if type(v) is Decimal else v for n, v in cells.pop("metadata", {}).items()
+        }
+        emptied = {name: "" for name, at in header.metadata.items() if values[at] in (None, "")}
+        event = event_of(header, cells, told_day_first(self._columns))
+        if metadata := emptied | metadata_in(own, has_types=True):
+            event["metadata"] = metadata
+        return with_dropped(event, {self._names[at]: _LEFT_OUT for at in left_out if is_new})
+
+    def deletion(self, key: object) -> Fields:
+        by_key = isinstance(payload_of(key), dict) and from_key(key, self._columns)
+        # The number of a row of links is no paper's id.
+        if by_key and (not self._header.lists_links or "citing" in by_key):
+            return by_key
+        if deletion := self.named(key):
+            return deletion
+        lacks = "the ends of its link" if self._header.lists_links else "its id"
+        raise InvalidEvent(f"the deleted row lacks {lacks}; {FULL_ROWS}")
+
+    def named(self, key: object = None) -> Fields | None:
+        """The deletion of what an old row stood for, unless its ids may be mere fillers.
+
+        Without the full row, a NOT NULL column outside the key holds 0 or its default.
+        """
+        header, in_key = self._header, payload_of(key)
+        if not header.lists_links and self._columns.get("id") in header.missing:
+            return None  # its own column `id` is only the table's key, and may be another paper's
+        places = {f: at for f, at in header.places.items() if f in (*_IDS, "title", "abstract")}
+        real = {field for field, at in places.items() if not self._is_filler(at)}
+        if isinstance(in_key, dict):
+            keyed = {field for field, at in places.items() if self._names[at] in in_key}
+            # A key that the connector was told to make may be filled in too.
+            is_sound = bool(real) or not (header.lists_links or "id" in self._columns)
+        else:
+            keyed, is_sound = set() if header.has("id") else real & {"citing", "cited"}, False
+        is_full = bool(real & {"title", "abstract", "citing", "cited"} - keyed)
+        trusted = places.keys() if is_full else real | (keyed if is_sound else set())
+        return deletion_of(header, {f: self._value(places[f]) for f in _IDS if f in trusted})
+
+    def _is_filler(self, place: int) -> bool:
+        schema = self._schemas.get(name := self._names[place], {})
+        value = self._given[name]
+        return decoded(value, schema) in _FILLERS or value == schema.get("default")
+
+    def _value(self, place: int) -> Any:
+        value = self._given[name := self._names[place]]
+        if is_unavailable(value):
+            return value
+        if not self._schemas:
+            may_be_id = place in map(self._header.places.get, _MAY_BE_NUMERIC)
+            if may_be_id or place in self._header.metadata.values():
+                check_not_base64(name, value, is_id=may_be_id)
+        return decoded(value, self._schemas.get(name))
 
 
-def _cells(header: Header, row: Fields) -> Fields:
-    values = (None if value in (UNAVAILABLE, [UNAVAILABLE]) else value for value in row.values())
-    return header.pick(list(values))
-
-
-def _lacks_a_named_id(header: Header, columns: Mapping[str, str]) -> bool:
-    """Then its own column `id` is only the table's key, and may be another paper's id."""
-    return not header.lists_links and columns.get("id") in header.missing
-
-
-def _date(number: int, column: str, schema: Any) -> int | str:
-    """A date is sent as a count since 1970, whose unit only the schema gives."""
-    if schema:
-        units = _UNITS_IN_A_DAY.get(str(schema.get("name")).rpartition(".")[2])
-    elif _EARLIEST_YEAR <= number <= datetime.date.today().year + 1:
-        units = None
-        _warn_of_years(column)
-    elif 10**7 <= number < 10**8:  # as in 20190906
-        units = None
-    else:  # the largest unit that gives a date within 300 years
-        units = next((n for n in _UNITS_IN_A_DAY.values() if abs(number) < 110_000 * n), None)
-    return str(_EPOCH + datetime.timedelta(number // units)) if units else number
-
-
-@cache
-def _warn_of_years(column: str) -> None:
-    log.warning(
-        "Numbers such as 2019 in the column %r are taken as years, but a DATE in 1975 is sent as "
-        "one too. Give --column year=%s, or let the connector send schemas.",
-        *(column, column),
-    )
-
-
-def _field(schema: Any, name: str) -> Any:
+def _fields(schema: Any) -> Fields:
+    """A struct's schemas, by their fields' names."""
     fields = schema.get("fields") if isinstance(schema, dict) else None
-    return next((field for field in fields or () if field.get("field") == name), None)
-
-
-def _header(row: Fields, columns: Mapping[str, str]) -> Header:
-    return _remembered_header(tuple(row), tuple(columns.items()))
+    return {field["field"]: field for field in fields or ()}
 
 
 @lru_cache(maxsize=16)
-def _remembered_header(names: tuple[str, ...], columns: tuple[tuple[str, str], ...]) -> Header:
+def _header(names: tuple[str, ...], columns: tuple[tuple[str, str], ...]) -> Header:
     return Header.of(names, dict(columns))
-
-
-def _listed(row: Fields) -> str:
-    return ", ".join(row)[:300]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from p2v_stream.events.schema import InvalidEvent, parse_json
+from p2v_stream.formats.change_values import is_unavailable
 from p2v_stream.formats.fields import is_ours
 from p2v_stream.formats.format import JsonFormat, formats
 from p2v_stream.formats.input_file import InputFile
@@ -20,14 +21,13 @@ def read_json(
     if (lines := lines_of(source, document)) is None:
         yield from services.convert(source.name, document.read(source))
         return
-    is_unmarked = services.marks.isdisjoint
     for place, line in lines:
         try:
             record = parse_json(line)
         except InvalidEvent as error:
             yield RawEvent(place, error, line)
             continue
-        if type(record) is dict and "id" in record and not format and is_unmarked(record):
+        if type(record) is dict and "id" in record and not format and services.is_plain(record):
             yield RawEvent(place, record, line)  # the usual case, without the calls below
         elif (listed := document.listed_in(record)) is not None:
             yield from services.convert(place, listed)
@@ -45,10 +45,14 @@ class _Services:
         self.marks = frozenset[str]().union(*(service.marks for service in known))
         self.pages = {path: service for service in known for path in service.pages}
 
+    def is_plain(self, record: Fields) -> bool:
+        """Debezium's placeholder marks a row, under whichever key."""
+        return self.marks.isdisjoint(record) and not any(map(is_unavailable, record.values()))
+
     def of(self, record: object) -> JsonFormat | None:
-        if self._chosen or not isinstance(record, dict) or self.marks.isdisjoint(record):
+        if self._chosen or not isinstance(record, dict) or self.is_plain(record):
             return self._chosen
-        marked = (service for service in self._known if not service.marks.isdisjoint(record))
+        marked = (s for s in self._known if s.convert_rows or not s.marks.isdisjoint(record))
         return next((service for service in marked if service.recognises(record)), None)
 
     def convert(self, within: str, listed: Iterable[Listed]) -> Iterator[RawEvent]:

@@ -1,4 +1,4 @@
-"""Messages in the shapes that Debezium's manual gives for PostgreSQL."""
+"""Messages in the shapes that Debezium gives them for PostgreSQL."""
 
 TYPES = {"published": "io.debezium.time.Date", "created": "io.debezium.time.MicroTimestamp"}
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import pickle
 
 import pandas
 import pytest
@@ -10,6 +11,7 @@ from p2v_stream import P2V
 from p2v_stream.events.omissions import MOST_NAMES, Omissions
 from p2v_stream.events.schema import Citation, InvalidEvent, Paper, to_event
 from p2v_stream.formats.reading import Reading
+from p2v_stream.formats.recognition import Findings
 from p2v_stream.streaming.ingest.messages import MessageReader
 from tests.formats.changes import change
 from tests.helpers import contents, library_of, p2v, write_jsonl
@@ -148,6 +150,15 @@ def test_a_feed_of_ever_new_keys_makes_no_endless_report():
         to_event({"id": "a", f"\x1b[2J{number}{'x' * 500}": 1}, omissions)
     assert len(omissions.unknown) == MOST_NAMES + 1 and omissions.unknown.total() == 500
     assert all(name.isprintable() and len(name) < 120 for name in omissions.unknown)
+
+
+def test_the_counts_of_a_clusters_tasks_add_up(caplog):
+    total = Findings()
+    for date in "soon", "later":
+        to_event({"id": "a", "published": date, "year": 1}, (task := Findings()).omissions)
+        total.add(pickle.loads(pickle.dumps(task)))
+    total.omissions.log()
+    assert "2 records. The first is 'soon'" in caplog.text and "year (2 records)" in caplog.text
 
 
 def test_ingest_logs_a_new_name_at_once_and_the_counts_at_the_end(caplog):

@@ -13,7 +13,7 @@ def test_the_manuals_ingest_follows_a_table(deployment):
         deployment.produce("papers", values, key=json.dumps(row_key).encode())
 
     def row(number, name, references):
-        return {"id": number, "name": name, "references": references}
+        return {"id": number, "name": name, "references": references, "collection": None}
 
     deployment.publish([])  # creates the topics
     first, second = row(1, "Moss", ["2", "W9"]), row(2, "Walls", [])
@@ -22,7 +22,7 @@ def test_the_manuals_ingest_follows_a_table(deployment):
     send(key(id=3), change("c", row(3, "Lichen", ["1"])), None, change("t"))
     [words] = (words for words in commands(ROOT / "docs/feeds.md") if words[0] == "ingest")
     worker, trainer = deployment.start(*words), deployment.trainer()
-    eventually(lambda: trainer.metric("p2v_trainer_events_total") == 8)
+    eventually(lambda: trainer.metric("p2v_trainer_events_total") == 7)
     deployment.wait_for_snapshot(1)
     trainer.stop()
     deployment.assert_holds([{"id": "1", "title": "Mosses", "references": ["W8"]}])

@@ -219,6 +219,10 @@ def checked_columns(columns: Mapping[str, str]) -> dict[str, str]:
     return checked
 
 
+def told_day_first(columns: Mapping[str, str]) -> bool | None:
+    return next((first for name, first in DATE_ORDERS.items() if name in columns), None)
+
+
 def flag_to_keep(unread: Iterable[str]) -> str:
     """
     >>> flag_to_keep(["shelf", "Cost, net"])

@@ -32,7 +32,7 @@ from p2v_stream.formats.tables.cells import (
     truth_in,
     value_in,
 )
-from p2v_stream.formats.tables.header import DATE_ORDERS, Exporter, Header
+from p2v_stream.formats.tables.header import Exporter, Header, told_day_first
 from p2v_stream.formats.tables.metadata import metadata_in
 
 Row = tuple[str, dict[str, Any]]  # a place, and cells by field
@@ -55,7 +55,7 @@ def read_rows(
     if not _lists_deletions(source, header):
         _check(source, header)
         convert = _link if header.lists_links else None
-    told = next((first for name, first in DATE_ORDERS.items() if name in source.columns), None)
+    told = told_day_first(source.columns)
     exporter = header.exporter
     for row, day_first in _with_date_order(rows, told, header):
         if isinstance(row, RawEvent):
@@ -65,9 +65,9 @@ def read_rows(
             yield from converted(row[0], convert or paper, row[1])
 
 
-def event_of(header: Header, cells: Fields) -> Fields:
+def event_of(header: Header, cells: Fields, day_first: bool | None) -> Fields:
     """For a row that comes alone, as a database's change does."""
-    paper = lenient(partial(_paper, day_first=None, exporter=header.exporter), _ESSENTIAL)
+    paper = lenient(partial(_paper, day_first=day_first, exporter=header.exporter), _ESSENTIAL)
     [event] = _link(cells) if header.lists_links else paper(cells)
     return event
 

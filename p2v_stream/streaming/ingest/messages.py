@@ -1,9 +1,10 @@
 """What a Kafka message stands for: an event, a database's change, or a tombstone."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import get_args
 
 from p2v_stream.events.omissions import Omissions
 from p2v_stream.events.schema import (
@@ -14,13 +15,24 @@ from p2v_stream.events.schema import (
     parse_json,
     to_event,
 )
-from p2v_stream.formats.change_events import FULL_ROWS, from_change, from_key, is_change, payload_of
+from p2v_stream.formats.change_events import (
+    FULL_ROWS,
+    KEY_BY_ID,
+    from_change,
+    from_key,
+    is_change,
+    is_deletion,
+    payload_of,
+)
 from p2v_stream.formats.input_file import NamedInput
 from p2v_stream.formats.raw_event import Convert, converted
 from p2v_stream.formats.tables.header import flag_to_keep
 from p2v_stream.streaming.pacing import Every
 
 REPORT_SECONDS = 300
+DELETES_KEPT = 10_000  # until their tombstones come, which is at once if at all
+
+_EVENT_KEYS = frozenset[str]().union(*(kind.model_fields for kind in get_args(Event)))
 
 log = logging.getLogger(__name__)
 
@@ -31,23 +43,48 @@ class MessageReader:
     def __init__(self, columns: Mapping[str, str]) -> None:
         self._source, self.omissions = NamedInput("the topics", columns), Omissions()
         self._now_and_then, self._logged = Every(REPORT_SECONDS), (0, 0, 0)
+        self._named_columns = {*columns.values()} - _EVENT_KEYS
+        self._deleted: dict[tuple[bytes | None, bool], None] = {}
 
     def event_in(
-        self, key: bytes | None, value: bytes | None, of_citations: bool, place: str = ""
+        self,
+        key: bytes | None,
+        value: bytes | None,
+        of_citations: bool,
+        place: str = "",
+        headers: Collection[str] = (),
     ) -> Event | None:
         """None if it changes nothing. Raises `InvalidEvent` if it must be set aside."""
         self.omissions.place = place
+        follows_delete = self._deleted.pop((key, of_citations), False) is None
         record = None if value is None else parse_json(value)
-        if value is None or (is_change(record) and payload_of(record) is None):
-            deletion = self._tombstone(key)
-            # There a key is the citing paper's id, or the number of a row of links.
-            return None if of_citations and not isinstance(deletion, CitationDeletion) else deletion
-        if is_change(record):
-            event = self._converted(partial(from_change, self._source), record)
-            if of_citations and isinstance(event, PaperDeletion):
-                raise InvalidEvent(f"the deleted row lacks the ends of its link; {FULL_ROWS}")
-            return event
-        return to_event(record, self.omissions)
+        # ExtractNewRecordState's null arrives as JSON, with or without a schema around it.
+        if payload_of(record) is None and (
+            value is None or record or isinstance(_json_in(key), dict)
+        ):
+            return None if follows_delete else self._tombstone(key, of_citations)
+        if not (is_change(record) or self._is_bare_row(record, key, headers)):
+            return to_event(record, self.omissions)
+        if key and is_deletion(record):
+            self._deleted[key, of_citations] = None
+            if len(self._deleted) > DELETES_KEPT:
+                del self._deleted[next(iter(self._deleted))]
+        has_new_key = "__debezium.oldkey" in headers
+        convert = partial(from_change, self._source, key=_json_in(key), has_new_key=has_new_key)
+        event = self._converted(convert, record)
+        if of_citations and isinstance(event, PaperDeletion):
+            raise InvalidEvent(f"the deleted row lacks the ends of its link; {FULL_ROWS}")
+        return event
+
+    def _is_bare_row(self, record: object, key: bytes | None, headers: Collection[str]) -> bool:
+        """ExtractNewRecordState without schemas sends a row that can look like an event."""
+        if not isinstance(record, dict):
+            return False
+        if any(name.startswith("__debezium.") for name in headers):
+            return True
+        return not _EVENT_KEYS.issuperset(record) and (
+            not self._named_columns.isdisjoint(record) or isinstance(_json_in(key), dict)
+        )
 
     def report(self, is_last: bool = False) -> None:
         """A new name is logged at once, and counts that have only risen now and then."""
@@ -68,21 +105,35 @@ class MessageReader:
             )
         self._logged = n_names, total_logged, len(unread)
 
-    def _tombstone(self, key: bytes | None) -> Event | None:
+    def _tombstone(self, key: bytes | None, of_citations: bool) -> Event | None:
         if not key:
             raise InvalidEvent("it has no value, and no key that says what to delete", "json")
-        named, columns = None, self._source.columns
-        with suppress(InvalidEvent):
-            named = payload_of(parse_json(key))
-        if isinstance(named, dict):
-            # If the key names nothing, the change before the tombstone has said what was deleted.
-            return self._converted(lambda row: filter(None, [from_key(row, columns)]), named)
-        is_json = isinstance(named, str) or (type(named) is int and key.startswith(b"{"))
-        id = named if is_json else key.decode(errors="surrogateescape")
-        if "id" in columns and str(id).isdecimal():  # the table's key, which may not be that column
+        columns, parsed = self._source.columns, _json_in(key)
+        if isinstance(named := payload_of(parsed), dict):
+            event = self._converted(lambda row: filter(None, [from_key(row, columns)]), parsed)
+            if isinstance(event, CitationDeletion) or (event and not of_citations):
+                return event
+        elif of_citations:  # there a plain key is the citing paper's id
             return None
-        return to_event({"id": id, "deleted": True})
+        else:
+            is_json = isinstance(named, str) or (type(named) is int and key.startswith(b"{"))
+            id = named if is_json else key.decode(errors="surrogateescape")
+            # A number may be the table's own key, where another column holds the ids.
+            if not ("id" in columns and str(id).isdecimal()):
+                return to_event({"id": id, "deleted": True})
+        raise InvalidEvent(
+            f"the key of this deleted row is not a paper's id, nor a link's ends; {KEY_BY_ID}, "
+            f"and {FULL_ROWS}"
+        )
 
     def _converted(self, convert: Convert, record: object) -> Event | None:
-        found = converted(self.omissions.place, convert, record)
+        if len(found := converted(self.omissions.place, convert, record)) > 1:
+            # The trainer takes one delta for each message.
+            raise InvalidEvent(f"this update changes a paper's id, or a link's ends; {KEY_BY_ID}")
         return found[0].checked(to_event, self.omissions) if found else None
+
+
+def _json_in(key: bytes | None) -> object:
+    with suppress(InvalidEvent):
+        return parse_json(key or b"")
+    return None

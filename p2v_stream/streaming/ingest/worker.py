@@ -148,7 +148,7 @@ class _Worker:
                 raise _too_large(f"it has {size.decode(errors='replace'):.20} bytes", message.topic)
             of_citations = message.topic == self._names.citations
             event = self.messages.event_in(
-                message.key, message.value, of_citations, _place(message)
+                message.key, message.value, of_citations, _place(message), dict(message.headers)
             )
             if not event:
                 return False
