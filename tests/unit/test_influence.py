@@ -263,11 +263,11 @@ def test_a_draft_gets_the_forecast_that_it_would_get_on_arrival():
 def test_drafts_are_answered_in_their_order_and_change_nothing(trained, tmp_path):
     library = P2V(trained)
     drafts = [UNSEEN[3], {"title": "Xylophones"}, UNSEEN[0], UNSEEN[3], {"id": "bare"}]
-    file = write_jsonl(tmp_path / "drafts.jsonl", [*drafts[:2], {"references": 1}, *drafts[2:]])
+    file = write_jsonl(tmp_path / "drafts.jsonl", [*drafts[:2], {"context": "A"}, *drafts[2:]])
     before = library.stats(), library.influence()
     done = p2v("influence", "--drafts", file, "--state", trained, "--json")
     forecasts = list(map(json.loads, done.stdout.splitlines()))
-    assert "Set aside" in done.stderr and "list of ids" in done.stderr
+    assert "Set aside" in done.stderr and "citing sentence" in done.stderr
     assert [f["id"] for f in forecasts] == [draft.get("id", "(draft)") for draft in drafts]
     assert all(0 <= f["low"] <= f["predicted"] <= f["high"] for f in forecasts)
     assert forecasts == [library.influence(drafts=draft)[0] for draft in drafts]
