@@ -18,7 +18,15 @@ import numpy as np
 from p2v_stream.storage._memory import AddressRange
 from p2v_stream.storage.arrays import Counts
 from p2v_stream.storage.files import create
-from p2v_stream.storage.pages import PAGE, Bytes, bytes_of, mapped, whole_pages, written_pages
+from p2v_stream.storage.pages import (
+    PAGE,
+    Bytes,
+    CopyBuffer,
+    bytes_of,
+    mapped,
+    whole_pages,
+    written_pages,
+)
 from p2v_stream.storage.saved_block import LINES_IN_A_PAGE, BlockCopy, SavedBlock, differing_lines
 
 
@@ -68,7 +76,7 @@ class Block:
             self.file = SavedBlock(name=named.name) if is_kept else None
             self.is_working, self._is_mapped, self.maps_old_file = True, True, False
 
-    def copy(self) -> BlockCopy:
+    def copy(self, buffer: CopyBuffer | None = None) -> BlockCopy:
         """The block as it is now. A working file needs no copying, as it stops changing."""
         if self.is_working and self.file:
             self.file.size = self.size
@@ -77,7 +85,8 @@ class Block:
             self.is_working, pages = False, np.arange(0)
         else:
             pages = self._private_pages()
-        place, contents = (self._folder, self._name, self.offset), self._pages()[pages]
+        contents = buffer.copy(self._pages(), pages) if buffer else self._pages()[pages]
+        place = self._folder, self._name, self.offset
         return BlockCopy(*place, self.size, self.file, pages, contents, self._is_mapped)
 
     def make_saved(self, copy: BlockCopy, anew: bool, scrub: bool, of_floats: bool) -> SavedBlock:

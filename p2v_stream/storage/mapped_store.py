@@ -6,7 +6,7 @@ for each block that has changed, and a new file only for one that has changed mu
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +17,13 @@ from p2v_stream.storage.arrays import Growing, Item
 from p2v_stream.storage.blocks import Block
 from p2v_stream.storage.files import SavedFile, sync
 from p2v_stream.storage.mapped_array import MappedArray, SavedArray
-from p2v_stream.storage.saved_block import BlockCopy
+from p2v_stream.storage.pages import CopyBuffer
 from p2v_stream.storage.store import Store
 
 BLOCK_BYTES = 32 << 20
 SMALL = 32 << 20  # bytes: such a store's checkpoints share no file, and are always verified
-IN_MEMORY = 128 << 20  # the ordinary memory that a writer's changes may keep
-SPILLED_AT = 1.5  # times that
+IN_MEMORY = 128 << 20  # a writer reads a store of this size into ordinary memory
+SPILLED_AT, SPILLED_TO = 1.8, 1.6  # times that: the ordinary memory of a larger one's changes
 LEAST_MERGED = 1 / 8  # a block with a smaller share of changed pages is never worth a merge
 SMALLEST_WORKING_FILE = 4 << 20
 SPILL_SECONDS, SPILL_SHARE = 0.1, 0.02  # the least pause between looks, and their share of time
@@ -59,6 +59,8 @@ class MappedStore(Store):
         self._to_merge: list[Block] = []
         self._to_remap: list[Block] = []
         self._next_look = 0.0
+        self._buffer: CopyBuffer | None = None  # for the next save
+        self._bytes_to_copy = 0
         self.failure: OSError | None = None  # why changes are piling up in memory
 
     def open(self, contents: Contents, checkpoint: Path) -> None:
@@ -113,10 +115,20 @@ class MappedStore(Store):
                 break
         return None
 
-    @property
-    def is_spilling(self) -> bool:
-        """Whether it holds more changes in memory than usual, which a save would have to copy."""
-        return bool(self._to_merge)
+    def prepare_save(self) -> bool:
+        """Takes one short step toward a `begin_save` that is short too. Returns if it now is."""
+        buffer = self._buffer = self._buffer or CopyBuffer(self.size)
+        if self._to_remap or (self._to_merge and not self.failure):
+            self.spill()
+        elif buffer.ready_bytes < self._bytes_to_copy:
+            buffer.touch(BLOCK_BYTES)
+        else:
+            private = self._private_bytes()
+            self._to_merge, held = self._much_changed(private), sum(private.values())
+            if self.failure or not self._to_merge:
+                self._bytes_to_copy = held + held // 8  # more will change meanwhile
+                return held <= buffer.ready_bytes or self.size <= SMALL
+        return False
 
     def begin_save(self, scrub: bool, is_waited_for: bool = False) -> Callable[[], Contents]:
         """Copies the changed pages. The call that it returns writes what differs from the last
@@ -138,8 +150,10 @@ class MappedStore(Store):
             for array, block in used:
                 if array.is_text and block.maps_old_file:  # which this save will have removed
                     block.remap()
-            copies = {} if is_waited_for else {block: block.copy() for _, block in used}
-            anew = set(self._blocks() if self.size <= SMALL else self._much_changed(copies))
+            buffer, self._buffer, self._bytes_to_copy = self._buffer, None, 0
+            copies = {} if is_waited_for else {block: block.copy(buffer) for _, block in used}
+            private = {block: copy.contents.size for block, copy in copies.items()}
+            anew = set(self._blocks() if self.size <= SMALL else self._much_changed(private))
 
         def write() -> Contents:
             for array, block in used:
@@ -180,21 +194,29 @@ class MappedStore(Store):
     def _blocks(self) -> list[Block]:
         return [block for array in [*self._arrays.values()] for block in array.blocks]
 
-    def _much_changed(self, copies: Mapping[Block, BlockCopy] = {}) -> list[Block]:
-        """The blocks to merge. Those with the largest share changed cost least for their gain."""
+    def _private_bytes(self) -> dict[Block, int]:
+        return {block: block.private_bytes() for block in self._blocks()}
+
+    def _much_changed(self, private: dict[Block, int] | None = None) -> list[Block]:
+        """The blocks to merge. As in a log-structured file system, they are ranked by the share
+        changed times their age, since one that has filled quickly would soon fill again.
+        """
         if self.size <= IN_MEMORY:
             return []
         private = {
-            block: copies[block].contents.size if block in copies else block.private_bytes()
-            for block in self._blocks()
-            if not block.maps_old_file
+            b: n for b, n in (private or self._private_bytes()).items() if not b.maps_old_file
         }
         held, chosen = sum(private.values()), []
+
+        def gain(block: Block) -> float:
+            return private[block] / block.size * (1 + (block.file.age if block.file else 0))
+
         if held > SPILLED_AT * IN_MEMORY:
-            for block in sorted(private, key=lambda block: -private[block] / block.size):
-                if held <= IN_MEMORY or private[block] <= LEAST_MERGED * block.size:
+            for block in sorted(private, key=gain, reverse=True):
+                if held <= SPILLED_TO * IN_MEMORY:
                     break
-                if block.capacity >= SMALLEST_WORKING_FILE:
+                is_worth_it = private[block] > LEAST_MERGED * block.size
+                if is_worth_it and block.capacity >= SMALLEST_WORKING_FILE:
                     chosen.append(block)
                     held -= private[block]
         return chosen

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from p2v_stream.storage._memory import AddressRange
-from p2v_stream.storage.arrays import Mask
+from p2v_stream.storage.arrays import Counts, Mask
 
 PAGE = mmap.PAGESIZE
 PRESENT, SWAPPED, OF_A_FILE = (np.uint64(1 << bit) for bit in (63, 62, 61))
@@ -30,6 +30,24 @@ def mapped(path: Path, size: int, room: int = 0) -> Bytes:
     with path.open("rb") as opened:
         memory.map_file(0, whole_pages(size), opened.fileno())
     return bytes_of(memory)
+
+
+class CopyBuffer:
+    """Memory for copies of pages. Its first use takes most of the time, and can come early."""
+
+    def __init__(self, size: int) -> None:
+        self._pages = bytes_of(AddressRange(whole_pages(size), huge_pages=True)).reshape(-1, PAGE)
+        self._n_used = self.ready_bytes = 0
+
+    def touch(self, size: int) -> None:
+        """Makes so many more bytes ready."""
+        self._pages[self.ready_bytes // PAGE :][: size // PAGE, 0] = 1
+        self.ready_bytes += size
+
+    def copy(self, pages: Bytes, chosen: Counts) -> Bytes:
+        room = self._pages[self._n_used :][: len(chosen)]
+        self._n_used += len(room)
+        return pages.take(chosen, 0, room, "clip") if len(room) == len(chosen) else pages[chosen]
 
 
 def written_pages(memory: Bytes) -> Mask | None:

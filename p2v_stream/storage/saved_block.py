@@ -22,6 +22,7 @@ Patch = NDArray[Any]  # of PATCH_LINE
 
 class SavedBlock(SavedFile):
     patches: list[SavedFile] = Field([])  # oldest first, each over twice the size of the next
+    age: int = 0  # how many saves have patched it
 
     def files(self) -> list[SavedFile]:
         return [self, *self.patches]
@@ -120,7 +121,8 @@ class BlockCopy:
         patch["number"] = np.transpose(np.divmod(changed + first, 1 << 16))
         patch["words"] = new[changed]
         file = self._written(f"{self.name}.patch", patch.view(np.uint8), holds_floats)
-        return saved.model_copy(update={"patches": [*saved.patches[:n_kept], file]})
+        files = [*saved.patches[:n_kept], file]
+        return saved.model_copy(update={"patches": files, "age": saved.age + 1})
 
     def _written(self, name: str, data: Bytes, holds_floats: bool) -> SavedFile:
         with create(self.folder, name) as (file, opened):

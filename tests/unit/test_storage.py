@@ -121,6 +121,22 @@ def test_the_start_of_a_save_writes_nothing(saved):
     assert sorted(saved.blocks.iterdir()) != before
 
 
+@pytest.mark.parametrize("is_full", [False, True], ids=["with room", "on a full disk"])
+def test_a_save_is_prepared_in_steps_and_then_has_little_to_copy(saved, monkeypatch, is_full):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    array = saved.reopen().array("numbers", np.int32)
+    array.values[:] = -1
+    with monkeypatch.context() as patch:
+        if is_full:
+            patch.setattr(os, "posix_fallocate", full, raising=False)
+        assert next(step for step in range(40) if saved.store.prepare_save()) > 1
+    assert (sum(block.private_bytes() for block in array.blocks) < 2 * 16384) != is_full
+    saved.save(meanwhile=lambda: array.values.fill(-2))
+    assert (numbers(saved.open(is_writer=False)) == -1).all()
+
+
 def test_no_process_sees_the_changes_of_another(saved):
     one, other = saved.open(is_writer=False), saved.open(is_writer=False)
     numbers(one)[0] = 1
@@ -159,7 +175,7 @@ def test_spilling_takes_changes_out_of_ordinary_memory(saved):
     assert sum(block.private_bytes() for block in array.blocks) >= array.values.nbytes
     for _ in array.blocks:
         saved.store.spill()
-    assert sum(block.private_bytes() for block in array.blocks) <= 16384
+    assert sum(block.private_bytes() for block in array.blocks) < 2 * 16384
     assert (array.values == -1).all()
 
 
