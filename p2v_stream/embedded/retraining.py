@@ -56,6 +56,7 @@ def retrain(
         if asked.new_space and not resumed:
             engine.restart(settings.over(engine.settings.chosen()))
         elif not asked.new_space and (engine.starting or not resumed):
+            engine.papers.v.release()
             engine.start(KEPT)
         if not job.is_trained:
             if driver:

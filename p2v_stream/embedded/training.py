@@ -14,6 +14,7 @@ from p2v_stream.formats.reading import InputDelta, Reading
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.feeding import Progress
+from p2v_stream.model.holding import StoredSample
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import State, StateFolder
 from p2v_stream.state.rejected import RejectedFile, SetAside
@@ -57,12 +58,14 @@ def train_and_save(
 ) -> Summary:
     """The caller holds the lock. A new library's first batch is all loaded before it is trained."""
     engine, feed = state.engine, feeding.load if is_first_batch else feeding.stream
+    stored = StoredSample(engine)
     with Run(folder, state) as run:
         outcome = read_into(run, engine, reading, reading.deltas(), feed, progress)
         if is_first_batch:
             engine.restart(engine.settings)
         if not feeding.can_wait(engine):
             feeding.settle(engine, progress)
+        stored.leave_space_if_moved()
         run.commit()
     match_waiting(engine, folder.path)
     return outcome.checked()

@@ -104,17 +104,18 @@ cdef int _add_links(
     cdef float weights[MOST_LINKS]
     cdef const int32_t* others
     cdef int64_t i
-    cdef int at, n
+    cdef int at, n, last
     for i in range(rows.shape[0]):
         n = _latest(references, rows[i], &others)
         for at in range(n):
             weights[at] = WITHOUT_DATES if present == UNDATED else A_REFERENCE
         _add(&out[i, 0], source, others, weights, n)
         n = _latest(citers, rows[i], &others)
+        last = _last_day(others, n, days, present)
         for at in range(n):
             weights[at] = (
                 WITHOUT_DATES if present == UNDATED
-                else AN_OLD_CITER + _recency(days[others[at]], present)
+                else AN_OLD_CITER + _recency(days[others[at]], last)
             )
             weights[at] *= _list_weight(references._span(others[at]).length)
         _add(&out[i, 0], source, others, weights, n)
@@ -132,7 +133,7 @@ cdef int _add_text(
     cdef const int32_t* theirs
     cdef float total
     cdef int64_t i
-    cdef int at, place, n, n_listing
+    cdef int at, place, n, n_listing, last
     for i in range(rows.shape[0]):
         n = _latest(nearest, rows[i], &listed)
         for at in range(n):
@@ -144,10 +145,10 @@ cdef int _add_text(
                     others[n], weights[n] = listed[at], cosines[listed[at], place]
                     n += 1
                     break
-        total = 0
+        total, last = 0, _last_day(others, n, days, present)
         for at in range(n):
             weights[at] = (weights[at] / 255) ** 3
-            weights[at] *= AN_OLD_TEXT + _recency(days[others[at]], present)
+            weights[at] *= AN_OLD_TEXT + _recency(days[others[at]], last)
             total += weights[at]
         for at in range(n):
             weights[at] /= max(total, FAINT_TEXT)
@@ -162,8 +163,19 @@ cdef inline int _latest(Ragged lists, int32_t row, const int32_t** items) except
     return n
 
 
-cdef inline float _recency(int32_t day, int32_t present) noexcept nogil:
-    return 0.5 if day == UNDATED else exp2f(min(day - present, 0) / HALF_LIFE)
+cdef inline int32_t _last_day(
+    const int32_t* rows, int n, const int32_t[::1] days, int32_t present
+) noexcept nogil:
+    """Ages count from the newest of a row's neighbours, so that time alone moves no vector."""
+    cdef int32_t last = UNDATED
+    cdef int at
+    for at in range(n):
+        last = max(last, days[rows[at]])
+    return min(last, present)
+
+
+cdef inline float _recency(int32_t day, int32_t last) noexcept nogil:
+    return 0.5 if day == UNDATED else exp2f(min(day - last, 0) / HALF_LIFE)
 
 
 cdef inline float _list_weight(float length) noexcept nogil:

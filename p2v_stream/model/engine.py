@@ -12,8 +12,9 @@ from p2v_stream.events.delta import Delta
 from p2v_stream.library.changes import Changes
 from p2v_stream.library.ids import Status
 from p2v_stream.model.alignment import rotation
+from p2v_stream.model.holding import TOKENS_LIKE_A_LINK, loosen
 from p2v_stream.model.hyperparameters import propagates
-from p2v_stream.model.model import Model
+from p2v_stream.model.model import FEWEST_SETTLED_PAPERS, Model
 from p2v_stream.model.propagation import KEPT, Propagation, link_texts
 from p2v_stream.model.schedule import Schedule
 from p2v_stream.model.shards.exchange import train_round
@@ -26,7 +27,6 @@ from p2v_stream.storage.arrays import Rows
 from p2v_stream.storage.store import Store
 
 PAIRS_LIKE_A_STEP = 20_000  # of propagation, in the time that they take
-TOKENS_LIKE_A_LINK = 10
 ROWS_SWEPT = 4096  # at a time, and at least
 
 
@@ -44,6 +44,7 @@ class Engine(Model):
         self._threads = ThreadPoolExecutor(settings.threads, "train")
         self._random = random.Random(f"{settings.seed} {self.pairs_trained.total()}")
         self._start_if_doubled()
+        self.hold()
 
     @property
     def pairs_owed(self) -> int:
@@ -55,12 +56,13 @@ class Engine(Model):
         self.table.withdraw(changes)
 
     def start(self, kept: float = KEPT) -> None:
-        """Owes every vector a fresh start and a whole offline run, in the same space.
+        """Owes every free vector a fresh start and a whole offline run, in the same space.
 
         `kept` is the weight of a row's old direction, beside 1 for its new one.
         """
         self.samplers.rebuild()
         self.sweep.owe(1)
+        self._is_hold_due = True
         self.schedule = Schedule(replay=max(self.samplers.params.full, 1), offline=True)
         if propagates(self.settings):
             propagation, here = Propagation(self, self._space, kept), ThisProcess(self)
@@ -93,7 +95,16 @@ class Engine(Model):
         self.sweep.note_training(step.pairs / max(self.samplers.params.full, 1))
         if self._pairs_in_space - self._centred_at > 0.01 * self.samplers.params.full:
             self._recentre()
+        if self._is_hold_due:
+            self.hold()
         return step.pairs
+
+    def hold(self) -> None:
+        """If nothing is owed, every paper now stays where it is until a change touches it."""
+        is_settled = self.library.ids.n_papers >= FEWEST_SETTLED_PAPERS and not self.schedule.owed
+        if is_settled and self._size_at_start and propagates(self.settings):
+            self.papers.v.hold()
+            self._is_hold_due = False
 
     def publish_some(self, limit: int) -> None:
         """Looks at so many rows of those that the sweep has released."""
@@ -141,6 +152,7 @@ class Engine(Model):
         for embedding in (self.papers, self.words):
             embedding.rotate(matrix)
         self._recentre()
+        self.hold()
         self.sweep.owe(1)
         self.publish()
 
@@ -153,6 +165,7 @@ class Engine(Model):
         self._pairs_in_space += owed - self.schedule.owed
         self.sweep.owe(1)
         self._recentre()
+        self.hold()
 
     @property
     def _size(self) -> int:
@@ -179,13 +192,21 @@ class Engine(Model):
         self._space.measure(self.library.ids, self.papers.v)
         self._centred_at = self._pairs_in_space
 
+    def _change(self, deltas: Iterable[Delta]) -> Changes:
+        changes = super()._change(deltas)
+        if len(held := self.papers.v.held):
+            loosen(held, self.library, changes)
+        return changes
+
     def _owe_training(self, changes: Changes, placed: Rows) -> None:
         samplers = self.samplers
         if self.schedule.only_replay:
             self._untrained.clear()
         self._untrained.note(changes)
         roots = samplers.roots_of(changes.rows, changes.links, changes.tokens, changes.sentences)
+        grown = self.schedule.grown
         self.schedule.charge(roots, samplers.share_of(changes), samplers.params)
+        self._is_hold_due |= self.schedule.grown < grown  # after the replay that was saved up
         by_text = self.placement.text_links.links.references.items(placed)
         self.sweep.touch(np.concatenate([changes.rows, by_text]), self.library.dates.span()[1])
         if self._start:
@@ -199,7 +220,7 @@ class Engine(Model):
         saved = self.store.facts("model.schedule", self._facts)
         grown, offline = saved.get("grown", 0), saved.get("offline", False)
         self.schedule, self._start = Schedule(self._pairs_owed, grown, offline), None
-        self._untrained = Untrained(self.library)
+        self._untrained, self._is_hold_due = Untrained(self.library), True
         if pairs := saved.get("owed_on_changes"):
             self.schedule.direct(pairs, self._untrained.roots(self.samplers))
         self._centred_at = saved.get("centred_at", self._pairs_in_space)

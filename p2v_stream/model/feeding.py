@@ -72,6 +72,7 @@ def settle(engine: Engine, progress: Progress = quietly) -> None:
         else:
             engine.train(limit)
         progress("Training", total - engine.schedule.owed, total)
+    engine.hold()
     engine.publish()
 
 

@@ -62,6 +62,11 @@ class Model:
         """Vectors can be compared while this stays the same."""
         return self._space.id
 
+    def rename_space(self) -> None:
+        """For when the vectors that users stored no longer fit. Sinks then get every row again."""
+        self._space.rename()
+        self.table.reissue()
+
     def published(self, rows: Rows) -> Vectors:
         """The vectors that users get. Each is within the tolerance of one that was `trained`."""
         return self._stored(self.table.vectors.values, rows, self.trained)

@@ -21,24 +21,26 @@ ROUNDS = 2  # more blur what tells papers apart
 OWN_SHARE = 0.3
 WHITENING = 0.25  # the power of each direction's variance that it is divided by
 LENGTH = 2.0  # about what SGNS gives a paper's vector
-KEPT = 0.5  # of the direction that a row had, so that vectors stored earlier still find it
+KEPT = 0.5  # of the direction that a free row had, so that its first vector still finds it
 BLOCK = 1024  # rows: a few milliseconds of work
 ROWS_LINKED_TOGETHER = 128  # the same
 
 
 def link_texts(model: Model, workers: Workers) -> Iterator[int]:
-    """Links every text anew, as most were linked in a library of half the size or less.
+    """Links the texts anew, as most were linked in a smaller library. Held rows keep their links.
 
     Gives the size of each block of rows that is done.
     """
     n_rows = len(model.library.ids) * model.placement.uses_terms
     for rows, found in workers.over_rows(_nearest_texts, n_rows, ROWS_LINKED_TOGETHER):
-        model.placement.text_links.write(rows, *found)
+        model.placement.text_links.write(*found)
         yield len(rows)
 
 
-def _nearest_texts(model: Model, rows: Rows) -> tuple[Rows, Vectors]:
-    return model.placement.nearest_texts(rows)
+def _nearest_texts(model: Model, rows: Rows) -> tuple[Rows, Rows, Vectors]:
+    if len(held := model.papers.v.held):
+        rows = rows[held[rows] < 1]
+    return rows, *model.placement.nearest_texts(rows)
 
 
 def _seeds(model: Model, rows: Rows) -> Vectors:
@@ -77,12 +79,24 @@ class Propagation:
         yield from self._rotate()
         self._word_sums.grow(len(self._words.v))
         for rows in self._blocks():
-            add_to_items(self._library.corpus.tokens, rows, self._current, self._word_sums)
+            self._next.vectors[rows] = self._mixed(rows)
+            add_to_items(self._library.corpus.tokens, rows, self._next, self._word_sums)
             yield
         self._install()
 
     def _directions_before(self, rows: Rows) -> Vectors:
         return self._space.directions(self._papers.v.vectors[rows])
+
+    def _held(self, rows: Rows) -> Vectors:
+        held = self._papers.v.held
+        return held[rows] if len(held) else np.zeros(len(rows), np.float32)
+
+    def _mixed(self, rows: Rows) -> Vectors:
+        """The directions that these rows start from."""
+        held, before = self._held(rows)[:, None], self._directions_before(rows)
+        return unit(
+            held * before + (1 - held) * (self._current.vectors[rows] + self._kept * before)
+        )
 
     def _install(self) -> None:
         """A word starts as the mean of its papers."""
@@ -91,9 +105,12 @@ class Propagation:
         words.expect_writes()
         self._current.grow(len(papers.v))
         self._current.vectors[list(self._placed_meanwhile)] = 0
+        space = self._space
+        centre, length = (space.centre, space.radius) if len(papers.v.held) else (0, LENGTH)
         for rows in in_blocks(len(papers.v), BLOCK):
-            mixed = self._current.vectors[rows] + self._kept * self._directions_before(rows)
-            papers.v.vectors[rows] = papers.u.vectors[rows] = LENGTH * unit(mixed)
+            mixed, is_free = self._mixed(rows), self._held(rows) < 1
+            papers.v.vectors[rows[is_free]] = centre + length * mixed[is_free]
+            papers.u.vectors[rows] = LENGTH * mixed
         counts = np.maximum(self._library.corpus.counts.values, 1).astype(np.float32)
         for rows in in_blocks(len(self._word_sums), BLOCK):
             means = self._word_sums.vectors[rows] / counts[rows, None]

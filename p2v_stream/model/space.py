@@ -18,6 +18,7 @@ from p2v_stream.storage.store import Store
 OWN_SHARE = 0.4  # of a published vector: enough for a stored one to find its paper again
 UNPLACED = 0.25  # of the radius
 NEW_RADIUS = 1.0  # far more than a random start moves a row
+FEW_ROWS = 10.0  # whose common offset may be their subject, and no drift
 ROWS_SUMMED = 1 << 16  # a longer sum in float32 would round its last rows away
 
 
@@ -38,12 +39,15 @@ class Space:
 
     def __init__(self, dimension: int, store: Store) -> None:
         saved = store.facts("model.space", self._facts)
-        self.id: str = saved.get("id", uuid.uuid4().hex[:12])
+        self.id: str = saved.get("id", _new_id())
         self.centre = np.array(saved.get("centre", [0] * dimension), np.float32)
         # The papers' usual distance from the centre.
         self.radius: float = saved.get("radius", NEW_RADIUS)
         if self.centre.shape != (dimension,):
             raise ValueError("the centre has another dimension")
+
+    def rename(self) -> None:
+        self.id = _new_id()
 
     def directions(self, vectors: Vectors) -> Vectors:
         """Of unit length, except for rows that still lie at the centre."""
@@ -64,6 +68,7 @@ class Space:
         return finite(unit(OWN_SHARE * self.directions(own) + (1 - OWN_SHARE) * around))
 
     def measure(self, ids: Ids, table: Table) -> None:
+        """Once rows are held the centre stays, since their directions depend on it."""
         is_paper = ids.mask(Status.PAPER).astype(np.float32)
         total, squares = np.zeros(table.dimension), 0.0
         for rows in in_blocks(len(is_paper), ROWS_SUMMED):
@@ -71,9 +76,26 @@ class Space:
             total += is_paper[some] @ table.vectors[some]
             squares += float(is_paper[some] @ np.einsum("ij,ij->i", *[table.padded[some]] * 2))
         count = is_paper.sum() + 1  # so that a lone paper keeps a direction
-        self.centre = finite((total / count).astype(np.float32))
-        variance = squares / float(count) - float(self.centre @ self.centre)
-        self.radius = max(variance, NEW_RADIUS**2) ** 0.5
+        mean = finite((total / count).astype(np.float32))
+        self.radius = max(squares / float(count) - float(mean @ mean), NEW_RADIUS**2) ** 0.5
+        if len(table.held):
+            self._undo_drift(is_paper, table)
+        else:
+            self.centre = mean
+
+    def _undo_drift(self, is_paper: Vectors, table: Table) -> None:
+        """Training lengthens or shortens the shared component, which would set all free rows to
+        one side of the held ones.
+        """
+        axis, free = unit(self.centre), np.flatnonzero(table.held < 1)
+        blocks = [free[some] for some in in_blocks(len(free), ROWS_SUMMED)]
+        total, weight = 0.0, FEW_ROWS
+        for rows in blocks:
+            shares = is_paper[rows] * (1 - table.held[rows])
+            total += float(shares @ (table.vectors[rows] - self.centre) @ axis)
+            weight += float(shares @ shares)
+        for rows in blocks:
+            table.vectors[rows] -= np.outer(1 - table.held[rows], total / weight * axis)
 
     @property
     def _shortest(self) -> float:
@@ -81,3 +103,7 @@ class Space:
 
     def _facts(self) -> dict[str, Any]:
         return {"id": self.id, "centre": self.centre.tolist(), "radius": self.radius}
+
+
+def _new_id() -> str:
+    return uuid.uuid4().hex[:12]

@@ -22,6 +22,8 @@ class KernelTable(Protocol):
     @property
     def decay(self) -> Vectors: ...
     @property
+    def held(self) -> Vectors: ...
+    @property
     def dimension(self) -> int: ...
 
 
@@ -33,6 +35,7 @@ class Table:
 
     _padded: Growing[np.float32]
     _decay: Growing[np.float32]
+    _held: Growing[np.float32]
 
     def __init__(
         self, dimension: int, n_rows: int = 0, store: Store | None = None, name: str = ""
@@ -42,8 +45,10 @@ class Table:
         if name:
             self._padded = store.array(name, np.float32, width)
             self._decay = store.array(f"{name}.decay", np.float32)
+            self._held = store.array(f"{name}.held", np.float32)
         else:
             self._padded, self._decay = store.scratch(np.float32, width), store.scratch(np.float32)
+            self._held = Growing(np.float32)
         self.grow(n_rows)
 
     def __len__(self) -> int:
@@ -62,9 +67,24 @@ class Table:
         """The share of itself that a row loses at each touch, at a rate of 1."""
         return self._decay.values
 
+    @property
+    def held(self) -> Vectors:
+        """The share of each step of training that a row does not take. Empty until `hold`."""
+        return self._held.values
+
+    def hold(self) -> None:
+        """Training leaves every present row where it is."""
+        self._held.grow(len(self))
+        self.held[self.held < 1] = 1
+
+    def release(self) -> None:
+        self._held.clear()
+
     def grow(self, n_rows: int) -> None:
         self._padded.grow(n_rows)
         self._decay.grow(n_rows)
+        if len(self.held):
+            self._held.grow(n_rows)
 
     def expect_writes(self) -> None:
         """Comes before most vectors are written."""
@@ -72,6 +92,7 @@ class Table:
 
     def check(self, n_rows: int) -> None:
         check_rows(self.decay, n_rows)
+        check_rows(self.held, n_rows if len(self.held) else 0)
         check_rows(finite(self.padded), n_rows)
 
 
@@ -117,6 +138,7 @@ class Embedding:
         self.u.expect_writes()
 
     def rotate(self, matrix: Vectors) -> None:
+        self.v.release()  # so that the centre is measured again
         self.expect_writes()
         for table in (self.v, self.u):
             for start in range(0, len(table), ROWS_IN_A_STEP):

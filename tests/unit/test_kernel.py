@@ -25,6 +25,9 @@ def test_every_path_computes_the_reference_update(path, dimension, frozen, scale
     random = np.random.default_rng(0)
     for n_runs, longest in [(1, 1), (3, 4), (8, 6), (8, 32)]:
         native, expected = tables(dimension, scale), tables(dimension, scale)
+        for inputs, _ in (native, expected) * (longest == 6):
+            inputs.hold()
+            inputs.held[:] = np.resize([0, 0.7, 1], N_ROWS)
         runs = [
             (random.integers(N_ROWS), random.integers(N_ROWS, size=length).tolist())
             for length in [longest, *random.integers(1, longest + 1, n_runs - 1)]

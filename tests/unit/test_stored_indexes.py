@@ -167,6 +167,7 @@ def test_a_long_tail_is_rebuilt_while_papers_arrive_and_the_old_index_serves(
 
 def test_vectors_that_training_has_moved_are_indexed_again(engine, indexes):
     engine.settings = SETTINGS.model_copy(update={"effort": 0.5})
+    engine.papers.v.release()
     engine.start()
     feeding.settle(engine)
     assert steps_of(indexes) and not steps_of(indexes)

@@ -19,6 +19,7 @@ cdef extern from "sgns.h" nogil:
 
     ctypedef struct Step:
         Table inputs, outputs
+        const float* held
         float* scratch
         int64_t dimension
         int group, frozen
@@ -51,7 +52,9 @@ cdef class Kernel:
         if path not in PATHS:
             raise ValueError(f"this processor has no {path} path")
         scratch = aligned_zeros((LARGEST_GROUP, inputs.padded.shape[1]), np.float32)
-        self._memory = inputs.padded, inputs.decay, outputs.padded, outputs.decay, scratch
+        held = inputs.held
+        self._memory = inputs.padded, inputs.decay, outputs.padded, outputs.decay, held, scratch
+        self._step.held = _floats(held) if len(held) else NULL
         self._step.inputs = Table(_floats(inputs.padded), _floats(inputs.decay))
         self._step.outputs = Table(_floats(outputs.padded), _floats(outputs.decay))
         self._step.scratch = _floats(scratch)

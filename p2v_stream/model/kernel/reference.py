@@ -27,8 +27,9 @@ def update(
 
     def move(table: Table, row: int, touches: int, gradient: Vectors) -> None:
         if not (frozen and table is outputs):
-            table.vectors[row] *= max(0.0, 1 - rate * touches * float(table.decay[row]))
-            table.vectors[row] += rate * gradient
+            own = rate * (1 - table.held[row] if table is inputs and len(table.held) else 1)
+            table.vectors[row] *= max(0.0, 1 - own * touches * float(table.decay[row]))
+            table.vectors[row] += own * gradient
 
     v, u = inputs.vectors[[row for row, _ in runs]], outputs.vectors
     lengths = np.array([len(positives) for _, positives in runs], np.float32)

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     Table inputs, outputs;
+    const float *held; /* the share of its step that each input does not take, or NULL */
     float *scratch; /* LARGEST_GROUP rows */
     int64_t dimension;
     int group;  /* how many consecutive runs share their negatives */

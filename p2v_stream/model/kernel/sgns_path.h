@@ -60,6 +60,7 @@ TARGET INLINE void PATH(update_group)(const Runs *runs, const Step *step, int fi
         v[r] = (floats *)(inputs.rows + runs->inputs[first + r] * stride);
         memset(run_of + starts[r] - starts[0], r, LONGEST_RUN);
         prefetch_row(inputs, runs->inputs[first + n_runs + r], stride);
+        if (step->held) __builtin_prefetch(step->held + runs->inputs[first + r], 0, 2);
         floats dot[NEGATIVES] = {{0}};
         for (int64_t c = 0; c < chunks; c++)
             for (int k = 0; k < NEGATIVES; k++) dot[k] += v[r][c] * negative[k][c];
@@ -113,8 +114,12 @@ TARGET INLINE void PATH(update_group)(const Runs *runs, const Step *step, int fi
         }
     }
     for (int r = 0; r < n_runs; r++) {
-        const float keep = kept(inputs, runs->inputs[first + r], rate, starts[r + 1] - starts[r]);
-        for (int64_t c = 0; c < chunks; c++) v[r][c] = keep * v[r][c] + pull[r * chunks + c];
+        const int32_t row = runs->inputs[first + r];
+        const float share = step->held ? 1 - step->held[row] : 1;
+        if (share == 0) continue; /* so that its page stays clean */
+        const float keep = kept(inputs, row, share * rate, starts[r + 1] - starts[r]);
+        for (int64_t c = 0; c < chunks; c++)
+            v[r][c] = keep * v[r][c] + share * pull[r * chunks + c];
     }
 }
 

@@ -24,7 +24,7 @@ cdef class CitingSentences(Sampler):
     cdef readonly object means
     cdef Ragged _tokens
     cdef const int32_t[:, ::1] _ends
-    cdef const float[::1] _keep, _word_decay
+    cdef const float[::1] _keep, _word_decay, _held
     cdef float[:, ::1] _papers, _words, _means, _before
     cdef int32_t _citing[AT_ONCE]
     cdef int32_t _n_words[AT_ONCE]
@@ -33,6 +33,7 @@ cdef class CitingSentences(Sampler):
     def __init__(self, Ragged tokens, ends, keep, papers, words):
         self.means = Table(papers.dimension, AT_ONCE)
         self._tokens, self._ends, self._keep = tokens, ends, keep
+        self._held = papers.held
         self._papers, self._words, self._word_decay = papers.padded, words.padded, words.decay
         self._means, self._before = self.means.padded, np.empty_like(self.means.padded)
 
@@ -51,12 +52,13 @@ cdef class CitingSentences(Sampler):
         cdef int64_t r, w, c, width = self._means.shape[1]
         cdef float* step
         cdef float* row
-        cdef float keep
+        cdef float keep, share
         for r in range(runs.n_runs):
             step, row = &self._before[r, 0], &self._papers[self._citing[r], 0]
+            share = 1 - self._held[self._citing[r]] if self._held.shape[0] else 1
             for c in range(width):
                 step[c] = self._means[r, c] - step[c]
-                row[c] += step[c]
+                row[c] += share * step[c]
             for w in range(self._n_words[r]):
                 row = &self._words[self._bags[r][w], 0]
                 keep = max(1 - rate * self._word_decay[self._bags[r][w]], 0)

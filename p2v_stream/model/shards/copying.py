@@ -169,4 +169,5 @@ def _held_links(references: Lists, citers: Lists, n_rows: int) -> Lists:
 def _copy(table: KernelTable, rows: Rows) -> TableCopy:
     padded = aligned_zeros((len(rows), table.padded.shape[1]), np.float32)
     np.take(table.padded, rows, axis=0, out=padded, mode="clip")  # "raise" would buffer it all
-    return TableCopy(padded, table.decay[rows], table.dimension)
+    held = table.held[rows] if len(table.held) else table.held
+    return TableCopy(padded, table.decay[rows], table.dimension, held)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ class TableCopy:
     padded: Vectors
     decay: Vectors
     dimension: int
+    held: Vectors = field(default_factory=lambda: np.zeros(0, np.float32))
 
     def trainable(self) -> "TableCopy":
         """Itself, unless a trip to another process has left it read-only or unaligned."""
