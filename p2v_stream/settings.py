@@ -29,6 +29,8 @@ TRAINING = (*SPACE, *WEIGHTS, "p", "decay", "window", "min_count", "rate", "effo
 # With a second @, or one after a / or ?, part of a password would be read, and shown, as a host.
 _SINK = re.compile(r"kafka|postgres(ql)?://([^@/?]*@)?[^@]*")
 _BETWEEN_SINKS = re.compile(r",\s*(?=kafka\b|postgres(?:ql)?://)")  # a URL may hold commas too
+_TOKEN_URL = re.compile(r"(https://[^/@\s]+|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?)(/\S*)?")
+_EXTENSION = re.compile(r" *[A-Za-z]+=[ -~]+")
 LONGEST_TABLE_PREFIX = 50  # PostgreSQL cuts a name at 63 characters
 
 
@@ -58,9 +60,12 @@ class Settings(BaseSettings):
 
     kafka: str = Field("localhost:9092", description="Bootstrap servers, with commas between")
     kafka_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
-    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] = "PLAIN"
     kafka_username: str | None = None
     kafka_password: SecretStr | None = None
+    kafka_token_url: str | None = None
+    kafka_scope: str | None = None
+    kafka_extensions: str | None = None
     kafka_ca_file: Path | None = None
     kafka_cert_file: Path | None = None
     kafka_key_file: Path | None = None
@@ -149,6 +154,25 @@ class Settings(BaseSettings):
             raise ValueError("kafka_username and kafka_password need a SASL kafka_protocol")
         if not self.kafka_protocol.endswith("SSL") and (self.kafka_ca_file or self.kafka_cert_file):
             raise ValueError("kafka_ca_file and kafka_cert_file need an SSL kafka_protocol")
+        return self
+
+    @model_validator(mode="after")
+    def _can_get_tokens(self) -> Self:
+        if self.kafka_mechanism != "OAUTHBEARER" or not self.kafka_protocol.startswith("SASL"):
+            if self.kafka_token_url or self.kafka_scope or self.kafka_extensions:
+                raise ValueError(
+                    "kafka_token_url, kafka_scope and kafka_extensions need a SASL kafka_protocol "
+                    "and the kafka_mechanism OAUTHBEARER"
+                )
+        elif not _TOKEN_URL.fullmatch(self.kafka_token_url or ""):
+            raise ValueError(
+                "OAUTHBEARER needs a kafka_token_url that starts with https:// and holds no "
+                "password: the client's id and secret are kafka_username and kafka_password"
+            )
+        elif (given := self.kafka_extensions) and not all(
+            map(_EXTENSION.fullmatch, given.split(","))
+        ):
+            raise ValueError("kafka_extensions takes name=value, with commas between")
         return self
 
     def chosen(self) -> dict[str, Any]:

@@ -1,5 +1,5 @@
 # kubectl create -f rebuild-job.yaml    rebuilds the live library on a Ray cluster of its own.
-# It needs the KubeRay operator, and the image built with --build-arg ALSO='ray[default]'.
+# It needs KubeRay 1.6 or later, and the image built with --build-arg ALSO='ray[default]'.
 # For a first load, stop the trainer and run `p2v train FOLDER --batch --ray auto` here instead.
 apiVersion: ray.io/v1
 kind: RayJob

@@ -56,3 +56,9 @@ def test_they_run_real_commands_with_known_settings():
         state = ["--state", shared["P2V_STATE"]] * (name != "ingest")
         command.make_context(name, flags + state)
     assert len(lines) == 4
+
+
+def test_the_job_and_the_manual_name_the_kuberay_that_its_token_needs():
+    assert CLUSTER["authOptions"] == {"mode": "token"}
+    for file in (FOLDER / "rebuild-job.yaml", FOLDER.parents[1] / "docs/deployment.md"):
+        assert "KubeRay 1.6 or later" in file.read_text()

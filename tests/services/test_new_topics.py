@@ -6,14 +6,25 @@ import subprocess
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
+from threading import Event
 
 import pytest
 from kafka import TopicPartition
-from kafka.admin import ConfigResource, OffsetSpec
+from kafka.admin import (
+    ACL,
+    ACLOperation,
+    ACLPermissionType,
+    ACLResourcePatternType,
+    ConfigResource,
+    OffsetSpec,
+    ResourcePattern,
+    ResourceType,
+)
 
 from p2v_stream import P2VError
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.connections import topics
+from p2v_stream.streaming.ingest import worker
 from tests.helpers import PAPERS, p2v, write_jsonl
 from tests.services.deployment import (
     CACHE,
@@ -42,6 +53,8 @@ def hosted(folder):
     )
     (folder / "kafka.properties").write_text(
         "create.topic.policy.class.name=HostedPolicy\n"
+        "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer\n"
+        "allow.everyone.if.no.acl.found=true\n"
         "log.retention.check.interval.ms=200\nlog.initial.task.delay.ms=0\n"
     )
     return local_stack(folder)
@@ -105,6 +118,35 @@ def test_a_refusal_that_nothing_avoids_stops_the_services_with_its_cause(deploym
     under("three", deployment)
     for service in [deployment.start("ingest"), deployment.trainer()]:
         service.fails_with("refuses to create the topic", "replication factor must be 3")
+
+
+def test_a_right_that_is_lacking_is_named(deployment):
+    def rule(kind, operation, resource, name, pattern=ACLResourcePatternType.LITERAL):
+        return ACL("User:*", "*", operation, kind, ResourcePattern(resource, name, pattern))
+
+    allow, cluster = ACLPermissionType.ALLOW, (ResourceType.CLUSTER, "kafka-cluster")
+    rules = [rule(allow, ACLOperation.ALL, *cluster)]
+    rules += [rule(ACLPermissionType.DENY, ACLOperation.CREATE, *cluster)]
+    for prefix, operation in [("reading", ACLOperation.READ), ("blind", ACLOperation.CREATE)]:
+        rules += [
+            rule(allow, operation, ResourceType.TOPIC, prefix, ACLResourcePatternType.PREFIXED)
+        ]
+    with deployment.admin() as admin:
+        assert not admin.create_acls(rules)["failed"]
+    for namespace, cause in [("reading", "refuses to create.*uthoriz"), ("blind", "to describe")]:
+        with pytest.raises(P2VError, match=cause):
+            made(deployment.kafka, namespace)
+
+
+def test_a_cap_that_kafka_does_not_tell_stops_ingest(deployment, monkeypatch):
+    under("capped", deployment)
+    deployment.publish([{"id": "large", "abstract": "brane " * (CAP // 10)}])
+    monkeypatch.setattr(topics, "config_of", lambda *_: {})
+    monkeypatch.setattr(worker, "TRIES_IF_TOO_LARGE", 2)
+    with pytest.raises(P2VError, match="too large"):
+        worker.run_ingest(
+            Settings(kafka=deployment.kafka, namespace=deployment.namespace), Event(), {}
+        )
 
 
 def test_a_topic_is_never_made_without_its_compaction(servers):

@@ -1,4 +1,4 @@
-"""TLS and passwords, against real servers."""
+"""TLS, passwords and tokens, against real servers."""
 
 import json
 import subprocess
@@ -8,14 +8,17 @@ import pytest
 import trustme
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 
-from p2v_stream import VectorClient
+from p2v_stream import P2VError, VectorClient
+from p2v_stream.settings import checked
 from tests.helpers import PAPERS, p2v, write_jsonl
 from tests.services.deployment import (
     NoServers,
+    eventually,
     free_ports,
     local_stack,
     without_servers,
 )
+from tests.services.token_endpoint import TokenEndpoint
 
 PASSWORD = "open/sesame#7"
 
@@ -50,7 +53,10 @@ def servers(tmp_path_factory, pems):
         "ssl.truststore.type": "PEM",
         "ssl.truststore.location": pems / "ca.pem",
         "listener.name.ssl.ssl.client.auth": "required",
-        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512,OAUTHBEARER",
+        "listener.name.sasl_ssl.oauthbearer.connections.max.reauth.ms": 3_600_000,
+        jaas.format("oauthbearer"): f"{module}.oauthbearer.OAuthBearerLoginModule required "
+        'unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="papers";',
         jaas.format("plain"): f'{module}.plain.PlainLoginModule required user_p2v="{PASSWORD}";',
         jaas.format("scram-sha-512"): f"{module}.scram.ScramLoginModule required;",
     }
@@ -130,3 +136,57 @@ def test_a_refusal_by_kafka_names_its_cause(servers, pems, deployment, wrong, ca
     file = write_jsonl(deployment.folder / "papers.jsonl", PAPERS[:1])
     said = p2v("publish", file, env=deployment.env | login | wrong, ok=False).stderr
     assert cause in said and "sesame" not in said
+
+
+@pytest.fixture
+def endpoint(servers, pems, deployment):
+    with TokenEndpoint("p2v", PASSWORD, pems / "own.pem") as running:
+        login = {"mechanism": "OAUTHBEARER", "username": "p2v", "password": PASSWORD}
+        asked = {"token_url": running.url, "scope": "papers", "extensions": "cluster=a-1, pool=b"}
+        deployment.env |= kafka_variables(servers, pems, "SASL_SSL", **login, **asked)
+        yield running
+
+
+def test_tokens_are_renewed_also_after_their_endpoint_was_down(deployment, endpoint):
+    worker, trainer = deployment.start("ingest"), deployment.trainer()
+    deployment.publish(PAPERS[:5])
+    deployment.wait_for_snapshot(5)
+    n_granted = len(endpoint.granted)
+    eventually(lambda: len(endpoint.granted) >= n_granted + 4)
+    endpoint.is_down = True
+    worker.says("kafka_token_url gave no token: status 503")
+    endpoint.is_down = False
+    deployment.publish(PAPERS[5:10])
+    deployment.wait_for_snapshot(10)
+    shown = worker.exposition() + trainer.exposition() + deployment.logs()
+    assert not any(secret in shown for secret in ["sesame", "Traceback", *endpoint.granted])
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"P2V_KAFKA_PASSWORD": "sesame"}, "status 401 invalid_client"),
+        ({"P2V_KAFKA_SCOPE": "other"}, "uthentication"),
+    ],
+)
+def test_a_refusal_of_a_token_names_its_cause(deployment, endpoint, wrong, cause):
+    said = p2v("rejected", env=deployment.env | wrong, ok=False).stderr
+    assert cause in said and not any(secret in said for secret in ["sesame", *endpoint.granted])
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"token_url": None}, "needs a kafka_token_url"),
+        ({"token_url": "http://login.example.org/token"}, "https://"),
+        ({"token_url": "https://p2v:sesame@login.example.org"}, "no password"),
+        ({"mechanism": "PLAIN"}, "kafka_mechanism OAUTHBEARER"),
+        ({"extensions": "cluster"}, "name=value"),
+    ],
+)
+def test_settings_that_cannot_get_a_token_safely_are_refused(wrong, cause):
+    given = {"protocol": "SASL_SSL", "mechanism": "OAUTHBEARER", "username": "a", "password": "b"}
+    given |= {"token_url": "https://login.example.org/token"} | wrong
+    with pytest.raises(P2VError, match=cause) as refusal:
+        checked({f"kafka_{name}": value for name, value in given.items()})
+    assert "sesame" not in str(refusal.value)

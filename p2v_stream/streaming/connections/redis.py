@@ -12,6 +12,7 @@ from redis.exceptions import RedisClusterException
 
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
+from p2v_stream.streaming.connections import redis_sentinel
 from p2v_stream.streaming.connections.job_thread import network_io
 
 VECTOR_TYPE = "<f4"
@@ -78,13 +79,17 @@ class Keys:
 
 
 class RedisConnection:
-    """One server or a cluster, whichever answers at the URL."""
+    """One server or a cluster, whichever answers at the URL, or the primary under Sentinel."""
 
     def __init__(self, settings: Settings) -> None:
         self.keys = Keys(settings.namespace)
         self._url = _DECODING.sub("", settings.redis.get_secret_value())
         try:
-            self._server: Any = Redis.from_url(self._url, **TIMEOUTS)
+            self._server: Any = (
+                redis_sentinel.primary_at(self._url, TIMEOUTS)
+                if self._url.startswith(redis_sentinel.SCHEMES)
+                else Redis.from_url(self._url, **TIMEOUTS)
+            )
             self._server.connection_pool.make_connection()  # tries the options, and opens nothing
         except TypeError as error:
             unknown = str(error).rpartition("argument")[2]
@@ -94,6 +99,7 @@ class RedisConnection:
         except ValueError:  # its message can quote the password
             raise P2VError(
                 "Bad settings: redis: expected redis://, rediss:// or unix:// and an address, "
+                "or redis+sentinel://host,host/name, "
                 "with any / ? # or @ in a password percent-encoded."
             ) from None
         self._client: Any = None

@@ -9,7 +9,12 @@ from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import ConfigResource, OffsetSpec
-from kafka.errors import KafkaError, KafkaTimeoutError, RequestTimedOutError
+from kafka.errors import (
+    KafkaError,
+    KafkaTimeoutError,
+    RequestTimedOutError,
+    TopicAuthorizationFailedError,
+)
 
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
@@ -51,12 +56,15 @@ class _LastComplaint(logging.Handler):
     """kafka-python reports a refused password or certificate as a timeout, and logs the cause."""
 
     cause: BaseException | None = None
+    _logged_at = 0.0
 
     def emit(self, record: logging.LogRecord) -> None:
         arguments = record.args if isinstance(record.args, tuple) else ()
         for error in (one for one in arguments if isinstance(one, Exception)):
-            if not isinstance(error, KafkaTimeoutError | RequestTimedOutError):
-                self.cause = error
+            # A broker hangs up after a refusal, and on some tries only that is noticed.
+            is_echo = "socket disconnected" in str(error) and record.created < self._logged_at + 10
+            if not (is_echo or isinstance(error, KafkaTimeoutError | RequestTimedOutError)):
+                self.cause, self._logged_at = error, record.created
 
 
 _complaint = _LastComplaint(logging.WARNING)
@@ -106,10 +114,13 @@ def ensure_topics(client: KafkaAdminClient, settings: Settings) -> dict[str, str
 def _once_ready(client: KafkaAdminClient, names: list[str]) -> dict[str, Any]:
     """Each request may go to another broker, which may not know of a new topic yet."""
     while True:
+        found = {topic["name"]: topic for topic in client.describe_topics(names)}
+        for name, topic in found.items():
+            if topic["error_code"] == TopicAuthorizationFailedError.errno:
+                raise P2VError(f"This Kafka user lacks the right to describe the topic {name}.")
         client.wait_for_topics(names)
-        found = client.describe_topics(names)
-        if not any(topic["error_code"] for topic in found):
-            return {topic["name"]: topic for topic in found}
+        if not any(topic["error_code"] for topic in found.values()):
+            return found
 
 
 def _make_expiring(client: KafkaAdminClient, name: str) -> None:
@@ -232,7 +243,11 @@ class Sender:
 
 
 def client_options(settings: Settings) -> dict[str, Any]:
-    password = settings.kafka_password
+    password, tokens = settings.kafka_password, None
+    if settings.kafka_token_url:
+        from p2v_stream.streaming.connections.oauth import token_provider  # slow to import
+
+        tokens = token_provider(settings)
     return {
         "bootstrap_servers": [server.strip() for server in settings.kafka.split(",")],
         "bootstrap_timeout_ms": 5000,
@@ -242,6 +257,7 @@ def client_options(settings: Settings) -> dict[str, Any]:
         "sasl_mechanism": settings.kafka_mechanism,
         "sasl_plain_username": settings.kafka_username,
         "sasl_plain_password": password and password.get_secret_value(),
+        "sasl_oauth_token_provider": tokens,
     }
 
 
