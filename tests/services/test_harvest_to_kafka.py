@@ -33,5 +33,5 @@ def test_a_harvest_sends_our_own_events_until_it_is_stopped(deployment):
     eventually(has_all)
     consumer.close()
     sent = {message.key: json.loads(message.value) for message in messages}
-    assert "unreadable" in sent.pop(None)
+    assert sent.pop(b"W999")["title"] == event_of_work(999)["title"]
     assert sent == {b"W%d" % n: event_of_work(n) for n in range(120)}
