@@ -18,6 +18,9 @@ Format = Annotated[str | None, typer.Option(help="The files' format, if it is no
 Columns = Annotated[
     list[str] | None, typer.Option(help="A table's column for a field", metavar="FIELD=COLUMN")
 ]
+IdPrefix = Annotated[
+    str, typer.Option(help="Goes before the files' own ids, such as a table's numbers")
+]
 
 
 def column_map(columns: list[str] | None) -> dict[str, str]:

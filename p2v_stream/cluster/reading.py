@@ -13,6 +13,7 @@ import ray
 from p2v_stream.cluster.tasks import RETRIES, ahead, result_of
 from p2v_stream.events.delta import Delta, Rejection, to_delta
 from p2v_stream.events.schema import to_event
+from p2v_stream.formats.id_prefix import with_prefix
 from p2v_stream.formats.reading import InputDelta, Reading
 from p2v_stream.formats.recognition import FileReader, Findings, files_of
 from p2v_stream.model.feeding import LARGEST_BATCH, next_batch
@@ -49,7 +50,8 @@ def read_on_cluster(reading: Reading, n_cpus: int) -> Iterator[InputDelta]:
     )
     for path, its_files in listed:
         with files.reading(path):
-            for _ in its_files:
+            for file in its_files:
+                files.current = str(file)
                 for found in map(result_of, next(runs)):
                     yield from _taken(found, reading)
     files.check()
@@ -64,6 +66,8 @@ def _taken(found: _Batch | _End, reading: Reading) -> Iterator[InputDelta]:
     lines = iter(found.rejected_lines)
     for delta in found.deltas:
         reading.count(delta.event)
+        if reading.id_prefix and not isinstance(delta.event, Rejection):
+            delta.event = with_prefix(delta.event, reading.id_prefix)
         yield delta, next(lines) if isinstance(delta.event, Rejection) else b""
 
 

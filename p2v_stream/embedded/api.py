@@ -76,6 +76,8 @@ class P2V(
         new_space: bool = False,
         format: str | None = None,
         columns: Mapping[str, str] | None = None,
+        id_prefix: str = "",
+        overwrite: bool = False,
         progress: Progress = quietly,
         accept_loss: bool = False,
         ray: str | None = None,
@@ -96,6 +98,10 @@ class P2V(
             The files' format, where it is not recognised.
         columns
             A table's column for each field, as in `{"title": "Name"}`.
+        id_prefix
+            Goes before each id that is not a public one, such as a table's own numbers.
+        overwrite
+            Whether to take a file as corrections, though its ids mostly name other works.
         progress
             Is called with a stage's name, how much of it is done, and its total or None.
         accept_loss
@@ -112,7 +118,8 @@ class P2V(
         Report
             How many `events` were read, and how many records were `rejected`.
         """
-        reading, cluster = Reading(source, format, columns), cluster_of(ray, shards)
+        reading = Reading(source, format, columns, id_prefix, overwrite)
+        cluster = cluster_of(ray, shards)
         if not batch and (cluster or new_space):
             raise P2VError("Ray and a new space are for training a library afresh. Add --batch.")
         folder, settings = self._folder, self._settings

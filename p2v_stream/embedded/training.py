@@ -5,10 +5,11 @@ from contextlib import suppress
 from typing import NamedTuple, TypedDict
 
 from p2v_stream.alerts.matcher import match_waiting
+from p2v_stream.embedded.overwrites import OverwriteGuard
 from p2v_stream.embedded.summary import RunCounter, Summary
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Delta, Rejection
-from p2v_stream.events.schema import InvalidEvent, parse_event
+from p2v_stream.events.schema import InvalidEvent, Paper, parse_event
 from p2v_stream.formats.input_file import DamagedFile
 from p2v_stream.formats.reading import InputDelta, Reading
 from p2v_stream.model import feeding
@@ -81,18 +82,25 @@ def read_into(
 ) -> Outcome:
     """Feeds the engine with the reading's deltas. It raises at once if there is no event."""
     damage, counter = [], RunCounter(engine.library)
+    guard = None if reading.overwrite else OverwriteGuard()
 
     def read() -> Iterator[Delta]:
         try:
             for delta, line in deltas:
                 if isinstance(event := delta.event, Rejection):
                     run.set_aside(SetAside(event.place, event.reason, line))
+                elif guard and isinstance(event, Paper):
+                    guard.read(reading.files.current)
                 counter.add(event)
                 yield delta
         except DamagedFile as error:
             damage.append(error)
 
+    engine.library.on_record = guard.placed if guard else None
     feed(engine, _recorded(read(), run), progress)
+    engine.library.on_record = None
+    if guard:
+        guard.check()
     run.check_room()
     if not reading.events:
         run.keep_rejected()

@@ -63,6 +63,10 @@ def is_placeholder(id: str) -> bool:
     return len(id) < 50 and bool(_PLACEHOLDER.fullmatch(re.sub(r"[\W_]", "", id)))
 
 
+def is_openalex_id(id: str) -> bool:
+    return bool(_OPENALEX.fullmatch(id))
+
+
 def arxiv_id(text: str | None) -> str | None:
     """The id, if this is one or is a link to one."""
     return canonical_id(text) if text and _ARXIV.fullmatch(text.strip()) else None

@@ -42,7 +42,6 @@ class Entry:
     kind: str
     key: str
     fields: dict[str, str]
-    lacked_comma: bool
 
 
 class Bibliography:
@@ -104,7 +103,7 @@ class Bibliography:
                 elif name in ("author", "keywords") and text != fields[name]:
                     mark = "; " if ";" in fields[name] + text else ", "
                     fields[name] += (" and " if name == "author" else mark) + text
-        return Entry(block.entry_type.lower(), block.key, fields, len(pairs) > len(block.fields))
+        return Entry(block.entry_type.lower(), block.key, fields)
 
     def _joined(self, name: str, value: str) -> str:
         if not _VALUE.fullmatch(value := value.strip()):

@@ -12,7 +12,7 @@ from p2v_stream.formats.raw_event import Fields, with_dropped
 
 _OURS = frozenset(
     {"published", "aliases", "deleted", "merged_into", "citing", "cited", "reference_texts"}
-    | {"references_complete"}
+    | {"references_complete", "unmerge"}
 )
 _LISTS = frozenset({"references", "aliases", "keywords", "reference_texts"})
 _CUT_SHORT = ("others", "et al.", "et al")
@@ -38,6 +38,11 @@ def paper(id: object, written_date: str = "", **fields: Any) -> Fields:
     if "published" not in event and (text := written_date.strip()).strip("0-/. "):
         return with_dropped(event, {"published": f"{text[:40]!r} is not a date"})
     return event
+
+
+def dropped(id: str) -> Fields:
+    """A source has deleted its record. Others may still hold the paper."""
+    return {"id": id, "deleted": True, "source_record": id}
 
 
 def author(name: str | None, id: object = None) -> Fields:
@@ -90,47 +95,43 @@ def identified(
     names: Sequence[Any],
     *,
     further_ids: Iterable[str | None] = (),
-    formerly: Fields | None = None,
+    aliases: Sequence[str] = (),
     is_own_id: bool = False,
     kind: str = "",
     **fields: Any,
 ) -> Fields:
     """A paper under the first of its ids or, with none, under one made from what it is.
 
-    Release 0.1 made an id for any record without `ids`, as it overlooked `further_ids`, from
-    fields that it read as `formerly` says. That id stays an alias. `is_own_id` says that the
-    first id is the user's own, so that it names this paper whatever the library holds under it.
+    `further_ids` come after `ids`, and were found among other text. `is_own_id` says that the first
+    id is the user's own, so that it names this paper whatever the library holds under it.
     `kind` is the type of work, in the format's own words.
     """
-    first_read = [str(id) for id in ids if id not in (None, "")]
+    first_read = [str(id) for id in (*ids, *aliases) if id not in (None, "")]
     further = [*further_ids, arxiv_id_within(fields.get("venue"))]
     known = list(dict.fromkeys([*first_read, *filter(None, further)]))
     listed = [name for name in names if name not in _CUT_SHORT]
     authors = [author(name) if isinstance(name, str) else name for name in listed]
-    basis = fields | {"author": authors[0].get("name") if authors else None}
-    made = _made_id(basis)
+    text, signed = fields.get("title") or fields.get("abstract"), authors and authors[0].get("name")
+    made = made_id(text or "", signed or "", fields.get("published") or "")
     if not (id := known[0] if known else made):
         raise InvalidEvent("it has no id, no DOI and no title")
-    former = None if first_read else _made_id(basis | (formerly or {}))
+    if PMID + id in known:  # it goes by its bare PMID
+        fields["source_record"] = PMID + id
     return paper(
         id,
         # Another source may have given this id its full list.
         authors=[] if first_read and len(listed) < len(names) else authors,
-        aliases=[alias for alias in (*known, former) if alias != id],
+        aliases=known[1:],
         is_chapter=bool(_CHAPTER.search(kind)),
-        fallback_id=made and (id if is_own_id else _fallback_id(known, made, fields)),
+        fallback_id=made and (id if is_own_id else _fallback_id(known, aliases, made, fields)),
         **fields,
     )
 
 
-def _made_id(fields: Fields) -> str | None:
-    text = fields.get("title") or fields.get("abstract") or ""
-    return made_id(text, fields["author"] or "", fields.get("published") or "")
-
-
-def _fallback_id(known: list[str], made: str, fields: Fields) -> str:
+def _fallback_id(known: list[str], aliases: Sequence[str], made: str, fields: Fields) -> str:
     """Chapters may share a DOI, and notices a made id, but a database numbers each by itself."""
     if not known:
         details = (str(fields.get(name) or "") for name in ("venue", "volume", "pages", "abstract"))
         return variant_of(made, "\n".join(details))
-    return next((id for id in known if issuer_of(id) not in (None, "doi")), made)
+    numbers = (id for id in known if issuer_of(id) not in (None, "doi") and id not in aliases)
+    return next(numbers, made)

@@ -11,6 +11,7 @@ from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Delta, Rejection, to_delta
 from p2v_stream.events.schema import Event, to_event
 from p2v_stream.formats.format import JsonFormat
+from p2v_stream.formats.id_prefix import check_prefix, with_prefix
 from p2v_stream.formats.input_file import STANDARD_INPUT
 from p2v_stream.formats.raw_event import RawEvent
 from p2v_stream.formats.recognition import FileReader
@@ -48,12 +49,21 @@ def items_of(source: Input) -> Iterable[Any]:
 
 
 class Reading:
-    """Iterates over files, folders, tables and dicts, and counts as it goes."""
+    """Iterates over files, folders, tables and dicts, and counts as it goes.
+
+    `overwrite` says that their records are corrections, whatever papers they replace.
+    """
 
     def __init__(
-        self, source: Input, format: str | None = None, columns: Mapping[str, str] | None = None
+        self,
+        source: Input,
+        format: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        id_prefix: str = "",
+        overwrite: bool = False,
     ) -> None:
-        self._items = items_of(source)
+        check_prefix(id_prefix)
+        self._items, self.id_prefix, self.overwrite = items_of(source), id_prefix, overwrite
         self.files = FileReader(format, columns)
         self.unread, self.omissions = self.files.findings.unread, self.files.findings.omissions
         self.events = self.rejected = 0
@@ -100,6 +110,7 @@ class Reading:
             return self.files.read(Path(item))
         if not isinstance(item, dict) and is_table(item):
             return self.files.read_table(item)
+        self.files.current = "the input"
         record = dict(item) if isinstance(item, Mapping) else item
         if isinstance(self.files.format, JsonFormat):
             return self.files.read_record(place, self.files.format, record)
@@ -107,4 +118,7 @@ class Reading:
 
     def _validated(self, found: RawEvent) -> InputEvent:
         self.count(event := found.validated(to_event, self.omissions))
+        if self.id_prefix and not isinstance(event, Rejection):
+            event = with_prefix(event, self.id_prefix)
+            return InputEvent(event, event.model_dump_json(exclude_defaults=True).encode())
         return InputEvent(event, found.line)

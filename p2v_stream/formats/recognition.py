@@ -53,6 +53,8 @@ class FileReader:
         self.format = _named(format) if format else None
         self.columns = checked_columns(columns or {})
         self.findings = Findings()
+        self.current = ""  # the name of what is being read
+        self._tables_read = 0
 
     def read(self, path: Path) -> Iterator[RawEvent]:
         with self.reading(path):
@@ -76,6 +78,7 @@ class FileReader:
                     log.warning("Skipped %s", _unknown(source))
                     return
                 self.findings.files_read += 1
+                self.current = source.name
                 if isinstance(format, JsonFormat):
                     yield from read_json(source, format)
                 else:
@@ -89,6 +92,8 @@ class FileReader:
 
     def read_table(self, table: object) -> Iterator[RawEvent]:
         source = NamedInput("the table", self.columns)
+        self._tables_read += 1
+        self.current = f"table {self._tables_read}"
         yield from read_table(table, source)
         self._note_unread(source)
 

@@ -10,7 +10,7 @@ from p2v_stream.events.public_ids import doi_in, linked_id
 from p2v_stream.events.tex import without_tex
 from p2v_stream.formats.author_lists import names_on_line
 from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import identified, keywords_in
+from p2v_stream.formats.fields import dropped, identified, keywords_in
 from p2v_stream.formats.plain_text import one_line, without_markup
 from p2v_stream.formats.raw_event import Fields
 from p2v_stream.formats.readers import arxiv
@@ -26,7 +26,7 @@ def event_of(record: Element) -> Fields:
     identifier = one_line(record.findtext("{*}header/{*}identifier"))
     own = arxiv_id(identifier.removeprefix(_OF_ARXIV)) or identifier
     if record.find("{*}header[@status='deleted']") is not None:
-        return {"id": own, "deleted": True}
+        return dropped(own)
     metadata = record.find("{*}metadata/*")
     if not own or metadata is None:
         return {"id": own}
@@ -81,6 +81,7 @@ def _from_dublin_core(metadata: Element, own: str) -> Fields:
     return identified(
         [own, public] if arxiv_id(own) else [public, own],  # a preprint goes by its own id
         [name for creator in _texts(metadata, "creator") for name in names_on_line(creator)],
+        source_record=own,
         kind=" ".join(_texts(metadata, "type")),
         title=without_markup(next(iter(_texts(metadata, "title")), "")),
         abstract=without_markup(max(_texts(metadata, "description"), key=len, default="")),

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from p2v_stream.events.ids import preprint_of
 from p2v_stream.library.authors import Authors
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.changes import ChangeLog
@@ -67,6 +68,8 @@ class Holdings:
         before, rows = len(self.ids.names), self.ids.claim(names)
         if len(self.ids.names) > before:
             self.grow()
+        while self.ids.implied:
+            self.log.renamed.add(self.ids.implied.pop())
         return rows
 
     def write_record(self, row: int, record: dict[str, Any]) -> None:
@@ -124,6 +127,8 @@ class Holdings:
                 member.status = None if name == self.ids.names[row] else member.status
 
     def parent_of(self, alias: str, row: int) -> str:
+        if (preprint := preprint_of(alias)) and self.ids.find(preprint) == row:
+            return preprint
         return self.members[alias].parent or self.statements.usual_id(row)
 
     def note_parents(self, row: int) -> None:

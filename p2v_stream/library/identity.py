@@ -45,8 +45,12 @@ def with_free_ids(library: Holdings, paper: Paper, given: Fields) -> Paper:
     def differs(name: str, other: Work) -> bool:
         if looks_made(name) or fallback_id.startswith(f"{name}~"):
             return contradict(work, other)
-        is_chapter = bool(paper.is_chapter)
-        return only_share_an_id(work, other, is_chapter) or plainly_different(work, other)
+        # A new title alone is a correction.
+        has_more = any(
+            field in given and field in other.record for field in ("abstract", "authors")
+        )
+        is_other = only_share_an_id(work, other, bool(paper.is_chapter))
+        return is_other or (has_more and plainly_different(work, other))
 
     taken = [n for n, row in held.items() if _is_other(library, n, row, partial(differs, n))]
     id = fallback_id if paper.id in taken else paper.id
@@ -90,7 +94,7 @@ def placed(library: Holdings, paper: Paper, given: Fields, row: int) -> Placed:
     if is_same or is_partial or not plainly_different(Work(given), Work(held)):
         return Placed(row, True, None)
     replacement = f"{paper.id} was {titled(held)}, and its new record is {titled(given)}"
-    library.log.clashes.append(f"{replacement}, which is taken as a correction.")
+    library.log.clashes.append(f"{replacement}, which is plainly another work.")
     return Placed(row, True, replacement)
 
 

@@ -28,6 +28,7 @@ class Ids:
         self._statuses = store.array("statuses", np.uint8)
         self.status = self._statuses.values.data  # by row; quicker to index than an array
         self.n_papers: int = store.facts("papers", lambda: {"count": self.n_papers}).get("count", 0)
+        self.implied: list[str] = []  # arXiv's DOIs that a claim has made aliases
 
     def __len__(self) -> int:
         return len(self.names)
@@ -123,6 +124,7 @@ class Ids:
             self.aliases.add(aliases, row := self.add(own, Status.DELETED))
         elif name.startswith(ARXIV_DOI) and (preprint := preprint_of(name)):
             self.aliases.add([name], row := self._claim(preprint))
+            self.implied.append(name)
         else:
             row = self.add(name, Status.MENTIONED)
         return row

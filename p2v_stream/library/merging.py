@@ -24,9 +24,7 @@ def joined(kept: dict[str, Any], merged: dict[str, Any]) -> dict[str, Any]:
 def merge(library: Holdings, name: str, into: str, is_forced: bool = False) -> None:
     """Gives `into` the id `name`, with the whole paper that this reaches."""
     ids, members, [survivor] = library.ids, library.members, library.claim([into])
-    if is_restated := bool(preprint_of(name)):  # it brings its arXiv id along
-        library.log.renamed.add(name)
-    is_implied = is_restated or name in ids.tombstones
+    is_implied = preprint_of(name) or name in ids.tombstones  # arXiv's DOI brings its id along
     row = library.claim([name])[0] if is_implied else ids.find(name)
     library.graph.loosened.update([survivor] if row is None else [survivor, row])
     name = preprint_of(name) or name
@@ -75,9 +73,7 @@ def separate(library: Holdings, name: str, row: int) -> None:
     library.note_parents(row)
     children = defaultdict(list)
     for alias in ids.aliases.of(row):
-        preprint = preprint_of(alias)
-        is_restated = preprint and ids.find(preprint) == row
-        children[preprint if is_restated else members[alias].parent].append(alias)
+        children[library.parent_of(alias, row)].append(alias)
     leaving = _subtree(name, children)
     is_leaving = {*leaving}.__contains__
     staying = [one for one in ids.all_names(row) if not is_leaving(one)]
@@ -213,7 +209,7 @@ def _hand_over_sentences(library: Holdings, row: int, survivor: int) -> None:
         sentences.put(citing, survivor, sentences.take(citing, row))
 
 
-def _subtree(root: str, children: dict[str | None, list[str]]) -> list[str]:
+def _subtree(root: str, children: dict[str, list[str]]) -> list[str]:
     names, waiting = [], [root]
     while waiting:
         names.append(waiting.pop())

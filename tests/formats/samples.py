@@ -11,7 +11,7 @@ def read(path, content=None, **options):
     return [
         f"{entry.event.place.rpartition('/')[2]}: {entry.event.reason}"
         if isinstance(entry.event, Rejection)
-        else entry.event.model_dump(exclude_defaults=True, exclude={"fallback_id"})
+        else entry.event.model_dump(exclude_defaults=True, exclude={"fallback_id", "source_record"})
         for entry in Reading(path, **options)
     ]
 

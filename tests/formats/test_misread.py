@@ -16,7 +16,7 @@ ALDER = ["N.R. Alder", "T. Birch", "O.A. van Cedar"]
 READINGS = {
     "arxiv-doi.bib": [{"id": "2311.00001", "ids": ["10.48550/arxiv.2311.00001"]}],
     "bib-crossref.bib": [
-        {"published": "2004", "venue": "Giving Across Borders", "ids": ["alder-bf17e5e090"]},
+        {"published": "2004", "venue": "Giving Across Borders"},
         {"title": "Giving Across Borders"},
     ],
     "bib-missing-comma.bib": [
@@ -60,7 +60,7 @@ READINGS = {
     "pubmed.nbib": [{"id": "10.5555/nb.1", "authors": ["Nora Alder"], "published": "2019-03-05"}],
     "ris-authors-one-line.ris": [{"authors": [NORA, TOM]}, {"authors": [NORA, TOM, OLGA]}],
     "ris-doi-in-l3-m3.ris": [
-        {"id": "10.5555/l3.2016.41", "ids": ["alder-2016-e816ec6412"]},
+        {"id": "10.5555/l3.2016.41"},
         {"id": "10.5555/m3.2015.7"},
     ],
     "ris-repeated-ab.ris": [
@@ -78,9 +78,12 @@ READINGS = {
         {"aliases": ["2-s2.0-12"], "reference_texts": ["Alder, N.R., (2005) Cell Models, 2, p. 3"]},
     ],
     "scopus-references.csv": [{"id": "10.5555/r.1"}, {"references": ["10.5555/r.1"]}],
-    "springer.csv": [
-        {"id": "10.5555/978-3-1_33", "authors": [NORA, TOM], "ids": ["birch-2022-4519826e19"]}
+    "springer.csv": [{"id": "10.5555/978-3-1_33", "authors": [NORA, TOM]}],
+    "two-volumes.bib": [
+        {"title": "Mosses: Volume one: walls", "aliases": []},
+        {"title": "Mosses: Volume two: bogs", "aliases": []},
     ],
+    "two-years.csv": [{"published": "2018"}, {"published": "2019"}],
     "wos-cited-references.bib": [
         {
             "id": "10.5555/wos.1",

@@ -70,6 +70,20 @@ def test_the_manuals_command_fills_a_library_and_follows_its_deletions(server, t
     assert P2V(tmp_path).vectors().ids == [ALL[8]]
 
 
+def test_a_paper_stays_while_another_record_holds_it(server, tmp_path):
+    server.records[:] = [Record(ALL[n], metadata=ARTICLE) for n in (7, 8)]
+    library, service = (
+        P2V(tmp_path / "state", threads=1),
+        OaiRepository(server.url, None, None, None, Clock()),
+    )
+    harvester = Harvester(service, tmp_path / "progress.json", library.train, 2, Clock())
+    harvester.catch_up()
+    for at, n_papers in enumerate([1, 0]):
+        server.records[at] = Record(ALL[7 + at], LATER)
+        harvester.catch_up()
+        assert library.stats()["papers"] == n_papers
+
+
 def test_dublin_core_is_read(server, tmp_path):
     server.records[:] = [Record(ALL[7], metadata=ARTICLE)]
     (harvest := Harvest(server.url, tmp_path)).catch_up()

@@ -12,13 +12,14 @@ from p2v_stream.settings import Settings
 from p2v_stream.state.checkpoint import FORMAT, read_manifest
 from p2v_stream.state.folder import StateFolder
 from tests.format_1 import downgrade
-from tests.helpers import PAPERS, contents, library_of, tiny_blocks, write_jsonl
+from tests.helpers import PAPERS, contents, library_of, p2v, tiny_blocks, write_jsonl
 from tests.sabotage import DIE, sabotaged
 from tests.unit.test_damage import files_of
 from tests.unit.test_full_disk import with_room_for
 from tests.unit.test_state import EDITS
 
 RELEASED = Path(__file__).parents[1] / "promises/format-1"
+MISREAD = Path(__file__).parents[1] / "formats/misread"
 
 
 @pytest.fixture
@@ -99,3 +100,31 @@ def test_what_native_code_is_handed_is_checked(folder, monkeypatch, name):
     np.save(file, np.load(file)[1:] if name == "word-counts" else np.abs(np.load(file)) + 10**6)
     with pytest.raises(P2VError, match="is damaged"):
         P2V(folder.path).stats()
+
+
+@pytest.fixture
+def merged(tmp_path):
+    """As 0.1 stored two-volumes.bib, two-years.csv and the papers that these tests name."""
+    return P2V(shutil.copytree(RELEASED.with_name("format-2-merged"), tmp_path / "s"), threads=1)
+
+
+def test_papers_that_format_2_had_merged_come_apart_when_they_are_read_again(merged):
+    holes = {"id": "holes", "title": "The entropy of black holes"}
+    assert merged.stats()["papers"] == 6 and merged.paper("holes")["id"] == "soil"
+    for _ in range(2):
+        merged.train([MISREAD / "two-volumes.bib", MISREAD / "two-years.csv", holes])
+        assert merged.stats()["papers"] == 9 and merged.paper("holes")["id"] == "holes"
+
+
+def test_the_spelling_of_a_paper_that_format_2_had_deleted_goes(merged, tmp_path):
+    assert [person["name"] for person in merged.experts("lichen")] == ["A. Alder"]
+    p2v("purge", "--state", tmp_path / "s")
+    assert not any(
+        b"Quillfeather" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()
+    )
+
+
+def test_the_sources_of_format_2s_papers_can_still_delete_them(merged):
+    for source, n_papers in [("oai:x:1", 5), ("pmid:1", 5), ("pmid:2", 4)]:
+        merged.train({"id": source, "deleted": True, "source_record": source})
+        assert merged.stats()["papers"] == n_papers

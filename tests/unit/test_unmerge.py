@@ -66,7 +66,9 @@ class Follower:
 
 
 NAME = st.sampled_from("abcde")
-REACHED = NAME | NAME.map("10.1/{}".format) | st.just("outside")
+REACHED = (
+    NAME | NAME.map("10.1/{}".format) | st.sampled_from(["1706.03762", "10.48550/arxiv.1706.03762"])
+)
 WORDS = st.lists(st.sampled_from(["quark", "gluon", "brane"]), min_size=1, max_size=2).map(" ".join)
 RECORD = st.fixed_dictionaries(
     {"id": NAME, "references": st.lists(REACHED, max_size=3)},
@@ -151,6 +153,13 @@ def test_a_paper_leaves_a_chain_with_those_that_were_merged_into_it():
 def test_a_merge_that_named_an_alias_is_undone_by_that_alias():
     by_alias = [MERGE | {"id": "10.1/soil"}, *[UNMERGE | {"id": "10.1/soil"}] * 2]
     assert everything(library_of([SOIL, HOLES, *by_alias])) == everything(library_of([SOIL, HOLES]))
+
+
+def test_a_preprint_takes_its_doi_along():
+    preprint, doi = {"id": "1706.03762", "title": "Attention"}, "10.48550/arxiv.1706.03762"
+    citer = {"id": "citer", "references": [doi]}
+    events = [preprint, HOLES, MERGE | {"id": preprint["id"]}, citer, UNMERGE | {"id": doi}]
+    assert everything(library_of(events)) == everything(library_of([preprint, HOLES, citer]))
 
 
 def test_it_gets_back_the_references_that_the_survivor_replaced():

@@ -106,7 +106,8 @@ def _train(library: Path, settings: Settings, records: Path, format: str) -> Non
     from p2v_stream.harvest.http import Unavailable
 
     try:
-        P2V(library, **settings.model_dump(exclude_unset=True)).train(records, format=format)
+        opened = P2V(library, **settings.model_dump(exclude_unset=True))
+        opened.train(records, format=format, overwrite=True)  # a source corrects its own records
     except FolderInUse as error:
         raise Unavailable(str(error), BUSY_SECONDS) from None
 

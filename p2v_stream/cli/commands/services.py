@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from p2v_stream.cli.inputs import Columns, Format, InputPaths, column_map
+from p2v_stream.cli.inputs import Columns, Format, IdPrefix, InputPaths, column_map
 from p2v_stream.cli.options import KAFKA, METRICS, AcceptLoss, State, with_settings
 from p2v_stream.cli.service import as_service
 from p2v_stream.cli.terminal import progress_bars
@@ -19,12 +19,16 @@ log = logging.getLogger(__name__)
 
 @with_settings(*KAFKA)
 def publish(
-    files: InputPaths, settings: Settings, format: Format = None, column: Columns = None
+    files: InputPaths,
+    settings: Settings,
+    format: Format = None,
+    column: Columns = None,
+    id_prefix: IdPrefix = "",
 ) -> None:
     """Send files of events to Kafka."""
     from p2v_stream.streaming.ingest.publish import publish
 
-    reading = Reading(files, format, column_map(column))
+    reading = Reading(files, format, column_map(column), id_prefix)
     with progress_bars() as progress:
         publish(reading, settings, progress)
     for line in unread_lines(reading.unread):

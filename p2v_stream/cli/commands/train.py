@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from p2v_stream.cli.inputs import Columns, Format, OptionalInputPaths, column_map
+from p2v_stream.cli.inputs import Columns, Format, IdPrefix, OptionalInputPaths, column_map
 from p2v_stream.cli.options import AcceptLoss, Json, Ray, Shards, State, with_settings
 from p2v_stream.cli.terminal import print_json, progress_bars
 from p2v_stream.cli.training_report import report_training
@@ -24,6 +24,10 @@ def train(
     files: OptionalInputPaths = None,
     format: Format = None,
     column: Columns = None,
+    id_prefix: IdPrefix = "",
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Let records replace other works with their ids")
+    ] = False,
     batch: Annotated[
         bool, typer.Option("--batch", help="Load the files, then train everything afresh")
     ] = False,
@@ -47,6 +51,8 @@ def train(
             new_space=new_space,
             format=format,
             columns=column_map(column),
+            id_prefix=id_prefix,
+            overwrite=overwrite,
             progress=progress,
             accept_loss=accept_loss,
             ray=ray,

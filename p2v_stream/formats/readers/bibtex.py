@@ -7,7 +7,7 @@ from contextlib import suppress
 from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.public_ids import arxiv_id_within, database_ids_in, doi_in, linked_id
 from p2v_stream.events.tex import without_tex
-from p2v_stream.formats.author_lists import given_first, names_on_line
+from p2v_stream.formats.author_lists import names_on_line
 from p2v_stream.formats.bibtex_syntax import (
     Bibliography,
     Entry,
@@ -67,7 +67,7 @@ def _read(source: InputFile) -> Iterator[RawEvent]:
 
 def _paper(entry: Entry, fields: dict[str, str], by_key: bool) -> Fields:
     """`fields` include those that it inherits."""
-    own, key = entry.fields, entry.key if by_key else None
+    key = entry.key if by_key else None
 
     def first(*names: str) -> str:
         return _plain(next(filter(None, map(fields.get, names)), ""))
@@ -78,16 +78,10 @@ def _paper(entry: Entry, fields: dict[str, str], by_key: bool) -> Fields:
     notes = _MAY_NAME_PREPRINT[: -1 if first(*_VENUES) else None]
     named = (arxiv_id(text) or arxiv_id_within(text) for text in map(fields.get, notes) if text)
     public = [doi, arxiv_id(_verbatim(fields.get("eprint", "")))]
-    written = _written_names(own.get("author", ""))
     return identified(
-        [key, *([] if entry.lacked_comma else public)],
+        [key, *public],
         [name for one in _written_names(fields.get("author", "")) for name in _names(one)],
-        further_ids=[*public, *named, *database_ids_in(numbers), *pubmed_ids(first("pmid"))],
-        formerly={
-            "title": _plain(own.get("title", "")),
-            "author": written and _one_name(written[0]),
-            "published": year_in(own.get("year", "")) or year_in(own.get("date", "")),
-        },
+        further_ids=[*named, *database_ids_in(numbers), *pubmed_ids(first("pmid"))],
         is_own_id=bool(key),
         kind=entry.kind,
         title=titled(first("title"), first("subtitle")),
@@ -111,10 +105,6 @@ def _names(written: str) -> list[str]:
     if parts := dict(re.findall(r"(?:^|,)\s*(given|prefix|family|suffix)\s*=([^,]*)", written)):
         return [_plain(" ".join(parts.get(part, "") for part in _NAME_PARTS))]  # as BibLaTeX may
     return [_plain(written)] if is_one_group(written) else names_on_line(_plain(written))
-
-
-def _one_name(written: str) -> str:
-    return _plain(written) if is_one_group(written) else given_first(_plain(written))
 
 
 def _bare(text: str, mark: str = "") -> str:

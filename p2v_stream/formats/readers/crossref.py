@@ -7,7 +7,7 @@ from itertools import takewhile
 from p2v_stream.events.names import fold_name
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import author, labels_of, pages_of, paper, titled
+from p2v_stream.formats.fields import author, identified, labels_of, pages_of, titled
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.plain_text import without_markup
 from p2v_stream.formats.raw_event import Fields, lenient
@@ -32,13 +32,13 @@ def _work(work: Fields) -> Iterator[Fields]:
     if not (doi := doi_in(work.get("DOI"))):
         raise InvalidEvent("a Crossref work needs a DOI")
     cited = work.get("reference") or []
-    yield paper(
-        doi,
+    yield identified(
+        [doi],
+        list(filter(None, map(_author, _without_repeats(work.get("author") or [])))),
         title=titled(
             _first(work.get("title") or work.get("original-title")), _first(work.get("subtitle"))
         ),
         abstract=without_markup(_HEADING.sub("", work.get("abstract") or "")),
-        authors=list(filter(None, map(_author, _without_repeats(work.get("author") or [])))),
         published=next(filter(None, (_date(work.get(name)) for name in _DATES)), None),
         venue=_first(work.get("container-title")),
         volume=work.get("volume"),

@@ -31,6 +31,7 @@ def _convert(text: str) -> Iterator[Fields]:
     yield identified(
         [doi, *pmids],
         _authors(record),
+        source_record=pmids[1],
         title=title,
         abstract=without_markup(" ".join(record.all("AB") or record.all("OAB")[:1])),
         published=loose_date(date, year_in(date)),

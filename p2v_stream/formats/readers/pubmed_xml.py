@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from p2v_stream.events.public_ids import PMID, doi_in, public_ids_in
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import author, identified, pages_of, pubmed_ids
+from p2v_stream.formats.fields import author, dropped, identified, pages_of, pubmed_ids
 from p2v_stream.formats.format import FileFormat
 from p2v_stream.formats.input_file import DamagedFile, InputFile
 from p2v_stream.formats.plain_text import one_line
@@ -59,7 +59,7 @@ def _found(place: str, element: "Element") -> Iterator[RawEvent]:
         yield from converted(place, _paper, _Record(element))
         return
     for number in _texts(element, "PMID"):
-        yield from converted(place, lambda id: [{"id": id, "deleted": True}], PMID + number)
+        yield from converted(place, lambda id: [dropped(id)], PMID + number)
 
 
 def _paper(record: _Record) -> Iterator[Fields]:
@@ -77,6 +77,7 @@ def _paper(record: _Record) -> Iterator[Fields]:
     yield identified(
         [doi_in(doi), *pmids],
         _authors(article),
+        source_record=pmids[1],
         title=title or _text(article, book),
         abstract=" ".join(map(_section, parts or whole.findall("*/OtherAbstract[1]/AbstractText"))),
         published=_date(article),

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from p2v_stream.events.public_ids import database_ids_in, doi_in, linked_id
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.author_lists import given_first, names_in, names_on_line
+from p2v_stream.formats.author_lists import names_in, names_on_line
 from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import date_of, year_in
 from p2v_stream.formats.fields import identified, pages_of, pubmed_ids
@@ -48,7 +48,6 @@ def _convert(text: str, has_lists: bool) -> Iterator[Fields]:
         [_first(map(doi_in, record.all("DO"))) or _first(map(linked_id, links))],
         [name for line in lines for name in parted(line)],
         further_ids=_further_ids(record, links),
-        formerly={"author": lines and given_first(lines[0]), "title": record.first(*_TITLES)},
         kind=record.first("TY"),
         title=_title(record),
         abstract=_abstract(record.all("AB") or record.all("N2")),

@@ -49,6 +49,7 @@ NAMES = {
     "context": "context citationcontext sentence",
     "deleted": "deleted",
     "merged_into": "mergedinto mergeintoid",
+    "unmerge": "unmerge",
 }
 DATE_ORDERS = {"day-first": True, "month-first": False}  # each stands for `published`
 ROWS_ABOVE_HEADER = 50

@@ -15,7 +15,7 @@ from p2v_stream.events.public_ids import database_ids_in, doi_in, linked_id
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.author_lists import run_together
 from p2v_stream.formats.dates import date_of, is_ambiguous, loose_date, shows_day_first, year_in
-from p2v_stream.formats.fields import identified, pages_of, pubmed_ids, titled
+from p2v_stream.formats.fields import dropped, identified, pages_of, pubmed_ids, titled
 from p2v_stream.formats.input_file import DELETIONS, DamagedFile, NamedInput
 from p2v_stream.formats.plain_text import one_line, without_markup
 from p2v_stream.formats.raw_event import Convert, Fields, RawEvent, converted, lenient
@@ -97,7 +97,7 @@ def _lists_deletions(source: NamedInput, header: Header) -> bool:
 
 def _deletion(cells: Fields) -> Iterator[Fields]:
     id = id_in(cells["id"])
-    yield {"id": f"W{id}" if id.isdecimal() else id, "deleted": True}
+    yield dropped(f"W{id}" if id.isdecimal() else id)
 
 
 def _check(source: NamedInput, header: Header) -> None:
@@ -168,30 +168,24 @@ def _link(cells: Fields) -> Iterator[Fields]:
 def _paper(cells: Fields, day_first: bool | None, exporter: Exporter) -> Iterator[Fields]:
     ids, title = _ids(cells), one_line(title_in(cells.get("title")))
     id = next(iter(ids), None)
-    if survivor := id_in(cells.get("merged_into")):
+    if truth_in(cells.get("unmerge")):
+        yield {"id": id, "unmerge": True}
+    elif survivor := id_in(cells.get("merged_into")):
         yield {"id": id, "merged_into": survivor}
     elif truth_in(cells.get("deleted")):
         yield {"id": id, "deleted": True}
     elif (context := value_in(cells.get("context"))) and not (id or title):
         yield {"context": context}
     else:
-        aliases = ids_in(cells.get("aliases"))
-        record = _record(cells, ids + aliases, day_first, exporter)
-        if aliases:  # the user says that these are one paper, however they differ
-            record.pop("fallback_id", None)
-        yield record
+        yield _record(cells, ids, day_first, exporter)
 
 
 def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exporter) -> Fields:
     plain = without_markup if exporter else one_line  # a user's own text is kept as it is
     title, names = one_line(title_in(cells.get("title"))), authors_in(cells.get("authors"))
     further = [id for cell in cells.get("database_id", ()) for id in database_ids_in(text_in(cell))]
-    formerly: Fields = {"title": title} | ({"published": None} if exporter == "covidence" else {})
-    if exporter == "springer":
-        ids, further = [], ids + further
-        formerly["author"] = next(iter(names), None)
-        if not re.search("[,;]", written := value_in(cells.get("authors"))):
-            names = run_together(written)
+    if exporter == "springer" and not re.search("[,;]", written := value_in(cells.get("authors"))):
+        names = run_together(written)
     references, texts = cited_in(cells.get("references"), may_be_arxiv="arxiv" in cells)
     pages = pages_of(_number(cells.get("pages")), _number(cells.get("last_page")))
     listed = (
@@ -201,7 +195,7 @@ def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exp
         ids,
         names,
         further_ids=further + pubmed_ids(_number(cells.get("pmid")))[1:],
-        formerly=formerly,
+        aliases=ids_in(cells.get("aliases")),
         is_own_id=bool(id_in(cells.get("id"))),
         kind=text_in(cells.get("type")),
         title=plain(titled(title, one_line(value_in(cells.get("subtitle"))))),
