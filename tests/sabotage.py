@@ -30,6 +30,10 @@ COMMAND = *_PYTHON, _RUN
 WITH_SMALL_BLOCKS = *_PYTHON, SMALL_BLOCKS + _RUN
 
 
+def after(setup):
+    return *_PYTHON, f"{setup}\n{_RUN}"
+
+
 def sabotaged(place, name, nth, fault, setup=""):
     """Runs `fault` before the n-th call of one function."""
     program = setup + _FAULT + _RUN

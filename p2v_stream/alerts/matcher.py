@@ -55,7 +55,7 @@ class Matcher:
     """It only reads. Its generators yield after each short step, and the model may change then."""
 
     def __init__(self, model: Model, folder: Path, wait_seconds: float = WAIT_SECONDS) -> None:
-        self._model, self._library = model, model.library
+        self.model = model  # a later opening of the same library may take its place
         self._interests = InterestFile(folder, wait_seconds)
         self._progress = progress = AlertFile(folder, wait_seconds).progress()
         progress.arrivals = min(progress.arrivals, self._n_arrivals)  # if the library lost some
@@ -120,17 +120,17 @@ class Matcher:
 
     def _sample(self) -> Iterator[None]:
         counts = self._counts()
-        self._recent = yield from recent.latest_papers(self._model)
+        self._recent = yield from recent.latest_papers(self.model)
         self._sampled_at = counts
 
     def _counts(self) -> _Counts:
         undated = sum(self._progress.undated.values())
-        return _Counts(self._n_arrivals, undated, self._model.pairs_trained.total())
+        return _Counts(self._n_arrivals, undated, self.model.pairs_trained.total())
 
     def _prepared(self, key: int) -> Generator[None, None, _Block | None]:
         interests, each = self._interests.between(key * BLOCK, (key + 1) * BLOCK), []
         for interest in interests.values():
-            each.append(Profile.of(self._model, interest))
+            each.append(Profile.of(self.model, interest))
             yield
         if not each:
             return None
@@ -140,12 +140,16 @@ class Matcher:
 
     def _a_week(self) -> float:
         """The undated papers that still wait count too, as a whole file of them may."""
-        waiting = self._library.arrivals.values[self._progress.arrivals :][-MOST_COUNTED:]
-        days = self._library.dates.days.values[waiting]
-        return recent.papers_a_week(self._library, self._undated_with(days))
+        waiting = self.model.library.arrivals.values[self._progress.arrivals :][-MOST_COUNTED:]
+        days = self.model.library.dates.days.values[waiting]
+        return recent.papers_a_week(self.model.library, self._undated_with(days))
 
     def _next_group(self, end: int) -> Generator[None, None, Group]:
-        library, start, present = self._library, self._progress.arrivals, self._progress.present
+        library, start, present = (
+            self.model.library,
+            self._progress.arrivals,
+            self._progress.present,
+        )
         now = recent.present_of(library)
         rows = library.arrivals.values[start : min(start + ARRIVALS_READ, end)]
         days = library.dates.days.values[rows]
@@ -154,7 +158,7 @@ class Matcher:
         count = len(rows) if len(places) <= GROUP else int(places[GROUP])
         places = places[:GROUP]
         arrival_of = dict(zip(rows[places].tolist(), (start + places).tolist(), strict=True))
-        papers = Papers(self._model, np.fromiter(arrival_of, np.int32))
+        papers = Papers(self.model, np.fromiter(arrival_of, np.int32))
         progress = Progress(
             arrivals=start + count,
             present=now if start + count == end else present,
@@ -183,7 +187,7 @@ class Matcher:
 
     @property
     def _n_arrivals(self) -> int:
-        return len(self._library.arrivals.values)
+        return len(self.model.library.arrivals.values)
 
 
 def match_waiting(model: Model, folder: Path) -> None:

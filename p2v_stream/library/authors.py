@@ -10,7 +10,7 @@ from p2v_stream.events.names import fold_name
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage._strings import IdMap, Strings
-from p2v_stream.storage.arrays import Rows, as_rows, check_rows
+from p2v_stream.storage.arrays import check_rows
 from p2v_stream.storage.store import Store
 
 PAPERS_SEARCHED = 100  # for a spelling, of an author whose papers mostly give only the id
@@ -43,7 +43,6 @@ class Authors:
         self.name_marks = store.array("author-marks", np.uint32)  # checksums, or 0 for no name
         self.of_paper, self.papers = Ragged(store, "paper-authors"), Ragged(store, "author-papers")
         self._shrunk: set[int] = set()  # those who have lost a paper in this batch
-        self._renamed: set[int] = set()
 
     def write(self, paper: int, authors: Byline, former: Byline) -> bool:
         """Comes after the catalogue is written. Returns whether the list has changed."""
@@ -57,7 +56,7 @@ class Authors:
                 self.papers.remove(row, paper)
             self.papers.append_to_each(rows, paper)
             self.of_paper[paper] = rows
-            self._shrunk.update(before)
+            self._shrunk.update(corrected.difference(rows))
         if before and authors != former:
             lost = spellings(former) - spellings(authors)
             self.respell(row for row in before if (self.keys[row], self.names[row]) in lost)
@@ -72,22 +71,12 @@ class Authors:
 
         for row in rows:
             key, papers = self.keys[row], self.papers[row][:PAPERS_SEARCHED]
-            self._spell(row, next(filter(None, (names_in(one).get(key) for one in papers)), ""))
-
-    def take_renamed(self) -> Rows:
-        """Comes after `sweep`."""
-        rows, self._renamed = self._renamed, set()
-        return as_rows(sorted(row for row in rows if self.papers.length(row)))
-
-    def identity(self, row: int) -> tuple[str, str, int]:
-        """Changes when the row is renamed or used again."""
-        return self.keys[row], self.names[row], int(self.keys.generations[row])
+            self.rename(row, next(filter(None, (names_in(one).get(key) for one in papers)), ""))
 
     def sweep(self) -> list[str]:
-        """Forgets the authors who have no paper left, and returns their keys."""
-        rows = [row for row in self._shrunk if not self.papers.length(row)]
-        keys = [self.keys[row] for row in rows]
-        for row in rows:
+        """Forgets the authors who have no paper left. Returns the keys of all who lost one."""
+        keys = [self.keys[row] for row in sorted(self._shrunk)]
+        for row in [row for row in sorted(self._shrunk) if not self.papers.length(row)]:
             self.keys.release(row)
             self.rename(row, "")
             self.key_hashes.values[row], self.papers[row] = 0, []
@@ -119,11 +108,6 @@ class Authors:
         if (row := self.keys.find(key)) is None:
             row = self.add(key)
             self.rename(row, name or "")
-        elif name and (row in corrected or not self.names[row]):
-            self._spell(row, name)
-        return row
-
-    def _spell(self, row: int, name: str) -> None:
-        if name != self.names[row]:
+        elif name and name != (held := self.names[row]) and (row in corrected or not held):
             self.rename(row, name)
-            self._renamed.add(row)
+        return row

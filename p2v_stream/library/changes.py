@@ -27,8 +27,7 @@ class Changes:
     sentences: Rows  # those added, moved or dropped
     reused_rows: Rows  # those that went to another id
     reused_words: Rows
-    authors_gone: list[str]  # their keys
-    authors_renamed: Rows  # authors whose name is now spelt differently
+    authors_shrunk: list[str]  # the keys of those who lost a paper, and may be gone or respelt
     renamed: set[str]  # ids that now reach another paper, or none
     clashes: list[str]  # sentences on ids that were not taken as given
 
@@ -74,8 +73,7 @@ class ChangeLog:
             sentences=self._sentences.take_changed(),
             reused_rows=ids.take_reused(),
             reused_words=reused_words,
-            authors_gone=self._authors.sweep(),
-            authors_renamed=self._authors.take_renamed(),
+            authors_shrunk=self._authors.sweep(),
             renamed=self.renamed,
             clashes=self.clashes,
         )

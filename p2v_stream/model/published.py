@@ -11,6 +11,7 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from p2v_stream.library.changes import Changes
@@ -52,7 +53,7 @@ class PublishedTable:
         self._versions = store.array("model.published.versions", np.int64, 2)
         self._latest = store.array("model.published.latest", np.int64, 2)  # of each group
         saved = store.facts("model.published", self._facts)
-        self.id: str = saved.get("id", uuid.uuid4().hex[:12])  # a retraining makes another table
+        self.id: str = saved.get("id", uuid.uuid4().hex[:12])
         self.version: int = saved.get("version", _now())
         self.oldest: int = saved.get("oldest", self.version)  # no row's version is lower
         self.removed_at: int = saved.get("removed_at", 0)  # when an id or an author last left
@@ -74,17 +75,18 @@ class PublishedTable:
         return self.oldest <= version <= self._runs.get(run, 0)
 
     def holds(self, rows: Rows) -> Mask:
-        return self._states_of(rows) != _State.ABSENT
+        return np.not_equal(self._states_of(rows), _State.ABSENT.value)
 
     def blank(self, rows: Rows) -> Mask:
-        return self._states_of(rows) == _State.BLANK
+        return np.equal(self._states_of(rows), _State.BLANK.value)
 
     def versions(self, rows: Rows) -> Counts:
-        return np.maximum(self._versions.values[rows, CHANGED], self.oldest)
+        return self._versions.values[rows, CHANGED].clip(self.oldest)
 
     def was_last_edited(self, rows: Rows) -> Mask:
         """And has not moved since."""
-        return np.equal(*self._versions.values[rows].T)
+        versions = self._versions.values[rows]
+        return np.equal(versions[:, CHANGED], versions[:, EDITED])
 
     def since(self, version: int, column: int, start: int, limit: int) -> tuple[Rows, int | None]:
         """About `limit` papers from the row `start` on that were CHANGED or EDITED after a version.
@@ -118,7 +120,7 @@ class PublishedTable:
         ids, names = self._ids, changes.renamed
         if not len(changes.removed):  # so an id that reaches a paper is only a new alias
             names = {name for name in names if ids.find_paper(name) is None}
-        return [name for name in names if not ids.is_paper(name)], changes.authors_gone
+        return [name for name in names if not ids.is_paper(name)], changes.authors_shrunk
 
     def update(
         self, rows: Rows, vectors: Vectors, boosts: Vectors, blank: Mask, tolerance: float
@@ -139,10 +141,15 @@ class PublishedTable:
         self._written = as_rows([])
         self._advance(self._own_run, max(self.version + 1, _now()))
 
-    def reissue(self) -> None:
+    def reissue(self, after: int = 0) -> None:
         """Gives every row a new version, for sinks that may hold those of another table."""
+        self.version = max(self.version, after)
         self.begin_run()
         self.oldest = self.version
+
+    def branch(self) -> None:
+        """For a copy that goes its own way. The original's later entries are not for it."""
+        self.id = uuid.uuid4().hex[:12]
 
     def last_entry(self) -> Entry:
         """Of the latest `update`, `begin_run` or `reissue`."""
@@ -188,11 +195,13 @@ class PublishedTable:
         self.n_papers -= int(gains[_State.ABSENT])
         self.n_suggestible += int(gains[_State.SUGGESTIBLE])
 
-    def _states_of(self, rows: Rows) -> Any:
+    def _states_of(self, rows: Rows) -> NDArray[np.uint8]:
         held = self._states.values
-        return held.take(rows, mode="clip") * (rows < len(held)) if len(held) else 0 * rows
+        states = held.take(rows, mode="clip") * (rows < len(held)) if len(held) else 0 * rows
+        return np.asarray(states, np.uint8)
 
     def _advance(self, run: str, version: int) -> None:
+        self._runs.pop(run, None)  # the latest comes last
         self._runs[run] = self.version = version
         if len(self._runs) > RUNS_KEPT:
             del self._runs[next(iter(self._runs))]

@@ -87,6 +87,7 @@ class WorkingCopy(StateFolder):
             copy_newest(self._library, self, copy_block=share)
             settings = settings.without_space()
         state = self.load_to_write(settings, accept_loss)
+        state.model.table.branch()
         cursor = {"journal": state.journal, "journal_bytes": state.journal_bytes}
         job = Job(key=key, space=state.model.space, **cursor)
         state.store.facts(JOB, job.model_dump)
@@ -135,6 +136,7 @@ class WorkingCopy(StateFolder):
             self.catch_up(state, job)
             if (state.position, state.file_events) != (current.position, current.file_events):
                 self._give_up("The rebuild lacks some of the library's events.")
+        state.model.table.reissue(after=current.model.table.version)
         if state.deleted_in:  # which blocks still hold that text is not known
             state.deleted_in = max(current.journal, 1)
         for openings in (current.model.library.deleted_openings, self._deleted_openings):

@@ -25,7 +25,7 @@ from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Result
 from p2v_stream.streaming.connections.redis import Keys
 from p2v_stream.streaming.connections.topics import Topics
-from p2v_stream.streaming.sinks.redis.layout import FORECAST_FIELDS
+from p2v_stream.streaming.sinks.redis.forecasts import FIELDS as FORECAST_FIELDS
 from p2v_stream.web.app import create_app
 
 ROOT = Path(__file__).parents[2]

@@ -10,7 +10,7 @@ import socket
 import subprocess
 import time
 import uuid
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from itertools import chain
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
@@ -69,13 +69,13 @@ class Stack(dict):
     def down(self):
         subprocess.run([STACK, "down"], env=self.env, check=True)
 
-    def hide_kafka(self):
+    def hide_kafka(self, host):
         """Before the first start. Clients will reach the broker through the proxy."""
         self.folder.mkdir(exist_ok=True)
         ports = free_ports(3)
-        self.proxy = Proxy(ports[0])
+        self.proxy = Proxy(ports[0], host)
         (self.folder / "ports.json").write_text(json.dumps(ports))
-        listener = f"advertised.listeners=PLAINTEXT://127.0.0.1:{self.proxy.port}\n"
+        listener = f"advertised.listeners=PLAINTEXT://{self.proxy.address}\n"
         (self.folder / "kafka.properties").write_text(listener)
         return self.proxy
 
@@ -86,10 +86,10 @@ class Stack(dict):
 
 
 @contextmanager
-def local_stack(folder, proxied=False):
+def local_stack(folder, proxy_at=None):
     stack = Stack(folder)
     try:
-        with closing(stack.hide_kafka()) if proxied else nullcontext():
+        with closing(stack.hide_kafka(proxy_at)) if proxy_at else nullcontext():
             stack.up()
             yield stack
     finally:
@@ -106,6 +106,17 @@ def eventually(condition, seconds=120, pause=0.05):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(pause)
     return result
+
+
+def status_of(pid):
+    """The fields of its `stat` file, from its state on."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+
+
+def is_running(pid):
+    with suppress(OSError):
+        return status_of(pid)[0] != "Z"
+    return False
 
 
 class Service(subprocess.Popen):
@@ -133,6 +144,17 @@ class Service(subprocess.Popen):
         self.send_signal(signal.SIGSTOP)
         yield
         self.send_signal(signal.SIGCONT)
+
+    def followers(self):
+        """Their process ids, by name."""
+        found = {}
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if status_of(process.name)[1] == str(self.pid):
+                    words = (process / "cmdline").read_text().split("\0")
+                    if "p2v_stream.streaming.followers" in words:
+                        found[words[-2]] = int(process.name)
+        return found
 
     def fill_disk(self, is_full):
         """A limit on the size of its files stands in for a full disk."""

@@ -11,10 +11,10 @@ from tests.services.proxy import Proxy
 
 
 class RedisPair:
-    def __init__(self, folder):
+    def __init__(self, folder, host="127.0.0.1"):
         self._folder, self._ports, self._servers = folder, free_ports(2), {}
-        self.proxy = Proxy(self._ports[0])
-        self.url = f"redis://127.0.0.1:{self.proxy.port}"
+        self.proxy = Proxy(self._ports[0], host)
+        self.url = f"redis://{self.proxy.address}"
         for port in self._ports:
             self.start(port)
 

@@ -1,4 +1,4 @@
-"""One address on loopback in front of a server, as a load balancer is."""
+"""One address in front of a server, as a load balancer is."""
 
 import socket
 from contextlib import suppress
@@ -8,10 +8,11 @@ from threading import Thread
 class Proxy:
     """New connections go to the port `target`. Open ones stay with the server that they reached."""
 
-    def __init__(self, target):
+    def __init__(self, target, host="127.0.0.1"):
         self.target, self._sockets, self._hung = target, [], set()
-        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._listener = socket.create_server((host, 0))
         self.port = self._listener.getsockname()[1]
+        self.address = f"{host}:{self.port}"
         Thread(target=self._accept, daemon=True).start()
 
     def hang(self):

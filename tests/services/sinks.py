@@ -9,7 +9,6 @@ from kafka import KafkaConsumer, TopicPartition
 from psycopg.rows import dict_row
 
 from p2v_stream.library.ids import Status
-from p2v_stream.library.recency import boosts
 
 
 class Table:
@@ -59,14 +58,16 @@ class Topic:
             admin.delete_topics([self.name])
 
 
-def assert_equal_to(model, held, tolerance=0.001):
+def assert_equal_to(model, held):
     library = model.library
     rows = library.ids.having(Status.PAPER)
     assert held.keys() == {library.ids.names[row] for row in rows.tolist()}
-    for row, vector, boost in zip(rows, model.published(rows), boosts(library, rows), strict=True):
+    columns = rows, model.published(rows), model.boosts(rows), model.table.versions(rows)
+    for row, vector, boost, version in zip(*columns, strict=True):
         paper, record = held[library.ids.names[row]], library.catalogue[row]
-        assert np.dot(paper["vector"], vector) >= 1 - 1.1 * tolerance
-        assert abs(paper["boost"] / boost - 1) <= 5.1 * tolerance
+        precision = 1e-3 if 2000 < len(vector) <= 4000 else 1e-7  # pgvector's halfvec
+        np.testing.assert_allclose(paper["vector"], vector, atol=precision)
+        assert abs(paper["boost"] - boost) < 1e-6 and paper["version"] == version
         assert (paper["space"], paper["metadata"]) == (model.space, record.get("metadata", {}))
         assert (paper["published"] or "").startswith(record.get("published", ""))
         assert (paper["venue"] or "") == record.get("venue", "").replace("\0", "")

@@ -3,8 +3,12 @@
 import json
 import shutil
 
-from p2v_stream import Interests
+from p2v_stream import P2V, Interests, P2VError
+from p2v_stream.settings import Settings
 from p2v_stream.state.alerts import AlertFile
+from p2v_stream.streaming.connections.topics import Sender
+from p2v_stream.streaming.followers.alerts import Alerts
+from tests.following import HandTrainer, settle
 from tests.helpers import PAPERS
 from tests.services.deployment import eventually
 
@@ -47,3 +51,37 @@ def test_a_paper_with_only_a_title_brings_one_alert(deployment, trained):
     eventually(lambda: AlertFile(state).progress().arrivals == len(PAPERS) + 5)
     deployment.publish([STARS | {"id": "last"}])
     assert keys_once_matched("last")[3:] == ["the sky\tlast"]
+
+
+def test_a_deleted_papers_alerts_are_taken_back_and_those_that_wait_are_dropped(
+    deployment, trained, tmp_path, monkeypatch
+):
+    def sent():
+        settle(follower)
+        return [(one.key.decode(), bool(one.value)) for one in deployment.consume("alerts")]
+
+    def refuse(*_, **__):
+        raise P2VError("Kafka is down.")
+
+    trainer = HandTrainer(shutil.copytree(trained, tmp_path / "library"))
+    settings = Settings(kafka=deployment.kafka, namespace=deployment.namespace)
+    interests, follower = Interests(trainer.path), Alerts(trainer.path, settings)
+    interests.add("sky", SEEDS)
+    trainer.apply([STARS | {"id": name} for name in ("a", "b")])
+    assert sent() == [("sky\ta", True), ("sky\tb", True)]
+
+    with monkeypatch.context() as outage:
+        outage.setattr(Sender, "send", refuse)
+        trainer.apply([STARS | {"id": "waiting"}])
+        assert not settle(follower).ok
+        trainer.apply([{"id": name, "deleted": True} for name in ("waiting", "a")])
+    assert {*sent()[2:]} - {("sky\twaiting", False)} == {("sky\ta", False)}
+
+    # Its interest is removed, it is merged, and it is deleted while no trainer runs.
+    interests.remove("sky")
+    P2V(trainer.path).train(
+        [{"id": "b", "merged_into": SEEDS[0]}, {"id": SEEDS[0], "deleted": True}]
+    )
+    trainer.restart()
+    follower = Alerts(trainer.path, settings)
+    assert sent()[-1] == ("sky\tb", False)

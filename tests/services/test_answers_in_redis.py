@@ -13,7 +13,7 @@ def running(deployment):
     return deployment.trainer()
 
 
-def test_forecasts_and_authors_are_published_and_a_new_paper_has_its_forecast(deployment, running):
+def test_forecasts_and_authors_are_published_and_a_new_paper_gets_its_forecast(deployment, running):
     def held(kind, name):
         return deployment.redis.hgetall(f"{deployment.namespace}:{kind}:{name}")
 
@@ -24,7 +24,7 @@ def test_forecasts_and_authors_are_published_and_a_new_paper_has_its_forecast(de
     assert published == pytest.approx([forecast[k] for k in ("predicted", "low", "high")], abs=0.01)
 
     deployment.publish([UNSEEN[0] | {"authors": ["Newcomer 1"]}])
-    first = eventually(lambda: held("paper", UNSEEN[0]["id"]), pause=0.005)
+    first = eventually(lambda: b"influence" in (new := held("paper", UNSEEN[0]["id"])) and new)
     assert (
         float(first[b"influence_low"])
         <= float(first[b"influence"])

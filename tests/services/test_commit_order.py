@@ -10,9 +10,10 @@ from tests.services.deployment import CAN_FILL_DISK, eventually
 EVENTS = [*PAPERS[:30], {"id": PAPERS[0]["id"], "deleted": True}]
 HALF_A_LINE = f"os.pwrite(given[0]._file.fileno(), b'0123abcd {{', given[0].size); {DIE}"
 TRAINER_STEPS = {
-    "before the journal": ("p2v_stream.state.journal:Journal", "append", 1, DIE),
-    "within a line of the journal": ("p2v_stream.state.journal:Journal", "append", 1, HALF_A_LINE),
-    "before Redis": ("p2v_stream.streaming.publishing.publisher:Publisher", "queue", 1, DIE),
+    "before the journal": ("p2v_stream.state.journal:Journal", "append", 2, DIE),
+    "within a line of the journal": ("p2v_stream.state.journal:Journal", "append", 2, HALF_A_LINE),
+    "before Redis": ("p2v_stream.streaming.trainer.supervisor:Supervisor", "note_entry", 2, DIE),
+    "before its vectors are journaled": ("p2v_stream.state.journal:Journal", "append", 3, DIE),
     "after Redis": (
         "p2v_stream.streaming.monitoring.trainer_metrics:TrainerMetrics",
         "applied",

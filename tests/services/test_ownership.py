@@ -63,13 +63,6 @@ def test_a_take_over_replaces_the_library_and_the_old_trainer_stays_out(deployme
     assert deployment.names("paper") == {paper["id"] for paper in UNSEEN[:5]}
 
 
-def test_a_redis_that_release_one_filled_is_known_by_its_space(deployment, healthy):
-    healthy.stop()
-    deployment.redis.delete(*(f"{deployment.namespace}:{key}" for key in ("owner", "position")))
-    trainer_on(deployment, "empty").fails_with("belongs to", deployment.client.snapshot()["space"])
-    assert still_serves(deployment, deployment.trainer())
-
-
 def test_a_mistaken_trainer_that_finds_redis_empty_gives_way(deployment, healthy):
     with healthy.paused():
         deployment.redis.delete(*deployment.redis.keys(f"{deployment.namespace}:*"))

@@ -79,7 +79,7 @@ def test_under_a_steady_feed_no_paper_is_lost_or_left_without_a_vector(deploymen
 
 
 def test_a_new_space_reaches_redis_though_the_trainer_dies_as_it_takes_over(deployment):
-    dying = sabotaged("p2v_stream.streaming.trainer.service:Trainer", "run", 2, DIE)
+    dying = sabotaged("p2v_stream.streaming.trainer.writer:Writer", "run", 2, DIE)
     doomed = started(deployment, command=dying)
     flags = "--new-space", "--dimension", 32, "--accept-worse"
     rebuild(deployment, *flags)

@@ -1,51 +1,51 @@
 """Redis as operators set it up: clusters, replicas, ACLs and a limit on memory."""
 
 import re
-from contextlib import closing
+import uuid
+from contextlib import closing, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from p2v_stream import P2V, P2VError, VectorClient
-from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
-from p2v_stream.storage.store import Store
-from p2v_stream.streaming.connections.redis import RedisConnection
-from p2v_stream.streaming.publishing.forecasting import Forecasting
-from p2v_stream.streaming.publishing.publisher import Publisher
-from p2v_stream.streaming.publishing.source import RecordSource
-from p2v_stream.streaming.sinks.redis.sink import RedisSink
-from p2v_stream.streaming.sinks.redis.vector_set import VectorSet
-from tests.helpers import PAPERS, deltas
+from p2v_stream.streaming.connections.redis import RedisConnection, RedisFailure
+from p2v_stream.streaming.followers.jobs import job_for
+from p2v_stream.streaming.followers.link import REDIS, VECTOR_SET, Assignment
+from p2v_stream.streaming.sinks.redis import client
+from p2v_stream.streaming.trainer.first_vectors import FirstVectors
+from tests.following import HandTrainer, settle
+from tests.helpers import PAPERS
 from tests.services.deployment import eventually, free_ports
 from tests.services.failover import RedisPair
 
 INDEX, IDS = "p2v:{index}:papers", [paper["id"] for paper in PAPERS]
+READERS_RIGHTS = "+@read", "+@connection", "+vsim", "+vcard"
 
 
 class Publishing:
-    """The trainer's side of Redis, turned by hand."""
+    """A trainer with its followers for Redis, turned by hand."""
 
-    def __init__(self, url, folder, engine=None, attributes=()):
-        settings = Settings(redis=url, threads=1, attribute=attributes)
-        self.engine, redis = engine or Engine(settings), RedisConnection(settings)
-        source = RecordSource(self.engine, Forecasting(self.engine, folder))
-        vector_set = VectorSet(redis, source, settings, Store())
-        sink = RedisSink(redis, self.engine.space, vector_set, lambda: True, lambda: "topic 0")
-        self.publisher = Publisher(source, sink, Store())
+    def __init__(self, url, folder, attributes=()):
+        self.trainer = HandTrainer(folder / f"state-{uuid.uuid4().hex}")
+        self._url, self.apply = url, self.trainer.apply
+        self.restart(attributes)
 
-    def apply(self, events):
-        self.publisher.queue(self.engine.apply(deltas(events)))
-        self.publisher.publish()
+    def restart(self, attributes=()):
+        settings = Settings(redis=self._url, attribute=attributes)
+        self.redis, path = RedisConnection(settings), self.trainer.path
+        self.hashes, self.vector_set = (
+            job_for(Assignment(name, path, settings)) for name in (REDIS, VECTOR_SET)
+        )
 
     def settle(self):
-        self.publisher.check()
-        self.publisher.begin_snapshot()
-        while self.publisher.busy:
-            self.publisher.step()
-        while self.publisher.needs_maintenance:
-            self.publisher.maintain()
-        return self.publisher.healthy
+        """Returns whether the hashes are up to date."""
+        with suppress(RedisFailure):
+            self.redis.send([("SET", "p2v:epoch", 1)])
+        is_current = settle(self.hashes).ok
+        settle(self.vector_set)
+        return is_current
 
 
 @pytest.fixture
@@ -100,6 +100,7 @@ def test_any_node_that_goes_back_to_an_older_save_is_mended(cluster, tmp_path):
         assert trainer.settle()
         node.save()
         trainer.apply({"id": name, "deleted": True} for name in gone)
+        assert trainer.settle()
         node.execute_command("DEBUG", "RELOAD", "NOSAVE")
         assert any(vector is not None for vector in client.vectors(gone))
         assert trainer.settle() and all(vector is None for vector in client.vectors(gone))
@@ -139,10 +140,10 @@ def test_a_full_redis_still_loses_deleted_papers_and_gets_its_set_back(
     trainer.apply(PAPERS[:300])
     assert trainer.settle()
     redis.config_set("maxmemory", 1)
-    trainer.engine.apply(deltas({"id": name, "deleted": True} for name in IDS[:50]))  # unsent
+    trainer.apply({"id": name, "deleted": True} for name in IDS[:50])
     for start in range(50, 200, 10):
         trainer.apply({"id": name, "deleted": True} for name in IDS[start : start + 10])
-        assert not redis.exists(f"p2v:paper:{IDS[start]}")
+        assert not trainer.settle() and not redis.exists(f"p2v:paper:{IDS[start]}")
     assert not trainer.settle() and len(redis.keys("p2v:paper:*")) == 100
     redis.config_set("maxmemory", 0)
     eventually(lambda: trainer.settle() and redis.execute_command("VCARD", INDEX) == 100, 30)
@@ -168,7 +169,6 @@ def test_after_a_failover_behind_one_address_writes_reach_the_new_primary(server
         assert trainer.settle()
         pair.fail_over()
         trainer.apply(PAPERS[10:20])
-        assert not trainer.publisher.healthy
         assert trainer.settle() and VectorClient(pair.primary_url).vector(IDS[19]) is not None
 
 
@@ -205,7 +205,7 @@ def test_a_replica_gets_the_vectors_that_move(redis, with_vector_sets, start_red
     trainer.apply(PAPERS[:20])
     assert trainer.settle()
     before = held(redis)
-    trainer.engine.train(100_000)
+    trainer.trainer.train()
     assert trainer.settle() and held(redis) != before
     eventually(lambda: held(replica) == held(redis), seconds=20)
 
@@ -219,23 +219,28 @@ def calls(redis, command):
     return redis.info("commandstats").get(f"cmdstat_{command}", {}).get("calls", 0)
 
 
-def test_a_trainer_that_restarts_rewrites_nothing(deployment, redis):
+def test_a_trainer_that_restarts_reads_and_writes_next_to_nothing(deployment, redis):
     deployment.env["P2V_REDIS"] = redis.url
     deployment.look_at(redis.url)
     P2V(deployment.state, effort=0.05).train(PAPERS)
-    key = f"{deployment.namespace}:paper:{IDS[-1]}"
-    trainer = deployment.trainer("--no-vector-set")
-    eventually(lambda: redis.hexists(key, "influence"))
-    trainer.stop()
-    before = versions(redis)
-    redis.hdel(key, "influence")  # only a snapshot with a fitted forecaster can put it back
-    trainer = deployment.trainer("--no-vector-set")
-    eventually(lambda: redis.hexists(key, "influence"))
-    trainer.stop()
-    assert [name for name, version in versions(redis).items() if version != before[name]] == [key]
+
+    def run():
+        trainer = deployment.trainer()
+        eventually(lambda: (now := deployment.client.snapshot()) and now["version"] > version)
+        eventually(lambda: deployment.client.snapshot()["lags"].get("forecasts") == 0)
+        eventually(lambda: trainer.metric("p2v_sink_lag_seconds") == 0)
+        trainer.stop()
+        return deployment.client.snapshot()["version"]
+
+    version = 0
+    version, before = run(), versions(redis)
+    redis.config_resetstat()
+    run()
+    assert calls(redis, "scan") == 0 and calls(redis, "hset") < 30 and calls(redis, "VADD") <= 1
+    assert versions(redis) == before
 
 
-def test_a_restart_mends_only_the_keys_that_were_tampered_with(redis, tmp_path):
+def test_without_its_snapshot_redis_is_written_again_and_cleared_of_strangers(redis, tmp_path):
     def contents():
         hashes = {key: redis.hgetall(key) | {b"version": 0} for key in versions(redis)}
         return hashes | {key: redis.get(key) for key in redis.keys("p2v:alias:*")}
@@ -243,78 +248,120 @@ def test_a_restart_mends_only_the_keys_that_were_tampered_with(redis, tmp_path):
     trainer = Publishing(redis.url, tmp_path)
     trainer.apply([*PAPERS[:50], {"id": IDS[0], "aliases": ["a", "b"]}])
     assert trainer.settle()
-    expected, before = contents(), versions(redis)
+    expected = contents()
     harmed = [*(f"p2v:paper:{name}" for name in IDS[:5]), redis.keys("p2v:author:*")[0].decode()]
-    redis.delete(harmed[0], "p2v:alias:a")
+    redis.delete(harmed[0], "p2v:alias:a", "p2v:snapshot")
     redis.hset(harmed[1], "vector", redis.hget(harmed[2], "vector"))
     for key, field in zip(harmed[2:], ("vector", "boost", "space", "name"), strict=True):
         redis.hset(key, field, "7")
-    redis.mset({"p2v:alias:b": IDS[1], "p2v:alias:gone": IDS[1]})
-    for kind in ("paper", "author"):
-        redis.hset(f"p2v:{kind}:gone", "vector", "")
-    assert Publishing(redis.url, tmp_path, trainer.engine).settle() and contents() == expected
-    assert {key for key, now in versions(redis).items() if now != before[key]} == {*harmed}
+    redis.mset({f"p2v:alias:{name}": IDS[1] for name in ("b", "gone", IDS[9])})
+    for key in ("paper:gone", "author:gone", "paper:a"):
+        redis.hset(f"p2v:{key}", "vector", "")
+    eventually(lambda: trainer.settle() and contents() == expected, 20)
+
+
+def test_authors_and_aliases_follow_deletions_merges_and_unmerges(redis, tmp_path):
+    def assert_current(aliases):
+        assert trainer.settle()
+        keys, vectors = P2V(trainer.trainer.path).vectors("authors")
+        assert {key.decode() for key in redis.keys("p2v:author:*")} == {
+            f"p2v:author:{key}" for key in keys
+        }
+        for key, vector in zip(keys, vectors, strict=True):
+            assert redis.hget(f"p2v:author:{key}", "vector") == vector.tobytes()
+        held = {key.decode()[10:]: redis.get(key).decode() for key in redis.keys("p2v:alias:*")}
+        assert held == aliases
+
+    trainer = Publishing(redis.url, tmp_path)
+    secret = {"id": "a", "title": "Moss", "authors": [{"id": "A1", "name": "Annabel Secret"}]}
+    trainer.apply(
+        [*PAPERS[:50], secret, {"id": "b", "authors": [{"id": "A1", "name": "A. Alder"}]}]
+    )
+    assert_current({})
+    trainer.apply([{"id": name, "deleted": True} for name in ["a", *IDS[:9]]])
+    assert_current({})
+    assert redis.hget("p2v:author:A1", "name") == b"A. Alder"
+    trainer.apply([{"id": IDS[10], "merged_into": IDS[11]}])
+    trainer.trainer.train()
+    assert_current({IDS[10]: IDS[11]})
+    trainer.apply([{"id": IDS[10], "unmerge": True}])
+    assert_current({})
+
+
+def test_a_first_vector_that_lands_after_its_papers_deletion_is_removed(redis, tmp_path):
+    trainer, delayed = Publishing(redis.url, tmp_path), []
+    slow = SimpleNamespace(keys=trainer.redis.keys, send=delayed.extend)
+    with closing(FirstVectors(slow, trainer.trainer.engine, str)) as first_vectors:
+        first_vectors.add(trainer.apply(PAPERS[:2]).arrived, list)
+        first_vectors.send()
+    trainer.apply([{"id": IDS[0], "deleted": True}, {"id": IDS[1], "title": "Another subject"}])
+    assert trainer.settle()
+    expected = redis.hgetall(f"p2v:paper:{IDS[1]}")
+    trainer.redis.send(delayed)
+    assert redis.exists(f"p2v:paper:{IDS[0]}") and trainer.settle()
+    assert not redis.exists(f"p2v:paper:{IDS[0]}")
+    assert redis.hgetall(f"p2v:paper:{IDS[1]}") == expected
 
 
 @pytest.mark.parametrize("protocol", [2, 3])
-def test_a_restart_keeps_the_vector_set_and_mends_it(redis, with_vector_sets, tmp_path, protocol):
-    url, ask = f"{redis.url}?protocol={protocol}", redis.execute_command
-    trainer = Publishing(url, tmp_path)
+def test_a_restart_keeps_the_vector_set_and_a_wrong_one_is_replaced(
+    redis, with_vector_sets, tmp_path, protocol
+):
+    def members():
+        return {name.decode() for name in ask("VRANDMEMBER", INDEX, 100)}
+
+    trainer, ask = Publishing(f"{redis.url}?protocol={protocol}", tmp_path), redis.execute_command
     trainer.apply([*PAPERS[:50], {"id": "blank"}])
-    assert trainer.settle()
-
-    def additions_by_a_restart():
-        before, restarted = calls(redis, "VADD"), Publishing(url, tmp_path, trainer.engine)
-        assert restarted.settle() and restarted.settle()
-        return calls(redis, "VADD") - before - 1  # one tries whether Redis has the command
-
-    def embeddings():
-        return [ask("VEMB", INDEX, name) for name in [*IDS[:50], "blank", "stranger"]]
-
-    expected, elsewhere = embeddings(), ("VALUES", 100, *range(100))
-    assert additions_by_a_restart() == 0
-    ask("VREM", INDEX, IDS[0])
-    for name in (IDS[1], "blank"):
-        ask("VADD", INDEX, *elsewhere, name, "NOQUANT")
-    assert additions_by_a_restart() == 2 and embeddings() == expected
-    ask("VADD", INDEX, *elsewhere, "stranger", "NOQUANT")
-    assert additions_by_a_restart() == 50 and embeddings() == expected
+    assert trainer.settle() and members() == {*IDS[:50]}
+    redis.config_resetstat()
+    trainer.restart()
+    assert trainer.settle() and calls(redis, "VADD") == 1  # it tries whether Redis has the command
+    ask("VADD", INDEX, "VALUES", 100, *range(100), "stranger", "NOQUANT")
+    eventually(lambda: trainer.settle() and members() == {*IDS[:50]}, 20)
+    trainer.apply([{"citing": IDS[0], "cited": "blank"}])
+    assert trainer.settle() and "blank" in members()
 
 
-def test_a_set_that_its_user_may_not_read_is_built_again(redis, with_vector_sets, tmp_path):
-    redis.execute_command("ACL SETUSER", "t", "on", ">a", "~p2v:*", "+@all", "-vemb")
-    trainer = Publishing(url := redis.url.replace("//", "//t:a@"), tmp_path)
-    trainer.apply(PAPERS[:10])
-    assert trainer.settle()
-    redis.execute_command("VREM", INDEX, IDS[0])
-    assert Publishing(url, tmp_path, trainer.engine).settle()
-    assert redis.execute_command("VCARD", INDEX) == 10
+def test_the_client_does_not_answer_from_part_of_the_set(
+    redis, with_vector_sets, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(client, "PATIENCE_SECONDS", 0)
+    redis.execute_command("ACL SETUSER", "reader", "on", ">a", "~p2v:*", *READERS_RIGHTS)
+    trainer, reader = (
+        Publishing(redis.url, tmp_path),
+        VectorClient(redis.url.replace("//", "//reader:a@")),
+    )
+    trainer.apply(PAPERS[:20])
+    assert trainer.settle() and len(reader.similar(IDS[0])) == 10
+    trainer.apply(PAPERS[20:50])
+    settle(trainer.hashes)
+    with pytest.raises(P2VError, match="it has 20 of 50 papers"):
+        reader.similar(IDS[0])
+    assert trainer.settle() and reader.similar(IDS[0]) == reader.similar(IDS[0], among=IDS[:50])
+    redis.hset(f"p2v:paper:{IDS[1]}", "space", "the next")
+    with pytest.raises(P2VError, match="new space"):
+        reader.similar(IDS[0])
 
 
 def test_attributes_follow_corrections_restarts_and_their_names(redis, with_vector_sets, tmp_path):
     def passing(condition):
+        assert trainer.settle()
         asked = "VSIM", INDEX, "ELE", IDS[9], "COUNT", 50, "FILTER", condition
         return {name.decode() for name in redis.execute_command(*asked)}
 
-    def restarted(*names):
-        before, again = calls(redis, "VADD"), Publishing(redis.url, tmp_path, engine, names)
-        assert again.settle() and calls(redis, "VADD") - before == 1  # the trial alone
-        return again
-
     fields = {"shelf-mark": 'É "1"', "tags": ["maths"], "open": True}
     trainer = Publishing(redis.url, tmp_path, attributes=["year", "venue", "shelf-mark"])
-    engine = trainer.engine
     trainer.apply([*PAPERS[:50], {"id": IDS[0], "metadata": fields, "published": "1905"}])
-    assert trainer.settle()
     assert passing(""".shelf-mark == 'É "1"' and .year < 1906""") == {IDS[0]}
     assert not passing(".open")
     trainer.apply([{"id": IDS[1], "venue": "Mind"}, {"id": IDS[0], "metadata": {"shelf-mark": ""}}])
     assert passing('.venue == "Mind"') == {IDS[1]} and not passing('.shelf-mark != ""')
 
-    engine.apply(deltas([{"id": IDS[2], "venue": "Mind"}]))  # unsent
-    trainer = restarted("venue", "tags", "open")
+    trainer.apply([{"id": IDS[2], "venue": "Mind"}])
+    trainer.restart(["venue", "tags", "open"])
     assert passing('.venue == "Mind"') == {*IDS[1:3]} and not passing(".year > 0")
-    engine.train(100_000)
-    assert trainer.settle() and passing('"maths" in .tags and .open') == {IDS[0]}
-    restarted()
+    trainer.trainer.train()
+    assert passing('"maths" in .tags and .open') == {IDS[0]}
+    trainer.restart()
+    assert trainer.settle()
     assert not any(redis.execute_command("VGETATTR", INDEX, name) for name in IDS[:50])

@@ -1,24 +1,18 @@
-"""The Kafka and PostgreSQL sinks on real servers, with the publisher turned by hand."""
+"""The Kafka and PostgreSQL sinks on real servers, with their followers turned by hand."""
 
-from contextlib import closing
-from dataclasses import dataclass
-from urllib.parse import urlsplit
+import uuid
 
+import psycopg
 import pytest
 from kafka.admin import ConfigResource
 
-from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
-from p2v_stream.storage.store import Store
-from p2v_stream.streaming.publishing.publisher import Publisher
-from p2v_stream.streaming.publishing.source import RecordSource
-from p2v_stream.streaming.sinks import postgresql
-from p2v_stream.streaming.sinks.documents import Context
-from p2v_stream.streaming.trainer.publishers import further_sinks
-from tests.helpers import PAPERS, deltas
+from p2v_stream.streaming.followers.jobs import job_for
+from p2v_stream.streaming.followers.link import Assignment, sinks_by_name
+from tests.following import PERMIT, HandTrainer, settle
+from tests.helpers import PAPERS
 from tests.manual import ROOT, blocks
-from tests.services.deployment import eventually
-from tests.services.proxy import Proxy
+from tests.services.deployment import eventually, free_ports
 from tests.services.sinks import Topic, assert_equal_to
 
 IDS = [paper["id"] for paper in PAPERS]
@@ -30,53 +24,39 @@ ODD = {
 }
 
 
-@dataclass
-class Owner:
-    library: str = "library"
-    home: str = "home"
-    take_over: bool = False
-    has_redis: bool = True
-
-    def allows_other_sinks(self):
-        return True
-
-    def may_write_after(self, last_home):
-        return self.has_redis or last_home == self.home
-
-
 class Trainer:
     def __init__(self, deployment, place, papers=PAPERS[:60], dimension=16):
-        self.place, self.publisher = place, None
+        self.place, self.follower = place, None
         self._servers = {"kafka": deployment.kafka, "namespace": deployment.namespace}
-        self.engine = Engine(Settings(threads=1, dimension=dimension))
-        self.engine.apply(deltas(papers))
+        self.hand = HandTrainer(deployment.folder / uuid.uuid4().hex, papers, dimension=dimension)
         self.restart()
 
-    def restart(self, address=None, **owner):
-        if self.publisher:
-            self.publisher.close()
-        engine, source = self.engine, RecordSource(self.engine)
-        sinks, dimension = [address or self.place.address], engine.settings.dimension
-        settings = Settings(**self._servers, sink=sinks, dimension=dimension)
-        [sink] = further_sinks(Context(source, Owner(**owner), settings, engine.space, Store()))
-        self.publisher = Publisher(source, sink, Store())
+    def restart(self, address=None, **permit):
+        self.close()
+        settings = Settings(**self._servers, sink=[address or self.place.address])
+        self.follower = job_for(Assignment(*sinks_by_name(settings), self.hand.path, settings))
+        self._permit = PERMIT._replace(**permit)
 
     def apply(self, events):
-        self.publisher.queue(self.engine.apply(deltas(events)))
-        self.publisher.publish()
+        self.hand.apply(events)
+        return self.settle()
 
     def settle(self):
-        """Returns how many papers one check and one snapshot write."""
-        before = self.publisher.n_written
-        self.publisher.check()
-        self.publisher.begin_snapshot()
-        while self.publisher.busy:
-            self.publisher.step()
-        return self.publisher.n_written - before
+        return settle(self.follower, self._permit)
 
     def assert_catches_up(self):
-        eventually(lambda: self.settle() == 0 and self.publisher.behind_since is None, 30)
-        assert_equal_to(self.engine, self.place.papers())
+        """Returns how many papers that took."""
+        n_written = 0
+        for _ in range(10):
+            n_written += (settled := self.settle()).n_written
+            if settled.ok:
+                break
+        assert_equal_to(self.hand.engine, self.place.papers())
+        return n_written
+
+    def close(self):
+        if self.follower:
+            self.follower._sink.close()
 
 
 @pytest.fixture
@@ -84,7 +64,7 @@ def start(deployment):
     trainers = []
     yield lambda *given: trainers.append(Trainer(deployment, *given)) or trainers[-1]
     for trainer in trainers:
-        trainer.publisher.close()
+        trainer.close()
 
 
 @pytest.fixture(params=["table", "topic"])
@@ -98,7 +78,7 @@ def trainer(start, place):
     return trainer
 
 
-def test_arrivals_corrections_merges_and_deletions_do_not_wait_for_a_snapshot(trainer):
+def test_arrivals_corrections_merges_and_deletions_are_written(trainer):
     before = trainer.place.papers()
     trainer.apply([ODD, {"id": IDS[1], "merged_into": IDS[2]}, {"id": IDS[0], "deleted": True}])
     trainer.apply([{"id": IDS[3], "metadata": {"shelf": "A1"}, "published": "2020-02"}])
@@ -118,39 +98,26 @@ def test_a_paper_with_over_a_megabyte_of_metadata_is_written(trainer):
 
 def test_a_restart_writes_only_what_changed_while_it_was_down(trainer):
     trainer.apply([ODD])
-    trainer.assert_catches_up()
+    trainer.hand.restart()
     trainer.restart()
-    assert trainer.settle() == 0
-    trainer.engine.apply(
-        deltas([{"id": IDS[3], "venue": "Other"}, {"id": ODD["id"], "deleted": True}])
-    )
+    assert trainer.assert_catches_up() == 0
+    trainer.hand.apply([{"id": IDS[3], "venue": "Other"}, {"id": ODD["id"], "deleted": True}])
     trainer.restart()
-    assert trainer.settle() == 1
-    trainer.assert_catches_up()
-
-
-def test_small_moves_are_not_sent_until_they_add_up(start, table):
-    trainer = start(table)
-    trainer.engine.train(200_000)
-    trainer.assert_catches_up()
-    written = 0
-    for _ in range(30):
-        trainer.engine.papers.v.vectors[:, 0] += 0.003
-        written += trainer.settle()
-        assert_equal_to(trainer.engine, table.papers())
-    assert 0 < written < 30 * 60 / 4
+    assert trainer.assert_catches_up() == 1
+    trainer.hand.train()
+    assert trainer.assert_catches_up()
 
 
 def test_a_sink_that_is_dropped_is_filled_again(trainer):
     trainer.place.drop()
-    eventually(trainer.settle, 30)
+    eventually(lambda: trainer.settle().n_written, 30)
     trainer.assert_catches_up()
 
 
 def test_a_table_that_is_emptied_or_goes_back_to_a_backup_is_mended(start, table):
     (trainer := start(table)).assert_catches_up()
     table.run("TRUNCATE p2v_vectors")
-    assert trainer.settle() == 60
+    assert eventually(lambda: trainer.settle().n_written, 30) == 60
     tables = [table.name, table.name.replace("_vectors", "_writer")]
     backups = [f'"old-{name[1:]}' for name in tables]
     for name, backup in zip(tables, backups, strict=True):
@@ -164,21 +131,22 @@ def test_a_table_that_is_emptied_or_goes_back_to_a_backup_is_mended(start, table
 
 @pytest.mark.parametrize("dimension", [16, 24])
 def test_a_new_space_replaces_every_vector(trainer, dimension):
-    trainer.engine.restart(Settings(threads=1, dimension=dimension))
-    trainer.restart()
-    assert trainer.settle() == 60
-    trainer.assert_catches_up()
+    trainer.hand.engine.restart(Settings(threads=1, dimension=dimension))
+    trainer.hand.engine.publish()
+    trainer.hand.save()
+    assert trainer.assert_catches_up() == 60
 
 
 def test_what_another_trainer_wrote_is_put_right_but_not_while_redis_is_down(trainer, start):
     other = start(trainer.place, PAPERS[50:70])
-    other.restart(home="copy", has_redis=False)
-    assert other.settle() == 0 and not other.publisher.healthy
-    trainer.restart(has_redis=False)
+    other.restart(home="copy", redis=False)
+    assert not other.settle().ok
+    trainer.restart(redis=False)
     trainer.assert_catches_up()
     other.restart(home="copy")
     other.assert_catches_up()
-    assert trainer.settle() == 0 and trainer.place.papers().keys() == {*IDS[50:70]}
+    eventually(lambda: not trainer.settle().ok, 30)
+    assert trainer.place.papers().keys() == {*IDS[50:70]}
     trainer.restart()
     trainer.assert_catches_up()
 
@@ -197,8 +165,10 @@ def test_a_topic_that_someone_else_made_is_compacted_and_cleared(deployment, sta
 
 def test_a_replaced_trainer_cannot_write_to_the_table(start, table):
     (old := start(table)).assert_catches_up()
-    start(table, PAPERS[:10]).assert_catches_up()
-    old.apply([PAPERS[60], {"id": IDS[0], "deleted": True}])
+    old._permit = PERMIT._replace(redis=False)
+    (new := start(table, PAPERS[:10])).restart(home="copy")
+    new.assert_catches_up()
+    assert not old.apply([PAPERS[60], {"id": IDS[0], "deleted": True}]).ok
     assert table.papers().keys() == {*IDS[:10]}
 
 
@@ -206,34 +176,34 @@ def test_a_table_of_another_library_or_of_the_user_is_left_alone(start, table, c
     start(table).assert_catches_up()
     other = start(table, PAPERS[100:105])
     other.restart(library="another")
-    assert other.settle() == 0 and len(table.papers()) == 60 and "--take-over" in caplog.text
+    assert not other.settle().ok and len(table.papers()) == 60 and "--take-over" in caplog.text
     other.restart(library="another", take_over=True)
     other.assert_catches_up()
     table.drop()
     table.run("CREATE TABLE p2v_vectors AS SELECT 'mine' AS id")
-    assert other.settle() + other.settle() == 0 and "lacks the columns vector" in caplog.text
+    eventually(lambda: not other.settle().ok and "lacks the columns vector" in caplog.text, 30)
     assert table.run("SELECT * FROM p2v_vectors") == [{"id": "mine"}]
 
 
-def test_a_connection_that_hangs_is_given_up_and_no_password_is_logged(
-    start, table, monkeypatch, caplog
-):
-    trainer, parts = start(table), urlsplit(table.address)
-    with closing(Proxy(parts.port)) as proxy:
-        secret = parts.password or "secret-word"
-        trainer.restart(
-            f"postgresql://{parts.username}:{secret}@127.0.0.1:{proxy.port}{parts.path}"
-        )
-        trainer.assert_catches_up()
-        proxy.hang()
-        with monkeypatch.context() as hurried:
-            hurried.setattr(postgresql, "PATIENCE_SECONDS", 0.1)
-            trainer.apply([{"id": IDS[0], "deleted": True}])
-        assert "does not answer" in caplog.text and trainer.publisher.behind_since
-        trainer.assert_catches_up()
-    trainer.settle()
-    trainer.settle()
-    assert "connection failed" in caplog.text and secret not in caplog.text
+def test_no_password_is_logged(start, table, caplog):
+    [port], trainer = free_ports(1), start(table)
+    trainer.restart(f"postgresql://me:secret-word@127.0.0.1:{port}/papers")
+    assert not trainer.settle().ok
+    assert "connection failed" in caplog.text and "secret-word" not in caplog.text
+
+
+def test_behind_pgbouncer_writes_work_and_leave_nothing_in_the_session(start, table, pgbouncer_url):
+    def seen_by_another_client():
+        with psycopg.connect(pgbouncer_url, autocommit=True, prepare_threshold=None) as other:
+            names = "lock_timeout", "idle_in_transaction_session_timeout"
+            timeouts = [other.execute(f"SHOW {name}").fetchone() for name in names]
+            return timeouts, other.execute("SELECT name FROM pg_prepared_statements").fetchall()
+
+    before, trainer = seen_by_another_client(), start(table)
+    trainer.restart(pgbouncer_url)
+    for paper in PAPERS[60:72]:  # psycopg would prepare a statement at its fifth use
+        assert trainer.apply([paper]).ok and seen_by_another_client() == before
+    trainer.assert_catches_up()
 
 
 @pytest.mark.parametrize(("dimension", "is_indexed"), [(2000, True), (4000, True), (4001, False)])
@@ -242,7 +212,7 @@ def test_long_vectors_get_an_index_where_pgvector_has_one(start, table, dimensio
     trainer = start(table, PAPERS[:3], dimension)
     trainer.assert_catches_up()
     trainer.restart()
-    assert trainer.settle() == 0
+    assert trainer.assert_catches_up() == 0
     nearest = (
         "SELECT id FROM p2v_vectors ORDER BY vector <=> (SELECT vector FROM p2v_vectors LIMIT 1)"
     )

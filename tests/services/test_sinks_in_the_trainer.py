@@ -103,9 +103,8 @@ def test_a_sink_that_hangs_or_is_down_holds_up_no_other(deployment, table, start
         arrive(20)
         eventually(lambda: deployment.client.vector(IDS[20]) is not None)
         wait_until_all_hold([topic], IDS[:21])
-        assert len(table.papers()) == 20 and trainer.metric(
-            "p2v_sink_lag_seconds", sink="postgresql"
-        )
+        eventually(lambda: trainer.metric("p2v_sink_lag_seconds", sink="postgresql"))
+        assert len(table.papers()) == 20
         assert trainer.metric("p2v_ready") and "PostgreSQL failed" not in trainer.log()
 
         os.kill(server, signal.SIGSTOP)

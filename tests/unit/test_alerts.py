@@ -5,7 +5,6 @@ import shutil
 import sqlite3
 from collections import Counter
 from contextlib import closing
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,7 +18,6 @@ from p2v_stream.settings import Settings
 from p2v_stream.state.backup import copy_library
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.interests import Interest, InterestFile
-from p2v_stream.streaming.alerting import schedule
 from tests.helpers import PAPERS, UNSEEN, JournalWriter, ask, deltas, p2v
 
 SEEDS = [paper["id"] for paper in PAPERS if paper["venue"] == "Synthetic astronomy"][-5:]
@@ -164,28 +162,6 @@ def test_a_running_matcher_follows_the_interests(state, monkeypatch):
     assert len(found) == len({*found}) and {name for name, _ in found} == {"d", "e"}
     on_topic = {paper["id"] for paper in UNSEEN if "astronomy" in paper["venue"]}
     assert on_topic <= {paper for _, paper in found} and len(found) < 4 * len(on_topic)
-
-
-@pytest.mark.parametrize("is_standby", [True, False])
-def test_alerts_that_must_wait_let_the_trainer_sleep(state, monkeypatch, is_standby):
-    """They wait in a standby, and while Kafka takes none."""
-    delivery, owner = SimpleNamespace(has_room=True, send=id), SimpleNamespace(may_send=True)
-    monkeypatch.setattr(schedule, "Delivery", lambda *_: delivery)
-    monkeypatch.setattr(schedule, "SLICE_SECONDS", 0)
-    monkeypatch.setattr(matcher.Matcher, "is_stale", True)
-    Interests(state).add("seeds", SEEDS)
-    engine = StateFolder(state).load(Settings()).engine
-    alerting, due = schedule.Alerting(engine, state, lambda: owner.may_send), [True]
-    alerting._looking = SimpleNamespace(is_due=lambda: bool(due and due.pop()))
-    while not alerting.has_chores:
-        alerting.advance(calm=False, quiet=True)
-    if not is_standby:
-        engine.apply(deltas([STARS]))
-        due.append(True)
-        alerting.advance(calm=False, quiet=True)
-        assert alerting.busy
-    owner.may_send, delivery.has_room = not is_standby, is_standby
-    assert not (alerting.busy or alerting.has_chores)
 
 
 def test_an_alert_fits_in_a_message_whatever_the_title(state):

@@ -159,8 +159,8 @@ def signed(paper, name):
 )
 def test_an_author_is_spelt_as_by_a_present_paper(other, event, expected):
     library = library_of([signed("a", "Annabel Secret"), signed("b", other)])
-    changes, row = library.apply(deltas([event])), library.authors.keys.find("A1")
-    assert library.authors.names[row] == expected and changes.authors_renamed.tolist() == [row]
+    library.apply(deltas([event]))
+    assert library.authors.names[library.authors.keys.find("A1")] == expected
 
 
 def test_a_deleted_papers_spelling_is_neither_served_nor_stored(tmp_path):

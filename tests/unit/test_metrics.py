@@ -183,6 +183,8 @@ IDLE = {
     "checkpoint_cycle_seconds": 301,
     "unsaved_seconds": 0,
     "snapshot_age_seconds": 86_400,
+    "sink_lags": {},
+    "vector_set": (600, 600, True),
 }
 
 
@@ -199,6 +201,7 @@ IDLE = {
         ({"unsaved_seconds": 700}, ["checkpoint"]),
         ({"sink_lags": {"redis": 0, "kafka": 20}}, []),
         ({"sink_lags": {"redis": 0, "postgresql": 400}}, ["sinks"]),
+        ({"vector_set": (250, 600, False)}, ["vector set"]),
         ({"recent_rejected": 60}, ["rejections"]),
     ],
 )

@@ -13,7 +13,6 @@ from redis.exceptions import RedisClusterException
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.connections import redis_sentinel
-from p2v_stream.streaming.connections.job_thread import network_io
 
 VECTOR_TYPE = "<f4"
 KEYS_PER_SCAN = 1000
@@ -62,8 +61,12 @@ class Keys:
     def position(self) -> str:
         return f"{self.namespace}:position"
 
-    def sentinel(self, number: int) -> str:
-        return f"{self.namespace}:mark:{number}"
+    @property
+    def first_vectors(self) -> str:
+        return f"{self.namespace}:first-vectors"
+
+    def mark(self, sink: str) -> str:
+        return f"{self.namespace}:mark:{sink}"
 
     @property
     def index(self) -> str:
@@ -74,8 +77,8 @@ class Keys:
         return f"{self.namespace}:{{index}}:next"
 
     @property
-    def index_moves(self) -> str:
-        return f"{self.namespace}:{{index}}:moves"
+    def index_mark(self) -> str:
+        return f"{self.namespace}:{{index}}:mark"
 
 
 class RedisConnection:
@@ -128,19 +131,19 @@ class RedisConnection:
         with self._connected() as client:  # a cluster's pipeline refuses RENAME
             client.rename(key, to) if client.exists(key) else client.unlink(to)
 
-    def sentinel_for_each_node(self) -> list[str]:
+    def on_each_node(self, prefix: str) -> list[str]:
+        """One key for each server."""
         with self._connected() as client:
             if client is self._server:
-                return [self.keys.sentinel(0)]
-            keys = map(self.keys.sentinel, range(1000))
+                return [prefix]
+            keys = (f"{prefix}:{number}" for number in range(1000))
             return list({client.get_node_from_key(key).name: key for key in keys}.values())
 
     @contextmanager
     def _connected(self) -> Iterator[Any]:
         try:
-            with network_io():
-                self._client = self._client or self._connect()
-                yield self._client
+            client = self._client = self._client or self._connect()
+            yield client
         except (RedisError, RedisClusterException) as error:
             # A pipeline's error starts by quoting its command, vector and all.
             cause = str(error).rpartition("caused error: ")[2].rstrip(".")

@@ -11,9 +11,18 @@ def age(moment: float | None) -> float | None:
     return None if moment is None else max(time.time() - moment, 0)
 
 
-class SinkHealth(NamedTuple):
-    behind_since: float | None
-    n_written: int  # papers
+@dataclass
+class SinkHealth:
+    behind_since: float | None = None
+    n_written: int = 0  # papers
+    is_whole: bool = False  # whether it has been filled
+    is_on: bool = False
+
+
+class VectorSetHealth(NamedTuple):
+    members: int
+    suggestible: int  # the papers that it should have
+    is_complete: bool
 
 
 @dataclass
@@ -26,10 +35,13 @@ class Health:
     is_trainer: bool = False
     home: str | None = None  # its folder's identity
     redis_up: bool = False
+    redis_is_failing: bool = False  # it answers, but takes no writes
     disk_ok: bool = True
     unsaved_since: float | None = None  # the oldest change that no checkpoint holds
-    unpublished_since: float | None = None  # and that no snapshot holds
+    unpublished_since: float | None = None  # and that Redis's hashes lack
     sinks: dict[str, SinkHealth] = field(default_factory=dict)
+    n_suggestible: int = 0
+    vector_set: VectorSetHealth | None = None
 
     def silence(self) -> float | None:
         """Seconds since the loop came round, or None unless it is running."""
@@ -37,14 +49,14 @@ class Health:
 
     def sink_lags(self) -> dict[str, float]:
         """In seconds. A standby has none."""
-        sinks = self.sinks if self.phase == "running" else {}
-        return {name: age(sink.behind_since) or 0 for name, sink in sinks.items()}
+        sinks = self.sinks.copy() if self.phase == "running" else {}
+        return {name: age(sink.behind_since) or 0 for name, sink in sinks.items() if sink.is_on}
 
     def dependencies(self) -> dict[str, bool]:
         """Whether each thing that the service needs by now can be used."""
         needed = {} if self.phase == "standby" else {"kafka": self.kafka_up}
         if self.is_trainer and self.phase == "running":
-            needed |= {"redis": self.redis_up, "disk": self.disk_ok}
+            needed |= {"redis": self.redis_up and not self.redis_is_failing, "disk": self.disk_ok}
         return needed
 
     def not_live(self) -> str | None:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.connections.redis import RedisConnection, RedisFailure
-from p2v_stream.streaming.monitoring.health import Health, age
+from p2v_stream.streaming.monitoring.health import Health, VectorSetHealth, age
 from p2v_stream.streaming.pacing import SAVING_SHARE, Every
 
 PAUSE_SECONDS = 2
@@ -41,7 +41,7 @@ class Measurements:
 
 
 class Heartbeat(BaseModel):
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     phase: str
     silence_seconds: float | None
     dependencies: dict[str, bool]
@@ -58,7 +58,8 @@ class Heartbeat(BaseModel):
     checkpoint_cycle_seconds: float  # the interval, and the pause that a slow save adds
     unsaved_seconds: float
     snapshot_age_seconds: float | None
-    sink_lags: dict[str, float] = {}
+    sink_lags: dict[str, float]
+    vector_set: VectorSetHealth | None
 
 
 def start_heartbeat(settings: Settings, health: Health, measured: Measurements) -> None:
@@ -118,6 +119,7 @@ def _beat(
             unsaved_seconds=age(health.unsaved_since) or 0,
             snapshot_age_seconds=age(measured.published_at),
             sink_lags=health.sink_lags(),
+            vector_set=health.vector_set,
         )
         with suppress(RedisFailure):  # the sink reports it
             [owner] = redis.send([("HGET", redis.keys.owner, "home")])

@@ -17,7 +17,7 @@ ROWS_DRAWN = 1024
 ROOTS_DRAWN, NEGATIVES_DRAWN = 32, 10
 PAPERS_DRAWN = 64
 USUAL_DIMENSION = 100  # longer vectors get smaller samples
-# A published vector reads its paper's neighbours, so hubs are left out.
+# A trained vector reads its paper's neighbours, so hubs are left out.
 MOST_NEIGHBOURS, MOST_NEIGHBOURS_IN_ALL = 1000, 3000
 RARE_NORM = "papers", "input", "rare", "0.5"
 # Between what it reaches with decay and without. docs/monitoring.md has the figures.
@@ -98,13 +98,19 @@ class DriftSample:
         return _quantiles(_dots(step, step) / 2)
 
 
+def staleness(model: Model, rng: np.random.Generator) -> Readings:
+    rows = some_papers(model.library, model.settings.dimension, rng)
+    step = model.trained(rows) - model.published(rows)
+    return _quantiles(_dots(step, step) / 2)
+
+
 def some_papers(library: Library, dimension: int, rng: np.random.Generator) -> Rows:
     drawn = _draw(len(library.ids), ROWS_DRAWN, rng)  # most rows may be only cited
     return affordable(library, drawn)[: _scaled(PAPERS_DRAWN, dimension)]
 
 
 def affordable(library: Library, rows: Rows) -> Rows:
-    """The first of these rows that are papers, and whose published vectors are quickly made."""
+    """The first of these rows that are papers, and whose trained vectors are quickly made."""
     papers = library.ids.having(Status.PAPER, rows)
     degrees = library.graph.live.degrees(papers)
     is_small = degrees <= MOST_NEIGHBOURS

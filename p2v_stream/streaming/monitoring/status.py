@@ -65,6 +65,9 @@ def look(settings: Settings, before: Status | None = None) -> Status:
             checks += judge(heartbeat)
             lags["trainer_lag"] = heartbeat.lag
             figures |= heartbeat.library | heartbeat.model_dump(include=_FIGURES)
+            figures |= {f"{name}_lag_seconds": lag for name, lag in heartbeat.sink_lags.items()}
+            if heartbeat.vector_set:
+                figures["vector_set_members"] = heartbeat.vector_set.members
     if lags:
         checks.append(judge_lag(lags, before.figures if before else {}))
     return Status(ok=all(check.ok for check in checks), checks=checks, figures=figures | lags)
@@ -95,6 +98,12 @@ def judge(beat: Heartbeat) -> Iterator[Check]:
     if lags := beat.sink_lags:
         detail = ", ".join(f"{name} {lag:,.0f} s behind" for name, lag in lags.items())
         yield _check("sinks", max(lags.values()) <= MOST_SINK_LAG_SECONDS, detail)
+
+    if found := beat.vector_set:
+        detail = f"{found.members:,} of {found.suggestible:,} papers"
+        yield _check(
+            "vector set", found.is_complete, detail + ", and behind" * (not found.is_complete)
+        )
 
     if beat.rare_norm is None or beat.rare_norm_limit is None:
         yield _check("norms", True, "no limit applies")

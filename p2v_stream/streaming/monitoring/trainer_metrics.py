@@ -33,6 +33,7 @@ class TrainerMetrics:
         self._norms: Readings = {}
         self._losses: Readings = {}
         self._drift: Readings = {}
+        self._staleness: Readings = {}
         self._has_changed = True
 
         health.is_trainer = True
@@ -76,9 +77,10 @@ class TrainerMetrics:
     def saved(self, seconds: float) -> None:
         self._measured.saved_at, self._measured.save_seconds = time.time(), seconds
 
-    def published(self, model: Model, seconds: float) -> None:
-        """After each whole snapshot."""
+    def swept(self, model: Model, seconds: float) -> None:
+        """Once all that the sweep released has been published."""
         self._measured.published_at, self._measured.publish_seconds = time.time(), seconds
+        self._has_changed = True
         if self._drift_sample and self._comparing.allows(DRIFT_SHARE):
             with self._comparing.spending():
                 self._drift = self._drift_sample.drift(model)
@@ -96,6 +98,7 @@ class TrainerMetrics:
         if self._has_changed and self._sampling.allows(SAMPLES_SHARE):
             with self._sampling.spending():
                 self._norms = samples.norms(model)
+                self._staleness = samples.staleness(model, self._rng)
                 self._losses = samples.losses(model.samplers, self._rng)
                 if not (self._drift_sample and len(self._drift_sample.rows)):
                     self._drift_sample = samples.DriftSample(model, self._rng)
@@ -125,7 +128,19 @@ class TrainerMetrics:
             "sink_writes",
             "Papers sent to the sink",
             ["sink"],
-            lambda: {(name,): sink.n_written for name, sink in health.sinks.items()},
+            lambda: {(name,): sink.n_written for name, sink in [*health.sinks.items()]},
+        )
+        registry.reading(
+            "vector_set_ratio",
+            "The share of the papers that can be suggested which the vector set has",
+            lambda: (
+                (found := health.vector_set) and min(found.members / (found.suggestible or 1), 1)
+            ),
+        )
+        registry.reading(
+            "vector_set_complete",
+            "1 if it has been filled, and is at most a few seconds behind",
+            lambda: (found := health.vector_set) and found.is_complete,
         )
         self._pairs = registry.counter("pairs_trained", "Positive pairs", "source")
         for source in SOURCES:
@@ -145,6 +160,12 @@ class TrainerMetrics:
         registry.readings("loss", "Of a pair with its negatives", ["source"], lambda: self._losses)
         registry.readings(
             "drift", "Cosine distance moved between snapshots", ["quantile"], lambda: self._drift
+        )
+        registry.readings(
+            "staleness",
+            "Cosine distance from a published vector to the trained one",
+            ["quantile"],
+            lambda: self._staleness,
         )
         registry.reading(
             "live_quality_ratio",
@@ -178,6 +199,6 @@ class TrainerMetrics:
         )
         reading(
             "unpublished_seconds",
-            "The age of the oldest change that no snapshot holds",
+            "The age of the oldest published change that Redis's hashes lack",
             lambda: age(health.unpublished_since) or 0,
         )

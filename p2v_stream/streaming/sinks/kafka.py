@@ -3,69 +3,114 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from kafka import TopicPartition
 from kafka.admin import ConfigResource, OffsetSpec
 from kafka.errors import KafkaError, KafkaTimeoutError
+from pydantic import BaseModel
 
+from p2v_stream.errors import P2VError
+from p2v_stream.model.model import Model
+from p2v_stream.settings import Settings
+from p2v_stream.storage.cache import keep, recall
 from p2v_stream.streaming.connections import topics
-from p2v_stream.streaming.sinks.documents import Context, DocumentSink
-from p2v_stream.streaming.sinks.sink import SinkFailure
+from p2v_stream.streaming.sinks.documents import documents
+from p2v_stream.streaming.sinks.sink import Names, Permit, Position, Sink, SinkFailure, Update
 
 PATIENCE_SECONDS = 15
 POLICY = "cleanup.policy"
 WRITER = "p2v-writer"  # a header: the identity of the trainer's folder
+FILE = "kafka.json"
+KEYS_PER_PAGE = 1000
 
 Offsets = dict[TopicPartition, int]
 
 
-class KafkaSink(DocumentSink):
-    """It counts its messages, so the topic's offsets show a loss or another writer."""
+class _Written(BaseModel):
+    """The topic after the last write. The offsets are sums over its partitions."""
 
-    def __init__(self, context: Context) -> None:
-        super().__init__("Kafka", context)
-        self._topic, self._clients = topics.Topics.of(context.settings).vectors, ExitStack()
-        self._topic_id: str | None = None
-        self._starts: Offsets = {}
-        self._ends: Offsets = {}  # when it was opened
-        self._n_sent = 0  # since then
+    topic_id: str | None
+    start: int
+    end: int
+    position: Position | None = None
+
+
+class KafkaSink(Sink):
+    """A topic has no place for a position, so that is kept in a file in `folder`. The topic's
+    offsets show whether it still holds, or whether there was a loss or another writer.
+    """
+
+    name, rows_per_write = "kafka", 1000
+
+    def __init__(self, settings: Settings, folder: Path) -> None:
+        self._settings, self._folder = settings, folder
+        self._topic, self._clients = topics.Topics.of(settings).vectors, ExitStack()
+        self._written: _Written | None = None
+
+    def position(self, permit: Permit) -> Position | None:
+        with self._failures():
+            self._home, self._written = permit.home, self._written or self._connect(permit)
+        return self._written.position
+
+    def names(self) -> Iterator[Names]:
+        with self._failures():
+            messages = self._messages(*self._look()[1:])
+            while page := list(islice(messages, KEYS_PER_PAGE)):
+                keys = {message.key for message in page if message.key and message.value}
+                yield Names([key.decode(errors="replace") for key in keys], [])
+
+    def write(self, update: Update) -> None:
+        assert self._written
+        headers, values = (
+            [(WRITER, self._home.encode())],
+            dict.fromkeys(update.gone) | documents(update),
+        )
+        with self._failures():
+            for key, value in values.items():
+                self._sender.send(self._topic, value, key=key.encode(), headers=headers)
+            self._sender.confirm()
+        self._written.end, self._written.position = self._written.end + len(values), update.after
+        keep(self._folder, FILE, self._written)
+
+    def is_intact(self, model: Model, sample: list[str]) -> bool:
+        with self._failures():
+            now = self._extent()
+        if (
+            now.model_copy(update={"position": self._written and self._written.position})
+            != self._written
+        ):
+            raise SinkFailure(f"{self._topic} has lost messages, or another client has sent some.")
+        return True
 
     def close(self) -> None:
+        self._written = None
         with suppress(KafkaError, OSError):
             self._clients.close()
 
-    def _open(self) -> None:
+    def _connect(self, permit: Permit) -> _Written:
         self._admin = self._clients.enter_context(closing(topics.admin(self._settings)))
         exists = self._topic in self._admin.list_topics()
-        self._check_succession(self._last_writer() if exists else None)
+        last_home = self._last_writer() if exists else None
+        permit.check_succession(self._topic, last_home)
         if not exists:
             configs = {POLICY: "compact"} | topics.LARGE_MESSAGES
             topics.create_topic(self._admin, self._topic, configs)
             self._admin.wait_for_topics([self._topic])
         self._make_compacted()
-        self._topic_id, self._starts, self._ends = self._look()
-        self._n_sent = 0
         sender = topics.Sender(self._settings, PATIENCE_SECONDS)
         self._sender = self._clients.enter_context(closing(sender))
+        now, then = self._extent(), recall(self._folder, FILE, _Written)
+        if then and (then.topic_id, then.start) == (now.topic_id, now.start):
+            was_cut_short = then.end < now.end and last_home == permit.home
+            now.position = then.position if then.end == now.end or was_cut_short else None
+        return now
 
-    def _read(self) -> Iterator[tuple[str, bytes | None]]:
-        for message in self._messages(self._starts, self._ends):
-            with suppress(UnicodeDecodeError):  # it is no paper's id
-                if message.key:
-                    yield message.key.decode(), message.value
-
-    def _write(self, documents: dict[str, bytes | None]) -> None:
-        headers = [(WRITER, self._writer.home.encode())]
-        for key, document in documents.items():
-            self._sender.send(self._topic, document, key=key.encode(), headers=headers)
-        self._sender.confirm()
-        self._n_sent += len(documents)
-
-    def _is_as_written(self, papers: list[str]) -> bool:
+    def _extent(self) -> _Written:
         topic_id, starts, ends = self._look()
-        n_added = sum(ends.values()) - sum(self._ends.values())
-        return (topic_id, starts, n_added) == (self._topic_id, self._starts, self._n_sent)
+        return _Written(topic_id=topic_id, start=sum(starts.values()), end=sum(ends.values()))
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
@@ -73,6 +118,8 @@ class KafkaSink(DocumentSink):
             yield
         except (KafkaError, OSError) as error:
             raise SinkFailure(f"{self._topic}: {topics.failure(self._settings, error)}") from None
+        except P2VError as error:
+            raise SinkFailure(str(error)) from None
 
     def _make_compacted(self) -> None:
         """A broker may have made the topic for a consumer, with a policy that expires papers."""

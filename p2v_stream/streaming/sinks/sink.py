@@ -1,180 +1,153 @@
-"""What a destination for vectors must do, and the records that it is given."""
+"""What a destination for vectors must do, and what it is given."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import compress
-from typing import Any, Literal, Protocol, TypedDict, get_args
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
-import numpy as np
+from pydantic import BaseModel, ValidationError
 
 from p2v_stream.errors import P2VError
-from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights
-
-Kind = Literal["paper", "author", "alias"]
-
-
-@dataclass(frozen=True)
-class Papers:
-    """Some papers, as columns."""
-
-    keys: list[str]  # canonical ids
-    rows: Rows  # in the library, for a sink that keeps something for each paper
-    vectors: Vectors
-    boosts: Vectors
-    blank: Mask
-    # Shape (n, 3): the expected citations and the interval's ends. (n, 0) if the library has
-    # no forecasts. None if they are not known now, and the sink should keep those that it has.
-    forecasts: Weights | None = None
-    are_new: bool = False  # they have just arrived
-    are_rewritten: bool = False  # their `Fields` may have changed
-
-    def where(self, wanted: Mask) -> "Papers":
-        columns = self.rows[wanted], self.vectors[wanted], self.boosts[wanted], self.blank[wanted]
-        forecasts = None if self.forecasts is None else self.forecasts[wanted]
-        keys = list(compress(self.keys, wanted))
-        return Papers(keys, *columns, forecasts, self.are_new, self.are_rewritten)
+from p2v_stream.model.model import Model
+from p2v_stream.storage.arrays import Rows, as_rows
 
 
-@dataclass(frozen=True)
-class Authors:
-    """Some authors, as columns."""
+class Permit(NamedTuple):
+    """What the trainer allows its followers. Redis decides that for every sink."""
 
-    keys: list[str]  # ids, or folded names
-    names: list[str]
-    vectors: Vectors
+    library: str = ""
+    home: str = ""  # its folder's identity
+    epoch: int = 0  # of its claim on the namespace, or 0 if it has made none
+    take_over: bool = False  # whether it was told to replace another library
+    redis: bool = False
+    others: bool = False
 
-    def where(self, wanted: Mask) -> "Authors":
-        keys, names = (list(compress(column, wanted)) for column in (self.keys, self.names))
-        return Authors(keys, names, self.vectors[wanted])
-
-
-@dataclass(frozen=True)
-class Aliases:
-    """Some aliases, and the canonical ids of the papers that they reach."""
-
-    keys: list[str]
-    papers: list[str]
-
-    def where(self, wanted: Mask) -> "Aliases":
-        return Aliases(list(compress(self.keys, wanted)), list(compress(self.papers, wanted)))
+    def check_succession(self, sink: str, last_home: str | None) -> None:
+        """Without Redis a trainer keeps the sinks that it has, and takes none from another."""
+        if not (self.redis or (last_home == self.home if last_home else self.epoch)):
+            raise SinkFailure(
+                f"This folder was not the last to write to {sink}, and Redis cannot say whose "
+                "namespace it is."
+            )
 
 
-Records = Papers | Authors | Aliases
+class Cursor(BaseModel, frozen=True):
+    """The sink has the changes up to `since`. Before `row` it also has those up to `until`."""
+
+    since: int
+    until: int = 0
+    row: int = 0
 
 
-@dataclass(frozen=True)
-class Summary:
-    """Describes the library at the end of a snapshot, which is one pass over all of it."""
+class Position(BaseModel, frozen=True):
+    """How far a sink has followed the published table, in versions. The sink itself keeps it."""
 
-    papers: int
-    dimension: int
     space: str
-    provisional: bool
-
-
-class Fields(TypedDict):
-    """What a paper can be filtered on."""
-
-    venue: str | None
-    published: str | None  # a day. A bare year or month counts to its end
-    year: int | None
-    metadata: dict[str, Any]
-
-
-class PaperSource(Protocol):
-    """The library, for a sink that needs more of it than the records that it is given."""
+    run: str
+    version: int  # it may hold something of any version up to this, and nothing later
+    removals: int
+    edits: Cursor
+    moves: Cursor  # from 0 while it is being filled
+    is_cleared: bool = False  # of the keys that it held and the library lacks
+    notes: dict[str, int] = {}  # the sink's own
+    serial: int = 0  # rises with each write
 
     @property
-    def n_rows(self) -> int: ...
+    def is_filled(self) -> bool:
+        return self.moves.since > 0
+
+    @classmethod
+    def parse(cls, text: str | bytes | None) -> "Position | None":
+        try:
+            return cls.model_validate_json(text or "")
+        except ValidationError:
+            return None
+
+
+class Names(NamedTuple):
+    ids: list[str]
+    authors: list[str]  # their keys
+    aliases: Sequence[str] = ()  # of those that a sink holds
+
+
+@dataclass
+class Update:
+    """One write. It takes the sink from one position to the next."""
+
+    model: Model
+    before: Position
+    after: Position
+    # The sink must come to hold whatever the library has under these names, which may be nothing.
+    names: Names
+    edited: Rows = field(default_factory=lambda: as_rows([]))
+    moved: Rows = field(default_factory=lambda: as_rows([]))  # or the next rows of a fill
 
     @property
-    def n_papers(self) -> int: ...
+    def gone(self) -> list[str]:
+        """Those of the ids that are no paper's own."""
+        return [name for name in self.names.ids if not self.model.library.ids.is_paper(name)]
 
-    def paper_rows(self, rows: Rows) -> Rows:
-        """Those of the rows that are papers."""
-
-    def papers(self, rows: Rows) -> Papers:
-        """The records of those of the rows that are papers."""
-
-    def fields(self, rows: Rows) -> list[Fields]: ...
-
-
-class Writer(Protocol):
-    """The trainer, and its right to the namespace. Redis decides that for every sink."""
-
-    take_over: bool  # whether it was told to replace another library
-
-    @property
-    def library(self) -> str: ...
-
-    @property
-    def home(self) -> str:
-        """Its folder's identity."""
-
-    def allows_other_sinks(self) -> bool: ...
-
-    def may_write_after(self, last_home: str | None) -> bool:
-        """Given the folder that last wrote to a sink, if any has."""
+    def ids(self, rows: Rows) -> list[str]:
+        return list(map(self.model.library.ids.names.__getitem__, rows.tolist()))
 
 
 class SinkFailure(P2VError):
-    """The sink cannot be used for now. Whatever was not committed is forgotten."""
+    """The sink cannot be used for now."""
 
 
 class SinkFull(SinkFailure):
-    """The sink takes only deletions, until a `reset` succeeds."""
+    """The sink has made an update's deletions, and may have made none of the rest."""
+
+
+class SinkOff(SinkFailure):
+    """The server cannot keep such a sink."""
 
 
 class Sink(Protocol):
-    """A store that a `Publisher` keeps equal to the library. Any method may raise `SinkFailure`.
+    """A store that a `Follower` keeps equal to the library. Any method may raise `SinkFailure`.
 
-    It talks to its server inside `network_io`, with a timeout. `upsert` and `delete` only buffer.
-    The members from `has_moved` on have defaults, for a sink that inherits from this class.
+    Its calls may block. The members from `is_allowed` on have defaults, for a sink that inherits
+    from this class.
     """
 
     name: str  # for logs and metrics
-    kinds: tuple[Kind, ...] = get_args(Kind)  # of the records that it takes
-    holds_fields: bool = False  # if so, it is sent each paper whose `Fields` may have changed
+    rows_per_write: int
 
-    def upsert(self, records: Records) -> None:
-        """Adds or replaces these records, by the next commit."""
+    def position(self, permit: Permit) -> Position | None:
+        """The one that it holds now. It connects if it has to."""
 
-    def delete(self, kind: Kind, keys: Iterable[str]) -> None:
-        """Removes these keys, by the next commit. It may not hold them."""
+    def write(self, update: Update) -> None:
+        """Returns once readers can see every change, and it holds the new position."""
 
-    def commit(self, summary: Summary | None = None) -> None:
-        """Returns once readers can see every change. A summary comes with a snapshot's last."""
+    def is_intact(self, model: Model, sample: list[str]) -> bool:
+        """Asked now and then, while it is up to date. `sample` has a few papers' ids."""
 
-    def is_intact(self, papers: list[str], n_papers: int | None) -> bool:
-        """Whether it still holds all that was committed. `papers` are a few that it should have,
-        and `n_papers` is how many, where that is known.
-        """
+    def is_allowed(self, permit: Permit) -> bool:
+        return permit.others
 
-    def reset(self) -> None:
-        """Forgets what it assumed of its contents. They are then compared with the library."""
-
-    def keys(self, kind: Kind) -> Iterator[str]:
-        """All that it holds of this kind. Commits may come between two items."""
-
-    def differs(self, records: Records) -> Mask:
-        """Which of the records it lacks, or holds with other values. It may err towards True."""
-
-    def has_moved(self, papers: Papers) -> Mask:
-        """Which of these changed vectors and boosts are worth a write."""
-        return np.ones(len(papers.keys), np.bool_)
-
-    def may_write(self) -> bool:
-        """False while the sink is another trainer's."""
-        return True
-
-    @property
-    def needs_maintenance(self) -> bool:
-        """Whether it has work of its own, such as an index to update."""
+    def is_outdated(self, model: Model, position: Position) -> bool:
+        """Whether it has a reason of its own to be filled again."""
         return False
 
-    def maintain(self) -> None:
-        """Does a few milliseconds of that work."""
+    def is_whole(self, position: Position) -> bool:
+        """Whether its readers find every paper that its edits have reached."""
+        return position.is_filled
+
+    def prepare_fill(self, model: Model, before: Position | None) -> dict[str, int]:
+        """Comes before every paper is written again. Returns the new position's notes."""
+        return {}
+
+    def names(self) -> Iterator[Names]:
+        """All that it holds, a page at a time. Writes may come between two pages."""
+        return iter(())
+
+    def written_by_trainer(self) -> list[tuple[str, int]]:
+        """The ids and versions that the trainer has written itself since the last call."""
+        return []
+
+    def announce(self, model: Model, provisional: bool) -> None:
+        """Called while it has every paper, correction and deletion."""
         return None
 
     def close(self) -> None:
+        """It may be used again."""
         return None

@@ -16,7 +16,8 @@ from p2v_stream.streaming.pacing import SAVING_SHARE, Every
 # A journal's text is held in memory until a checkpoint, and a restart has to replay it.
 LONGEST_JOURNAL = 48 << 20
 JOURNAL_BYTES_PER_PAPER = 32
-RETRY_SECONDS = 10
+WITH_VECTORS = 4  # times as long, since those are quick to replay
+RETRY_SECONDS = PREPARING_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +30,10 @@ class Checkpointer:
         self._writer = ThreadPoolExecutor(1, "save")
         self._requests, self._looking = PurgeRequests(folder, state), Every(0.2)
         self._journal: Journal | None = None
-        self._unsaved_bytes = 0  # of the journals before it that no checkpoint holds yet
+        self._delta_bytes = 0  # in that journal
+        self._unsaved_bytes = 0  # of deltas in the journals before it that no checkpoint holds yet
         self._saving: Future[None] | None = None
-        self._began = self._due = self._not_before = 0.0
+        self._began = self._due = self._not_before = self._prepared_by = 0.0
         self._changed_since: float | None = None  # the first change after the last save began
         self._must_save = True  # a journal may only follow a checkpoint that this trainer began
         self.has_saved = False
@@ -46,13 +48,16 @@ class Checkpointer:
 
     def record(self, batch: Batch) -> bool:
         """False if the batch could not be journaled, and so must wait."""
-        if not self._journal or self._unsaved_bytes + self._journal.size > 2 * self._longest():
+        is_overlong = self._unsaved_bytes + self._delta_bytes > 2 * self._longest()
+        if not self._journal or (batch.deltas and is_overlong):
             return False
         try:
+            size = self._journal.size
             self._journal.append(batch)
         except OSError as error:
             self._fail(error)
             return False
+        self._delta_bytes += (self._journal.size - size) * bool(batch.deltas)
         self._health.disk_ok |= not self._must_save
         self.note_change()
         return True
@@ -61,14 +66,21 @@ class Checkpointer:
         if self._saving:
             if self._saving.done():
                 self._finish(self._saving)
-        elif time.time() >= self._not_before and self._should_save():
-            self._begin()
+        elif self._prepared_by or (time.time() >= self._not_before and self._should_save()):
+            self._prepared_by = self._prepared_by or time.time() + PREPARING_SECONDS
+            is_late = not self._journal or time.time() > self._prepared_by
+            if is_late or self._state.store.prepare_save():
+                self._prepared_by = 0
+                self._begin()
+
+    def wait(self) -> None:
+        """For the save that is under way."""
+        if self._saving:
+            self._finish(self._saving)
 
     def close(self, save: bool) -> None:
         if self._saving:
             wait([self._saving])
-            if save:
-                self._finish(self._saving)
         if self._journal:
             with suppress(OSError):  # Kafka holds the same
                 self._journal.close()
@@ -80,7 +92,8 @@ class Checkpointer:
 
     def _should_save(self) -> bool:
         is_due = time.time() >= self._due
-        is_long = self._journal and self._journal.size > self._longest()
+        size = self._journal.size if self._journal else 0
+        is_long = max(self._delta_bytes, size / WITH_VECTORS) > self._longest()
         if self._must_save or is_long or (is_due and self._changed_since):
             return True
         return self._looking.is_due() and (
@@ -92,7 +105,7 @@ class Checkpointer:
         self._began = time.time()
         try:
             if (before := self._journal) and not self._must_save:  # a retry keeps its journal
-                self._journal, self._unsaved_bytes = None, before.size
+                self._journal, self._unsaved_bytes, self._delta_bytes = None, self._delta_bytes, 0
                 before.close()
             number = self._folder.number_next_save(self._state, self._journal)
             self._journal = self._journal or self._folder.open_journal(self._state)
@@ -103,6 +116,7 @@ class Checkpointer:
             self._saving, self._changed_since = self._writer.submit(write), None
 
     def _finish(self, saving: Future[None]) -> None:
+        wait([saving])
         self._saving, seconds = None, time.time() - self._began
         try:
             saving.result()

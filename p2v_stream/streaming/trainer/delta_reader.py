@@ -41,7 +41,7 @@ class DeltaReader:
         self._reader: KafkaConsumer | None = None
         self.is_resuming = position.topic_id == self.topic_id
         self._applied = position.next_offset if self.is_resuming else 0
-        self._is_confirmed = True
+        self._fetched = 0  # the topic's end, as of the last fetch
         self._resumed: set[object] | None = None  # the sources that were met since a loss
 
     def poll(self, wait_ms: int) -> Batch | None:
@@ -59,7 +59,12 @@ class DeltaReader:
             log.warning("%s Trying again.", topics.failure(self._settings, error))
             self.close()
             return None
+        self._fetched = self._reader.highwater(self._partition) or 0
         if not (messages := polled.get(self._partition)):
+            if self._accept_loss:  # retention may have left nothing to read
+                with suppress(KafkaError):
+                    reached = self._reader.position(self._partition, timeout_ms=100)
+                    self._applied = reached or self._applied
             return None
         deltas, start = list(map(self._parse, messages)), self._position.next_offset
         is_same = self._position.topic_id in (None, self.topic_id)
@@ -72,24 +77,19 @@ class DeltaReader:
             next_offset=messages[-1].offset + 1,
             sources=self._sources_with(deltas),
         )
-        self._is_confirmed = False
         return Batch(deltas=deltas, start=start, position=self._position)
 
     def confirm(self) -> None:
         """The last batch has been applied."""
-        self._applied, self._is_confirmed = self._position.next_offset, True
+        self._applied = self._position.next_offset
 
     def applied(self) -> int:
         """The offset before which all is applied, or accepted as lost."""
-        if self._reader and self._is_confirmed and self._accept_loss:
-            with suppress(KafkaError):
-                return self._reader.position(self._partition, timeout_ms=100) or self._applied
         return self._applied
 
     def end(self) -> int:
         """The reader alone would not know of what came after it last fetched."""
-        fetched = self._reader and self._reader.highwater(self._partition)
-        return max(self._monitor.deltas_end, fetched or 0)
+        return max(self._monitor.deltas_end, self._fetched)
 
     def lag(self) -> int:
         return max(self.end() - self.applied(), 0)

@@ -1,5 +1,6 @@
 """Reads published vectors from Redis."""
 
+import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,6 +14,8 @@ from p2v_stream.streaming.connections.redis import VECTOR_TYPE, RedisConnection
 
 CANDIDATES = 300  # beyond those asked for: a boost can lift a paper from far down
 MOST_RESULTS = 1000
+LEAST_INDEXED = 0.99  # of the papers. The last few are on their way under any steady feed
+PATIENCE_SECONDS = 3  # for a vector set that is behind
 
 
 class VectorClient:
@@ -98,7 +101,7 @@ class VectorClient:
             The most results to give, up to 1,000.
         among
             The ids of the candidates, which works on any Redis. The default searches Redis's vector
-            set.
+            set, and raises `P2VError` if that is not complete within a few seconds.
         boosted
             Whether each cosine is multiplied by the result's boost.
 
@@ -112,11 +115,14 @@ class VectorClient:
             raise P2VError(f"k must be from 1 to {MOST_RESULTS:,}, not {k}.")
         if not (own := self._entries([name])):
             raise P2VError(f"The paper {paper!r} is not published, or nothing is known of it.")
-        query, _ = own[name]
+        query, _, space = own[name]
         names = self._nearest(query, k + CANDIDATES) if among is None else self._own_ids(among)
+        entries = self._entries(names)
+        if any(its_space != space for *_, its_space in entries.values()):
+            raise P2VError("The library is moving to a new space. Ask again once it has.")
         scores = {
             other: float(query @ vector) * (boost if boosted else 1)
-            for other, (vector, boost) in self._entries(names).items()
+            for other, (vector, boost, _) in entries.items()
             if other != name
         }
         return sorted(scores.items(), key=lambda item: -item[1])[:k]
@@ -128,16 +134,19 @@ class VectorClient:
         -------
         dict or None
             Its `version`, `time`, `dimension`, `papers`, `space` and whether it is `provisional`,
-            or None if there has been none.
+            or None if there has been none. `lags` has the seconds that each follower is behind,
+            and `index_complete` is None where no vector set is kept.
         """
         [fields] = self._redis.send([("HGETALL", self._keys.snapshot)])
-        if not fields:
+        if b"version" not in fields:
             return None
         return {
             **{name: int(fields[name.encode()]) for name in ("version", "dimension", "papers")},
             "time": float(fields[b"time"]),
             "space": fields[b"space"].decode(),
             "provisional": fields[b"provisional"] == b"1",
+            "index_complete": {b"0": False, b"1": True}.get(fields.get(b"index_complete")),
+            "lags": {k[4:].decode(): int(v) for k, v in fields.items() if k.startswith(b"lag_")},
         }
 
     def _own_ids(self, papers: Iterable[str | int]) -> list[str]:
@@ -145,19 +154,40 @@ class VectorClient:
         aliased = self._redis.send(("GET", self._keys.alias(name)) for name in names)
         return [own.decode() if own else name for name, own in zip(names, aliased, strict=True)]
 
-    def _entries(self, names: list[str]) -> dict[str, tuple[Vectors, float]]:
-        """The vector and boost of those that are published and not blank."""
+    def _entries(self, names: list[str]) -> dict[str, tuple[Vectors, float, bytes]]:
+        """The vector, boost and space of those that are published and not blank."""
         keys = map(self._keys.paper, names)
-        found = self._redis.send(("HMGET", key, "vector", "boost", "blank") for key in keys)
+        found = self._redis.send(
+            ("HMGET", key, "vector", "boost", "space", "blank") for key in keys
+        )
         return {
-            name: (np.frombuffer(raw, VECTOR_TYPE), float(boost or 1))
-            for name, (raw, boost, blank) in zip(names, found, strict=True)
+            name: (np.frombuffer(raw, VECTOR_TYPE), float(boost), space)
+            for name, (raw, boost, space, blank) in zip(names, found, strict=True)
             if raw and blank != b"1"
         }
 
-    def _nearest(self, query: Vectors, count: int) -> list[str]:
-        if self._redis.send([("EXISTS", self._keys.index)]) == [0]:
+    def _shortfall(self) -> str | None:
+        index, asked = (
+            self._keys.index,
+            ("HMGET", self._keys.snapshot, "suggestible", "index_complete"),
+        )
+        exists, (wanted, is_complete) = self._redis.send([("EXISTS", index), asked])
+        if not exists and is_complete is None:
             raise P2VError("This Redis has no vector set to search. Name candidates with `among`.")
+        [members] = self._redis.send([("VCARD", index)])
+        if wanted is None or is_complete == b"0" or members < LEAST_INDEXED * int(wanted):
+            return f"it has {members:,} of {f'{int(wanted):,}' if wanted else 'the'} papers"
+        return None
+
+    def _nearest(self, query: Vectors, count: int) -> list[str]:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while shortfall := self._shortfall():
+            if time.monotonic() > deadline:
+                raise P2VError(
+                    f"The vector set is behind the library: {shortfall}. Ask again once "
+                    "`p2v status` shows it complete, or name candidates with `among`."
+                )
+            time.sleep(0.1)
         [found] = self._redis.send(
             [("VSIM", self._keys.index, "FP32", query.tobytes(), "COUNT", count)]
         )

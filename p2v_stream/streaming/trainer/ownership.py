@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from p2v_stream.errors import P2VError
 from p2v_stream.streaming.connections.redis import RedisConnection, RedisFailure
 from p2v_stream.streaming.monitoring.heartbeat import is_beating
+from p2v_stream.streaming.sinks.sink import Permit
 
 REPLACED_KEPT = 8
 
@@ -30,10 +31,9 @@ class Claimant(Protocol):
 
 
 class Progress(Protocol):
-    """How far the claimant has read the deltas topic."""
+    """How far the claimant has read the deltas topic. Any thread may ask."""
 
     topic_id: str
-    is_resuming: bool  # whether its library has read this topic before
 
     def applied(self) -> int: ...
 
@@ -51,7 +51,6 @@ class Owner(BaseModel):
 class _Found(NamedTuple):
     owner: Owner | None
     epoch: int
-    space: str | None  # of the last snapshot
     published: int  # the offset in the deltas topic that Redis has reached
 
 
@@ -62,27 +61,19 @@ class Ownership:
         claimant: Claimant,
         progress: Progress,
         folder: Path,
-        space: str,
         take_over: bool,
     ) -> None:
-        self._redis, self._keys, self._space = redis, redis.keys, space
-        self._claimant, self._progress, self.take_over = claimant, progress, take_over
+        self._redis, self._keys = redis, redis.keys
+        self._claimant, self._progress, self._take_over = claimant, progress, take_over
         self._folder = f"{socket.gethostname()}:{folder.resolve()}"
         self.may_replace = False  # another folder's trainer: only once this one has saved
         self.is_standby = self._has_claimed = False
+        self.has_new_claim = False  # on a namespace that another folder had
         self._is_allowed: bool | None = False  # at the last look. None if Redis failed
         self._goal: int | None = None  # to be reached before another folder's trainer is stopped
 
-    @property
-    def library(self) -> str:
-        return self._claimant.library
-
-    @property
-    def home(self) -> str:
-        return self._claimant.home or ""
-
     def position(self) -> str:
-        """To be written with each commit, so that a trainer that is behind Redis can tell."""
+        """To be written after each batch, so that a trainer that is behind Redis can tell."""
         return f"{self._progress.topic_id} {self._progress.applied()}"
 
     def check(self) -> None:
@@ -100,14 +91,17 @@ class Ownership:
             raise
         return self._is_allowed
 
-    def allows_other_sinks(self) -> bool:
-        """They follow Redis's answer. While there is none, `may_write_after` guards each."""
-        return not self.is_standby if self._is_allowed is None else self._is_allowed
-
-    def may_write_after(self, last_home: str | None) -> bool:
-        """Without Redis a trainer keeps the sinks that it has, and takes none from another."""
-        return bool(self._is_allowed) or (
-            last_home == self.home if last_home else self._has_claimed
+    @property
+    def permit(self) -> Permit:
+        """The further sinks follow Redis's answer. While there is none, each checks for itself."""
+        is_allowed, claimant = self._is_allowed, self._claimant
+        return Permit(
+            library=claimant.library,
+            home=claimant.home or "",
+            epoch=claimant.epoch * self._has_claimed,
+            take_over=self._take_over,
+            redis=bool(is_allowed),
+            others=not self.is_standby if is_allowed is None else is_allowed,
         )
 
     def _decide(self) -> bool:
@@ -119,29 +113,23 @@ class Ownership:
             if not self._is_ready(found):
                 return False
             self._claimant.epoch = max(self._claimant.epoch, found.epoch) + 1
-            self._claim(found, firm=self.take_over or bool(found.owner))
+            self._claim(found, firm=self._take_over or bool(found.owner))
         return self._progress.applied() >= min(found.published, self._progress.end())
 
     def _refuse_another(self, found: _Found) -> None:
         owner, claimant = found.owner, self._claimant
-        if self.take_over:
-            return
-        if owner and owner.library != claimant.library:
-            holder = f"the library {owner.library} in {owner.folder}"
-        elif not (owner or self._progress.is_resuming or found.space in (None, self._space)):
-            holder = f"the library {found.space}"  # release 0.1 named no owner
-        else:
-            return
-        raise NotTheOwner(
-            f"The namespace {self._keys.namespace} belongs to {holder}, which {self._folder} does "
-            "not hold. Check --state and --namespace, or replace that library with --take-over."
-        )
+        if owner and owner.library != claimant.library and not self._take_over:
+            raise NotTheOwner(
+                f"The namespace {self._keys.namespace} belongs to the library {owner.library} in "
+                f"{owner.folder}, which {self._folder} does not hold. Check --state and "
+                "--namespace, or replace that library with --take-over."
+            )
 
     def _is_ready(self, found: _Found) -> bool:
         if self._is_ours(found.owner) or not (found.owner or found.epoch):
             return bool(self._claimant.sound)  # so that a restart has the same identity
         was_replaced = found.owner and self._claimant.home in found.owner.replaced.split()
-        must_wait = bool(was_replaced and not self.take_over and is_beating(self._redis))
+        must_wait = bool(was_replaced and not self._take_over and is_beating(self._redis))
         if must_wait and not self.is_standby and found.owner:
             log.info("The trainer on %s has replaced this one. Standing by.", found.owner.folder)
         self.is_standby = must_wait
@@ -162,7 +150,7 @@ class Ownership:
             self._claim(found, firm=True)
 
     def _claim(self, found: _Found, firm: bool) -> None:
-        before, home = found.owner or Owner(), self.home
+        before, home = found.owner or Owner(), self._claimant.home or ""
         replaced = [one for one in (*before.replaced.split(), before.home) if one not in ("", home)]
         owner = Owner(
             library=self._claimant.library,
@@ -182,6 +170,7 @@ class Ownership:
         except RedisFailure as error:
             if not (error.is_full and self._is_ours(before)):  # its owner may still delete keys
                 raise
+        self.has_new_claim |= bool(found.owner) and not self._is_ours(found.owner)
         self._has_claimed, self.is_standby = True, False
 
     def _is_ours(self, owner: Owner | None) -> bool:
@@ -191,11 +180,10 @@ class Ownership:
 
     def _look(self) -> _Found:
         keys, names = self._keys, list(Owner.model_fields)
-        values, epoch, space, position = self._redis.send(
+        values, epoch, position = self._redis.send(
             [
                 ("HMGET", keys.owner, *names),
                 ("GET", keys.epoch),
-                ("HGET", keys.snapshot, "space"),
                 ("GET", keys.position),
             ]
         )
@@ -204,6 +192,5 @@ class Ownership:
         return _Found(
             Owner.model_validate(fields) if fields else None,
             int(epoch or 0),
-            space and space.decode(),
             int(offset) if topic_id == self._progress.topic_id else 0,
         )

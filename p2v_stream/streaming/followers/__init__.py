@@ -1,0 +1,1 @@
+"""The trainer's followers. Each is a process that reads the state folder and fills one place."""

@@ -1,1 +1,0 @@
-"""Finds what has changed in the library, and hands it to a sink."""
