@@ -87,7 +87,7 @@ FRESHNESS = [
         ),
         stat(
             "Last snapshot",
-            "Since all moved vectors went to Redis. It grows while nothing changes.",
+            "Since the last sweep for vectors that moved. It grows while nothing changes.",
             "s",
             "time() - max(p2v_snapshot_timestamp_seconds)",
         ),
@@ -116,25 +116,37 @@ FRESHNESS = [
         ),
         graph(
             "Oldest change waiting",
-            "For a snapshot and for a checkpoint. Each should keep falling back.",
+            "For Redis and for a checkpoint. Each should keep falling back.",
             "s",
-            {"snapshot": "max(p2v_unpublished_seconds)", "checkpoint": "max(p2v_unsaved_seconds)"},
+            {"Redis": "max(p2v_unpublished_seconds)", "checkpoint": "max(p2v_unsaved_seconds)"},
             steps("green", 660, "orange"),
         ),
     ],
     [
         graph(
-            "Sinks' lag",
+            "Followers' lag",
             "Since each last had every paper, correction and deletion.",
             "s",
             {"{{sink}}": "max by (sink) (p2v_sink_lag_seconds)"},
             steps("green", 300, "orange"),
         ),
         graph(
-            "Sinks' writes",
-            "Papers sent each second. A higher sink_tolerance lowers it for all but Redis.",
+            "Followers' writes",
+            "Papers sent each second. A higher sink_tolerance lowers it.",
             "cps",
             {"{{sink}}": rate("p2v_sink_writes_total", "sink")},
+        ),
+        graph(
+            "Vector set",
+            "The share of the papers that it has. Unless it is complete, `similar` refuses.",
+            "percentunit",
+            {"members": "min(p2v_vector_set_ratio)", "complete": "min(p2v_vector_set_complete)"},
+        ),
+        graph(
+            "Staleness",
+            "The cosine distance from a published vector to the trained one, on a sample.",
+            "none",
+            {"quantile {{quantile}}": "max by (quantile) (p2v_staleness)"},
         ),
     ],
 ]

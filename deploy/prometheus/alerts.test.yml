@@ -278,3 +278,18 @@ tests:
     alert_rule_test:
       - {alertname: P2VSinkBehind, eval_time: 6m, exp_alerts: []}
       - {alertname: P2VSinkBehind, eval_time: 8m, exp_alerts: []}
+
+  - name: the vector set stays incomplete, and is then filled
+    interval: 1m
+    input_series:
+      - series: p2v_vector_set_complete
+        values: 1 0x7 1x3
+    alert_rule_test:
+      - {alertname: P2VVectorSetIncomplete, eval_time: 3m, exp_alerts: []}
+      - alertname: P2VVectorSetIncomplete
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Redis's vector set lacks papers, so it cannot give their neighbours.
+      - {alertname: P2VVectorSetIncomplete, eval_time: 10m, exp_alerts: []}

@@ -39,6 +39,13 @@ groups:
         annotations:
           summary: The sink {{ $labels.sink }} is over five minutes behind the library.
 
+      - alert: P2VVectorSetIncomplete
+        expr: min(p2v_vector_set_complete) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Redis's vector set lacks papers, so it cannot give their neighbours.
+
       - alert: P2VNormsDiverging
         expr: |
           p2v_vector_norm{rows="papers", table="input", frequency="rare", quantile="0.5"}
