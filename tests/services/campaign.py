@@ -1,28 +1,39 @@
 """Papers, with corrections and deletions mixed in, through seeded faults and mistakes."""
 
 import json
+import os
 import random
 import shutil
+import signal
 import time
+import traceback
 from collections import Counter
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager, suppress
+from urllib.parse import urlsplit
 
 import numpy as np
 from kafka import KafkaProducer
 
-from p2v_stream import P2V
+from p2v_stream import P2V, Interests
 from p2v_stream.events.schema import key_of, to_event
+from p2v_stream.settings import Settings
 from p2v_stream.state.checkpoint import read_manifest
+from p2v_stream.state.folder import StateFolder
 from tests.format_1 import downgrade
-from tests.helpers import library_of, p2v
+from tests.helpers import P2V_COMMAND, library_of, p2v
 from tests.sabotage import DIE, MERGING_EVERY_BLOCK, SMALL_BLOCKS, WITH_SMALL_BLOCKS, sabotaged
-from tests.services.deployment import CAN_FILL_DISK, eventually
+from tests.services.deployment import CAN_FILL_DISK, Deployment, eventually, is_running, local_stack
 from tests.services.failover import RedisPair
+from tests.services.network import can_isolate, private_network
+from tests.services.proxy import Proxy
+from tests.services.sinks import Table, Topic, assert_equal_to
 
 FAULTS = {
     "kill trainer": 6,
     "kill in merge": 3,
     "kill in migration": 2,
+    "kill follower": 6,
+    "hang follower": 2,
     "kill worker": 4,
     "workers join and leave": 2,
     "damage checkpoint": 2,
@@ -36,6 +47,7 @@ FAULTS = {
     "hang redis": 1,
     "hang kafka": 0.5,  # its clients take half a minute to give up on a connection
 } | ({"fill disk": 1} if CAN_FILL_DISK else {})
+NETWORK_FAULTS = {"cut trainer off": 3, "cut workers off": 2}  # these need root
 NOT_AN_EVENT = b'{"title": "no id"}'
 BLOCK, SAVED_FILE = "p2v_stream.storage.blocks:Block", "p2v_stream.storage.files:SavedFile"
 PRUNING = "p2v_stream.state.folder:StateFolder", "_prune", 1
@@ -68,28 +80,49 @@ def with_edits(papers, rng):
     return events
 
 
+@contextmanager
+def campaign(folder, seed):
+    """With servers of its own. Where it can, it runs the services in network namespaces."""
+    with ExitStack() as stack:
+        network = stack.enter_context(private_network(2)) if can_isolate() else None
+        gateway = network.gateway if network else "127.0.0.1"
+        servers = stack.enter_context(local_stack(folder / "stack", gateway))
+        table_url = servers.postgresql()
+        redis = stack.enter_context(closing(RedisPair(folder, gateway)))
+        database = stack.enter_context(closing(Proxy(urlsplit(table_url).port, gateway)))
+        deployment = stack.enter_context(Deployment(servers, folder))
+        through_proxy = table_url.replace(f"127.0.0.1:{database.target}", database.address)
+        deployment.env |= {"P2V_KAFKA": servers.proxy.address, "P2V_REDIS": redis.url}
+        deployment.env["P2V_SINK"] = f"kafka,{through_proxy}"
+        table = Table(table_url, deployment.namespace)
+        try:
+            yield Campaign(deployment, servers, redis, table, network, seed)
+        except AssertionError:
+            print(deployment.logs()[-20_000:])
+            raise
+
+
 class Campaign:
     """A fault is a method. One that lasts returns the call that ends it."""
 
-    def __init__(self, deployment, stack, seed):
+    def __init__(self, deployment, stack, redis, table, network, seed):
         self._deployment, self._stack, self._rng = deployment, stack, random.Random(seed)
-        self._redis, self._damaged = RedisPair(deployment.folder), None
-        deployment.env["P2V_REDIS"] = self._redis.url
+        self._redis, self._table, self._network, self._damaged = redis, table, network, None
+        self.kinds = FAULTS | (NETWORK_FAULTS if network else {})
         deployment.look_at(self._redis.primary_url)
-        self._workers = [deployment.start("ingest") for _ in range(2)]
+        self._workers = [self._start_worker() for _ in range(2)]
         self._trainer = self._start_trainer()
-
-    def close(self):
-        self._redis.close()
 
     def run(self, papers, n_faults):
         """Every kind of fault comes at least once. Returns how often each did."""
         rng, deployment = self._rng, self._deployment
-        faults = [*FAULTS, *rng.choices([*FAULTS], [*FAULTS.values()], k=n_faults - len(FAULTS))]
+        kinds = self.kinds
+        faults = [*kinds, *rng.choices([*kinds], [*kinds.values()], k=n_faults - len(kinds))]
         rng.shuffle(faults)
         events, topic = with_edits(papers, rng), f"{deployment.namespace}.papers"
         self._workers[0].says("Reading")
         self._trainer.says("Publishing")
+        Interests(deployment.state).add("first", text=papers[0]["title"], per_week=20)
         options = {"delivery_timeout_ms": 600_000, "reconnect_backoff_max_ms": 1000}
         with closing(KafkaProducer(bootstrap_servers=deployment.kafka, **options)) as producer:
             parts = np.array_split(np.arange(len(events)), n_faults)
@@ -110,14 +143,46 @@ class Campaign:
         expected = library_of(events).counts()
         deployment.wait_for(papers=expected["papers"], citations=expected["citations"])
         eventually(lambda: self._trainer.metric("p2v_trainer_lag_messages") == 0)
+        waiting = "p2v_pairs_owed", "p2v_unpublished_seconds", "p2v_sink_lag_seconds"
+        eventually(lambda: not any(map(self._trainer.metric, waiting)), 600, pause=1)
+        eventually(self._sinks_are_equal, 600, pause=5)
         for service in (*self._workers, self._trainer):
             service.stop()
         deployment.assert_holds(events)
-        library = P2V(deployment.state)
-        assert library.stats()["rejected"] == n_faults
-        named = library.vectors()
-        np.testing.assert_allclose(deployment.client.vectors(named.ids), named.vectors, atol=1e-5)
-        return Counter(faults)
+        stats = P2V(deployment.state).stats()
+        assert stats["rejected"] == n_faults
+        self._assert_sinks_are_equal()
+        return Counter(faults), stats
+
+    def _sinks_are_equal(self):
+        try:
+            self._assert_sinks_are_equal()
+        except AssertionError:
+            traceback.print_exc(limit=-1)
+            return False
+        return True
+
+    def _assert_sinks_are_equal(self):
+        """Each holds the library's own papers, with its very vectors."""
+        deployment, redis = self._deployment, self._deployment.redis
+        model = StateFolder(deployment.state).read(Settings()).model
+        for place in (self._table, Topic(deployment)):
+            assert_equal_to(model, place.papers())
+        ids, vectors = P2V(deployment.state).vectors()
+        assert deployment.names("paper") == {*ids}
+        assert np.array_equal(deployment.client.vectors(ids), vectors)
+        if redis.command_list(pattern="vadd"):
+            index, asked = f"{deployment.namespace}:{{index}}:papers", redis.pipeline(False)
+            for name in ids:
+                asked.execute_command("VEMB", index, name)
+            blank = model.blank(np.array([*map(model.library.ids.find, ids)], np.int32))
+            members = asked.execute()
+            assert [not member for member in members] == blank.tolist()
+            assert redis.execute_command("VCARD", index) == np.count_nonzero(~blank)
+            held = np.array([*filter(None, members)], float)
+            np.testing.assert_allclose(held, vectors[~blank], atol=1e-5)
+        alerts = {m.key.decode().partition("\t")[2]: m.value for m in deployment.consume("alerts")}
+        assert all(model.library.ids.find_paper(id) is not None for id in alerts if alerts[id])
 
     def _wait_until_flowing(self, producer, topic, number, events):
         """A paper goes down each partition, and must reach Redis."""
@@ -129,13 +194,31 @@ class Campaign:
         eventually(lambda: self._deployment.redis.exists(*keys) == len(keys), 180)
 
     def _start_trainer(self, command=WITH_SMALL_BLOCKS):
-        return self._deployment.trainer(
-            "--checkpoint-seconds", 1, "--effort", 0.05, command=command
-        )
+        flags = "--checkpoint-seconds", 1, "--effort", 0.05
+        if self._network:
+            host = self._network.hosts[0]
+            command, flags = (*host.prefix, *command), (*flags, "--metrics-host", host.address)
+        return self._deployment.trainer(*flags, command=command)
+
+    def _start_worker(self):
+        prefix = self._network.hosts[1].prefix if self._network else ()
+        return self._deployment.start("ingest", command=(*prefix, P2V_COMMAND))
+
+    def _strike_a_follower(self, signal_number):
+        _, pid = self._rng.choice(sorted(eventually(self._trainer.followers).items()))
+        with suppress(ProcessLookupError):  # it was found hung just now
+            os.kill(pid, signal_number)
+
+    def _cut_off(self, host):
+        host.cut()
+        ends = time.monotonic() + self._rng.uniform(1, 8)
+        return lambda: time.sleep(max(ends - time.monotonic(), 0)) or host.connect()
 
     def _stop_trainer(self):
+        followers = self._trainer.followers().values()
         self._trainer.kill()
         self._trainer.wait()
+        eventually(lambda: not any(map(is_running, followers)), 10)
 
     def _die_and_restart(self, place, name, nth, setup):
         """Every trainer begins with a save, and so comes that far."""
@@ -160,12 +243,25 @@ class Campaign:
         steps = reading, (BLOCK, "make_saved", nth), (SAVED_FILE, "seal", nth), PRUNING
         self._die_and_restart(*self._rng.choice(steps), SMALL_BLOCKS)
 
+    def kill_follower(self):
+        self._strike_a_follower(signal.SIGKILL)
+
+    def hang_follower(self):
+        """Later faults come meanwhile."""
+        self._strike_a_follower(signal.SIGSTOP)
+
+    def cut_trainer_off(self):
+        return self._cut_off(self._network.hosts[0])
+
+    def cut_workers_off(self):
+        return self._cut_off(self._network.hosts[1])
+
     def kill_worker(self):
         self._workers.pop(self._rng.randrange(len(self._workers))).kill()
-        self._workers.append(self._deployment.start("ingest"))
+        self._workers.append(self._start_worker())
 
     def workers_join_and_leave(self):
-        self._workers.append(self._deployment.start("ingest"))
+        self._workers.append(self._start_worker())
         self._workers[0].says("Reading")
         self._workers.pop(0).stop()
 

@@ -1,18 +1,16 @@
 """Servers that die and come back. These tests have a stack of their own to kill."""
 
-from contextlib import closing
-
 import pytest
 
 from tests.helpers import PAPERS
-from tests.services.campaign import FAULTS, Campaign
+from tests.services.campaign import campaign
 from tests.services.deployment import NoServers, local_stack, without_servers
 
 
 @pytest.fixture(scope="module")
 def servers(tmp_path_factory):
     try:
-        with local_stack(tmp_path_factory.mktemp("stack"), proxied=True) as stack:
+        with local_stack(tmp_path_factory.mktemp("stack")) as stack:
             yield stack
     except NoServers as reason:
         without_servers(reason)
@@ -59,7 +57,7 @@ def test_a_redis_that_is_full_or_has_gone_back_to_an_older_save_is_mended(server
 
 
 @pytest.mark.campaign
-def test_a_short_campaign_of_faults_ends_as_a_clean_run_does(servers, deployment):
-    with closing(Campaign(deployment, servers, seed=0)) as campaign:
-        faults = campaign.run(PAPERS, len(FAULTS))
-    assert faults.keys() == FAULTS.keys()
+def test_a_short_campaign_of_faults_ends_as_a_clean_run_does(tmp_path):
+    with campaign(tmp_path, seed=0) as running:
+        faults, _ = running.run(PAPERS, len(running.kinds))
+    assert faults.keys() == running.kinds.keys()
