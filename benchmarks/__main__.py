@@ -11,8 +11,9 @@ from benchmarks.running import run
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", help="which to run (default: all)")
+    parser.add_argument("names", nargs="*", help="which to run, or `live` (default: all)")
     parser.add_argument("--dated", type=Path, help="a real library with dates, as JSON Lines")
+    parser.add_argument("--unrelated", type=Path, help="a real library of other fields")
     parser.add_argument(
         "--labelled", type=Path, help="a folder with papers.jsonl.gz and labels.tsv"
     )
@@ -31,7 +32,10 @@ def main() -> None:
         "kernel-million": ("kernel", "against_gensim", 1_000_000),
         "threads": ("kernel", "two_threads", 30_000),
         "command": ("real", "whole_command", options.dated),
-        "services": ("services", "latency_and_intake"),
+        "services": ("services", "intake"),
+        "live-real": ("live", "on_a_real_library", options.dated),
+        "live-million": ("live", "at_a_million"),
+        "stillness": ("stillness", "stored_vectors", options.dated, options.unrelated),
         "titles": ("titles", "on_subject", options.dated),
         "scale": ("scale", "batch_cost"),
         "footprint": ("footprint", "table"),
@@ -47,10 +51,7 @@ def main() -> None:
         "search": ("search", "known_items", options.dated, options.papers or 0),
         "search-million": ("search", "in_generated_library", 1_000_000),
         "filters": ("filters", "filtered_similar"),
-        "sinks": ("sinks", "writes", options.dated),
         "alerts": ("alerts", "alert_quality", options.dated),
-        "alerts-cost": ("alerts_cost", "with_and_without"),
-        "restart": ("endurance", "restart"),
         "soak": ("endurance", "soak"),
         "faults": ("endurance", "faults", options.dated, options.seed, options.faults),
         "sentences": ("sentences", "recall", options.sentences),
@@ -63,6 +64,8 @@ def main() -> None:
         "arrivals": ("labelled", "arrivals", options.labelled),
         "norms": ("labelled", "norms", options.labelled),
     }
+    if options.names == ["live"]:
+        options.names = ["live-real", "live-million", "footprint", "stillness"]
     if unknown := set(options.names) - calls.keys():
         parser.error(f"{', '.join(unknown)}: choose from {', '.join(calls)}")
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1")

@@ -36,9 +36,10 @@ def generated_file(n_papers: int, abstracts: bool = True) -> tuple[Path, list[by
     return file, later.read_bytes().splitlines()
 
 
-def generated(n_papers: int) -> tuple[StateFolder, list[bytes]]:
+def generated(n_papers: int, abstracts: bool = True) -> tuple[StateFolder, list[bytes]]:
     """A library's folder, and the papers that would arrive next as JSON."""
-    folder, (file, later) = StateFolder(CACHE / f"library-{n_papers}"), generated_file(n_papers)
+    file, later = generated_file(n_papers, abstracts)
+    folder = StateFolder(CACHE / f"library-{file.stem}")
     if not folder.exists():
         P2V(folder.path).train(file)
     return folder, later

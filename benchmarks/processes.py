@@ -50,4 +50,9 @@ def cost_of(*words: object) -> Cost:
 
 
 def bytes_in(folder: Path) -> int:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # a trainer may be pruning it
+                total += Path(parent, name).stat().st_size
+    return total

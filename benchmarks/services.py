@@ -1,4 +1,4 @@
-"""Kafka to Redis, with one ingest worker and the trainer at its defaults."""
+"""Kafka to Redis, at the defaults: a bare relay to compare with, a burst, and a rebuild."""
 
 import json
 import shutil
@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from kafka import KafkaProducer
 
-from benchmarks.libraries import generated
+from benchmarks.libraries import generated, generated_file
 from tests.services.deployment import Deployment, Service, eventually, local_stack
 
 LIBRARY, BURST = 30_000, 15_000
@@ -32,27 +32,13 @@ for message in reader:
 """
 
 
-def latency_and_intake() -> list[dict[str, object]]:
-    with tempfile.TemporaryDirectory() as scratch, local_stack(Path(scratch)) as servers:
-        bare = _bare_relay(servers)
-        results: list[dict[str, object]] = [{"bare relay at": 250, **percentiles(bare)}]
-        for rate in (50, 250):
-            with running(servers) as (deployment, trainer, later):
-                before = trainer.metric("p2v_pairs_trained_total")
-                seconds = latencies(deployment, later[: rate * SECONDS], rate)
-                pairs = trainer.metric("p2v_pairs_trained_total") - before
-                results.append(
-                    {
-                        "papers a second": rate,
-                        **percentiles(seconds),
-                        "p99 over the relay's": np.quantile(seconds, 0.99)
-                        / np.quantile(bare, 0.99),
-                        "million pairs meanwhile": pairs / 1e6,
-                    }
-                )
-        with running(servers) as (deployment, trainer, later):
-            results.append(_burst(deployment, trainer, later[:BURST]))
-    return results
+def intake() -> dict[str, object]:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        local_stack(Path(scratch)) as servers,
+        running(servers) as (deployment, trainer, later),
+    ):
+        return _burst(deployment, trainer, later[:BURST])
 
 
 def during_a_rebuild() -> list[dict[str, object]]:
@@ -83,16 +69,16 @@ def running(servers: dict[str, str]) -> Iterator[tuple[Deployment, Service, list
         yield deployment, trainer, later[500:]
 
 
-def _bare_relay(servers: dict[str, str]) -> list[float]:
+def bare_relay(servers: dict[str, str], rate: int) -> list[float]:
     with tempfile.TemporaryDirectory() as scratch, Deployment(servers, Path(scratch)) as deployment:
         deployment.publish([])  # creates the topics
-        name, later = deployment.namespace, generated(LIBRARY)[1]
+        name, later = deployment.namespace, generated_file(LIBRARY)[1]
         hops = (f"{name}.papers", f"{name}.deltas"), (f"{name}.deltas", f"{name}:paper:")
         command = [sys.executable, "-c", RELAY, servers["P2V_KAFKA"], servers["P2V_REDIS"]]
         relays = [subprocess.Popen([*command, *hop]) for hop in hops]
         try:
             latencies(deployment, later[:3000], 300)  # also warms the broker's compiler
-            return latencies(deployment, later[3000:7000], 250)
+            return latencies(deployment, later[3000 : 3000 + 16 * rate], rate)
         finally:
             for relay in relays:
                 relay.kill()
@@ -100,7 +86,11 @@ def _bare_relay(servers: dict[str, str]) -> list[float]:
 
 
 def latencies(
-    deployment: Deployment, lines: list[bytes], rate: float, beside: Sequence[dict] = ()
+    deployment: Deployment,
+    lines: list[bytes],
+    rate: float,
+    beside: Sequence[dict] = (),
+    to_vector_set: bool = False,
 ) -> list[float]:
     """From when each paper was due to be sent until a client has read its vector.
 
@@ -124,7 +114,10 @@ def latencies(
                 sent += 1
             asked, pipeline = waiting[:100], deployment.redis.pipeline(transaction=False)
             for number in asked:
-                pipeline.hget(f"{name}:paper:{ids[number]}", "vector")
+                if to_vector_set:
+                    pipeline.execute_command("VISMEMBER", f"{name}:{{index}}:papers", ids[number])
+                else:
+                    pipeline.hget(f"{name}:paper:{ids[number]}", "vector")
             found = {n for n, vector in zip(asked, pipeline.execute(), strict=True) if vector}
             now = time.perf_counter() - started
             if waiting and now - waiting[0] / rate > 60:
