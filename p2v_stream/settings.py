@@ -78,7 +78,7 @@ class Settings(BaseSettings):
         [], description="A further place for the vectors: kafka, or a postgresql:// URL"
     )
     sink_tolerance: float = Field(
-        0.001, ge=0, le=0.1, description="The cosine distance past which a sink gets a vector again"
+        0.001, ge=0, le=0.1, description="The cosine distance past which a vector is published again"
     )
     namespace: str = Field(
         "p2v", pattern=r"^[A-Za-z0-9._-]{1,100}$", description="The prefix of topics and keys"
@@ -86,7 +86,7 @@ class Settings(BaseSettings):
     metrics_port: int = Field(0, ge=0, le=65535, description="For /metrics; 0 takes a free port")
     metrics_host: str = Field("127.0.0.1", description="The address that /metrics listens on")
     snapshot_seconds: float = Field(
-        10, gt=0, description="How often vectors that have moved are published"
+        10, gt=0, description="How often moved vectors are published under a steady feed"
     )
     checkpoint_seconds: float = Field(300, gt=0, description="How often the trainer saves")
 

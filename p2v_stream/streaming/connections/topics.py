@@ -28,6 +28,8 @@ FRAMING_BYTES = 4096  # room in a message for its key, its headers and Kafka's o
 DAY_MS = 86_400_000
 # Retention removes whole segments, and one that keeps getting messages must be closed first.
 EXPIRING = {"retention.ms": str(7 * DAY_MS), "segment.ms": str(DAY_MS)}
+# So that what a tombstone deletes leaves the topic, however quiet that is.
+COMPACTED_DAILY = {"max.compaction.lag.ms": str(DAY_MS)}
 UNCONFIRMED_BYTES = 16 << 20
 UNCONFIRMED_MESSAGES = 5000
 BATCH_MESSAGES, BATCH_BYTES = 500, 4 << 20

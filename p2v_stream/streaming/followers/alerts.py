@@ -26,8 +26,7 @@ from p2v_stream.streaming.followers.replica import Replica
 PATIENCE_SECONDS, LOCK_SECONDS = 10, 1
 MATCHING_SECONDS, RECALIBRATING_SECONDS = 1, 0.02  # in one step
 NAMES_AT_ONCE = 10_000
-# A tombstone takes its alert out of the topic within a day or two.
-TOPIC = {"cleanup.policy": "compact,delete", "max.compaction.lag.ms": str(topics.DAY_MS)}
+TOPIC = topics.EXPIRING | topics.COMPACTED_DAILY | {"cleanup.policy": "compact,delete"}
 
 log = logging.getLogger(__name__)
 
@@ -132,7 +131,7 @@ class Alerts:
         """Only now is the topic made, so a trainer with no interests needs no right to it."""
         with closing(topics.admin(self._settings)) as admin:
             if self._topic not in admin.list_topics():
-                topics.create_topic(admin, self._topic, TOPIC | topics.EXPIRING)
+                topics.create_topic(admin, self._topic, TOPIC)
                 admin.wait_for_topics([self._topic])
         return topics.Sender(self._settings, PATIENCE_SECONDS)
 

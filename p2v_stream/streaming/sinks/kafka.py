@@ -96,7 +96,7 @@ class KafkaSink(Sink):
         last_home = self._last_writer() if exists else None
         permit.check_succession(self._topic, last_home)
         if not exists:
-            configs = {POLICY: "compact"} | topics.LARGE_MESSAGES
+            configs = topics.COMPACTED_DAILY | {POLICY: "compact"} | topics.LARGE_MESSAGES
             topics.create_topic(self._admin, self._topic, configs)
             self._admin.wait_for_topics([self._topic])
         self._make_compacted()
