@@ -1,5 +1,6 @@
 """The sources of pairs over one library, with their roots, their noise and each row's decay."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -36,6 +37,7 @@ from p2v_stream.storage.arrays import (
 
 FREQUENT = 1e-3  # words with more than this share of the text are subsampled
 ROWS_DECAYED_TOGETHER = 1 << 16
+ROWS_REBUILT_AT_ONCE, ROWS_REBUILT_PER_CHANGE = 100_000, 1000
 
 
 class Samplers:
@@ -54,6 +56,7 @@ class Samplers:
             for name in ("link-roots", "text-roots", "sentence-roots", "paper-noise", "word-noise")
         )
         self.replay = Roots(links, text, sentences)
+        self._steps: Iterator[None] | None = None
         self._keep = store.array("model.word-survival", np.float32)
         if saved := store.facts("model.samplers", self._facts):
             self._shape, self._churn = Shape(**saved["shape"]), float(saved["churn"])
@@ -64,8 +67,14 @@ class Samplers:
 
     def rebuild(self) -> None:
         """Fits them to the library exactly."""
+        self._steps = None
+        for _ in self._rebuild_in_steps():
+            pass
+
+    def _rebuild_in_steps(self) -> Iterator[None]:
+        """The library may change between two, so each reads it afresh."""
         degrees, counts = self._links.degrees().astype(np.int32), self._corpus.counts.values
-        self._n_tokens, self._churn = int(counts.sum()), 0.0
+        self._n_tokens = int(counts.sum())
         self._n_kept = float(counts @ self._survival(counts))
         is_only_cited = self._ids.mask(Status.MENTIONED) & (degrees > 0)
         is_only_cited &= self._links.references.lengths() == 0
@@ -78,24 +87,35 @@ class Samplers:
             only_cited=int(np.count_nonzero(is_only_cited)),
         )
         self.params = hyperparameters_for(self._shape, self._settings)
+        yield
+        degrees = self._links.degrees().astype(np.int32)
         self.replay.links.reset(link_weight(self._links, None, degrees, self._settings))
+        yield
         self.replay.text.reset(text_weight(self._corpus.tokens.lengths()))
         self.replay.sentences.reset(self._spoken(None))
-        self._paper_noise.reset(degrees**NOISE_POWER)
-        self._word_noise.reset(counts**NOISE_POWER)
-        for rows in in_blocks(len(degrees), ROWS_DECAYED_TOGETHER):
+        yield
+        self._paper_noise.reset(self._links.degrees().astype(np.int32) ** NOISE_POWER)
+        yield
+        self._word_noise.reset(self._corpus.counts.values**NOISE_POWER)
+        self._set_word_decay(as_rows(np.arange(len(self._corpus.counts.values))))
+        for rows in in_blocks(len(self._ids), ROWS_DECAYED_TOGETHER):
+            yield
             self._set_paper_decay(rows)
-        self._set_word_decay(as_rows(np.arange(len(counts))))
+        self._churn = 0.0
 
     def update(self, changes: Changes, most_churn: float) -> None:
-        """Rebuilds instead if more than `most_churn` of the library has changed."""
+        """Rebuilds once more than `most_churn` of the library has changed.
+
+        For a small batch in a large library it takes only the next step of that.
+        """
         rows, words, shape = changes.rows, changes.words, self._shape
         self._churn += max(
             float(changes.links.sum() / max(2 * shape.links, 1)),
             float(changes.tokens.sum() / max(shape.tokens, 1)),
             len(changes.sentences) / max(shape.sentences, 1),
         )
-        if self._churn > most_churn:
+        is_due = self._churn > most_churn
+        if is_due and len(self._ids) < ROWS_REBUILT_AT_ONCE + ROWS_REBUILT_PER_CHANGE * len(rows):
             return self.rebuild()
         degrees = self._links.degrees(rows)
         self.replay.links.raise_to(rows, link_weight(self._links, rows, degrees, self._settings))
@@ -104,7 +124,12 @@ class Samplers:
         self._paper_noise.raise_to(rows, degrees**NOISE_POWER)
         self._word_noise.raise_to(words, self.word_noise(words))
         self._set_paper_decay(rows)
-        return self._set_word_decay(words)
+        self._set_word_decay(words)
+        if is_due:
+            self._steps = self._steps or self._rebuild_in_steps()
+            if not any(True for _ in self._steps):
+                self._steps = None
+        return None
 
     def check(self) -> None:
         for of_papers in (self.replay.links, self.replay.text, self._paper_noise):

@@ -3,7 +3,7 @@ import pytest
 
 from p2v_stream.answers.vectors import concatenated, vectors_of
 from p2v_stream.events.schema import to_event
-from p2v_stream.model import feeding
+from p2v_stream.model import feeding, sampling
 from p2v_stream.model._neighbours import neighbours_mean
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.hyperparameters import Shape, hyperparameters_for
@@ -175,3 +175,18 @@ def test_the_highest_rate_with_no_decay_stays_finite():
     star = [{"id": n, "references": [0], "title": "brane"} for n in range(200)]
     for papers in (star, PAPERS):
         assert np.isfinite(vectors_of(streamed(papers, rate=0.25, decay=0), "papers")[1]).all()
+
+
+def test_a_large_librarys_samplers_are_rebuilt_over_many_small_batches(monkeypatch):
+    engine = streamed(effort=0.01)
+    for name in ("ROWS_REBUILT_AT_ONCE", "ROWS_REBUILT_PER_CHANGE"):
+        monkeypatch.setattr(sampling, name, 0)
+    before = engine.samplers.params.full
+    for paper in UNSEEN:
+        engine.apply(deltas([paper]))
+        engine.samplers.check()
+        engine.train(1000)
+    stepped, text = engine.samplers.params.full, engine.samplers.replay.text.total
+    engine.samplers.rebuild()
+    assert before < stepped == pytest.approx(engine.samplers.params.full, rel=0.05)
+    assert text == pytest.approx(engine.samplers.replay.text.total, rel=0.01)
