@@ -76,8 +76,11 @@ class Block:
             self.file = SavedBlock(name=named.name) if is_kept else None
             self.is_working, self._is_mapped, self.maps_old_file = True, True, False
 
-    def copy(self, buffer: CopyBuffer | None = None) -> BlockCopy:
-        """The block as it is now. A working file needs no copying, as it stops changing."""
+    def copy(self, buffer: CopyBuffer | None) -> BlockCopy:
+        """The block as it is now. A working file needs no copying, as it stops changing.
+
+        Without a buffer it is only a view, so the block must not change until it is saved.
+        """
         if self.is_working and self.file:
             self.file.size = self.size
             self._map_privately(self.file)
@@ -85,7 +88,7 @@ class Block:
             self.is_working, pages = False, np.arange(0)
         else:
             pages = self._private_pages()
-        contents = buffer.copy(self._pages(), pages) if buffer else self._pages()[pages]
+        contents = buffer.copy(self._pages(), pages) if buffer else self._pages()
         place = self._folder, self._name, self.offset
         return BlockCopy(*place, self.size, self.file, pages, contents, self._is_mapped)
 

@@ -135,7 +135,7 @@ class MappedStore(Store):
         save, on any thread, while the arrays are in use again.
 
         With `scrub`, no file that it refers to holds text that has been erased. If the call
-        `is_waited_for`, it copies as it goes, which takes less memory.
+        `is_waited_for`, nothing is copied, and no array may change meanwhile.
         """
         contents = Contents(facts={name: current() for name, current in [*self._facts.items()]})
         used: list[tuple[MappedArray[Any], Block]] = []
@@ -150,14 +150,15 @@ class MappedStore(Store):
             for array, block in used:
                 if array.is_text and block.maps_old_file:  # which this save will have removed
                     block.remap()
-            buffer, self._buffer, self._bytes_to_copy = self._buffer, None, 0
+            buffer = self._buffer or CopyBuffer(0)
+            self._buffer, self._bytes_to_copy = None, 0
             copies = {} if is_waited_for else {block: block.copy(buffer) for _, block in used}
             private = {block: copy.contents.size for block, copy in copies.items()}
             anew = set(self._blocks() if self.size <= SMALL else self._much_changed(private))
 
         def write() -> Contents:
             for array, block in used:
-                copy = copies.pop(block, None) or block.copy()
+                copy = copies.pop(block, None) or block.copy(None)
                 flags = block in anew, scrub and array.is_text, array.dtype == np.float32
                 contents.arrays[array.name].blocks.append(block.make_saved(copy, *flags))
                 if block.maps_old_file:

@@ -62,7 +62,7 @@ class BlockCopy:
     size: int
     saved: SavedBlock | None
     pages: Counts
-    contents: Bytes  # shape (n_pages, PAGE)
+    contents: Bytes  # shape (n_pages, PAGE): those pages, or all of the block's
     is_mapped: bool  # and so has never been checked, as one that is read into memory has
 
     def write(self, anew: bool, scrub: bool, holds_floats: bool) -> SavedBlock:
