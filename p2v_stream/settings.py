@@ -78,7 +78,7 @@ class Settings(BaseSettings):
         [], description="A further place for the vectors: kafka, or a postgresql:// URL"
     )
     sink_tolerance: float = Field(
-        0.001, ge=0, le=0.1, description="The cosine distance past which a vector is published again"
+        0.001, ge=0, le=0.1, description="How far a vector moves before it is published again"
     )
     namespace: str = Field(
         "p2v", pattern=r"^[A-Za-z0-9._-]{1,100}$", description="The prefix of topics and keys"

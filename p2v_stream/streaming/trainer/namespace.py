@@ -64,7 +64,7 @@ class Namespace:
             wanted |= {"indexed": found.members, "index_complete": int(found.is_complete)}
         [fields] = self._redis.send([("HGETALL", key)])
         held = {k.decode(): int(v) for k, v in fields.items() if k.decode().startswith(OWN_FIELDS)}
-        if b"version" in fields and held != wanted:  # the follower begins a snapshot
+        if b"version" in fields and wanted and held != wanted:  # the follower begins a snapshot
             commands: list[Command] = [("HDEL", key, name) for name in held.keys() - wanted.keys()]
             self._redis.send([*commands, ("HSET", key, *chain(*wanted.items()))])
 
