@@ -48,7 +48,7 @@ def files(tmp_path_factory):
     write_jsonl(folder / "1.jsonl", [*PAPERS[:300], {"no": "id"}])
     lines = "".join(json.dumps(event) + "\n" for event in [*PAPERS[300:], SAID])
     (folder / "2.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
-    (folder / "3.csv").write_text("id,title,colour\nnote,A note,red\n")
+    (folder / "3.csv").write_text("id,title,metadata.colour\nnote,A note,red\n")
     (folder / "4.bin").write_bytes(bytes(100))
     write_jsonl(folder / "5.jsonl", [GONE])
     return folder
