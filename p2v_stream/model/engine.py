@@ -12,7 +12,7 @@ from p2v_stream.events.delta import Delta
 from p2v_stream.library.changes import Changes
 from p2v_stream.library.ids import Status
 from p2v_stream.model.alignment import rotation
-from p2v_stream.model.holding import TOKENS_LIKE_A_LINK, loosen
+from p2v_stream.model.holding import TOKENS_LIKE_A_LINK, hold_all_but_new_fields, loosen
 from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.model import FEWEST_SETTLED_PAPERS, Model
 from p2v_stream.model.propagation import KEPT, Propagation, link_texts
@@ -44,7 +44,8 @@ class Engine(Model):
         self._threads = ThreadPoolExecutor(settings.threads, "train")
         self._random = random.Random(f"{settings.seed} {self.pairs_trained.total()}")
         self._start_if_doubled()
-        self.hold()
+        if self._is_hold_due:
+            self.hold()
 
     @property
     def pairs_owed(self) -> int:
@@ -62,7 +63,7 @@ class Engine(Model):
         """
         self.samplers.rebuild()
         self.sweep.owe(1)
-        self._is_hold_due = True
+        self._is_hold_due = self._has_started = True
         self.schedule = Schedule(replay=max(self.samplers.params.full, 1), offline=True)
         if propagates(self.settings):
             propagation, here = Propagation(self, self._space, kept), ThisProcess(self)
@@ -100,11 +101,22 @@ class Engine(Model):
         return step.pairs
 
     def hold(self) -> None:
-        """If nothing is owed, every paper now stays where it is until a change touches it."""
-        is_settled = self.library.ids.n_papers >= FEWEST_SETTLED_PAPERS and not self.schedule.owed
-        if is_settled and self._size_at_start and propagates(self.settings):
-            self.papers.v.hold()
-            self._is_hold_due = False
+        """If nothing is owed, papers now stay where they are until a change touches them."""
+        table, is_small = self.papers.v, self.library.ids.n_papers < FEWEST_SETTLED_PAPERS
+        if (
+            is_small
+            or self.schedule.owed
+            or not (self._size_at_start and propagates(self.settings))
+        ):
+            return
+        n_arrivals = len(self.library.arrivals.values)
+        if self._has_started or not len(table.held):
+            table.hold()
+        elif self._is_hold_due or n_arrivals - self._held_at >= FEWEST_SETTLED_PAPERS:
+            hold_all_but_new_fields(self)
+        else:  # among so few papers, a new field would not show
+            return
+        self._held_at, self._is_hold_due, self._has_started = n_arrivals, False, False
 
     def publish_some(self, limit: int) -> None:
         """Looks at so many rows of those that the sweep has released."""
@@ -220,7 +232,10 @@ class Engine(Model):
         saved = self.store.facts("model.schedule", self._facts)
         grown, offline = saved.get("grown", 0), saved.get("offline", False)
         self.schedule, self._start = Schedule(self._pairs_owed, grown, offline), None
-        self._untrained, self._is_hold_due = Untrained(self.library), True
+        self._untrained = Untrained(self.library)
+        self._is_hold_due = bool(saved.get("is_hold_due", True))
+        self._has_started = bool(saved.get("has_started"))  # since the last hold
+        self._held_at: int = saved.get("held_at", 0)  # the library's arrivals by then
         if pairs := saved.get("owed_on_changes"):
             self.schedule.direct(pairs, self._untrained.roots(self.samplers))
         self._centred_at = saved.get("centred_at", self._pairs_in_space)
@@ -232,6 +247,9 @@ class Engine(Model):
             "grown": self.schedule.grown,
             "offline": self.schedule.offline,
             "owed_on_changes": self.schedule.owed_on_changes,
+            "is_hold_due": self._is_hold_due,
+            "held_at": self._held_at,
+            "has_started": self._has_started,
             "centred_at": self._centred_at,
             "size_at_start": self._size_at_start,
         }

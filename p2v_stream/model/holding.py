@@ -8,10 +8,12 @@ from p2v_stream.library.changes import Changes
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model.model import FEWEST_SETTLED_PAPERS, Model
-from p2v_stream.storage.arrays import Vectors, as_rows
+from p2v_stream.storage.arrays import Vectors, as_rows, in_blocks
 
 TOKENS_LIKE_A_LINK = 10
 MOST_LOOSENED = 0.3  # by new citers, which also move a published vector by being its neighbours
+NEW_FIELD = 0.3  # of a paper's neighbours
+BLOCK = 1 << 14  # rows
 ROWS_SAMPLED, LEAST_COSINE = 500, 0.9
 
 log = logging.getLogger(__name__)
@@ -27,6 +29,22 @@ def loosen(held: Vectors, library: Library, changes: Changes) -> None:
     held[rows] = np.minimum(held[rows], looser)
     for freed in (rows[new >= size], changes.arrived, changes.corrected, changes.reused_rows):
         held[freed] = 0
+
+
+def hold_all_but_new_fields(model: Model) -> None:
+    """Papers whose neighbours are largely new as well stay free until a start has laid them out."""
+    table, kept_free = model.papers.v, [as_rows([])]
+    sides = *model.library.graph.live.sides, *model.placement.text_links.links.sides
+    free = as_rows(np.flatnonzero(table.held == 0))
+    for block in in_blocks(len(free), BLOCK):
+        rows = free[block]
+        n_free = sum(
+            np.bincount(side.owners(rows), table.held[side.items(rows)] == 0, len(rows))
+            for side in sides
+        )
+        kept_free.append(rows[n_free > NEW_FIELD * sum(side.lengths(rows) for side in sides)])
+    table.hold()
+    table.held[np.concatenate(kept_free)] = 0
 
 
 class StoredSample:

@@ -60,6 +60,16 @@ def test_an_unrelated_field_moves_no_paper(feed, count):
     assert np.linalg.norm(vectors(engine, strangers(count)).mean(axis=0)) < 0.6
 
 
+def test_later_papers_are_held_too_unless_they_are_a_new_field():
+    engine = engine_of(PAPERS[:450])
+    in_one_run(engine, PAPERS[450:560] + strangers(100))
+    own, new = (
+        engine.papers.v.held[[engine.library.ids.find(paper["id"]) for paper in papers]]
+        for papers in (PAPERS[450:560], strangers(100))
+    )
+    assert own.mean() > 0.8 and not new.any()
+
+
 def test_shards_move_no_held_paper(monkeypatch):
     engine = engine_of(PAPERS[:300])
     before = engine.papers.v.vectors.copy()
@@ -102,9 +112,8 @@ def test_a_saved_library_holds_still_and_keeps_its_space(trained, tmp_path):
 
 def test_the_space_changes_where_most_papers_must_move(tmp_path, caplog):
     library = P2V(tmp_path, threads=1, effort=0.1)
-    library.train(PAPERS[:150])
+    library.train([{"id": paper["id"], "authors": paper["authors"]} for paper in PAPERS[:150]])
     before = library.stats()["space"]
-    corrections = zip(PAPERS[:150], PAPERS[150:], strict=False)
-    library.train([new | {"id": old["id"]} for old, new in corrections])
+    library.train([paper | {"authors": None} for paper in PAPERS])
     after = P2V(tmp_path).stats()["space"]
     assert after != before and f"the vector space is now {after}" in caplog.text
