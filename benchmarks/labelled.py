@@ -33,7 +33,7 @@ def _accuracy(engine: Engine, labels: dict[str, str], vectors: Callable[..., Vec
 
 def arrivals(folder: Path) -> list[dict[str, object]]:
     deltas, labels = _read(folder)
-    by_subject = sorted(deltas, key=lambda delta: labels[delta.event.id])
+    by_subject = sorted(deltas, key=lambda delta: labels.get(delta.event.id, ""))
 
     def offline(engine: Engine) -> None:
         feeding.load(engine, deltas)
@@ -46,6 +46,7 @@ def arrivals(folder: Path) -> list[dict[str, object]]:
                 feeding.stream(engine, (ordered[at] for at in run))
                 while engine.schedule.owed:
                     engine.train(feeding.SLICE)
+            engine.publish()
 
         return feed
 

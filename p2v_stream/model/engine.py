@@ -37,6 +37,7 @@ class Engine(Model):
 
     _size_at_start: int
     _centred_at: int
+    _held_at: int
     _start: tuple[Propagation, Iterator[object], int] | None
 
     def __init__(self, settings: Settings, store: Store | None = None) -> None:
@@ -235,7 +236,7 @@ class Engine(Model):
         self._untrained = Untrained(self.library)
         self._is_hold_due = bool(saved.get("is_hold_due", True))
         self._has_started = bool(saved.get("has_started"))  # since the last hold
-        self._held_at: int = saved.get("held_at", 0)  # the library's arrivals by then
+        self._held_at = saved.get("held_at", 0)  # the library's arrivals by then
         if pairs := saved.get("owed_on_changes"):
             self.schedule.direct(pairs, self._untrained.roots(self.samplers))
         self._centred_at = saved.get("centred_at", self._pairs_in_space)

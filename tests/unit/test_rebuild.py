@@ -100,7 +100,8 @@ def test_a_worse_result_is_not_taken_unless_that_is_asked(state):
     refused = p2v(*command, ok=False)
     result = json.loads(refused.stdout)
     assert not result["taken"] and result["after"] < result["before"]
-    assert "scores worse" in refused.stderr and f"{result['after']:.3f} rebuilt" in refused.stderr
+    logged = float(refused.stderr.partition(" rebuilt.")[0].split()[-1])
+    assert "scores worse" in refused.stderr and logged == pytest.approx(result["after"], abs=1e-3)
     assert np.array_equal(P2V(state).vectors().vectors, before)
     assert sorted(state.iterdir()) == files
 
