@@ -233,7 +233,7 @@ class Campaign:
     def kill_in_merge(self):
         """With some blocks merged into new files, which no checkpoint names yet."""
         self._stop_trainer()
-        self._die_and_restart(BLOCK, "_write", self._rng.randint(2, 6), MERGING_EVERY_BLOCK)
+        self._die_and_restart(BLOCK, "make_working", self._rng.randint(2, 6), MERGING_EVERY_BLOCK)
 
     def kill_in_migration(self):
         self._stop_trainer()
