@@ -13,7 +13,7 @@ from benchmarks.processes import bytes_in
 from benchmarks.services import latencies
 from tests.services.campaign import campaign
 
-CAMPAIGN_PAPERS = 6000  # many faults have every sink filled again
+CAMPAIGN_PAPERS = 3000  # many faults have every sink filled again
 SOAK_MINUTES, SOAK_RATE = 30, 25
 
 

@@ -106,7 +106,7 @@ class Checkpointer:
         try:
             if (before := self._journal) and not self._must_save:  # a retry keeps its journal
                 self._journal, self._unsaved_bytes, self._delta_bytes = None, self._delta_bytes, 0
-                before.close()
+                self._writer.submit(before.close)  # it syncs, which Kafka makes safe to fail
             number = self._folder.number_next_save(self._state, self._journal)
             self._journal = self._journal or self._folder.open_journal(self._state)
             write = self._folder.begin_save(self._state, number)
