@@ -94,7 +94,7 @@ class Model:
         table = Table(self.settings.dimension, len(papers))
         table.vectors[:] = self.published(papers)
         of_each = Ragged.from_packed(lists.lengths(rows), places)
-        return unit(neighbours_mean([of_each], np.arange(len(rows), dtype=np.int32), table))
+        return unit(neighbours_mean((of_each,), np.arange(len(rows), dtype=np.int32), table))
 
     def infer(self, drafts: Drafts) -> Vectors:
         """Vectors like the published ones, for papers outside the library. Changes nothing."""

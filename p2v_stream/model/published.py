@@ -81,7 +81,8 @@ class PublishedTable:
         return np.equal(self._states_of(rows), _State.BLANK.value)
 
     def versions(self, rows: Rows) -> Counts:
-        return self._versions.values[rows, CHANGED].clip(self.oldest)
+        versions: Counts = self._versions.values[rows, CHANGED].clip(self.oldest)
+        return versions
 
     def was_last_edited(self, rows: Rows) -> Mask:
         """And has not moved since."""

@@ -74,3 +74,25 @@ def test_a_vector_set_that_is_behind_is_said_to_be(deployment):
         os.kill(hung, signal.SIGCONT)
     eventually(lambda: client.snapshot()["index_complete"])
     assert len(client.similar(IDS[0], 79)) == 79
+
+
+def test_the_space_changes_only_when_most_papers_have_had_to_move(deployment):
+    def spaces():
+        keys = (f"{deployment.namespace}:paper:{name}" for name in IDS[:200])
+        return {deployment.redis.hget(key, "space").decode() for key in keys}
+
+    library = P2V(deployment.state, effort=0.3)
+    library.train(PAPERS[:200])
+    trainer, space = deployment.trainer(), library.stats()["space"]
+    send_deltas(deployment, numbered(PAPERS[200:260]))
+    deployment.wait_for_snapshot(260)
+    eventually(lambda: trainer.metric("p2v_pairs_owed") == 0)
+    assert spaces() == {space}
+
+    shifted = [{"id": name} for name in IDS[:260]]
+    for correction, other in zip(shifted, PAPERS[301:], strict=False):
+        correction |= {key: other[key] for key in ("title", "abstract", "authors")}
+        correction |= {"references": [], "references_complete": True}
+    send_deltas(deployment, numbered(shifted, 60))
+    trainer.says("the vector space is now")
+    eventually(lambda: space not in spaces() == {library.stats()["space"]})

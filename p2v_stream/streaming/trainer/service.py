@@ -82,7 +82,9 @@ def _warn_of_unknown_attributes(library: Library, settings: Settings) -> None:
 
 
 def _after_rebuild(working: WorkingCopy, state: State, settings: Settings) -> State:
-    """The rebuilt library that is on offer or, if that cannot be used, the one that it has."""
+    """The rebuilt library that is on offer or, if there is none to use, the one that it has."""
+    if working.offered() in (None, state.rebuild):
+        return state
     try:
         rebuilt = working.adopt(state, settings)
     except (P2VError, OSError) as error:

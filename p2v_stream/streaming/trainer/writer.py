@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from threading import Event
 
 from p2v_stream.errors import P2VError
+from p2v_stream.model.holding import StoredSample
 from p2v_stream.state.folder import State, StateFolder
 from p2v_stream.state.journal import Batch
 from p2v_stream.state.room import NoRoom
@@ -62,10 +63,12 @@ class Writer:
         self._waiting: Batch | None = None  # read, but not yet journaled
         self._unjournaled: deque[tuple[Batch, bool]] = deque()  # entries, and which are edits
         self._last_arrival = self._sweep_began = time.monotonic()
-        self._is_publishing = False
+        self._is_publishing = self._has_left_space = False
+        self._stored: StoredSample | None = None
+        self._stored_at = 0  # the library's papers then
 
     def run(self, stop: Event) -> None:
-        """Until it is stopped, or a rebuild is ready to take over."""
+        """Until it is stopped, a rebuild is ready to take over, or the space has changed."""
         with ExitStack() as stack:
             for part in (self._supervisor, self._namespace, self._first_vectors):
                 stack.enter_context(closing(part))
@@ -78,7 +81,7 @@ class Writer:
                 is_busy = self._do_a_slice()
                 if self._looking.is_due():
                     self._look_round()
-                    if self._is_offered_a_rebuild():
+                    if self._has_left_space or self._is_offered_a_rebuild():
                         return
             self._finish()
 
@@ -92,6 +95,7 @@ class Writer:
         self._checkpointer.advance()
         self._log_entry(is_edit=True)
         self._metrics.swept(engine, time.monotonic() - self._sweep_began)
+        self._check_space()
         self._look_round()
 
     def _take_arrivals(self, wait_ms: int) -> None:
@@ -157,7 +161,23 @@ class Writer:
             self._log_entry(is_edit=False)
         if not sweep.is_released:
             self._metrics.swept(engine, time.monotonic() - self._sweep_began)
+            self._check_space()
         return True
+
+    def _check_space(self) -> None:
+        """Vectors that users stored must stay usable, or else the space must change."""
+        engine, space, n_papers = self._engine, self._engine.space, self._engine.table.n_papers
+        if engine.starting or engine.provisional:
+            return
+        if self._stored:
+            self._stored.leave_space_if_moved()
+        if engine.space != space:
+            engine.table.branch()  # readers go on with the old one until the next checkpoint
+            engine.table.reissue()
+            self._checkpointer.note_change()
+            self._has_left_space, self._is_publishing = True, False
+        elif n_papers >= 2 * self._stored_at and not engine.schedule.owed:
+            self._stored, self._stored_at = StoredSample(engine), n_papers
 
     def _reindex(self) -> bool:
         """The readers' indexes are saved with the library."""
@@ -193,9 +213,9 @@ class Writer:
             self._log_entry(is_edit=True)
         if self._checkpointer.has_saved:
             self._supervisor.order = Order(permit, self._engine.provisional)
-            if permit.redis and not self._is_publishing:
+            if permit.redis and not (self._is_publishing or self._has_left_space):
                 log.info("Publishing to Redis")
-            self._is_publishing = permit.redis
+            self._is_publishing = permit.redis and not self._has_left_space
 
     def _is_offered_a_rebuild(self) -> bool:
         """Not during a save, which arrivals would have to wait for."""
@@ -211,7 +231,8 @@ class Writer:
         self._checkpointer.wait()
         self._namespace.look()
         self._give_orders()
-        self._supervisor.finish()
+        if not self._has_left_space:  # the followers would first need a checkpoint in it
+            self._supervisor.finish()
         self._supervisor.report()
         self._namespace.look()
         try:
