@@ -15,7 +15,7 @@ from p2v_stream.library.dates import Dates
 from p2v_stream.library.facets import Facets
 from p2v_stream.library.graph import Graph
 from p2v_stream.library.ids import Ids, Status
-from p2v_stream.library.members import Members
+from p2v_stream.library.members import Members, checksums_of
 from p2v_stream.library.sentences import Sentences
 from p2v_stream.library.statements import Statement, Statements
 from p2v_stream.library.work_index import WorkIndex
@@ -112,6 +112,9 @@ class Holdings:
         """What was kept to undo its merges goes too."""
         record = self.catalogue[row]
         self.deleted_openings += [record[k][:OPENING] for k in ("title", "abstract") if k in record]
+        if "title" in record and self.ids.aliases.count(row):
+            with self.members.edit(self.ids.names[row]) as member:
+                member.checksums = checksums_of(record)
         self.dismiss(row, Status.DELETED)
         self.deletions += 1
         for cited in [row, *self.graph.references_of(row)]:

@@ -12,6 +12,7 @@ from p2v_stream.events.matching.work import Work
 from p2v_stream.events.schema import Paper
 from p2v_stream.library.holdings import Holdings
 from p2v_stream.library.ids import Status
+from p2v_stream.library.members import checksums_of
 from p2v_stream.library.merging import merge, separate
 
 TITLE_SHOWN = 60  # characters
@@ -63,6 +64,9 @@ def with_free_ids(library: Holdings, paper: Paper, given: Fields) -> Paper:
 def row_for(library: Holdings, name: str, given: Fields) -> int:
     """The row of a record's id, once that has been parted from any different work."""
     ids, [row] = library.ids, library.claim([name])
+    if ids.status[row] == Status.DELETED and _was_listed_in_error(library, name, row, given):
+        separate(library, name, row)
+        [row] = library.claim([name])
     if ids.status[row] != Status.PAPER or not ("title" in given or "abstract" in given):
         return row
     if name != ids.names[row]:
@@ -121,6 +125,16 @@ def join_copy(library: Holdings, name: str) -> None:
         made, kept = copies
         if not _was_unmerged(library, made, kept):
             merge(library, made, library.ids.names[kept])
+
+
+def _was_listed_in_error(library: Holdings, name: str, row: int, given: Fields) -> bool:
+    """Whether a deleted paper's alias, which never had a record, now gets one of another work."""
+    member, own = library.members[name], library.ids.names[row]
+    held = library.members[own].checksums
+    if name == own or member.is_forced or member.status is not None or not held:
+        return False
+    title, author = checksums_of(given)
+    return title not in (0, held[0]) and not (author and author == held[1])
 
 
 def _was_unmerged(library: Holdings, name: str, row: int) -> bool:

@@ -1,13 +1,24 @@
 """What each id of a paper has brought to it, so that a merge can be undone."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from p2v_stream.events.matching.work import Work
 from p2v_stream.library.catalogue import KeyedCatalogue
 from p2v_stream.library.ids import Status
 from p2v_stream.storage.store import Store
+
+
+def checksums_of(record: dict[str, Any]) -> list[int]:
+    """Each is 0 if the record lacks it, and too short to give the text away."""
+    work = Work(record)
+    return [
+        1 + zlib.crc32(text.encode()) % 0xFFFF if text else 0
+        for text in (work.letters, work.surname)
+    ]
 
 
 @dataclass
@@ -26,6 +37,8 @@ class Member:
     fields: dict[str, Any] = field(default_factory=dict)
     reference_texts: list[str] = field(default_factory=list)
     references: list[str] = field(default_factory=list)  # those that the survivor has replaced
+    # Of a deleted paper's title and first author, to tell its copies from other works.
+    checksums: list[int] = field(default_factory=list)
 
     def delete(self) -> None:
         """Only its place in the tree is left."""

@@ -171,3 +171,20 @@ def test_a_deleted_papers_spelling_is_neither_served_nor_stored(tmp_path):
     assert [person["name"] for person in library.experts("moss")] == ["A. Alder"]
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert not any(b"quillfeather" in path.read_bytes().lower() for path in files)
+
+
+@pytest.mark.parametrize(
+    ("record", "is_kept"),
+    [
+        ({"title": "Black hole entropy", "authors": ["Tom Birch"]}, True),
+        ({"title": "Black hole entropy"}, True),
+        ({"title": "CARBON IN ALPINE SOIL."}, False),
+        ({"title": "Kohlenstoff im Boden", "authors": ["A. Alder"]}, False),
+        ({"venue": "Mind"}, False),
+    ],
+)
+def test_a_deleted_paper_keeps_out_its_copies_but_no_work_whose_id_it_listed(record, is_kept):
+    soil = {"id": "soil", "title": "Carbon in alpine soil", "authors": ["Ann Alder"]}
+    library = library_of([soil | {"aliases": ["other"]}, {"id": "soil", "deleted": True}])
+    library.apply(deltas([{"id": "other"} | record]))
+    assert library.ids.is_paper("other") == is_kept and library.ids.n_papers == is_kept
