@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from hiredis import pack_command
 from redis import Redis, RedisCluster, RedisError
 from redis.exceptions import RedisClusterException
 
@@ -30,6 +31,14 @@ class RedisFailure(P2VError):
     @property
     def lacks_command(self) -> bool:
         return bool(re.search("unknown command|command doesn't exist|no permissions", str(self)))
+
+
+class _Packer:
+    """redis-py's own looks at each argument in Python, which is half the cost of a hash."""
+
+    @staticmethod
+    def pack(name: Any, *arguments: Any) -> list[bytes]:
+        return [pack_command((*name.split(), *arguments))]
 
 
 @dataclass(frozen=True)
@@ -91,7 +100,7 @@ class RedisConnection:
             self._server: Any = (
                 redis_sentinel.primary_at(self._url, TIMEOUTS)
                 if self._url.startswith(redis_sentinel.SCHEMES)
-                else Redis.from_url(self._url, **TIMEOUTS)
+                else Redis.from_url(self._url, command_packer=_Packer, **TIMEOUTS)
             )
             self._server.connection_pool.make_connection()  # tries the options, and opens nothing
         except TypeError as error:

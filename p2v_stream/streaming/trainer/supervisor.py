@@ -166,19 +166,21 @@ class Supervisor:
             try:
                 link.send(assignment)
                 order = None
-                while order := self._next_order(self._receive(link, patience), order):
+                while order := self._next_order(
+                    assignment.name, self._receive(link, patience), order
+                ):
                     link.send(order)
             finally:
                 process.kill()
                 process.wait()
 
-    def _receive(self, link: Connection, patience: float) -> list[Report]:
+    def _receive(self, link: Connection, patience: float) -> dict[str, Report]:
         while link.poll(patience):
             if isinstance(message := link.recv(), logging.LogRecord):
                 logging.getLogger(message.name).handle(message)
             else:
                 self._note(message)
-                return [*message.values()]
+                return dict(message)
         raise TimeoutError
 
     def _note(self, reports: dict[str, Report]) -> None:
@@ -190,16 +192,16 @@ class Supervisor:
             else:
                 self._unwell_since.pop(name, None)
 
-    def _next_order(self, reports: list[Report], last: Order | None) -> Order | None:
+    def _next_order(
+        self, name: str, reports: dict[str, Report], last: Order | None
+    ) -> Order | None:
         """Waits until there is something for the follower to do, or it has long been idle."""
-        is_busy, deadline = any(one.is_busy for one in reports), time.monotonic() + IDLE_SECONDS
+        own, deadline = reports.get(name, Report()), time.monotonic() + IDLE_SECONDS
+        gives_way = name == VECTOR_SET and not self._reports[REDIS].edits  # to the hashes' filling
+        is_busy = any(one.is_busy for one in reports.values()) and not gives_way
         while not self._closed.wait(0 if is_busy else STEP_SECONDS):
-            is_behind = any(
-                one.moves < self._changes.last and not (one.is_failing or one.is_off)
-                for one in reports[:1]
-            )
-            if self.order and (
-                is_busy or is_behind or self.order != last or time.monotonic() > deadline
-            ):
+            is_behind = own.moves < self._changes.last and not (own.is_failing or own.is_off)
+            has_reason = is_busy or is_behind or self.order != last
+            if self.order and (has_reason or time.monotonic() > deadline):
                 return self.order
         return None
