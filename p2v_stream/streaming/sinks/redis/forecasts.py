@@ -97,14 +97,13 @@ class Forecasts(MarkedSink):
             yield from (("HDEL", key, *FIELDS) for key in keys)
 
     def _refit(self, history: History, extent: dict[str, int]) -> None:
-        started = time.monotonic()
         try:
             self._fit = _Fit(Forecaster(history, self._cache), extent)
         except TooLittleHistory as error:
             log.debug("No forecast: %s", error)
             self._fit = _Fit(None, extent)
         finally:
-            self._next_fit = time.monotonic() + max(REST * (time.monotonic() - started), 1)
+            self._next_fit = time.monotonic() + max(REST * time.thread_time(), 1)
 
 
 def _extent(model: Model) -> dict[str, int]:
