@@ -166,7 +166,7 @@ def staleness(live: Live) -> dict[str, object]:
         eventually(lambda: folder.newest > before)
         model = folder.read_checkpoint(folder.newest, Settings()).model
         rows = np.flatnonzero(model.table.holds(np.arange(len(model.library.ids)))).astype(np.int32)
-        rows = rows[:: len(rows) // 30_000 + 1]
+        rows = rows[:: len(rows) // 30_000 + 1].copy()
         held = deployment.client.vectors(model.library.ids.names[row] for row in rows.tolist())
     distances = 1 - np.einsum("ij,ij->i", np.array(held), model.trained(rows))
     median, p99, worst = np.quantile(distances, [0.5, 0.99, 1])

@@ -46,7 +46,9 @@ def tiny_blocks(block_bytes=16384):
     """Every library is then large: it is mapped, spills, and shares blocks between checkpoints."""
     limits = {"SMALL": 0, "IN_MEMORY": 16384, "SMALLEST_WORKING_FILE": 8192, "SPILL_SECONDS": 0}
     with (
-        patch.multiple(mapped_store, **limits, BLOCK_BYTES=block_bytes, SPILL_SHARE=np.inf),
+        patch.multiple(
+            mapped_store, **limits, BLOCK_BYTES=block_bytes, SPILL_SHARE=np.inf, LONGEST_LOOK=np.inf
+        ),
         patch("os.fsync"),  # of hundreds of files
     ):
         yield

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from p2v_stream.storage.arrays import Rows
 from p2v_stream.storage.store import Store
 
 PAIRS_LIKE_A_STEP = 20_000  # of propagation, in the time that they take
+ROWS_RECENTRED_AT_ONCE = 150_000
 ROWS_SWEPT = 4096  # at a time, and at least
 
 
@@ -38,6 +39,7 @@ class Engine(Model):
     _size_at_start: int
     _centred_at: int
     _held_at: int
+    _recentring: Iterator[None] | None
     _start: tuple[Propagation, Iterator[object], int] | None
 
     def __init__(self, settings: Settings, store: Store | None = None) -> None:
@@ -64,6 +66,7 @@ class Engine(Model):
         """
         self.samplers.rebuild()
         self.sweep.owe(1)
+        self._recentring = None
         self._is_hold_due = self._has_started = True
         self.schedule = Schedule(replay=max(self.samplers.params.full, 1), offline=True)
         if propagates(self.settings):
@@ -96,7 +99,8 @@ class Engine(Model):
         self._pairs_in_space += step.pairs
         self.sweep.note_training(step.pairs / max(self.samplers.params.full, 1))
         if self._pairs_in_space - self._centred_at > 0.01 * self.samplers.params.full:
-            self._recentre()
+            is_large = len(self.library.ids) > ROWS_RECENTRED_AT_ONCE
+            self._recentre_some(limit // PAIRS_LIKE_A_STEP + 1) if is_large else self._recentre()
         if self._is_hold_due:
             self.hold()
         return step.pairs
@@ -202,8 +206,14 @@ class Engine(Model):
         self._start_if_doubled()
 
     def _recentre(self) -> None:
-        self._space.measure(self.library.ids, self.papers.v)
-        self._centred_at = self._pairs_in_space
+        self._recentring = None
+        self._recentre_some(None)
+
+    def _recentre_some(self, n_steps: int | None) -> None:
+        """It reads every row, which arrivals in a large library must not wait for."""
+        self._recentring = self._recentring or self._space.measure(self.library.ids, self.papers.v)
+        if sum(1 for _ in islice(self._recentring, n_steps)) != n_steps:
+            self._recentring, self._centred_at = None, self._pairs_in_space
 
     def _change(self, deltas: Iterable[Delta]) -> Changes:
         changes = super()._change(deltas)
@@ -233,7 +243,7 @@ class Engine(Model):
         saved = self.store.facts("model.schedule", self._facts)
         grown, offline = saved.get("grown", 0), saved.get("offline", False)
         self.schedule, self._start = Schedule(self._pairs_owed, grown, offline), None
-        self._untrained = Untrained(self.library)
+        self._untrained, self._recentring = Untrained(self.library), None
         self._is_hold_due = bool(saved.get("is_hold_due", True))
         self._has_started = bool(saved.get("has_started"))  # since the last hold
         self._held_at = saved.get("held_at", 0)  # the library's arrivals by then

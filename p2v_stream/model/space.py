@@ -1,6 +1,7 @@
 """The space that vectors are published in: where the papers lie, and how each is smoothed."""
 
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ OWN_SHARE = 0.4  # of a published vector: enough for a stored one to find its pa
 UNPLACED = 0.25  # of the radius
 NEW_RADIUS = 1.0  # far more than a random start moves a row
 FEW_ROWS = 10.0  # whose common offset may be their subject, and no drift
+ROWS_SHIFTED = 4096  # in one step
 ROWS_SUMMED = 1 << 16  # a longer sum in float32 would round its last rows away
 
 
@@ -67,35 +69,41 @@ class Space:
         around = self.around(neighbours, rows, table)
         return finite(unit(OWN_SHARE * self.directions(own) + (1 - OWN_SHARE) * around))
 
-    def measure(self, ids: Ids, table: Table) -> None:
-        """Once rows are held the centre stays, since their directions depend on it."""
+    def measure(self, ids: Ids, table: Table) -> Iterator[None]:
+        """Once rows are held the centre stays, since their directions depend on it.
+
+        It yields after each short step, and the library may change then.
+        """
         is_paper = ids.mask(Status.PAPER).astype(np.float32)
         total, squares = np.zeros(table.dimension), 0.0
         for rows in in_blocks(len(is_paper), ROWS_SUMMED):
             some = slice(rows[0], rows[-1] + 1)
             total += is_paper[some] @ table.vectors[some]
             squares += float(is_paper[some] @ np.einsum("ij,ij->i", *[table.padded[some]] * 2))
+            yield
         count = is_paper.sum() + 1  # so that a lone paper keeps a direction
         mean = finite((total / count).astype(np.float32))
         self.radius = max(squares / float(count) - float(mean @ mean), NEW_RADIUS**2) ** 0.5
         if len(table.held):
-            self._undo_drift(is_paper, table)
+            yield from self._undo_drift(is_paper, table)
         else:
             self.centre = mean
 
-    def _undo_drift(self, is_paper: Vectors, table: Table) -> None:
+    def _undo_drift(self, is_paper: Vectors, table: Table) -> Iterator[None]:
         """Training lengthens or shortens the shared component, which would set all free rows to
         one side of the held ones.
         """
-        axis, free = unit(self.centre), np.flatnonzero(table.held < 1)
-        blocks = [free[some] for some in in_blocks(len(free), ROWS_SUMMED)]
+        axis, free = unit(self.centre), np.flatnonzero(table.held[: len(is_paper)] < 1)
+        blocks = [free[some] for some in in_blocks(len(free), ROWS_SHIFTED)]
         total, weight = 0.0, FEW_ROWS
         for rows in blocks:
             shares = is_paper[rows] * (1 - table.held[rows])
             total += float(shares @ (table.vectors[rows] - self.centre) @ axis)
             weight += float(shares @ shares)
+            yield
         for rows in blocks:
             table.vectors[rows] -= np.outer(1 - table.held[rows], total / weight * axis)
+            yield
 
     @property
     def _shortest(self) -> float:

@@ -27,6 +27,7 @@ SPILLED_AT, SPILLED_TO = 1.8, 1.6  # times that: the ordinary memory of a larger
 LEAST_MERGED = 1 / 8  # a block with a smaller share of changed pages is never worth a merge
 SMALLEST_WORKING_FILE = 4 << 20
 SPILL_SECONDS, SPILL_SHARE = 0.1, 0.02  # the least pause between looks, and their share of time
+LONGEST_LOOK = 0.005  # seconds in one call, unless calls are far apart
 LONGEST_SPILL = 0.1  # seconds, after which no further merge begins
 
 
@@ -58,7 +59,8 @@ class MappedStore(Store):
         self._lock = threading.RLock()  # files are removed on one thread and made on another
         self._to_merge: list[Block] = []
         self._to_remap: list[Block] = []
-        self._next_look = 0.0
+        self._next_look = self._last_look = self._seconds_looked = 0.0
+        self._seen: dict[Block, int] = {}  # by the look that is under way
         self._buffer: CopyBuffer | None = None  # for the next save
         self._bytes_to_copy = 0
         self.failure: OSError | None = None  # why changes are piling up in memory
@@ -103,10 +105,8 @@ class MappedStore(Store):
         block = self._to_remap.pop() if self._to_remap else None
         if block and block.maps_old_file and block in self._blocks():
             return block.remap()
-        if self._is_writer and started >= self._next_look:
-            left_over, self._to_merge = self._to_merge, self._much_changed()
-            seconds = time.monotonic() - started
-            self._next_look = started + max(SPILL_SECONDS, seconds / SPILL_SHARE)
+        if self._is_writer and started >= self._next_look and (private := self._look(started)):
+            left_over, self._to_merge = self._to_merge, self._much_changed(private)
             is_behind = len(self._to_merge) > len(left_over) > 0
         while self._to_merge:
             if (block := self._to_merge.pop()) in self._blocks():
@@ -194,6 +194,25 @@ class MappedStore(Store):
 
     def _blocks(self) -> list[Block]:
         return [block for array in [*self._arrays.values()] for block in array.blocks]
+
+    def _look(self, started: float) -> dict[Block, int] | None:
+        """As `_private_bytes`, over several calls in a large store. None until the last."""
+        blocks = self._blocks() if self.size > IN_MEMORY else []
+        unseen = [block for block in reversed(blocks) if block not in self._seen]
+        allowed = max(LONGEST_LOOK, (started - self._last_look) / 4 if self._seen else 0)
+        while unseen:
+            block = unseen.pop()
+            self._seen[block] = block.private_bytes()
+            if time.monotonic() - started > allowed:
+                break
+        self._last_look = time.monotonic()
+        self._seconds_looked += self._last_look - started
+        if unseen:
+            return None
+        private, self._seen = {block: self._seen[block] for block in blocks}, {}
+        self._next_look = started + max(SPILL_SECONDS, self._seconds_looked / SPILL_SHARE)
+        self._seconds_looked = 0
+        return private
 
     def _private_bytes(self) -> dict[Block, int]:
         return {block: block.private_bytes() for block in self._blocks()}

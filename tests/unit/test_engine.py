@@ -190,3 +190,15 @@ def test_a_large_librarys_samplers_are_rebuilt_over_many_small_batches(monkeypat
     engine.samplers.rebuild()
     assert before < stepped == pytest.approx(engine.samplers.params.full, rel=0.05)
     assert text == pytest.approx(engine.samplers.replay.text.total, rel=0.01)
+
+
+def test_a_large_library_is_recentred_in_steps_between_arrivals(monkeypatch):
+    monkeypatch.setattr("p2v_stream.model.engine.ROWS_RECENTRED_AT_ONCE", 0)
+    monkeypatch.setattr("p2v_stream.model.space.ROWS_SHIFTED", 16)
+    engine = streamed()
+    for paper in UNSEEN:
+        engine.apply(deltas([paper]))
+        engine.train(5000)
+    feeding.settle(engine)
+    ids, vectors = vectors_of(engine, "papers")
+    assert topic_agreement(ids, vectors) > 0.9
