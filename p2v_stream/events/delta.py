@@ -1,11 +1,13 @@
 """A delta is an event made ready for the library: validated, canonical and tokenised."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Discriminator, Field, Tag
 
 from p2v_stream.events.limits import cut_long_names, texts_of
 from p2v_stream.events.schema import (
+    Author,
     Citation,
     CitationDeletion,
     Event,
@@ -76,9 +78,13 @@ class Delta(BaseModel):
             elif type(value) is dict:
                 size += 2 * ITEM_BYTES * len(value) + len(str(value))
             elif value and type(value) is list:
-                texts = value if type(value[0]) is str else [f"{a.name}{a.id}" for a in value]
+                texts = value if type(value[0]) is str else list(_names_in(value))
                 size += ITEM_BYTES * len(texts) + sum(map(len, texts))
         return size
+
+
+def _names_in(people: list[Author]) -> Iterator[str]:
+    return (part for one in people for part in one.__dict__.values() if part)
 
 
 def to_delta(event: Event | Rejection, origin: Origin | None = None) -> Delta:

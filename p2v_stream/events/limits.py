@@ -5,7 +5,8 @@ import logging
 from p2v_stream.events.schema import Event, Paper, key_of
 from p2v_stream.events.text import LONGEST_TEXT
 
-LONGEST_NAME = 2000  # characters of a venue, and of an author's name or id
+LONGEST_NAME = 2000  # characters of each of these, and of each part of a person's name or id
+_NAMES = ("venue", "series", "publisher", "publisher_place", "url")
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +30,10 @@ def warn_if_long(field: str, paper: str, text: str) -> None:
 
 
 def cut_long_names(paper: Paper) -> None:
-    places = [(paper, "venue")] + [(one, f) for one in paper.authors or () for f in ("name", "id")]
-    for record, field in places:
-        if len(name := record.__dict__[field] or "") > LONGEST_NAME:
-            what = "The venue" if record is paper else f"An author's {field}"
-            log.warning("%s of %s is cut to %d characters", what, paper.id, LONGEST_NAME)
-            setattr(record, field, name[:LONGEST_NAME])
+    for record in (paper, *(paper.authors or ()), *(paper.editors or ())):
+        fields = record.__dict__
+        for field in _NAMES if record is paper else fields:
+            if (name := fields[field]) and len(name) > LONGEST_NAME:
+                what = f"The {field}" if record is paper else f"An author's {field}"
+                log.warning("%s of %s is cut to %d characters", what, paper.id, LONGEST_NAME)
+                fields[field] = name[:LONGEST_NAME]

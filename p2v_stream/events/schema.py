@@ -19,7 +19,9 @@ from pydantic import (
 from pydantic_core import from_json
 
 from p2v_stream.errors import P2VError, explain
+from p2v_stream.events.csl import full_name, work_type
 from p2v_stream.events.ids import canonical_id, preprint_of
+from p2v_stream.events.languages import language_tag
 from p2v_stream.events.metadata import Metadata, Value, checked_metadata
 from p2v_stream.events.omissions import Omissions, read_leniently
 from p2v_stream.events.remembered import Remembered
@@ -27,6 +29,8 @@ from p2v_stream.events.remembered import Remembered
 MAX_EVENT_BYTES = 8 << 20
 MAX_ID_LENGTH = 512
 MOST_ITEMS, MOST_AUTHORS, MOST_ALIASES = 100_000, 50_000, 1000  # in one list
+
+ET_AL = frozenset({"et al.", "et al", "others"})  # as the last of a list of names
 
 _DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[T ]\d\d?:.*)?)?)?", re.ASCII)
 
@@ -125,10 +129,20 @@ def _short_text(value: object) -> str | None:
     return text
 
 
-def _flag(value: object) -> bool | None:
+def _truth(value: object) -> bool | None:
     if not (isinstance(value, bool) or _is_blank(value)):
         raise ValueError("must be true or false")
-    return value is True or None
+    return value if isinstance(value, bool) else None
+
+
+def _type(value: object) -> str | None:
+    if (text := _optional_text(value)) and not work_type(text):
+        raise ValueError(f"{text[:40]!r} is not a type of work, such as article-journal or book")
+    return text and work_type(text)
+
+
+def _language(value: object) -> str | None:
+    return language_tag(_short_text(value) or "") or None
 
 
 Id = Annotated[str, PlainValidator(_id, json_schema_input_type=str | int)]
@@ -151,7 +165,10 @@ OwnFields = Annotated[
     Metadata | None,
     PlainValidator(checked_metadata, json_schema_input_type=dict[str, Value | None] | None),
 ]
-Flag = Annotated[bool | None, BeforeValidator(_flag)]
+Truth = Annotated[bool | None, BeforeValidator(_truth)]
+Flag = Annotated[bool | None, BeforeValidator(lambda value: _truth(value) or None)]
+WorkType = Annotated[str | None, PlainValidator(_type, json_schema_input_type=str | None)]
+Language = Annotated[str | None, PlainValidator(_language, json_schema_input_type=str | None)]
 
 
 class Record(BaseModel):
@@ -159,10 +176,14 @@ class Record(BaseModel):
 
 
 class Author(Record):
-    """An author. A plain string stands for one with only a name."""
+    """An author or an editor. A plain string stands for one with only a name."""
 
-    name: Name = None
+    name: Name = Field(None, description="The default is made from the parts")
     id: Name = None
+    family: str | None = Field(None, description="With any particle, as in van Beta")
+    given: str | None = None
+    suffix: str | None = None
+    literal: str | None = Field(None, description="A name that has no parts, such as a group's")
 
 
 def _authors(values: object) -> object:
@@ -199,8 +220,23 @@ class Paper(Record):
     metadata: OwnFields = Field(
         None, description="Your own fields, to filter on. An empty value removes one"
     )
+    type: WorkType = Field(None, description="A type of CSL, or preprint, erratum or front-matter")
+    retracted: Truth = Field(None, description="If true, it is marked and never suggested")
+    language: Language = Field(None, description="A tag such as en, or the language's name")
+    authors_truncated: Flag = Field(None, description="If true, `authors` is not the whole list")
+    editors: Authors = None
     volume: ShortText = None
+    issue: ShortText = None
     pages: ShortText = Field(None, description="As in 12-19, or the article's number")
+    number: ShortText = Field(None, description="Of a report, a patent or a standard")
+    genre: ShortText = Field(None, description="Of a thesis or a report, as in PhD thesis")
+    series: str | None = None
+    edition: ShortText = None
+    publisher: str | None = Field(None, description="Also a thesis's school")
+    publisher_place: str | None = None
+    isbn: ShortText = None
+    url: str | None = None
+    citation_key: ShortText = Field(None, description="As in \\cite{key}")
     fallback_id: ShortText = Field(
         None,
         description="With this, an id or alias that already names a different work is left to "
@@ -219,6 +255,17 @@ class Paper(Record):
         for ids in (self.references, self.aliases):
             if self.id in ids:
                 ids.remove(self.id)
+        return self
+
+    @model_validator(mode="after")
+    def _tidy_names(self) -> "Paper":
+        for one in (*(self.authors or ()), *(self.editors or ())):
+            if one.name is None:
+                one.name = full_name(one.__dict__).strip() or None
+        if self.authors and self.authors[-1].name in ET_AL:
+            self.authors, self.authors_truncated = self.authors[:-1] or None, True
+        if not self.authors:
+            self.authors_truncated = None
         return self
 
 

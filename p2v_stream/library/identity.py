@@ -50,7 +50,7 @@ def with_free_ids(library: Holdings, paper: Paper, given: Fields) -> Paper:
         has_more = any(
             field in given and field in other.record for field in ("abstract", "authors")
         )
-        is_other = only_share_an_id(work, other, bool(paper.is_chapter))
+        is_other = only_share_an_id(work, other, paper.is_chapter or paper.type == "chapter")
         return is_other or (has_more and plainly_different(work, other))
 
     taken = [n for n, row in held.items() if _is_other(library, n, row, partial(differs, n))]

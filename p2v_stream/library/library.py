@@ -26,7 +26,9 @@ from p2v_stream.storage.store import Store
 
 Outcome = Literal["new", "updated", "merged", "unchanged"]
 
-FIELDS = {"title", "abstract", "authors", "published", "venue", "keywords", "volume", "pages"}
+FIELDS = {"title", "abstract", "keywords", "authors", "authors_truncated", "published", "language"}
+FIELDS |= {"type", "retracted", "venue", "volume", "issue", "pages", "number", "genre", "series"}
+FIELDS |= {"editors", "edition", "publisher", "publisher_place", "isbn", "url", "citation_key"}
 
 
 class Library(Holdings):
