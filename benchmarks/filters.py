@@ -35,7 +35,7 @@ def filtered_similar() -> list[dict[str, object]]:
 
     results = []
     for number, (name, rows) in enumerate(collections.items()):
-        among, vectors = Filter.of({f"field {number}": name}, None, None), matrix[rows]
+        among, vectors = Filter.of({"where": {f"field {number}": name}}), matrix[rows]
         times, recalls, counts = [], [], []
         for row in as_rows(rng.choice(PAPERS, QUERIES, replace=False)).tolist():
             asked = [(by, one) for by in ("blend", "cosine") for one in (EVERY_PAPER, among)]

@@ -31,6 +31,7 @@ class Profile:
     interest: Interest
     among: Filter
     seeds: list[str]  # the ids of those that are papers now
+    barred: frozenset[str]  # the ids that never match
     vector: Vectors
     hashes: Rows
     weights: Vectors
@@ -55,9 +56,11 @@ class Profile:
         hashes, places = np.unique(np.concatenate([p.hashes for p in parts]), return_inverse=True)
         weights = np.bincount(places, np.concatenate([*shares])).astype(np.float32)
         kept = best(weights, MOST_WORDS)
-        among = Filter.of(interest.where, interest.since, interest.until)
+        among = Filter.of(interest.filters)
         seeds = [ids.names[row] for row in rows.tolist()]
-        return cls(interest, among, seeds, vector, hashes[kept], unit(weights[kept]))
+        left_out = (ids.names[row] for row in map(ids.find, among.exclude) if row is not None)
+        barred = frozenset([*seeds, *left_out])
+        return cls(interest, among, seeds, barred, vector, hashes[kept], unit(weights[kept]))
 
 
 class Hit(NamedTuple):
@@ -91,7 +94,7 @@ class Profiles:
         place_of = {id: at for at, id in enumerate(id for papers in recent for id in papers.ids)}
         for at, profile in enumerate(self.profiles):
             others = np.ones(table.shape[1], np.bool_)
-            others[[place_of[seed] for seed in profile.seeds if seed in place_of]] = False
+            others[[place_of[id] for id in profile.barred if id in place_of]] = False
             scores = passing = table[at][others]
             if profile.among and recent:
                 passes = np.concatenate([papers.passing(profile.among) for papers in recent])
@@ -110,7 +113,7 @@ class Profiles:
             profile = self.profiles[at]
             passes = is_high[:, at] & (papers.passing(profile.among) if profile.among else True)
             places = (
-                p for p in np.flatnonzero(passes).tolist() if papers.ids[p] not in profile.seeds
+                p for p in np.flatnonzero(passes).tolist() if papers.ids[p] not in profile.barred
             )
             found += [Hit(at, place, round(float(scores[place, at]), 6)) for place in places]
         return found

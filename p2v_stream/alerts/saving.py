@@ -37,9 +37,7 @@ def checked_interest(
         papers=list(dict.fromkeys(snapshot.ids.names[snapshot.row_of(one)] for one in papers)),
         text=text or None,
         per_week=per_week,
-        where={field: [*values] for field, values in among.where},
-        since=among.since,
-        until=among.until,
         arrivals=len(snapshot.library.arrivals.values),
         present=present_of(snapshot.library),
+        **{name: value for name, value in among.arguments().items() if value},
     )

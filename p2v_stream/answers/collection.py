@@ -31,7 +31,7 @@ class Collection:
     def listed(self, page: Page, among: Filter) -> Listing[Result]:
         """Their order is their relevance, and their score their citations."""
         snapshot, written = self._snapshot, self._snapshot.library.written
-        rows = among.papers(snapshot, self.works) if among else self.works
+        rows = among.passing(snapshot, self.works)
         shown = rows[page.places(snapshot, rows, -np.arange(len(rows), dtype=float))]
         results = snapshot.described(shown, snapshot.links.citers.lengths(shown).astype(float))
         for row, result in zip(shown.tolist(), results, strict=True):

@@ -44,13 +44,14 @@ def citers(snapshot: Snapshot, row: int, page: Page, among: Filter) -> Listing[R
 
 
 def references(snapshot: Snapshot, row: int, page: Page, among: Filter) -> Listing[Reference]:
-    """The works that the library lacks come last. They have no fields, so none passes a filter."""
+    """The works that the library lacks come last. They have no fields for a filter to keep."""
     cited = as_rows(snapshot.links.references[row])
     held = by_citations(snapshot, cited, page, among)
     papers = [Reference(**paper, in_library=True) for paper in held]
-    if among:
+    if not among.only_leaves_out:
         return Listing(papers, held.total)
-    rows, written = snapshot.ids.having(Status.MENTIONED, cited), snapshot.library.written
+    rows = among.passing(snapshot, snapshot.ids.having(Status.MENTIONED, cited))
+    written = snapshot.library.written
     counts = snapshot.links.citers.lengths(rows)
     entries = written.unresolved(row) if written else as_rows([])
     lacked = _lacked(snapshot, rows, counts, counts, entries, _after(held.total, page))
@@ -67,6 +68,7 @@ def missing(snapshot: Snapshot, citing: Rows | None, page: Page, among: Filter) 
     else:
         citing = among.papers(snapshot, citing)
         cited = snapshot.ids.having(Status.MENTIONED, snapshot.links.references.items(citing))
+        cited = Filter(exclude=among.exclude).passing(snapshot, cited)
         rows, counts = np.unique(cited, return_counts=True)
     if page.sort in ("newest", "oldest"):
         raise P2VError("Works that the library lacks have no dates to sort by.")

@@ -1,25 +1,48 @@
-"""The flags that keep a question within some papers."""
+"""The flags that keep a question within some papers, and choose a page of its answer."""
 
-from typing import Annotated, TypedDict
+import functools
+import inspect
+from pathlib import Path
+from typing import Annotated, Any, get_args
 
 import typer
 
-from p2v_stream.answers.filters import where_of
+from p2v_stream.answers.filters import TYPED
+from p2v_stream.cli.options import Command
+from p2v_stream.formats.id_files import read_ids
 
-Since = Annotated[int | None, typer.Option(help="The first year to keep")]
-Until = Annotated[int | None, typer.Option(help="The last year to keep")]
-Where = Annotated[
-    list[str] | None,
-    typer.Option(help="Keep papers with this venue, author or metadata", metavar="FIELD=VALUE"),
-]
+Offset = Annotated[int, typer.Option(min=0, help="How many results to skip")]
 
 
-class FilterArguments(TypedDict):
-    where: dict[str, list[str]]
-    since: int | None
-    until: int | None
+def filtered(command: Command) -> Command:
+    """Gives a command a flag for each key of its `**options`. It gets those that were given."""
+    *own, options = inspect.signature(command).parameters.values()
+    keys = get_args(options.annotation)[0].__annotations__
+    flags = [
+        _filter(name, list[str] if typed.repeats else str, typed.help, typed.form)
+        for name, typed in TYPED.items()
+    ]
+    flags.append(_filter("exclude_from", Path, "Leave out the ids in this file", "FILE"))
+    if "sort" in keys:
+        sort = Annotated[keys["sort"], typer.Option(help="The order")]  # type: ignore[valid-type]
+        flags += [_flag("sort", sort, "relevance"), _flag("offset", Offset, 0)]
+
+    @functools.wraps(command)
+    def run(exclude_from: Path | None, **arguments: Any) -> None:
+        if exclude_from:
+            arguments["exclude"] = [*(arguments["exclude"] or []), *read_ids(exclude_from)]
+        unset = {flag.name for flag in flags if arguments.get(flag.name) in (flag.default, [])}
+        command(**{name: value for name, value in arguments.items() if name not in unset})
+
+    run.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
+    run.__annotations__ = {one.name: one.annotation for one in [*own, *flags]}
+    return run
 
 
-def filtered(where: list[str] | None, since: int | None, until: int | None) -> FilterArguments:
-    """As the methods of `P2V` take them."""
-    return FilterArguments(where=where_of(where), since=since, until=until)
+def _filter(name: str, kind: Any, text: str, form: str) -> inspect.Parameter:
+    option = typer.Option(help=text, metavar=form, rich_help_panel="Filters")
+    return _flag(name, Annotated[kind | None, option], None)
+
+
+def _flag(name: str, hint: Any, default: object) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint)

@@ -4,12 +4,12 @@ import builtins
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from p2v_stream.alerts.listing import recorded
 from p2v_stream.alerts.reasons import Alert
 from p2v_stream.alerts.saving import DEFAULT_PER_WEEK, checked_interest
-from p2v_stream.answers.filters import Filter, Where
+from p2v_stream.answers.filters import Filter, Filters
 from p2v_stream.answers.listing import Page
 from p2v_stream.settings import load_settings
 from p2v_stream.snapshot.reader import Reader
@@ -52,9 +52,7 @@ class Interests:
         *,
         text: str | None = None,
         per_week: float = DEFAULT_PER_WEEK,
-        where: Where | None = None,
-        since: int | None = None,
-        until: int | None = None,
+        **filters: Unpack[Filters],
     ) -> None:
         """Saves an interest. Papers that arrive from now on are matched against it.
 
@@ -68,11 +66,11 @@ class Interests:
             A few words or a paragraph on the subject, instead of papers or beside them.
         per_week
             About how many papers a week should match.
-        where, since, until
-            A filter, as for `P2V.similar`.
+        **filters
+            See `Filters`.
         """
         seeds = [papers] if isinstance(papers, str | int) else [*papers]
-        among = Filter.of(where, since, until)
+        among = Filter.of(filters)
         with self._reader.snapshot() as snapshot:
             self._file.add(checked_interest(snapshot, name, seeds, text, per_week, among))
 
@@ -86,7 +84,10 @@ class Interests:
         """
         self._folder.must_exist()
         own = {"arrivals", "present"}
-        return [interest.model_dump(exclude=own) for interest in self._file.between().values()]
+        return [
+            interest.model_dump(exclude=own) | Filter.of(interest.filters).arguments()
+            for interest in self._file.between().values()
+        ]
 
     def remove(self, name: str) -> None:
         """Removes an interest, and its alerts.

@@ -29,6 +29,11 @@ def read_ranked(path: Path) -> list[Any]:
     return listed
 
 
+def read_ids(path: Path) -> list[str]:
+    """The ids of what `read_ranked` reads."""
+    return [one if isinstance(one, str) else one["id"] for one in read_ranked(path)]
+
+
 def read_labels(path: Path) -> list[tuple[str, str]]:
     """(id, label) from the first two columns, parted by whichever mark the most lines have."""
     lines = _lines(path)

@@ -1,22 +1,27 @@
 """The saved interests. Users write them, and whoever writes the library reads them."""
 
+from typing import Any
+
 from pydantic import BaseModel
 
 from p2v_stream.errors import NotFound, P2VError
 from p2v_stream.state.database import Database
 
 
-class Interest(BaseModel):
+class Interest(BaseModel, extra="allow"):
+    """Any further fields are its filters."""
+
     name: str
     papers: list[str] = []
     text: str | None = None
     per_week: float
-    where: dict[str, list[str]] = {}
-    since: int | None = None
-    until: int | None = None
     # The library's arrivals and its present day, when the interest was added.
     arrivals: int = 0
     present: int = 0
+
+    @property
+    def filters(self) -> dict[str, Any]:
+        return self.model_extra or {}
 
 
 class InterestFile(Database):

@@ -8,6 +8,7 @@ import inspect
 import json
 import re
 from pathlib import Path
+from typing import get_args
 
 import typer
 
@@ -58,6 +59,9 @@ def arguments(line, function, name):
             yield f"{line} {place} {need(given.default is given.empty)}", [name]
         if given.default is not given.empty:
             yield f"{line} {given.name}=", [name, given.name]
+        if given.kind is given.VAR_KEYWORD:
+            for shared in get_args(given.annotation):
+                yield from ((f"{line} {key}=", [name, key]) for key in shared.__annotations__)
 
 
 def flags(command, *words):

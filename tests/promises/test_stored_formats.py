@@ -47,7 +47,8 @@ def test_it_keeps_its_filters_interests_and_alerts(stored):
         found = P2V(path).similar("synthetic-1", where=event["metadata"])
         assert [paper["id"] for paper in found] == [event["id"]]
     interests = Interests(path)
-    assert interests.list() == expected.get("interests", [])
+    for now, then in zip(interests.list(), expected.get("interests", []), strict=True):
+        assert {key: value for key, value in now.items() if value or key in then} == then
     alerts = [[one["interest"], one["id"], one["time"]] for one in interests.alerts()]
     assert alerts == expected.get("alerts", [])
 

@@ -1,5 +1,7 @@
 """Metadata, and questions that are asked among some of the papers."""
 
+import datetime
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -127,13 +129,68 @@ def test_fields_must_all_hold_and_values_are_alternatives(state):
     assert P2V(state).experts("galaxy orbit", where={"floor": 9}) == []
 
 
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    dates = {"a": "2020-03-14", "b": "2020-03-15", "c": "2020-04", "d": "2020", "e": None}
+    papers = [{"id": id, "title": f"Moss {id}", "published": day} for id, day in dates.items()]
+    papers[0] |= {"venue": "Nature", "authors": ["Ann Lee"], "aliases": ["10.1/a"]}
+    papers[1] |= {"venue": "Science", "references": ["a", "c", "x", "y"]}
+    P2V(path := tmp_path_factory.mktemp("small"), threads=1, effort=0.1).train(papers)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("filters", "kept"),
+    [
+        ({"since": "2020-03-15"}, "bcd"),
+        ({"until": datetime.date(2020, 3, 14)}, "a"),
+        ({"since": "2020-3", "until": "2020-04"}, "abc"),
+        ({"since": np.int64(2020), "until": 2020.0}, "abcd"),
+        ({"where": "venue!=nature"}, "bcde"),
+        ({"where": ["venue != Nature", "venue!=Science"]}, "cde"),
+        ({"where": ["venue=Nature", "venue=Science", "author!=Lee"]}, "b"),
+        ({"exclude": ["https://doi.org/10.1/A", "c", "unknown"]}, "bde"),
+        ({"exclude": "e", "since": None}, "abcd"),
+    ],
+)
+def test_days_negation_and_ids_to_leave_out(small, filters, kept):
+    assert sorted(ids(P2V(small).search("moss", **filters))) == [*kept]
+
+
+def test_a_filter_that_only_leaves_out_keeps_the_works_that_are_lacking(small):
+    library = P2V(small)
+    assert ids(library.references("b", where="venue!=Nature", exclude="x")) == ["c", "y"]
+    assert ids(library.references("b", since=2020)) == ["a", "c"]
+    assert ids(library.missing(exclude="x")) == ["y"]
+
+
+def test_commands_and_routes_take_days_negation_and_ids(small, tmp_path):
+    (seen := tmp_path / "seen.txt").write_text("c\r\n", "utf-8-sig")
+    flags = ["--where=venue!=Science", "--since=2020-03-15", "--exclude-from", seen]
+    assert ids(ask("search", "moss", *flags, "--state", small)[0]["results"]) == ["d"]
+    with api_of(small) as api:
+        query = {"where": "venue!=Science", "since": "2020-03-15", "exclude": "c"}
+        assert api.ids("search", q="moss", **query) == ["d"]
+
+
+@pytest.mark.parametrize("date", ["2020-02-30", "15/03/2020", "2020-00", 0, "", 20200315])
+def test_a_date_that_cannot_be_read_is_refused(small, date):
+    with pytest.raises(P2VError, match="`since` must be a year, a month or a day"):
+        P2V(small).search("moss", since=date)
+
+
+def test_a_misspelt_keyword_is_refused(small):
+    with pytest.raises(TypeError, match="'sinse'"):
+        P2V(small).search("moss", sinse=2020)
+
+
 def test_a_bad_filter_says_what_would_do(state):
     with pytest.raises(P2VError, match=r"'shelf'.*venue, author, Collection, floor, open\.$"):
         P2V(state).search("study", where={"shelf": "A"})
     for where, message in [
         ({"year": 2020}, "since and until"),
         ({"floor": ""}, "no value"),
-        ("floor=1", "maps fields to values"),
+        ([("floor", 1)], "FIELD=VALUE"),
         ({"floor": range(1001)}, "at most 1,000"),
     ]:
         with pytest.raises(P2VError, match=message):

@@ -246,7 +246,7 @@ def test_an_address_with_something_missing_gets_plain_words(page, site):
         "people?name=+": "This address holds no name.",
         "search?q=": "Search by a title",
         "search?q=hep-th/9999999": "no such id",
-        "papers?since=x": "must be a whole number",
+        "papers?since=x": "must be a year",
         "papers?page=999": "The list has fewer pages",
         "collection?id=": "Nothing is here yet",
         "nowhere": "This address names no view.",

@@ -10,7 +10,7 @@ JSON = {"Content-Type": "application/json"}
         ("paper", "`id` is missing. Add `id=…` to the address."),
         ("paper?id=", "`id` is empty."),
         ("similar?id=a&id=", "`id` is empty."),
-        ("search?q=a&k=0&since=x", "`k` must be at least 1. `since` must be a whole number."),
+        ("search?q=a&k=0&offset=x", "`k` must be at least 1. `offset` must be a whole number."),
         ("search?q=" + "a" * 2001, "`q` is longer than 2,000 characters."),
         ("papers?sort=best", "`sort` must be 'relevance', 'newest', 'oldest' or 'citations'."),
         ("recommend", "This route does not take GET. /docs lists the routes."),

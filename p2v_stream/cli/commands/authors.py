@@ -1,17 +1,19 @@
 """Questions about authors."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 import typer
 
-from p2v_stream.cli.filters import Since, Until, Where, filtered
+from p2v_stream.answers.filters import Filters
+from p2v_stream.answers.options import AuthorOptions
+from p2v_stream.cli.filters import Offset, filtered
 from p2v_stream.cli.options import Count, Json, State
-from p2v_stream.cli.paging import AuthorSort, Offset
 from p2v_stream.cli.rankings import Out, RankingOutput
 from p2v_stream.cli.terminal import print_answer
 from p2v_stream.embedded.api import P2V
 
 
+@filtered
 def author(
     name: Annotated[str, typer.Argument(help="An author's name or id")],
     state: State,
@@ -22,9 +24,6 @@ def author(
     similar: Annotated[
         bool, typer.Option("--similar", help="Rank the authors most like this one instead")
     ] = False,
-    where: Where = None,
-    since: Since = None,
-    until: Until = None,
     sort: Annotated[
         str, typer.Option(help="relevance, citations, newest or oldest; of authors, papers or name")
     ] = "relevance",
@@ -32,11 +31,11 @@ def author(
     offset: Offset = 0,
     json: Json = False,
     out: Out = None,
+    **filters: Unpack[Filters],
 ) -> None:
     """List a person's papers in all spellings of their name, scored by their citations."""
     library = P2V(state)
-    asked: dict[str, Any] = {"paper": paper, "offset": offset, "sort": sort}
-    asked |= filtered(where, since, until)
+    asked: dict[str, Any] = {"paper": paper, "offset": offset, "sort": sort, **filters}
     with RankingOutput(library, json, out, offset) as answers:
         if similar:
             answers.add(library.similar_authors(name, k or 10, **asked))
@@ -44,38 +43,30 @@ def author(
             answers.add(library.papers_by(name, k, **asked))
 
 
+@filtered
 def authors(
     words: Annotated[list[str], typer.Argument(help="A name, or a part of one", metavar="NAME")],
     state: State,
-    where: Where = None,
-    since: Since = None,
-    until: Until = None,
-    sort: AuthorSort = "relevance",
     k: Count = 10,
-    offset: Offset = 0,
     json: Json = False,
+    **options: Unpack[AuthorOptions],
 ) -> None:
     """Find people by a part of their name, scored by their papers."""
-    among = filtered(where, since, until)
-    found = P2V(state).authors(" ".join(words), k, offset=offset, sort=sort, **among)
-    print_answer(found, json, offset=offset)
+    found = P2V(state).authors(" ".join(words), k, **options)
+    print_answer(found, json, offset=options.get("offset", 0))
 
 
+@filtered
 def experts(
     words: Annotated[list[str], typer.Argument(help="A topic", metavar="WORD")],
     state: State,
-    where: Where = None,
-    since: Since = None,
-    until: Until = None,
-    sort: AuthorSort = "relevance",
     k: Count = 10,
-    offset: Offset = 0,
     json: Json = False,
+    **options: Unpack[AuthorOptions],
 ) -> None:
     """Rank the people who know most about a topic."""
-    among = filtered(where, since, until)
-    found = P2V(state).experts(" ".join(words), k, offset=offset, sort=sort, **among)
-    print_answer(found, json, offset=offset)
+    found = P2V(state).experts(" ".join(words), k, **options)
+    print_answer(found, json, offset=options.get("offset", 0))
 
 
 PANEL, COMMANDS = "Questions", (author, authors, experts)

@@ -2,12 +2,13 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
+from p2v_stream.answers.filters import Filters
 from p2v_stream.answers.influence.forecast import forecast_note
-from p2v_stream.cli.filters import Since, Until, Where, filtered
+from p2v_stream.cli.filters import filtered
 from p2v_stream.cli.inputs import Columns, Format, column_map
 from p2v_stream.cli.options import Json, State
 from p2v_stream.cli.terminal import print_json, print_records
@@ -17,6 +18,7 @@ from p2v_stream.errors import P2VError
 log = logging.getLogger(__name__)
 
 
+@filtered
 def influence(
     state: State,
     ids: Annotated[
@@ -32,13 +34,11 @@ def influence(
     ] = None,
     format: Format = None,
     column: Columns = None,
-    where: Where = None,
-    since: Since = None,
-    until: Until = None,
     json: Json = False,
+    **filters: Unpack[Filters],
 ) -> None:
     """Forecast citations in the next 12 months, each with an interval."""
-    if backtest and (ids or k or where or since or until):
+    if backtest and (ids or k or filters):
         raise P2VError("--backtest scores the whole library, and takes no id, -k or filter.")
     if drafts and (ids or backtest):
         raise P2VError(
@@ -55,7 +55,7 @@ def influence(
             drafts=drafts or None,
             format=format,
             columns=column_map(column),
-            **filtered(where, since, until),
+            **filters,
         )
         records = list(map(dict, forecasts))
         if k:

@@ -2,16 +2,17 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
 from p2v_stream.alerts.saving import DEFAULT_PER_WEEK
-from p2v_stream.cli.filters import Since, Until, Where, filtered
+from p2v_stream.answers.filters import Filters
+from p2v_stream.cli.filters import filtered
 from p2v_stream.cli.options import Count, Json, State
 from p2v_stream.cli.terminal import print_json, print_records
 from p2v_stream.embedded.interests import Interests
-from p2v_stream.formats.id_files import read_ranked
+from p2v_stream.formats.id_files import read_ids
 
 Name = Annotated[str, typer.Argument(help="The interest's name")]
 SEEDS_SHOWN, CHARACTERS_SHOWN = 3, 60
@@ -25,6 +26,7 @@ interests = typer.Typer(
 
 
 @interests.command()
+@filtered
 def add(
     name: Name,
     state: State,
@@ -34,15 +36,11 @@ def add(
     ids_from: Annotated[Path | None, typer.Option(help="A file with one id a line")] = None,
     text: Annotated[str | None, typer.Option(help="A few words on the subject")] = None,
     per_week: Annotated[float, typer.Option(help="About how many papers")] = DEFAULT_PER_WEEK,
-    where: Where = None,
-    since: Since = None,
-    until: Until = None,
+    **filters: Unpack[Filters],
 ) -> None:
     """Save an interest. Papers that arrive from now on are matched against it."""
-    listed = [*(ids or []), *(read_ranked(ids_from) if ids_from else [])]
-    papers = [one if isinstance(one, str) else one["id"] for one in listed]
-    among = filtered(where, since, until)
-    Interests(state).add(name, papers, text=text, per_week=per_week, **among)
+    papers = [*(ids or []), *(read_ids(ids_from) if ids_from else [])]
+    Interests(state).add(name, papers, text=text, per_week=per_week, **filters)
     log.info("Saved %r. `p2v alerts` lists the new papers that match it.", name)
 
 
@@ -56,6 +54,7 @@ def list_(state: State, json: Json = False) -> None:
         n_more = len(papers := interest["papers"]) - SEEDS_SHOWN
         interest["papers"] = papers[:SEEDS_SHOWN] + [f"{n_more} more"] * (n_more > 0)
         interest["text"] = (interest["text"] or "")[:CHARACTERS_SHOWN]
+        interest["exclude"] = len(interest["exclude"]) or None
         interest["per_week"] = f"{interest['per_week']:g}"
         interest["where"] = [f"{f}={v}" for f, values in interest["where"].items() for v in values]
     if not json:

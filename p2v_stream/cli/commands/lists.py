@@ -1,16 +1,18 @@
 """Lists of papers for another program."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
-from p2v_stream.cli.filters import Since, Until, Where, filtered
+from p2v_stream.answers.filters import Filters
+from p2v_stream.cli.filters import filtered
 from p2v_stream.cli.options import State
 from p2v_stream.embedded.api import P2V
 from p2v_stream.formats.id_files import read_ranked
 
 
+@filtered
 def write(
     state: State,
     out: Annotated[Path, typer.Option(help="The file to write: .bib, .ris or .csv")],
@@ -22,15 +24,11 @@ def write(
         typer.Option(help="A file with one id a line, or with what --json printed; - for a pipe"),
     ] = None,
     format: Annotated[str | None, typer.Option(help="bibtex, ris or csv; else by suffix")] = None,
-    where: Where = None,
-    since: Since = None,
-    until: Until = None,
+    **filters: Unpack[Filters],
 ) -> None:
     """Write papers for a reference manager or a spreadsheet."""
     listed = [*(ids or []), *(read_ranked(ids_from) if ids_from else [])]
-    P2V(state).write(
-        out, listed if ids or ids_from else None, format=format, **filtered(where, since, until)
-    )
+    P2V(state).write(out, listed if ids or ids_from else None, format=format, **filters)
 
 
 PANEL, COMMANDS = "Questions", (write,)

@@ -2,13 +2,13 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
-from p2v_stream.answers.filters import Filter
+from p2v_stream.answers.filters import Filter, Filters
 from p2v_stream.answers.vectors import Kind, concatenated, vectors_of
-from p2v_stream.cli.filters import Since, Until, Where, filtered
+from p2v_stream.cli.filters import filtered
 from p2v_stream.cli.inputs import Columns, Format, InputPaths, column_map
 from p2v_stream.cli.options import State
 from p2v_stream.embedded.api import P2V
@@ -30,6 +30,7 @@ def infer(
     _write(writer, out, bare(P2V(state).infer(files, format=format, columns=column_map(column))))
 
 
+@filtered
 def export(
     state: State,
     out: Out,
@@ -43,12 +44,10 @@ def export(
     concatenate: Annotated[
         Path | None, typer.Option(help="Another library, whose vectors are joined on")
     ] = None,
-    where: Where = None,
-    since: Since = None,
-    until: Until = None,
+    **filters: Unpack[Filters],
 ) -> None:
     """Write the library's vectors."""
-    writer, among = writer_for(out, format), Filter.of(**filtered(where, since, until))
+    writer, among = writer_for(out, format), Filter.of(filters)
     with Reader(state, load_settings({})).snapshot() as snapshot:
         named = vectors_of(snapshot.model, kind, among.mask(snapshot))
         if concatenate:

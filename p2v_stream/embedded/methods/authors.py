@@ -1,14 +1,15 @@
 """People and their papers."""
 
 from collections.abc import Iterable
+from typing import Unpack
 
 from p2v_stream.answers import authors
-from p2v_stream.answers.filters import Filter, Where
-from p2v_stream.answers.listing import Listing, Page, Sort
+from p2v_stream.answers.listing import Listing, Page
+from p2v_stream.answers.options import AuthorOptions, Options, paged
 from p2v_stream.answers.people.disambiguation import Person, disambiguate
 from p2v_stream.answers.people.identity import Identity
 from p2v_stream.answers.people.named import people_meant
-from p2v_stream.answers.people.ranking import AuthorPage, AuthorResult, AuthorSort
+from p2v_stream.answers.people.ranking import AuthorPage, AuthorResult
 from p2v_stream.embedded.methods.base import Id, Methods
 from p2v_stream.snapshot.snapshot import Result
 
@@ -20,11 +21,7 @@ class AuthorMethods(Methods):
         k: int | None = None,
         *,
         paper: Id | None = None,
-        where: Where | None = None,
-        since: int | None = None,
-        until: int | None = None,
-        offset: int = 0,
-        sort: Sort = "relevance",
+        **options: Unpack[Options],
     ) -> Listing[Result]:
         """A person's papers, however they spell their name.
 
@@ -36,10 +33,8 @@ class AuthorMethods(Methods):
             The most results to give. The default is all.
         paper
             The id of one of the author's papers, to choose one person among namesakes.
-        where, since, until
-            A filter, as for `similar`.
-        offset, sort
-            The page and the order, as for `similar`.
+        **options
+            Filters, `offset` and `sort`: see `Options`.
 
         Returns
         -------
@@ -53,20 +48,11 @@ class AuthorMethods(Methods):
         """
         with self._snapshot() as snapshot:
             person = Identity.of_all(people_meant(snapshot, author, paper))
-            page = Page(len(person.papers) if k is None else k, offset, sort)
-            return authors.papers_by(snapshot, person, page, Filter.of(where, since, until))
+            page, among = paged(Page, len(person.papers) if k is None else k, options)
+            return authors.papers_by(snapshot, person, page, among)
 
     def similar_authors(
-        self,
-        author: str,
-        k: int = 10,
-        *,
-        paper: Id | None = None,
-        where: Where | None = None,
-        since: int | None = None,
-        until: int | None = None,
-        offset: int = 0,
-        sort: AuthorSort = "relevance",
+        self, author: str, k: int = 10, *, paper: Id | None = None, **options: Unpack[AuthorOptions]
     ) -> Listing[AuthorResult]:
         """The people whose papers lie nearest to this one's.
 
@@ -78,33 +64,21 @@ class AuthorMethods(Methods):
             The most results to give.
         paper
             The id of one of the author's papers, to choose one person among namesakes.
-        where, since, until
-            A filter, as for `similar`.
-        offset
-            How many results to skip.
-        sort
-            "relevance", "papers", "citations" or "name".
+        **options
+            Filters, `offset` and `sort`: see `AuthorOptions`.
 
         Returns
         -------
         Listing of AuthorResult
             Best first, each with `id`, `score`, `name` and `papers`.
         """
-        page, among = AuthorPage(k, offset, sort), Filter.of(where, since, until)
+        page, among = paged(AuthorPage, k, options)
         with self._snapshot() as snapshot:
             person = Identity.of_all(people_meant(snapshot, author, paper))
             return authors.similar_authors(snapshot, person, page, among)
 
     def authors(
-        self,
-        name: str,
-        k: int = 10,
-        *,
-        where: Where | None = None,
-        since: int | None = None,
-        until: int | None = None,
-        offset: int = 0,
-        sort: AuthorSort = "relevance",
+        self, name: str, k: int = 10, **options: Unpack[AuthorOptions]
     ) -> Listing[AuthorResult]:
         """The people whose names hold every part of this one.
 
@@ -114,12 +88,8 @@ class AuthorMethods(Methods):
             A name or a part of one, which must be more than initials.
         k
             The most results to give.
-        where, since, until
-            A filter, as for `similar`.
-        offset
-            How many results to skip.
-        sort
-            "relevance", "papers", "citations" or "name".
+        **options
+            Filters, `offset` and `sort`: see `AuthorOptions`.
 
         Returns
         -------
@@ -131,20 +101,12 @@ class AuthorMethods(Methods):
         >>> library.authors("lee")[0]["name"]
         'Ann Lee'
         """
-        page, among = AuthorPage(k, offset, sort), Filter.of(where, since, until)
+        page, among = paged(AuthorPage, k, options)
         with self._snapshot() as snapshot:
             return authors.authors_named(snapshot, name, page, among)
 
     def experts(
-        self,
-        topic: str,
-        k: int = 10,
-        *,
-        where: Where | None = None,
-        since: int | None = None,
-        until: int | None = None,
-        offset: int = 0,
-        sort: AuthorSort = "relevance",
+        self, topic: str, k: int = 10, **options: Unpack[AuthorOptions]
     ) -> Listing[AuthorResult]:
         """The people who have written on a topic, and been cited for it.
 
@@ -154,19 +116,15 @@ class AuthorMethods(Methods):
             A few words.
         k
             The most results to give.
-        where, since, until
-            A filter, as for `similar`.
-        offset
-            How many results to skip.
-        sort
-            "relevance", "papers", "citations" or "name".
+        **options
+            Filters, `offset` and `sort`: see `AuthorOptions`.
 
         Returns
         -------
         Listing of AuthorResult
             Best first, each with `id`, `score`, `name`, `papers` and `papers_on_topic`.
         """
-        page, among = AuthorPage(k, offset, sort), Filter.of(where, since, until)
+        page, among = paged(AuthorPage, k, options)
         with self._snapshot() as snapshot:
             return authors.experts(snapshot, topic, page, among)
 

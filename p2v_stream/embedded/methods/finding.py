@@ -1,14 +1,14 @@
 """Papers by their words, by other papers, and for a draft."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from p2v_stream.answers import recommend, related, search
-from p2v_stream.answers.filters import Filter, Where
-from p2v_stream.answers.listing import Listing, Page, Sort
+from p2v_stream.answers.listing import Listing, Page
+from p2v_stream.answers.options import Options, paged
 from p2v_stream.answers.related import Method
 from p2v_stream.embedded.methods.base import Id, Methods
 from p2v_stream.events.drafts import to_query
@@ -23,11 +23,7 @@ class FindingMethods(Methods):
         k: int = 10,
         *,
         by: Method = "blend",
-        since: int | None = None,
-        until: int | None = None,
-        where: Where | None = None,
-        offset: int = 0,
-        sort: Sort = "relevance",
+        **options: Unpack[Options],
     ) -> Listing[Result]:
         """Papers related to one paper, to several together, or to a vector.
 
@@ -40,14 +36,8 @@ class FindingMethods(Methods):
         by
             What to rank by: "cosine", "links", "text", or a "blend" of them. A vector is always
             ranked by cosine.
-        since, until
-            The first and the last year of publication to keep.
-        where
-            Values of `venue`, `author` or metadata fields to keep, as in `{"shelf": ["A", "B"]}`.
-        offset
-            How many results to skip, for a further page.
-        sort
-            "relevance", "newest", "oldest" or "citations".
+        **options
+            Filters, `offset` and `sort`: see `Options`.
 
         Returns
         -------
@@ -60,7 +50,7 @@ class FindingMethods(Methods):
         >>> [result["id"] for result in library.similar("a", k=1, by="text")]
         ['b']
         """
-        page, among = Page(k, offset, sort), Filter.of(where, since, until)
+        page, among = paged(Page, k, options)
         with self._snapshot() as snapshot:
             if isinstance(paper, str | int):
                 return related.related(snapshot, [paper], page, by, among)
@@ -69,16 +59,7 @@ class FindingMethods(Methods):
             return related.near_vector(snapshot, np.asarray(paper, np.float32), page, among)
 
     def search(
-        self,
-        text: str,
-        k: int = 10,
-        *,
-        titles: bool = False,
-        since: int | None = None,
-        until: int | None = None,
-        where: Where | None = None,
-        offset: int = 0,
-        sort: Sort = "relevance",
+        self, text: str, k: int = 10, *, titles: bool = False, **options: Unpack[Options]
     ) -> Listing[Result]:
         """Papers by their id, or by the words of their titles, authors, keywords and abstracts.
 
@@ -90,12 +71,8 @@ class FindingMethods(Methods):
             The most results to give.
         titles
             Whether to search the titles alone.
-        since, until
-            The first and the last year of publication to keep.
-        where
-            Values of `venue`, `author` or metadata fields to keep, as in `{"shelf": ["A", "B"]}`.
-        offset, sort
-            The page and the order, as for `similar`.
+        **options
+            Filters, `offset` and `sort`: see `Options`.
 
         Returns
         -------
@@ -109,20 +86,12 @@ class FindingMethods(Methods):
         >>> library.search("primes")[0]["title"]
         'Gaps between prime numbers'
         """
-        page, among = Page(k, offset, sort), Filter.of(where, since, until)
+        page, among = paged(Page, k, options)
         with self._snapshot() as snapshot:
             return search.search(snapshot, text, page, titles, among)
 
     def recommend(
-        self,
-        draft: str | Mapping[str, Any] | Paper,
-        k: int = 10,
-        *,
-        where: Where | None = None,
-        since: int | None = None,
-        until: int | None = None,
-        offset: int = 0,
-        sort: Sort = "relevance",
+        self, draft: str | Mapping[str, Any] | Paper, k: int = 10, **options: Unpack[Options]
     ) -> Listing[Result]:
         """What a draft paper, or one sentence, should cite.
 
@@ -133,10 +102,8 @@ class FindingMethods(Methods):
             the draft as its `context`.
         k
             The most results to give.
-        where, since, until
-            A filter, as for `similar`.
-        offset, sort
-            The page and the order, as for `similar`.
+        **options
+            Filters, `offset` and `sort`: see `Options`.
 
         Returns
         -------
@@ -149,6 +116,6 @@ class FindingMethods(Methods):
         'c'
         """
         query = draft if isinstance(draft, str | Paper) else to_query(dict(draft))
-        page, among = Page(k, offset, sort), Filter.of(where, since, until)
+        page, among = paged(Page, k, options)
         with self._snapshot() as snapshot:
             return recommend.recommend(snapshot, query, page, among)

@@ -1,12 +1,13 @@
 """Forecasts of citations."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Unpack
 
-from p2v_stream.answers.filters import Filter, Where
+from p2v_stream.answers.filters import Filter, Filters
 from p2v_stream.answers.influence.forecast import Forecast, draft_forecasts, forecasts
 from p2v_stream.answers.influence.rising import Rise, rising_papers
-from p2v_stream.answers.listing import Listing, Page, Sort
+from p2v_stream.answers.listing import Listing, Page
+from p2v_stream.answers.options import Options, paged
 from p2v_stream.embedded.drafts import read_drafts
 from p2v_stream.embedded.methods.base import Id, Methods
 from p2v_stream.errors import P2VError
@@ -21,9 +22,7 @@ class ForecastMethods(Methods):
         drafts: Input | None = None,
         format: str | None = None,
         columns: Mapping[str, str] | None = None,
-        where: Where | None = None,
-        since: int | None = None,
-        until: int | None = None,
+        **filters: Unpack[Filters],
     ) -> list[Forecast]:
         """Forecasts of citations in the next 12 months. The library needs years of dated papers.
 
@@ -38,8 +37,8 @@ class ForecastMethods(Methods):
             The files' format, where it is not recognised.
         columns
             A table's column for each field, as in `{"title": "Name"}`.
-        where, since, until
-            A filter, as for `similar`.
+        **filters
+            See `Filters`.
 
         Returns
         -------
@@ -48,7 +47,7 @@ class ForecastMethods(Methods):
         """
         if drafts is not None and papers is not None:
             raise P2VError("Give either papers' ids or drafts, not both.")
-        if (among := Filter.of(where, since, until)) and drafts is not None:
+        if (among := Filter.of(filters)) and drafts is not None:
             raise P2VError("A filter chooses among the library's papers, and not among drafts.")
         named = [papers] if isinstance(papers, str | int) else papers
         with self._snapshot() as snapshot:
@@ -56,33 +55,22 @@ class ForecastMethods(Methods):
                 return draft_forecasts(snapshot, read_drafts(drafts, format, columns))
             return forecasts(snapshot, None if named is None else list(named), among)
 
-    def rising(
-        self,
-        k: int = 10,
-        *,
-        where: Where | None = None,
-        since: int | None = None,
-        until: int | None = None,
-        offset: int = 0,
-        sort: Sort = "relevance",
-    ) -> Listing[Rise]:
+    def rising(self, k: int = 10, **options: Unpack[Options]) -> Listing[Rise]:
         """The papers of the last three years whose forecast most exceeds their last 12 months.
 
         Parameters
         ----------
         k
             The most results to give.
-        where, since, until
-            A filter, as for `similar`.
-        offset, sort
-            The page and the order, as for `similar`.
+        **options
+            Filters, `offset` and `sort`: see `Options`.
 
         Returns
         -------
         Listing of Rise
             Those that gain most first.
         """
-        page, among = Page(k, offset, sort), Filter.of(where, since, until)
+        page, among = paged(Page, k, options)
         with self._snapshot() as snapshot:
             return rising_papers(snapshot, page, among)
 

@@ -2,9 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from p2v_stream.answers.filters import Filter, Where
+from p2v_stream.answers.filters import Filter, Filters
 from p2v_stream.embedded.methods.base import Id, Methods
 from p2v_stream.formats.bibliography import write_papers
 from p2v_stream.formats.paper_rows import Listed, TableKind, rows_of, table_of
@@ -33,13 +33,7 @@ class RecordMethods(Methods):
             return snapshot.record(snapshot.row_of(paper))
 
     def table(
-        self,
-        papers: Listed | None = None,
-        kind: TableKind = "pandas",
-        *,
-        where: Where | None = None,
-        since: int | None = None,
-        until: int | None = None,
+        self, papers: Listed | None = None, kind: TableKind = "pandas", **filters: Unpack[Filters]
     ) -> Any:
         """Papers with their fields, as a table.
 
@@ -49,8 +43,8 @@ class RecordMethods(Methods):
             A ranking or a list of ids. The default is every paper.
         kind
             "pandas" or "arrow". That package must be installed.
-        where, since, until
-            A filter, as for `similar`.
+        **filters
+            See `Filters`.
 
         Returns
         -------
@@ -58,7 +52,7 @@ class RecordMethods(Methods):
             One row for each paper, in the order given.
         """
         with self._snapshot() as snapshot:
-            allowed = Filter.of(where, since, until).mask(snapshot)
+            allowed = Filter.of(filters).mask(snapshot)
             return table_of(rows_of(snapshot.library, papers, allowed, for_table=True), kind)
 
     def write(
@@ -67,9 +61,7 @@ class RecordMethods(Methods):
         papers: Listed | None = None,
         *,
         format: str | None = None,
-        where: Where | None = None,
-        since: int | None = None,
-        until: int | None = None,
+        **filters: Unpack[Filters],
     ) -> None:
         """Writes papers for a reference manager or a spreadsheet.
 
@@ -81,9 +73,9 @@ class RecordMethods(Methods):
             A ranking or a list of ids. The default is every paper.
         format
             "bibtex", "ris" or "csv". The default goes by the suffix of `path`.
-        where, since, until
-            A filter, as for `similar`.
+        **filters
+            See `Filters`.
         """
         with self._snapshot() as snapshot:
-            allowed = Filter.of(where, since, until).mask(snapshot)
+            allowed = Filter.of(filters).mask(snapshot)
             write_papers(Path(path), rows_of(snapshot.library, papers, allowed), format)

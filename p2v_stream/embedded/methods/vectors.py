@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Mapping
 from itertools import compress
+from typing import Unpack
 
 from p2v_stream.answers import search
-from p2v_stream.answers.filters import Filter, Where
+from p2v_stream.answers.filters import Filter, Filters
 from p2v_stream.answers.listing import Page
 from p2v_stream.answers.vectors import Inferred, Kind, Named, vectors_of
 from p2v_stream.embedded.methods.base import Id, Methods
@@ -78,22 +79,15 @@ class VectorMethods(Methods):
             vector: Vectors = snapshot.model.published(as_rows([snapshot.row_of(paper)]))[0]
             return vector
 
-    def vectors(
-        self,
-        kind: Kind = "papers",
-        *,
-        where: Where | None = None,
-        since: int | None = None,
-        until: int | None = None,
-    ) -> Named:
+    def vectors(self, kind: Kind = "papers", **filters: Unpack[Filters]) -> Named:
         """Every vector of one kind.
 
         Parameters
         ----------
         kind
             "papers" as published, "raw" as trained, "retrofitted", "words" or "authors".
-        where, since, until
-            A filter, as for `similar`.
+        **filters
+            See `Filters`.
 
         Returns
         -------
@@ -107,17 +101,15 @@ class VectorMethods(Methods):
         (['a', 'b', 'c'], (3, 100))
         """
         with self._snapshot() as snapshot:
-            return vectors_of(snapshot.model, kind, Filter.of(where, since, until).mask(snapshot))
+            return vectors_of(snapshot.model, kind, Filter.of(filters).mask(snapshot))
 
-    def boosts(
-        self, *, where: Where | None = None, since: int | None = None, until: int | None = None
-    ) -> Vectors:
+    def boosts(self, **filters: Unpack[Filters]) -> Vectors:
         """Each paper's boost. Cosine × the result's boost ranks better than cosine alone.
 
         Parameters
         ----------
-        where, since, until
-            A filter, as for `similar`.
+        **filters
+            See `Filters`.
 
         Returns
         -------
@@ -125,7 +117,7 @@ class VectorMethods(Methods):
             In the order of `vectors().ids`.
         """
         with self._snapshot() as snapshot:
-            return snapshot.model.boosts(Filter.of(where, since, until).papers(snapshot))
+            return snapshot.model.boosts(Filter.of(filters).papers(snapshot))
 
     def similar_words(self, word: str, k: int = 10) -> list[Result]:
         """The stems whose vectors are nearest to a word's.

@@ -1,13 +1,14 @@
 """What the routes share: their parameters, and where they are mounted."""
 
 from collections import Counter
+from inspect import Parameter, Signature
 from typing import Annotated, Any, get_args, get_origin
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.dependencies.models import Dependant
 from pydantic import StringConstraints
 
-from p2v_stream.answers.filters import Filter, where_of
+from p2v_stream.answers.filters import TYPED, Filter, Typed
 from p2v_stream.answers.listing import Page, Sort
 from p2v_stream.answers.people.ranking import AuthorPage, AuthorSort
 from p2v_stream.errors import P2VError
@@ -63,12 +64,17 @@ async def _pool(request: Request) -> QuestionPool:
     return pool
 
 
-async def _filter(
-    where: Annotated[list[Text] | None, Query(description="FIELD=VALUE; repeat it")] = None,
-    since: Annotated[int | None, Query(ge=1, le=9999, description="The first year")] = None,
-    until: Annotated[int | None, Query(ge=1, le=9999, description="The last year")] = None,
-) -> Filter:
-    return Filter.of(where_of(where), since, until)
+async def _filter(**given: Any) -> Filter:
+    return Filter.of(given)
+
+
+def _parameter(name: str, typed: Typed) -> Parameter:
+    kind: Any = list[Text] if typed.repeats else Text
+    hint = Annotated[kind | None, Query(description=f"{typed.form}. {typed.help}")]  # type: ignore[valid-type]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=hint)
+
+
+_filter.__signature__ = Signature([_parameter(*one) for one in TYPED.items()])  # type: ignore[attr-defined]
 
 
 async def _page(k: Count = 10, offset: Offset = 0, sort: Sort = "relevance") -> Page:

@@ -7,6 +7,8 @@ const TYPING_MS = 200;
 
 export const isFiltered = ({ since, until, where }) => Boolean(since || until || where.length);
 
+const worded = (condition) => condition.replace(/(!?)=/, (_, not) => (not ? ": not " : ": "));
+
 // Those in force, each as a button that removes it.
 export function filterChips(filters, choose) {
   const { since, until, where } = filters;
@@ -20,7 +22,7 @@ export function filterChips(filters, choose) {
   const chips = [
     since && chip(`from ${since}`, { since: null }),
     until && chip(`to ${until}`, { until: null }),
-    where.map((one) => chip(one.replace("=", ": "), { where: where.filter((w) => w !== one) })),
+    where.map((one) => chip(worded(one), { where: where.filter((w) => w !== one) })),
   ];
   return isFiltered(filters) && el("ul", { class: "chips" }, chips);
 }
@@ -43,8 +45,8 @@ export function filterForm({ since, until, where }, choose, stats, results) {
       .map(([field, { input }]) => `${field}=${input.value.trim()}`);
     button.focus(); // as the form closes
     choose({
-      since: first.input.value || null,
-      until: last.input.value || null,
+      since: first.chosen(),
+      until: last.chosen(),
       where: [...new Set([...where, ...added])],
     });
   };
@@ -64,9 +66,12 @@ export function filterForm({ since, until, where }, choose, stats, results) {
   return { button, form };
 }
 
-function year(name, value) {
-  const input = el("input", { type: "number", min: 1, max: 9999, value: value ?? "" });
-  return { input, label: el("label", { class: "year" }, name, input) };
+// A month or a day from the address stays in force until its year is changed.
+function year(name, date) {
+  const value = date?.split("-")[0] ?? "";
+  const input = el("input", { type: "number", min: 1, max: 9999, value });
+  const chosen = () => (input.value === value ? date : input.value) || null;
+  return { chosen, label: el("label", { class: "year" }, name, input) };
 }
 
 function suggesting(name, values) {
