@@ -54,6 +54,9 @@ class Settings(BaseSettings):
     rate: float | None = Field(None, gt=0, le=0.25, description="The highest learning rate")
     effort: float = Field(1, gt=0, le=1000, description="Multiplies the pairs that are trained")
     seed: int = Field(0, ge=0, lt=2**32, description="With one thread, a seed repeats a run")
+    encoder: str | None = Field(
+        None, min_length=1, description="A sentence-transformers model, by name or folder, or none"
+    )
     threads: int = Field(
         min(os.cpu_count() or 1, 8), ge=1, le=256, description="How many threads train"
     )

@@ -68,6 +68,7 @@ def _key(folder: StateFolder, current: State, reading: Reading, asked: Retrainin
     files = [(str(file.absolute()), facts.st_size, facts.st_mtime_ns) for file, facts in found]
     format = reading.files.format and reading.files.format.name
     library = folder.identity(), current.newest, current.journal, current.journal_bytes
-    wanted = reading.id_prefix, asked.new_space, asked.settings.given_for_training()
+    settings = asked.settings
+    wanted = reading.id_prefix, asked.new_space, settings.given_for_training(), settings.encoder
     facts = json.dumps([files, format, reading.files.columns, library, wanted], sort_keys=True)
     return hashlib.sha256(facts.encode()).hexdigest()

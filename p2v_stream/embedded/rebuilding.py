@@ -7,6 +7,7 @@ import time
 from contextlib import ExitStack
 from typing import TypedDict
 
+from p2v_stream.embedded.encoding import lacking_embeddings
 from p2v_stream.embedded.retraining import Retraining, retrain
 from p2v_stream.errors import P2VError
 from p2v_stream.evaluation.comparison import K, compare
@@ -50,7 +51,8 @@ def rebuild(folder: StateFolder, asked: Retraining, accept_worse: bool) -> Rebui
     settings, progress = asked.settings, asked.progress
     working, opening = WorkingCopy(folder), settings.without_space()
     space = folder.read(opening if asked.new_space else settings).model.space
-    key = json.dumps([space, asked.new_space, settings.given_for_training()], sort_keys=True)
+    wanted = space, asked.new_space, settings.given_for_training(), settings.encoder
+    key = json.dumps(wanted, sort_keys=True)
     with working.in_use():
         state, job = retrain(working, key, asked)
         if not working.offered():
@@ -74,6 +76,8 @@ def _catch_up(working: WorkingCopy, state: State, job: Job, progress: Progress) 
     for _ in range(MOST_CATCH_UPS):
         began, n_batches = time.monotonic(), working.catch_up(state, job)
         progress("Catching up", done := done + n_batches, None)
+        for deltas in lacking_embeddings(state.engine.library, progress):
+            state.engine.apply(deltas)
         feeding.settle(state.engine)
         for _ in state.indexes.rebuild():
             state.store.spill()
@@ -86,7 +90,10 @@ def _judged(before: Model, working: WorkingCopy, accept_worse: bool) -> Rebuilt:
     after = working.read(Settings(threads=1)).model
     has_rankings = after.library.ids.n_papers > 2  # or no vectors could be worse than others
     scores = compare(before, after, after.settings.seed)
-    is_taken = accept_worse or not (scores.is_worse if scores else has_rankings)
+    # The library measures an encoder for itself. These scores go by its own words, and would
+    # speak against one that relates other words or languages.
+    has_another = after.library.embeddings.series != before.library.embeddings.series
+    is_taken = accept_worse or has_another or not (scores.is_worse if scores else has_rankings)
     space = (after if is_taken else before).space
     if not scores:
         return Rebuilt(taken=is_taken, space=space, before=None, after=None)

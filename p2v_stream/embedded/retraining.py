@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from p2v_stream.cluster.request import Cluster
+from p2v_stream.embedded.encoding import choose_encoder, lacking_embeddings
 from p2v_stream.model import feeding
 from p2v_stream.model.feeding import Progress
 from p2v_stream.settings import Settings
@@ -52,7 +53,10 @@ def retrain(
         state, job = resumed or working.fork(key, settings, asked.accept_loss)
         engine = state.engine
         if not resumed:
+            choose_encoder(engine.library, settings.encoder)
             job.report = load(state, driver)
+            for deltas in lacking_embeddings(engine.library, asked.progress):
+                engine.load(deltas)
         if asked.new_space and not resumed:
             engine.restart(settings.over(engine.settings.chosen()))
         elif not asked.new_space and (engine.starting or not resumed):

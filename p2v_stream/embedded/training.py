@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple, TypedDict
 
 from p2v_stream.alerts.matcher import match_waiting
+from p2v_stream.embedded.encoding import with_embeddings
 from p2v_stream.embedded.overwrites import OverwriteGuard
 from p2v_stream.embedded.summary import RunCounter, Summary
 from p2v_stream.errors import P2VError
@@ -97,7 +98,9 @@ def read_into(
             damage.append(error)
 
     engine.library.on_record = guard.placed if guard else None
-    feed(engine, _recorded(read(), run), progress)
+    encoder = engine.settings.encoder
+    embedded = with_embeddings(read(), engine.library, encoder, reading.omissions, progress)
+    feed(engine, _recorded(embedded, run), progress)
     engine.library.on_record = None
     if guard:
         guard.check()

@@ -20,6 +20,7 @@ from p2v_stream.events.schema import (
 from p2v_stream.events.text import tokenise
 
 ITEM_BYTES = 60  # what Python spends on a string, beside its letters
+NUMBER_BYTES = 32
 
 
 class Rejection(BaseModel):
@@ -64,6 +65,7 @@ class Delta(BaseModel):
     tokens: dict[str, list[str]] = Field(
         default_factory=dict, description="For each text field that the event sets"
     )
+    encoder: str | None = Field(None, description="The model that its embedding is from")
     origin: Origin | None = None
 
     def to_json(self) -> bytes:
@@ -77,6 +79,8 @@ class Delta(BaseModel):
                 size += len(value)
             elif type(value) is dict:
                 size += 2 * ITEM_BYTES * len(value) + len(str(value))
+            elif value and type(value) is list and type(value[0]) is float:
+                size += NUMBER_BYTES * len(value)
             elif value and type(value) is list:
                 texts = value if type(value[0]) is str else list(_names_in(value))
                 size += ITEM_BYTES * len(texts) + sum(map(len, texts))

@@ -20,6 +20,7 @@ from pydantic_core import from_json
 
 from p2v_stream.errors import P2VError, explain
 from p2v_stream.events.csl import full_name, work_type
+from p2v_stream.events.embedding import checked_embedding
 from p2v_stream.events.ids import canonical_id, preprint_of
 from p2v_stream.events.languages import language_tag
 from p2v_stream.events.metadata import Metadata, Value, checked_metadata
@@ -165,6 +166,9 @@ OwnFields = Annotated[
     Metadata | None,
     PlainValidator(checked_metadata, json_schema_input_type=dict[str, Value | None] | None),
 ]
+Embedding = Annotated[
+    list[float] | None, PlainValidator(checked_embedding, json_schema_input_type=list[float] | None)
+]
 Truth = Annotated[bool | None, BeforeValidator(_truth)]
 Flag = Annotated[bool | None, BeforeValidator(lambda value: _truth(value) or None)]
 WorkType = Annotated[str | None, PlainValidator(_type, json_schema_input_type=str | None)]
@@ -219,6 +223,9 @@ class Paper(Record):
     )
     metadata: OwnFields = Field(
         None, description="Your own fields, to filter on. An empty value removes one"
+    )
+    embedding: Embedding = Field(
+        None, description="Its text as an encoder sees it; all of one length"
     )
     type: WorkType = Field(None, description="A type of CSL, or preprint, erratum or front-matter")
     retracted: Truth = Field(None, description="If true, it is marked and never suggested")

@@ -12,6 +12,7 @@ from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.changes import ChangeLog
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.dates import Dates
+from p2v_stream.library.embeddings import Embeddings, Packed
 from p2v_stream.library.facets import Facets
 from p2v_stream.library.graph import Graph
 from p2v_stream.library.ids import Ids, Status
@@ -36,6 +37,7 @@ class Holdings:
         self.graph = Graph(store, self.ids)
         self.corpus = Corpus(store, min_count)
         self.catalogue = Catalogue(store, "catalogue")
+        self.embeddings = Embeddings(store)
         self.sentences = Sentences(store, self.corpus)
         self.authors = Authors(store, self.catalogue)
         self.dates = Dates(store)
@@ -87,6 +89,13 @@ class Holdings:
         texts.append(record.get("published", "")[:4])
         self.text_marks.values[row] = zlib.crc32("\0".join(texts).encode()) if any(texts) else 0
 
+    def write_embedding(self, row: int, embedding: Packed) -> bool:
+        """Returns whether it is another."""
+        if is_new := embedding != self.embeddings[row]:
+            self.embeddings[row] = embedding
+            self.log.corrected.add(row)
+        return is_new
+
     def admit(self, row: int) -> None:
         before = self.ids.status[row]
         if before != Status.PAPER:
@@ -106,6 +115,7 @@ class Holdings:
             self.written.drop(row)
         self.ids.mark(row, status)
         self.corpus.erase(row)
+        self.write_embedding(row, [])
         self.write_record(row, {})
 
     def delete(self, row: int) -> None:
@@ -196,6 +206,7 @@ class Holdings:
         for part in (self.graph.live, self.graph.dormant, self.sentences, self.authors):
             part.check(n_rows)
         self.facets.check(n_rows)
+        self.embeddings.check()
         self.corpus.check(n_rows, len(self.sentences.ends.values))
         for column in (self.dates.days, self.text_marks):
             check_rows(column.values, n_rows)

@@ -31,6 +31,13 @@ FIELDS |= {"type", "retracted", "venue", "volume", "issue", "pages", "number", "
 FIELDS |= {"editors", "edition", "publisher", "publisher_place", "isbn", "url", "citation_key"}
 
 
+def _is_no_news(paper: Paper, held: dict[str, Any]) -> bool:
+    """An encoder sees only the event. Its text may be a repeat, or a title without the abstract."""
+    if not paper.abstract:
+        return bool(paper.title) and ("abstract" in held or paper.title == held.get("title"))
+    return paper.abstract == held.get("abstract") and paper.title in (None, held.get("title"))
+
+
 class Library(Holdings):
     def __init__(self, min_count: int, store: Store | None = None) -> None:
         """What the store holds. With none, it is empty and lives in memory."""
@@ -45,7 +52,7 @@ class Library(Holdings):
         for delta in filter(self.offsets.admit, deltas):
             match delta.event:
                 case Paper() as paper:
-                    self.outcomes[self._add_record(paper, delta.tokens)] += 1
+                    self.outcomes[self._add_record(paper, delta)] += 1
                 case Citation(citing=citing, cited=cited, context=context):
                     words = delta.tokens.get("context", [])
                     self.add_citation(citing, cited, (context or "").strip(), words)
@@ -66,6 +73,7 @@ class Library(Holdings):
                     self.rejected += 1
         if self.written:
             self.written.settle()
+        self.log.clashes += self.embeddings.take_refusals()
         changes = self.log.take()
         for row in self.graph.take_unlinked().tolist():
             if self.ids.status[row] != Status.PAPER:
@@ -74,18 +82,18 @@ class Library(Holdings):
                 self.ids.release(row)
         return changes
 
-    def _add_record(self, paper: Paper, tokens: dict[str, list[str]]) -> Outcome:
+    def _add_record(self, paper: Paper, delta: Delta) -> Outcome:
         """Tells it from works that only share an id with it, and joins it with its copy."""
         given = paper.model_dump(include=FIELDS, exclude_none=True)
         if paper.fallback_id:
             paper = identity.with_free_ids(self, paper, given)
         was_held, n_papers = self.ids.is_paper(paper.id), self.ids.n_papers
-        lacked_text = was_held and bool(tokens) and not self._has_text(paper.id)
+        lacked_text = was_held and bool(delta.tokens) and not self._has_text(paper.id)
         row = identity.row_for(self, paper.id, given)
         placed = identity.placed(self, paper, given, row)
         if self.on_record:
             self.on_record(placed)
-        has_changed = self._add_paper(paper, given, tokens, row)
+        has_changed = self._add_paper(paper, given, delta, row)
         if has_changed:
             identity.join_copy(self, paper.id)
         gain = self.ids.n_papers - n_papers
@@ -99,9 +107,7 @@ class Library(Holdings):
     def _has_text(self, paper: str) -> bool:
         return (row := self.ids.find(paper)) is not None and bool(self.corpus.tokens.length(row))
 
-    def _add_paper(
-        self, paper: Paper, given: dict[str, Any], tokens: dict[str, list[str]], row: int
-    ) -> bool:
+    def _add_paper(self, paper: Paper, given: dict[str, Any], delta: Delta, row: int) -> bool:
         """Returns whether it brought a field or a reference."""
         held = self.catalogue[row] if self.ids.status[row] == Status.PAPER else {}
         # A record under an alias is a merged paper's, so the survivor's fields win.
@@ -119,11 +125,16 @@ class Library(Holdings):
             merged = updated(stored, paper.metadata) if own else updated(paper.metadata, stored)
             updates |= {"metadata": merged} if merged != stored else {}
         sources.note_source(self, paper, row)
-        merging.note_record(self, paper, given, row)
+        embedding = self.embeddings.admit(paper, delta.encoder)
+        if delta.encoder and own and self.embeddings[row] and _is_no_news(paper, held):
+            embedding = []
+        merging.note_record(self, paper, given, embedding, row)
         self.admit(row)
         if updates:
             self.write_record(row, {k: v for k, v in (held | updates).items() if v != {}})
-            self.corpus.write(row, {k: words for k, words in tokens.items() if k in updates})
+            self.corpus.write(row, {k: words for k, words in delta.tokens.items() if k in updates})
+        has_embedding = bool(embedding) and (own or not self.embeddings[row])
+        has_embedding = has_embedding and self.write_embedding(row, embedding)
         for alias in paper.aliases:
             identity.add_alias(self, paper.id, alias)
         n_links, texts = len(self.graph.live), paper.reference_texts or []
@@ -132,7 +143,7 @@ class Library(Holdings):
         has_gained, deletions = has_texts or len(self.graph.live) > n_links, self.deletions
         if paper.references_complete and own:
             self._keep_only(row, {*cited}, texts)
-        return bool(updates) or has_gained or self.deletions > deletions
+        return bool(updates) or has_embedding or has_gained or self.deletions > deletions
 
     def _keep_only(self, row: int, cited: set[int], texts: list[str]) -> None:
         """Removes the paper's other references, with their sentences."""

@@ -35,6 +35,8 @@ class Member:
     # id while the paper's fields are all its own.
     status: int | None = None
     fields: dict[str, Any] = field(default_factory=dict)
+    embedding: list[int] = field(default_factory=list)
+    series: int = 0  # that the embedding is of
     reference_texts: list[str] = field(default_factory=list)
     references: list[str] = field(default_factory=list)  # those that the survivor has replaced
     # Of a deleted paper's title and first author, to tell its copies from other works.
@@ -44,6 +46,7 @@ class Member:
         """Only its place in the tree is left."""
         self.status = Status.DELETED if self.status == Status.PAPER else self.status
         self.fields, self.reference_texts, self.references, self.sources = {}, [], [], []
+        self.embedding = []
 
 
 class Members:

@@ -7,6 +7,7 @@ from p2v_stream.events.ids import preprint_of
 from p2v_stream.events.metadata import updated
 from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
+from p2v_stream.library.embeddings import Packed
 from p2v_stream.library.holdings import Holdings
 from p2v_stream.library.ids import Status
 from p2v_stream.library.members import Member
@@ -111,10 +112,13 @@ def note_own_part(library: Holdings, row: int) -> None:
     with library.members.edit(library.ids.names[row]) as member:
         if member.status is None:
             member.status, member.fields = library.ids.status[row], library.catalogue[row]
+            member.embedding, member.series = library.embeddings[row], library.embeddings.series
             member.reference_texts = library.written.of(row) if library.written else []
 
 
-def note_record(library: Holdings, paper: Paper, given: dict[str, Any], row: int) -> None:
+def note_record(
+    library: Holdings, paper: Paper, given: dict[str, Any], embedding: Packed, row: int
+) -> None:
     """Keeps a record under its id, if the row has the fields of several."""
     if paper.id != library.ids.names[row]:
         note_own_part(library, row)
@@ -124,6 +128,8 @@ def note_record(library: Holdings, paper: Paper, given: dict[str, Any], row: int
         metadata = updated(member.fields.pop("metadata", {}), paper.metadata or {})
         member.status = Status.PAPER
         member.fields |= given | ({"metadata": metadata} if metadata else {})
+        if embedding:
+            member.embedding, member.series = embedding, library.embeddings.series
         texts = [] if paper.references_complete else member.reference_texts
         member.reference_texts = list(dict.fromkeys(texts + (paper.reference_texts or [])))
 
@@ -184,6 +190,8 @@ def _hand_over_fields(library: Holdings, row: int, survivor: int) -> None:
     library.corpus.move(row, survivor, [name for name in merged if name not in kept])
     library.write_record(survivor, joined(kept, merged))
     library.write_record(row, {})
+    library.write_embedding(survivor, library.embeddings[survivor] or library.embeddings[row])
+    library.write_embedding(row, [])
 
 
 def _hand_over_statements(library: Holdings, row: int, survivor: int) -> None:
@@ -244,6 +252,7 @@ def _refill(library: Holdings, row: int, names: list[str], gone: list[Member]) -
         library.admit(row)
         _replace_fields(library, row, record)
         _replace_texts(library, row, papers, gone)
+        _replace_embedding(library, row, papers)
     elif library.ids.status[row] == Status.PAPER and members[0].status == Status.DELETED:
         library.delete(row)
     elif library.ids.status[row] == Status.PAPER:
@@ -251,6 +260,7 @@ def _refill(library: Holdings, row: int, names: list[str], gone: list[Member]) -
     with library.members.edit(names[0]) as own:
         if all(member is members[0] for member in papers):
             own.status, own.fields, own.reference_texts = None, {}, []
+            own.embedding, own.series = [], 0
         elif own.status is None:
             own.status = Status.MENTIONED
 
@@ -263,6 +273,12 @@ def _replace_fields(library: Holdings, row: int, record: dict[str, Any]) -> None
         changed = (name for name in texts if record.get(name) != held.get(name))
         library.corpus.write(row, {name: tokenise(texts[name]) for name in changed})
         library.write_record(row, record)
+
+
+def _replace_embedding(library: Holdings, row: int, papers: list[Member]) -> None:
+    """Those of an encoder that the library has left are of no use."""
+    usable = (one.embedding for one in papers if one.series == library.embeddings.series)
+    library.write_embedding(row, next(filter(None, usable), []))
 
 
 def _replace_texts(library: Holdings, row: int, papers: list[Member], gone: list[Member]) -> None:

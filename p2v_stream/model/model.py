@@ -111,6 +111,8 @@ class Model:
             "pairs_trained": self.pairs_trained.total(),
             "pairs_owed": self.pairs_owed,
             "model": self.settings.model,
+            "encoder": self.library.embeddings.encoder or None,
+            "embeddings": len(self.library.embeddings),
             "dimension": self.settings.dimension,
             "space": self.space,
             "provisional": self.provisional,

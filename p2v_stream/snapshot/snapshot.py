@@ -70,6 +70,7 @@ class Snapshot:
         self.space, self.dimension = model.space, model.settings.dimension
         self.model, self.library, self._cache = model, model.library, cache
         library = model.library
+        library.embeddings.encodes_drafts = True
         self.ids, self.links, self.corpus = library.ids, library.graph.live, library.corpus
         self.authors, self.dates = library.authors, library.dates
         self.catalogue, self.sentences = library.catalogue, library.sentences

@@ -36,7 +36,7 @@ def publish(
     log.info(f"Published {reading.events:,} events. Lines set aside: {reading.rejected:,}.")
 
 
-@with_settings(*KAFKA, *METRICS)
+@with_settings(*KAFKA, "encoder", *METRICS)
 def ingest(settings: Settings, accept_loss: AcceptLoss = False, column: Columns = None) -> None:
     """Turn events and a database's changes into deltas, until stopped. Run as many as you need."""
     from p2v_stream.streaming.ingest.worker import run_ingest

@@ -17,7 +17,7 @@ from p2v_stream.settings import TRAINING, Settings
 log = logging.getLogger(__name__)
 
 
-@with_settings(*TRAINING, "threads")
+@with_settings(*TRAINING, "encoder", "threads")
 def train(
     settings: Settings,
     state: State,
@@ -61,7 +61,7 @@ def train(
     report_training(library.summary(), state, time.perf_counter() - started, json)
 
 
-@with_settings(*TRAINING, "threads")
+@with_settings(*TRAINING, "encoder", "threads")
 def rebuild(
     settings: Settings,
     state: State,

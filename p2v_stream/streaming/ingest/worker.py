@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from functools import partial
 from threading import Event
@@ -18,7 +18,9 @@ from kafka.errors import (
 )
 
 from p2v_stream.errors import P2VError
-from p2v_stream.events.delta import Origin, Rejection, to_delta
+from p2v_stream.events import schema
+from p2v_stream.events.delta import Delta, Origin, Rejection, to_delta
+from p2v_stream.events.encoder import BATCH, canonical_name, drop_other_lengths, load_encoder
 from p2v_stream.events.schema import InvalidEvent, PaperDeletion
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.connections import topics
@@ -98,6 +100,8 @@ class _Worker:
         self._metrics, self._health, self._accept_loss = metrics, health, accept_loss
         self.messages, self._purger = MessageReader(columns), purger
         self.events = self.rejected = self.n_too_large = 0
+        name = canonical_name(settings.encoder) if settings.encoder else ""
+        self._encoder = load_encoder(name) if name else None  # before it takes any partition
 
     def run(self, stop: Event) -> None:
         names, each_second = self._names, Every(1)
@@ -116,12 +120,9 @@ class _Worker:
             log.info("Reading %s and %s", names.papers, names.citations)
             self._health.phase = "running"
             while not stop.is_set():
-                polled = topics.read_batch(partial(_poll, reader), wait_ms=200)
+                polled = self._read(reader)
                 self._monitor.check(names.papers, names.citations, names.deltas)
-                for messages in polled.values():
-                    after = -1
-                    for message in messages:
-                        after = message.offset if self._forward(sender, message, after) else after
+                self._forward(sender, polled)
                 sender.confirm()  # so the first delta of the next batch has none to wait for
                 if polled:
                     self.n_too_large = 0
@@ -132,38 +133,65 @@ class _Worker:
                     self.messages.report()
             reader.commit(timeout_ms=2000)
 
-    def _forward(self, sender: topics.Sender, message: Any, after: int) -> bool:
-        """False if the message needs no delta."""
-        origin = Origin(
-            topic=message.topic,
-            topic_id=self._monitor.topic_ids[message.topic],
-            partition=message.partition,
-            offset=message.offset,
-            epoch=message.leader_epoch,
-            after=after,
-            time=message.timestamp / 1000,
-        )
+    def _read(self, reader: KafkaConsumer) -> topics.Polled:
+        """With an encoder it takes few, since the group waits for each batch when it changes."""
+        if self._encoder:
+            return _poll(reader, 200, BATCH)
+        return topics.read_batch(partial(_poll, reader), wait_ms=200)
+
+    def _forward(self, sender: topics.Sender, polled: topics.Polled) -> None:
+        made: Iterable[tuple[Any, Delta]]
+        made = (one for messages in polled.values() for one in self._deltas(sender, messages))
+        if self._encoder:
+            made = list(made)
+            deltas = [delta for _, delta in made]
+            drop_other_lengths(deltas, self._encoder.length, self.messages.omissions)
+            self._encoder.fill(deltas)
+        for message, delta in made:
+            self._send(sender, message, delta)
+
+    def _deltas(self, sender: topics.Sender, messages: list[Any]) -> Iterator[tuple[Any, Delta]]:
+        """Of one partition's messages. Some need none."""
+        after = -1
+        for message in messages:
+            origin = Origin(
+                topic=message.topic,
+                topic_id=self._monitor.topic_ids[message.topic],
+                partition=message.partition,
+                offset=message.offset,
+                epoch=message.leader_epoch,
+                after=after,
+                time=message.timestamp / 1000,
+            )
+            if event := self._event_in(sender, message):
+                after = message.offset
+                yield message, to_delta(event, origin)
+
+    def _event_in(self, sender: topics.Sender, message: Any) -> schema.Event | Rejection | None:
         try:
             if size := dict(message.headers).get(CUT_FROM):
                 raise _too_large(f"it has {size.decode(errors='replace'):.20} bytes", message.topic)
             of_citations = message.topic == self._names.citations
-            event = self.messages.event_in(
+            return self.messages.event_in(
                 message.key, message.value, of_citations, _place(message), dict(message.headers)
             )
-            if not event:
-                return False
-            delta = to_delta(event, origin).to_json()
-            if len(delta) > (room := self._room(self._names.deltas)):
-                said = f"its delta has {len(delta):,} bytes, and there is room for {room:,}"
-                raise _too_large(said, self._names.deltas)
-            if isinstance(event, PaperDeletion):
-                self._purger.note_deletion(event.id, message)
+        except InvalidEvent as error:
+            return self._set_aside(sender, message, error)
+
+    def _send(self, sender: topics.Sender, message: Any, delta: Delta) -> None:
+        value, topic = delta.to_json(), self._names.deltas
+        if isinstance(delta.event, Rejection):
+            pass
+        elif len(value) > (room := self._room(topic)):
+            said = f"its delta has {len(value):,} bytes, and there is room for {room:,}"
+            rejection = self._set_aside(sender, message, _too_large(said, topic))
+            value = to_delta(rejection, delta.origin).to_json()
+        else:
+            if isinstance(delta.event, PaperDeletion):
+                self._purger.note_deletion(delta.event.id, message)
             self.events += 1
             self._metrics.passed()
-        except InvalidEvent as error:
-            delta = to_delta(self._set_aside(sender, message, error), origin).to_json()
-        sender.send(self._names.deltas, delta, partition=0)
-        return True
+        sender.send(topic, value, partition=0)
 
     def _set_aside(self, sender: topics.Sender, message: Any, error: InvalidEvent) -> Rejection:
         place = _place(message)
@@ -182,14 +210,14 @@ class _Worker:
         return self._monitor.largest_messages[topic] - topics.FRAMING_BYTES
 
 
-def _poll(reader: KafkaConsumer, wait_ms: int) -> topics.Polled:
+def _poll(reader: KafkaConsumer, wait_ms: int, most: int | None = None) -> topics.Polled:
     """A partition that was never read starts at 0, so what is gone from it is noticed."""
     # kafka-python 3.0 forgets a join that new metadata began, if a poll times out within it.
     # The worker would then stay outside its group for ever.
     if reader._coordinator.rejoining:
         reader._coordinator.request_rejoin()
     try:
-        return dict(reader.poll(timeout_ms=wait_ms))
+        return dict(reader.poll(timeout_ms=wait_ms, max_records=most))
     except NoOffsetForPartitionError as error:
         for partition in error.args[0]:
             reader.seek(partition, 0)
