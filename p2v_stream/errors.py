@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from collections.abc import Iterable
 from importlib.metadata import requires
 from pathlib import Path
 
@@ -54,6 +55,16 @@ def install_command(extra: str) -> str:
     requirements = (line.partition(";") for line in requires("p2v-stream") or ())
     packages = [name.strip() for name, _, marker in requirements if f'"{extra}"' in marker]
     return shlex.join([sys.executable, "-m", "pip", "install", *packages])
+
+
+def some_of(names: Iterable[str], most: int = 5) -> str:
+    """
+    >>> some_of("abcb", 2)
+    "'a', 'b' and 1 more"
+    """
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - most:,} more" * (len(distinct) > most)
+    return ", ".join(repr(name[:100]) for name in distinct[:most]) + more
 
 
 def explain(error: ValidationError) -> str:

@@ -14,6 +14,7 @@ from p2v_stream.embedded.methods.citations import CitationMethods
 from p2v_stream.embedded.methods.finding import FindingMethods
 from p2v_stream.embedded.methods.forecasts import ForecastMethods
 from p2v_stream.embedded.methods.records import RecordMethods
+from p2v_stream.embedded.methods.reviewers import ReviewerMethods
 from p2v_stream.embedded.methods.vectors import VectorMethods
 from p2v_stream.embedded.rebuilding import Rebuilt, rebuild
 from p2v_stream.embedded.retraining import Retraining
@@ -29,7 +30,13 @@ from p2v_stream.state.folder import StateFolder
 
 
 class P2V(
-    VectorMethods, FindingMethods, CitationMethods, AuthorMethods, ForecastMethods, RecordMethods
+    VectorMethods,
+    FindingMethods,
+    CitationMethods,
+    AuthorMethods,
+    ReviewerMethods,
+    ForecastMethods,
+    RecordMethods,
 ):
     """The library in a state folder. Each call sees all that has been written there by then.
 

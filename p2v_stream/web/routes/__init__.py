@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from p2v_stream.web.routes import authors, collections, drafts, forecasts, page, papers
+from p2v_stream.web.routes import authors, collections, drafts, forecasts, page, papers, reviewers
 
 router = APIRouter()
-for subject in (papers, collections, drafts, forecasts, authors, page):
+for subject in (papers, collections, drafts, forecasts, authors, reviewers, page):
     router.include_router(subject.router)
