@@ -5,32 +5,29 @@ import re
 import sqlite3
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from string import ascii_lowercase
 
 import numpy as np
 
 from benchmarks.libraries import generated, records_in
+from p2v_stream import P2V
 from p2v_stream.answers.filters import EVERY_PAPER
 from p2v_stream.answers.listing import Page
 from p2v_stream.answers.search import search
 from p2v_stream.errors import NoKnownWords
-from p2v_stream.events.delta import Delta
-from p2v_stream.events.schema import to_event
 from p2v_stream.indexes.full_text.positions import Field, text_of
 from p2v_stream.indexes.full_text.words import STOP_WORDS
-from p2v_stream.indexes.stored import StoredIndexes
 from p2v_stream.library.ids import Status
-from p2v_stream.model.model import Model
 from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.storage.store import Store
+from p2v_stream.state.folder import State, StateFolder
 
-QUERIES, BATCH = 500, 10_000
+QUERIES = 500
 PEER_WORK = 15_000_000  # queries times papers, as it takes up to seconds in a large library
 SHORTEST_MISTYPED = 4  # letters
 
@@ -45,26 +42,24 @@ def known_items(file: Path, n_papers: int) -> Figures:
     as each word of a query is then in many papers, but the vocabulary does not grow.
     """
     real = [paper for paper in records_in(file) if paper.get("title")]
-    model, filling = Model(Settings()), _made_of(real)  # untrained, as search reads no vectors
-    _add(model, real)
-    while (lacking := n_papers - model.library.ids.n_papers) > 0:
-        _add(model, islice(filling, min(lacking, BATCH)))
-    yield from _compared(model, real, QUERIES)
+    with tempfile.TemporaryDirectory() as folder:
+        P2V(folder).train(chain(real, islice(_made_of(real), max(n_papers - len(real), 0))))
+        yield from _compared(StateFolder(Path(folder)).load(Settings()), real, QUERIES)
 
 
 def in_generated_library(n_papers: int) -> Figures:
     """Times alone: its titles are made of 60 words, and each title is that of hundreds."""
-    model = generated(n_papers)[0].load(Settings()).model
+    state = generated(n_papers)[0].load(Settings())
     rows = random.Random(0).sample(range(n_papers), QUERIES)
-    for figures in _compared(model, [*map(model.library.record, rows)], QUERIES // 5):
+    for figures in _compared(state, [*map(state.model.library.record, rows)], QUERIES // 5):
         yield {name: value for name, value in figures.items() if "top three" not in name}
 
 
-def _compared(model: Model, wanted: list[dict], n_queries: int) -> Figures:
-    n_papers, names = model.library.ids.n_papers, model.library.ids.names
+def _compared(state: State, wanted: list[dict], n_queries: int) -> Figures:
+    n_papers, names = state.model.library.ids.n_papers, state.model.library.ids.names
     with tempfile.TemporaryDirectory() as folder:
         cache, file = Path(folder, "cache"), Path(folder, "fts5")
-        snapshot = Snapshot(model, cache, indexes=StoredIndexes(model, Store()))
+        snapshot = Snapshot(state.model, cache, indexes=state.indexes)
         with closing(sqlite3.connect(file)) as db:
             yield {
                 "papers": n_papers,
@@ -154,10 +149,6 @@ def _made_of(real: list[dict]) -> Iterator[dict]:
             field: " ".join(rng.choices(pool, k=len(like.get(field, "").split())))
             for field, pool in words.items()
         }
-
-
-def _add(model: Model, papers: Iterable[dict]) -> None:
-    model.library.apply(Delta(event=to_event(paper)) for paper in papers)
 
 
 def _ask(snapshot: Snapshot, text: str) -> list[str]:

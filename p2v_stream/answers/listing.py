@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar, get_args
+from typing import Generic, Literal, Self, TypeVar, get_args
 
 import numpy as np
 
@@ -26,11 +26,20 @@ class Listing(list[Entry], Generic[Entry]):
         What was looked for instead, if a word of the query was taken to be misspelt.
     partial
         Whether no paper holds all of a search's words, so that these hold only some.
+    nothing_close
+        Whether the list is empty because the query's subject is far from every paper's.
     """
 
     def __init__(self, results: Iterable[Entry], total: int, corrected: str | None = None) -> None:
         super().__init__(results)
         self.total, self.corrected, self.partial = total, corrected, False
+        self.nothing_close = False
+
+    @classmethod
+    def of_nothing_close(cls) -> Self:
+        listing = cls([], 0)
+        listing.nothing_close = True
+        return listing
 
 
 @dataclass(frozen=True)

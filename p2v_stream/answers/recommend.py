@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from p2v_stream.answers.blend import Candidates, degree_of, linkedness
+from p2v_stream.answers.closeness import is_far
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest
 from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.listing import Listing, Page
@@ -35,6 +36,11 @@ SOME_SENTENCES = 0.02  # for each paper
 
 def recommend(snapshot: Snapshot, query: Paper | str, page: Page, among: Filter) -> Listing[Result]:
     found, reasons = _gather(snapshot, query, depth_of(page), among.mask(snapshot))
+    draft = _sentence_and_draft(query)[1]
+    if not snapshot.library.cited_by(draft) and is_far(
+        snapshot, _written(draft), found.rows, found.features["match"]
+    ):
+        return Listing.of_nothing_close()
     scores = found.scores()
     if isinstance(query, str) and len(scores):  # a paper that has it as its title is first
         scores += (np.ptp(scores) + 1) * has_title(snapshot, found.rows, query)
@@ -57,7 +63,7 @@ def _gather(
     count = CANDIDATES + max(k - RANKED, 0)
     drafts = Drafts.of_papers(library, [draft])
     cited = as_rows(drafts.links.references[0])
-    written = " ".join(filter(None, [draft.title, *(draft.keywords or ()), draft.abstract]))
+    written = _written(draft)
     words = library.corpus.hashes(tokenise(written) + tokenise(draft.title or ""))  # title twice
     match = text = snapshot.own_text.scores(words)
     if sentence is not None:
@@ -131,6 +137,10 @@ def _sentence_and_draft(query: Paper | str) -> tuple[str | None, Paper]:
         title = " ".join(filter(None, [query.context, query.title]))
         return query.context, query.model_copy(update={"title": title})
     return None, query
+
+
+def _written(draft: Paper) -> str:
+    return " ".join(filter(None, [draft.title, *(draft.keywords or ()), draft.abstract]))
 
 
 def _best_matches(scores: Weights, count: int) -> Rows:

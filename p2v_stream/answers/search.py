@@ -1,24 +1,30 @@
-"""Papers by their id, words or title, and words near a word."""
+"""Papers by their id, words, title or meaning, and words near a word."""
 
 import numpy as np
 from rapidfuzz.distance import Indel
 
+from p2v_stream.answers.closeness import is_far
 from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.listing import Listing, Page
+from p2v_stream.answers.meaning import joined, near_in_meaning
 from p2v_stream.answers.people.named import papers_under
+from p2v_stream.answers.related import RANKED, depth_of
 from p2v_stream.answers.typed_ids import papers_named
+from p2v_stream.answers.vectors import encode
 from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.events.names import fold_name
 from p2v_stream.events.text import tokenise
-from p2v_stream.indexes.full_text.index import EVERY_FIELD
+from p2v_stream.indexes.full_text.index import EVERY_FIELD, Found
 from p2v_stream.indexes.full_text.positions import Field
-from p2v_stream.indexes.full_text.query import LONGEST_QUERY
+from p2v_stream.indexes.full_text.query import LONGEST_QUERY, BadQuery
 from p2v_stream.indexes.full_text.words import stem, words_of
 from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, best, in_blocks, unit
 
 CITATIONS_MATTER = 0.04
 TITLES_COMPARED = 50
+WORDS_OF_A_TITLE, NEARLY_THE_TITLE = 4, 0.8  # fewer words may as well be a subject
+BY_MEANING = "was found by meaning"
 NAMED_SCORE = 10.0  # above that of any match of words
 RAREST_PHRASE = 0.02  # of the papers with a topic's words, or the words only meet by chance
 WORDS_PER_BLOCK = 8192
@@ -27,28 +33,52 @@ WORDS_PER_BLOCK = 8192
 def search(
     snapshot: Snapshot, text: str, page: Page, titles_only: bool, among: Filter
 ) -> Listing[Result]:
-    """The papers that the text names by id, or else those that match its words."""
+    """The papers that the text names by id, or else those that match its words or its meaning."""
     if not text.strip():
-        raise P2VError("Give some words to search for: a title, an author's name or an id.")
+        raise BadQuery("Give some words to search for: a title, an author's name or an id.")
     allowed = among.mask(snapshot)
     named, words = papers_named(snapshot, text[:LONGEST_QUERY])
     found = snapshot.full_text.search(words, [Field.TITLE] if titles_only else EVERY_FIELD)
     if len(named) and (found.corrected or not len(found.rows)):
         return page.of(snapshot, *_passing(named, np.ones(len(named)), allowed))
-    if not found.knows_a_word:
-        raise NoKnownWords.of(text)
-    rows = found.rows
-    scores: Weights = found.scores
-    if not titles_only and len(theirs := _papers_by(snapshot, found.corrected or words)):
-        rows, scores = _with_first(theirs, scores.max(initial=0), rows, scores)
+    words = found.corrected or words
+    theirs = as_rows([]) if titles_only else _papers_by(snapshot, words)
+    rows, scores = _with_first(theirs, found.scores.max(initial=0), found.rows, found.scores)
     rows, scores = _passing(*_with_first(named, NAMED_SCORE, rows, scores), allowed)
     scores = scores * (1 + CITATIONS_MATTER * np.log1p(snapshot.links.citers.lengths(rows)))
     leading = best(scores, TITLES_COMPARED)
-    scores[leading] += _likeness_of_titles(snapshot, rows[leading], found.corrected or words)
+    likeness = _likeness_of_titles(snapshot, rows[leading], words)
+    scores[leading] += 0.5 * likeness**3 + (likeness == 1)  # the very title is first
+
+    is_title = found.n_phrases >= WORDS_OF_A_TITLE and (likeness >= NEARLY_THE_TITLE).any()
+    is_for_papers = len(named) or len(theirs) or is_title  # and not for a subject
+    vector = np.zeros(snapshot.dimension, np.float32)
+    if not (is_for_papers or titles_only or found.is_exact):
+        [vector] = encode(snapshot.model, [words])
+    if not found.knows_a_word and not vector.any():
+        raise NoKnownWords.of(text)
+    is_doubtful = found.is_partial and found.knows_a_word and not is_for_papers
+    if is_doubtful and is_far(snapshot, words, found.rows, found.scores):
+        return Listing.of_nothing_close()
+
+    near = as_rows([])
+    if vector.any():
+        if _needs_more(snapshot, found, len(rows)):
+            near = np.setdiff1d(near_in_meaning(snapshot, vector, depth_of(page), allowed), rows)
+        rows, scores = joined(snapshot, vector, rows, scores, near)
     listing = page.of(snapshot, rows, scores)
+    by_meaning = {snapshot.ids.names[row] for row in near.tolist()}
+    for result in listing:
+        result["why"] = [BY_MEANING] if result["id"] in by_meaning else []
     listing.corrected = found.corrected
     listing.partial = found.is_partial and listing.total > 0 and not len(named)
     return listing
+
+
+def _needs_more(snapshot: Snapshot, found: Found, n_passing: int) -> bool:
+    """A lone word's matches are the whole answer, as are any in a library that fits in one list."""
+    are_few = n_passing < RANKED < snapshot.ids.n_papers
+    return found.is_partial or not len(found.rows) or (are_few and found.n_phrases > 1)
 
 
 def on_topic(
@@ -89,15 +119,13 @@ def _passing(rows: Rows, scores: Weights, allowed: Mask | None) -> tuple[Rows, W
 
 
 def _likeness_of_titles(snapshot: Snapshot, rows: Rows, text: str) -> Weights:
-    """Counts the order of the words, and stop words. The very title gains enough to be first."""
+    """From 0 to 1. It counts the order of the words, and stop words."""
 
     def stems(written: str) -> str:
         return "".join(map(stem, words_of(written[:LONGEST_QUERY])))
 
     typed, titles = stems(text), (snapshot.catalogue[row].get("title", "") for row in rows.tolist())
-    likeness = np.array([Indel.normalized_similarity(typed, stems(title)) for title in titles])
-    gains: Weights = 0.5 * likeness**3 + (likeness == 1)
-    return gains
+    return np.array([Indel.normalized_similarity(typed, stems(title)) for title in titles])
 
 
 def has_title(snapshot: Snapshot, rows: Rows, text: str) -> Mask:

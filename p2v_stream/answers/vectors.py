@@ -1,13 +1,16 @@
-"""The kinds of vectors that can be exported."""
+"""The kinds of vectors that can be exported, and the vectors of texts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from p2v_stream.errors import P2VError
+from p2v_stream.events.drafts import UNNAMED
+from p2v_stream.events.schema import Paper
 from p2v_stream.library.ids import Status
 from p2v_stream.model._neighbours import neighbours_mean
+from p2v_stream.model.inference import Drafts
 from p2v_stream.model.model import Model
 from p2v_stream.model.tables import Table
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, in_blocks, unit
@@ -63,6 +66,17 @@ def vectors_of(model: Model, kind: Kind, allowed: Mask | None = None) -> Named:
     if kind not in makers:
         raise P2VError(f"{kind!r} is not one of papers, raw, retrofitted, words and authors.")
     return Named([ids.names[row] for row in rows.tolist()], makers[kind]())
+
+
+def encode(model: Model, texts: Sequence[str | Paper]) -> Vectors:
+    """A text is read as a draft's title. One of which the library knows nothing gets zeros."""
+    papers = [Paper(id=UNNAMED, title=one) if isinstance(one, str) else one for one in texts]
+
+    def of_block(places: Rows) -> Vectors:
+        drafts = Drafts.of_papers(model.library, [papers[at] for at in places.tolist()])
+        return np.where(model.knows(drafts)[:, None], model.infer(drafts), 0)
+
+    return _by_blocks(model, of_block, as_rows(np.arange(len(papers))))
 
 
 def concatenated(first: Named, second: Named) -> Named:

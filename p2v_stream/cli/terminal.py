@@ -96,7 +96,9 @@ def print_answer(
     if page.corrected:
         log.info("These are the results for: %s", page.corrected)
     if page.partial:
-        log.info("No paper holds all of these words. These hold some of them.")
+        log.info("No paper holds all of these words. These come nearest.")
+    if page.nothing_close:
+        return print("Nothing in the library is close to this.")
     if not page:
         return print(f"The list ends at {page.total:,}." if page.total else "Nothing was found.")
     number = int if all(float(one["score"]).is_integer() for one in page) else float  # counts

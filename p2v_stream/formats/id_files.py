@@ -16,6 +16,12 @@ def read_list(path: Path) -> list[str]:
     return [line.strip() for line in _lines(path) if line.strip()]
 
 
+def read_lines(path: Path) -> list[str]:
+    """With the blank ones, so that answers line up with them."""
+    *ended, last = _lines(path)
+    return [*ended, last] if last else ended
+
+
 def read_ranked(path: Path) -> list[Any]:
     """Ids, one to a line, or the results in lines that a command printed with --json."""
     listed: list[Any] = []

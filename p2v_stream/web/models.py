@@ -7,7 +7,7 @@ from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.metadata import Metadata
 from p2v_stream.events.schema import Id, Paper
 
-MOST_COLLECTED = 1000
+MOST_COLLECTED = MOST_TEXTS = 1000
 
 
 class Body(BaseModel):
@@ -101,6 +101,7 @@ class Paged(BaseModel):
     total: int = Field(description="The results on all pages")
     corrected: str | None = Field(None, description="What was looked for, if a word was misspelt")
     partial: bool = Field(False, description="Whether a search found only some of its words")
+    nothing_close: bool = Field(False, description="Whether the query is far from every paper")
 
 
 class Ranking(Paged):
@@ -145,6 +146,15 @@ class Details(Summary):
 
 class Vector(BaseModel):
     vector: list[float]
+    space: str
+
+
+class Texts(Body):
+    texts: list[str | Draft] = Field(max_length=MOST_TEXTS, examples=[["Black hole entropy"]])
+
+
+class Vectors(BaseModel):
+    vectors: list[list[float]] = Field(description="Zeros for a text with no known word")
     space: str
 
 

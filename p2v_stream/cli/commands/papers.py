@@ -55,22 +55,6 @@ def similar(
 
 
 @filtered
-def search(
-    words: Annotated[list[str], typer.Argument(help="Words, names or an id", metavar="WORD")],
-    state: State,
-    titles: Annotated[bool, typer.Option("--titles", help="Look in titles alone")] = False,
-    k: Count = 10,
-    json: Json = False,
-    out: Out = None,
-    **options: Unpack[Options],
-) -> None:
-    """Find papers by their words, their title, their authors or their id."""
-    library, text = P2V(state), " ".join(words)
-    with RankingOutput(library, json, out, options.get("offset", 0)) as answers:
-        answers.add(library.search(text, k, titles=titles, **options))
-
-
-@filtered
 def recommend(
     files: InputPaths,
     state: State,
@@ -109,4 +93,4 @@ def stats(state: State, json: Json = False) -> None:
         print_table(["", ""], ((k, f"{v:,}" if type(v) is int else v) for k, v in facts.items()))
 
 
-PANEL, COMMANDS = "Questions", (similar, search, recommend, stats)
+PANEL, COMMANDS = "Questions", (similar, recommend, stats)

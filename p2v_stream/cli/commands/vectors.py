@@ -7,12 +7,15 @@ from typing import Annotated, Unpack
 import typer
 
 from p2v_stream.answers.filters import Filter, Filters
-from p2v_stream.answers.vectors import Kind, concatenated, vectors_of
+from p2v_stream.answers.vectors import Inferred, Kind, concatenated, vectors_of
 from p2v_stream.cli.filters import filtered
 from p2v_stream.cli.inputs import Columns, Format, InputPaths, column_map
-from p2v_stream.cli.options import State
+from p2v_stream.cli.options import Json, State
+from p2v_stream.cli.terminal import print_json
 from p2v_stream.embedded.api import P2V
+from p2v_stream.errors import P2VError
 from p2v_stream.formats.export_columns import bare, described
+from p2v_stream.formats.id_files import read_lines
 from p2v_stream.formats.writing import VectorExport, VectorWriter, writer_for
 from p2v_stream.settings import load_settings
 from p2v_stream.snapshot.reader import Reader
@@ -28,6 +31,27 @@ def infer(
     """Write vectors for papers that the library has not seen."""
     writer = writer_for(out)
     _write(writer, out, bare(P2V(state).infer(files, format=format, columns=column_map(column))))
+
+
+def encode(
+    file: Annotated[Path, typer.Argument(help="One text a line, or - for standard input")],
+    state: State,
+    out: Annotated[Path | None, typer.Option(help="A file to write, as for infer")] = None,
+    json: Json = False,
+) -> None:
+    """Give a vector for each line of text, in their order. A file's ids are the line numbers."""
+    if not (out or json):
+        raise P2VError("Say where the vectors go, with --out FILE or --json.")
+    writer = writer_for(out) if out else None
+    if not (texts := read_lines(file)):
+        raise P2VError(f"{file} holds no text.")
+    vectors = P2V(state).encode(texts)
+    if out and writer:
+        numbered = Inferred([str(number + 1) for number in range(len(texts))], vectors)
+        numbered.blank = ~vectors.any(axis=1)
+        _write(writer, out, bare(numbered))
+    for vector in vectors if json else ():
+        print_json({"vector": vector.tolist()})
 
 
 @filtered
@@ -63,4 +87,4 @@ def _write(writer: VectorWriter, out: Path, export: VectorExport) -> None:
     log.info("Wrote %d vectors to %s as %s", len(export.ids), out, writer.name)
 
 
-PANEL, COMMANDS = "On files", (infer, export)
+PANEL, COMMANDS = "On files", (infer, encode, export)

@@ -61,7 +61,7 @@ class FindingMethods(Methods):
     def search(
         self, text: str, k: int = 10, *, titles: bool = False, **options: Unpack[Options]
     ) -> Listing[Result]:
-        """Papers by their id, or by the words of their titles, authors, keywords and abstracts.
+        """Papers by their id, their words or authors, or the meaning of a question.
 
         Parameters
         ----------
@@ -77,9 +77,9 @@ class FindingMethods(Methods):
         Returns
         -------
         Listing of Result
-            Best first, each with `id`, `score` and `title`. The list has the `total` of all pages,
-            the `corrected` text if a word was taken to be misspelt, and `partial`, which is true if
-            no paper holds all of the words.
+            Best first, each with `id`, `score` and `title`. Its `why` says if it was found by
+            meaning. The list has the `total` of all pages, and says if the words were `corrected`,
+            if the match is only `partial`, or if there is `nothing_close`.
 
         Examples
         --------
@@ -108,7 +108,8 @@ class FindingMethods(Methods):
         Returns
         -------
         Listing of Result
-            Best first, each with `id`, `score`, `title` and the reasons `why`.
+            Best first, each with `id`, `score`, `title` and the reasons `why`. For a text on
+            another subject than the library's, the list is empty and `nothing_close` is true.
 
         Examples
         --------

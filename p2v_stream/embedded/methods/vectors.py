@@ -1,17 +1,21 @@
 """The vectors of papers, drafts and words."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import compress
-from typing import Unpack
+from typing import Any, Unpack
+
+import numpy as np
 
 from p2v_stream.answers import search
 from p2v_stream.answers.filters import Filter, Filters
 from p2v_stream.answers.listing import Page
-from p2v_stream.answers.vectors import Inferred, Kind, Named, vectors_of
+from p2v_stream.answers.vectors import Inferred, Kind, Named, encode, vectors_of
 from p2v_stream.embedded.methods.base import Id, Methods
+from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection
-from p2v_stream.events.drafts import as_papers
+from p2v_stream.events.drafts import as_papers, to_query
+from p2v_stream.events.schema import Paper
 from p2v_stream.formats.reading import Input, Reading
 from p2v_stream.model.inference import Drafts
 from p2v_stream.snapshot.snapshot import Result
@@ -21,6 +25,36 @@ log = logging.getLogger(__name__)
 
 
 class VectorMethods(Methods):
+    def encode(self, texts: str | Iterable[str | Mapping[str, Any]]) -> Vectors:
+        """A vector for each text, in their order. It changes nothing.
+
+        Parameters
+        ----------
+        texts
+            One text or several, of any length. A dict is read as a draft paper, which needs no id.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, dimension), or (dimension,) for one text
+            Unit vectors in the library's space. A text of which the library knows nothing has a
+            row of zeros, which is near to nothing.
+
+        Examples
+        --------
+        >>> library.encode(["black holes", "prime numbers", "black holes"]).shape
+        (3, 100)
+        """
+        is_one = isinstance(texts, str | Mapping)
+        drafts = [_as_draft(one, n) for n, one in enumerate([texts] if is_one else texts, 1)]
+        with self._snapshot() as snapshot:
+            vectors = encode(snapshot.model, drafts)
+        if len(blank := np.flatnonzero(~vectors.any(axis=1))):
+            log.warning(
+                "The library knows no word of %d texts, such as number %d. Their vectors are zero.",
+                *(len(blank), blank[0] + 1),
+            )
+        return vectors[0] if is_one else vectors
+
     def infer(
         self, source: Input, *, format: str | None = None, columns: Mapping[str, str] | None = None
     ) -> Inferred:
@@ -29,7 +63,7 @@ class VectorMethods(Methods):
         Parameters
         ----------
         source
-            The papers, in any form that `train` takes.
+            The papers, in any form that `train` takes. A string is a path: for texts, see `encode`.
         format
             The files' format, where it is not recognised.
         columns
@@ -47,7 +81,10 @@ class VectorMethods(Methods):
         >>> ids, vectors.shape
         (['draft'], (1, 100))
         """
-        reading = Reading(source, format, columns)
+        try:
+            reading = Reading(source, format, columns)
+        except P2VError as error:
+            raise P2VError(f"{error} `infer` reads files of papers, and `encode` texts.") from None
         with self._snapshot() as snapshot:
             papers = as_papers(e.event for e in reading if not isinstance(e.event, Rejection))
             reading.check()
@@ -136,3 +173,9 @@ class VectorMethods(Methods):
         """
         with self._snapshot() as snapshot:
             return search.near_word(snapshot, word, Page(k).k)
+
+
+def _as_draft(text: object, number: int) -> str | Paper:
+    if not isinstance(text, str | Mapping):
+        raise P2VError(f"Text {number} is {text!r:.50}, and neither a string nor a draft's dict.")
+    return text if isinstance(text, str) else to_query(dict(text))

@@ -29,6 +29,10 @@ class Found(NamedTuple):
         Whether no paper holds all of the query, so that these hold only some of it.
     knows_a_word
         Whether some paper holds some word of the query, also where none matches.
+    n_phrases
+        How many words or phrases were asked for.
+    is_exact
+        Whether the query has quotes, and so says just which papers it wants.
     """
 
     rows: Rows
@@ -36,6 +40,8 @@ class Found(NamedTuple):
     corrected: str | None
     is_partial: bool
     knows_a_word: bool
+    n_phrases: int
+    is_exact: bool
 
 
 class FullText:
@@ -56,7 +62,8 @@ class FullText:
         rows, scores, _, is_partial = _forgiving_match(lexicon, phrases, fields)
         words = [word for phrase in phrases for word in phrase.words]
         knows_a_word = len(rows) > 0 or any(lexicon.counts(words, field).any() for field in fields)
-        return Found(rows, scores, meant if meant != typed else None, is_partial, knows_a_word)
+        hint, is_exact = meant if meant != typed else None, any(p.is_quoted for p in phrases)
+        return Found(rows, scores, hint, is_partial, knows_a_word, len(phrases), is_exact)
 
     def with_phrase(self, text: str, fields: Sequence[Field]) -> tuple[Rows, Vectors]:
         """The papers that hold all of the text's words in a row, with their scores."""

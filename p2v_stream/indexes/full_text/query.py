@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from p2v_stream.errors import P2VError
 from p2v_stream.indexes.full_text.lexicon import Lexicon
 from p2v_stream.indexes.full_text.words import (
     FULL_STOP,
@@ -23,6 +24,10 @@ Words = tuple[str, ...]
 _QUOTED = re.compile(r"""(?<![\w\\])(?:["“„«]|``)(.+?)(?:(?<!\\)["”“»]|'')(?!\w)""", re.DOTALL)
 _SEPARATOR = re.compile(r"(?<!\\)[,;:]|---|—|(?<=[^\W\d])\.(?=[^\W\d])")
 _EQUALS = re.compile(r"\s*=\s*")
+
+
+class BadQuery(P2VError):
+    """What was typed asks for nothing, or for too much."""
 
 
 @dataclass(frozen=True)

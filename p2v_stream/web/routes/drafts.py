@@ -1,6 +1,7 @@
 """Routes for papers that the library has not seen."""
 
 from p2v_stream.answers.recommend import recommend as references_for
+from p2v_stream.answers.vectors import encode as vectors_for
 from p2v_stream.errors import NoKnownWords
 from p2v_stream.events.drafts import to_query
 from p2v_stream.model.inference import Drafts
@@ -34,3 +35,13 @@ async def infer(pool: Pool, draft: models.Draft) -> models.Vector:
         return models.Vector(vector=snapshot.model.infer(drafts)[0].tolist(), space=snapshot.space)
 
     return await pool.ask(vector)
+
+
+@router.post("/encode")
+async def encode(pool: Pool, body: models.Texts) -> models.Vectors:
+    """A vector for each text or draft, in their order."""
+    return await pool.ask(
+        lambda snapshot: models.Vectors(
+            vectors=vectors_for(snapshot.model, body.texts).tolist(), space=snapshot.space
+        )
+    )

@@ -39,7 +39,7 @@ export async function resultList(papers, q) {
   const marked = await send("snippets", { q }, { ids: papers.map(({ id }) => id) })
     .then((response) => response.json())
     .catch(() => []);
-  return paperList(papers.map((paper, at) => ({ ...paper, ...marked[at] })));
+  return paperList(papers.map((paper, at) => ({ ...paper, ...marked[at] })), reasons);
 }
 
 function held(paper) {

@@ -60,6 +60,7 @@ class Listing {
     const { since, until, where } = this.#choices;
     const asked = { corrected: answer.corrected, filters: { since, until, where } };
     const chips = filterChips(this.#choices, this.#choose);
+    if (answer.nothing_close) return [chips, empty("Nothing in the library is close to this.")];
     if (!total && !isFiltered(this.#choices)) return [list.above?.(answer), empty(list.ifNone)];
 
     const first = (page - 1) * PAGE_SIZE + 1;

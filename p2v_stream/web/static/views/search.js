@@ -19,7 +19,7 @@ export function search({ q = "" }, context) {
         el("a", { href: link("search", { q: corrected }) }, corrected),
         ". ",
       ],
-      partial && "No paper holds all of these words. These hold some of them.",
+      partial && "No paper holds all of these words. These come nearest.",
     );
   const lists = listing(
     context,
