@@ -19,6 +19,7 @@ _DATABASE_ID = re.compile(
     r"|(?P<lens>(?:\d{3}-){4}\d\d[\dX])|(?P<pubmed>pmid:\d+))\b",
     re.ASCII,
 )
+_ACCESSION = re.compile(r"(?P<embase>embase:L\d+)|(?P<eric>E[DJ]\d{6,7})", re.ASCII)  # never cited
 _LABELLED = re.compile(
     r"\b(?:(?:pmid:? *|pubmed\.ncbi\.nlm\.nih\.gov/|gov/pubmed/)([1-9]\d{0,8})"
     r"|(?:(?<=openalex\.org/)|(?=W\d{8}))(W\d+))\b",
@@ -66,13 +67,17 @@ def database_ids_in(text: str | None) -> list[str]:
     return list(dict.fromkeys([*(m[0] for m in _DATABASE_ID.finditer(text or "")), *labelled]))
 
 
+def is_database_id(id: str) -> bool:
+    return bool(_DATABASE_ID.fullmatch(id) or _ACCESSION.fullmatch(id))
+
+
 def issuer_of(id: str) -> str | None:
     """Who gave a canonical id. An issuer gives a work only one.
 
     >>> [issuer_of(id) for id in ("10.1/a", "1706.03762", "WOS:0001", "mine")]
     ['doi', 'arxiv', 'wos', None]
     """
-    if match := _DATABASE_ID.fullmatch(id):
+    if match := _DATABASE_ID.fullmatch(id) or _ACCESSION.fullmatch(id):
         return match.lastgroup
     if id.startswith("10.48550/"):
         return None  # it only restates an arXiv id

@@ -115,16 +115,16 @@ def add_alias(library: Holdings, name: str, alias: str) -> None:
         differ, work = plainly_different if had_record else seem_different, library.works.work(row)
         if _is_other(library, alias, other, lambda held: differ(work, held)):
             return _note_clash(library, name, library.catalogue[row], alias, other)
-    if not _was_unmerged(library, alias, row):
+    if not was_unmerged(library, alias, row):
         merge(library, alias, name)
 
 
 def join_copy(library: Holdings, name: str) -> None:
-    """Merges a paper whose id was made with its one copy."""
+    """Merges a paper with its one copy from another export."""
     if copies := library.works.copies_of(name):
-        made, kept = copies
-        if not _was_unmerged(library, made, kept):
-            merge(library, made, library.ids.names[kept])
+        merged, kept = copies
+        if not was_unmerged(library, merged, kept):
+            merge(library, merged, library.ids.names[kept])
 
 
 def _was_listed_in_error(library: Holdings, name: str, row: int, given: Fields) -> bool:
@@ -137,7 +137,7 @@ def _was_listed_in_error(library: Holdings, name: str, row: int, given: Fields) 
     return title not in (0, held[0]) and not (author and author == held[1])
 
 
-def _was_unmerged(library: Holdings, name: str, row: int) -> bool:
+def was_unmerged(library: Holdings, name: str, row: int) -> bool:
     """Whether an unmerge has parted what this id reaches from the row."""
     ids = library.ids
     if (other := ids.find(name)) is None:

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from threading import Lock
 from typing import Any
 
-from p2v_stream.events.made_ids import is_made, looks_made
+from p2v_stream.events.made_ids import looks_made
 from p2v_stream.events.matching.copies import are_copies
 from p2v_stream.events.matching.evidence import Title, evidence
 from p2v_stream.events.matching.reference import Reference
-from p2v_stream.events.matching.work import Work, title_key
+from p2v_stream.events.matching.work import IdRank, Work
+from p2v_stream.events.public_ids import PMID, is_database_id
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.ids import Ids, Status
 from p2v_stream.storage.key_index import KeyIndex
@@ -25,10 +26,10 @@ class WorkIndex:
         self._ids, self._catalogue = ids, catalogue
         self._index, self._building = KeyIndex(store, "works"), Lock()
         saved = store.facts(
-            "work-index", lambda: {"is_built": self._is_built, "has_made_ids": self.has_made_ids}
+            "work-index", lambda: {"is_built": self._is_built, "has_exports": self.has_exports}
         )
         self._is_built: bool = saved.get("is_built", False)
-        self.has_made_ids: bool = saved.get("has_made_ids", False)
+        self.has_exports: bool = saved.get("has_exports", False)  # if not, no paper has a copy
 
     def work(self, row: int) -> Work:
         return Work(self._catalogue[row], self._ids.all_names(row))
@@ -56,28 +57,29 @@ class WorkIndex:
         return AMBIGUOUS if len(winners) > 1 else winners[0] if winners else NO_MATCH
 
     def copies_of(self, name: str) -> tuple[str, int] | None:
-        """If one other paper is the same, and either has a made id: that id, and the other."""
-        if (
-            not (self.has_made_ids or looks_made(name))
-            or (row := self._ids.find_paper(name)) is None
-        ):
+        """If one other paper is the same, and either may be merged: its id, and the other's row."""
+        if (row := self._ids.find_paper(name)) is None:
             return None
-        is_own_made = self.has_made_id(row)
-        self.has_made_ids |= is_own_made
-        if not self.has_made_ids:
+        self.has_exports = self.has_exports or self.is_exported(row)
+        if not self.has_exports:
             return None
         work = self.work(row)
-        rows = self._built().find([title_key(work.letters, work.year)], MOST_CANDIDATES)
-        others = [other for other in rows - {row} if is_own_made or self.has_made_id(other)]
-        copies = [other for other in others if are_copies(work, self.work(other))]
-        if len(copies) != 1:
-            return None
-        made, kept = (row, copies[0]) if is_own_made else (copies[0], row)
-        return self._ids.names[made], kept
+        copies = []
+        for other in self._built().find(work.keys(), MOST_CANDIDATES) - {row}:
+            theirs = self.work(other)
+            merged, kept = (other, row) if theirs.id_rank < work.id_rank else (row, other)
+            may_go = min(work.id_rank, theirs.id_rank) < IdRank.OWN and self.is_exported(merged)
+            if may_go and are_copies(work, theirs):
+                copies.append((self._ids.names[merged], kept))
+        return copies[0] if len(copies) == 1 else None
 
-    def has_made_id(self, row: int) -> bool:
-        name = self._ids.names[row]
-        return looks_made(name) and is_made(name, self._catalogue[row].get("title", ""))
+    def is_exported(self, row: int) -> bool:
+        """Whether it has an id that other sources lack: a made one, or a database's."""
+        own, *aliases = self._ids.all_names(row)
+        if any(is_database_id(id) and not id.startswith(PMID) for id in aliases):
+            return True
+        is_numbered = is_database_id(own) or PMID + own in aliases
+        return is_numbered or (looks_made(own) and self.work(row).id_rank == IdRank.MADE)
 
     def check(self) -> None:
         self._index.check(len(self._ids))

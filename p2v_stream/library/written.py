@@ -1,9 +1,10 @@
 """Written references, and the links that they stand for.
 
 Each distinct text is an entry, however many papers cite it. Entries that share an id, a title or
-a place in a journal are of one work. An entry's target is the paper that it or its work matches,
-or else the node of the work's id, or else a node of the work's own once two papers cite it. The
-targets depend only on what the library holds, and not on the order in which that came.
+a place in a journal are of one work, as are an entry and its `Variants`. An entry's target is the
+paper that it or its work matches, or else the node of the work's id, or else a node of the work's
+own once two papers cite it. The targets depend only on what the library holds, and not on the
+order in which that came.
 """
 
 from collections.abc import Callable, Iterable
@@ -11,10 +12,12 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from p2v_stream.events.matching.reference import Reference
+from p2v_stream.events.matching.shortened import group_key
 from p2v_stream.events.matching.words import key
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.graph import Graph
 from p2v_stream.library.ids import Ids
+from p2v_stream.library.variants import Variants
 from p2v_stream.library.work_index import AMBIGUOUS, NO_MATCH, WorkIndex
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Rows, as_rows, check_rows
@@ -44,10 +47,15 @@ class WrittenReferences:
         self._citers = Ragged(store, "written.citers")  # by entry
         self._entries = Ragged(store, "written.entries")  # by row
         self._linked = Ragged(store, "written.links")  # by row: links that only these texts state
+        self.variants = Variants(store, self.text)
         self._to_match: set[int] = set()
         self._to_group: set[int] = set()
         self._to_link: set[int] = set()
         self._touched: set[int] = set()
+
+    @property
+    def n_entries(self) -> int:
+        return self._citers.n_rows
 
     def grow(self, n_rows: int) -> None:
         self._entries.grow(n_rows)
@@ -126,6 +134,7 @@ class WrittenReferences:
             if self._citers.length(entry):
                 cited = Reference(self.text(entry))
                 self._matches.values[entry] = self._works.match(cited, cited.keys())
+        self._to_group |= self.variants.settle()
         grouped: set[int] = set()
         for entry in sorted(self._to_match | self._to_group):
             if entry not in grouped and self._citers.length(entry):
@@ -182,6 +191,7 @@ class WrittenReferences:
         keys = self._work_keys.values[entries]
         distinct, counts = np.unique(keys[keys > 0], return_counts=True)
         shares_a_key = np.isin(keys, distinct[counts > 1]).any(axis=1)
+        shares_a_key |= self.variants.of.lengths(entries) > 0
         firsts = {self.name_of(entry): entry for entry in entries[shares_a_key][::-1].tolist()}
         return as_rows(np.union1d(entries[~shares_a_key], as_rows([*firsts.values()])))
 
@@ -197,6 +207,7 @@ class WrittenReferences:
         self._matches.values[entry] = self._works.match(cited, keys)
         self._targets.values[entry] = NO_MATCH
         self._index.add(_all_keys(text, cited, keys, work_keys), entry)
+        self.variants.add(entry, group_key(cited))
         return entry
 
     def _aimed_at(self, citing: int, cited: int) -> list[int]:
@@ -219,10 +230,12 @@ class WrittenReferences:
             if not self._citers.length(entry):
                 cited = Reference(text := self.text(entry))
                 self._index.remove(_all_keys(text, cited, cited.keys(), cited.work_keys()), entry)
+                self.variants.remove(entry, group_key(cited))
                 self.texts[entry] = {}
 
     def _neighbours(self, entries: list[int]) -> set[int]:
-        return self._sharing({*self._work_keys.values[entries].ravel().tolist()})
+        sharing = self._sharing({*self._work_keys.values[entries].ravel().tolist()})
+        return sharing.union(*map(self.variants.of.__getitem__, entries))
 
     def _sharing(self, work_keys: set[int]) -> set[int]:
         keys = work_keys - {0}
@@ -280,6 +293,7 @@ class WrittenReferences:
         n_entries = len(self._work_keys.values)
         self.texts.check()
         self._index.check(n_entries)
+        self.variants.check(n_entries)
         for rows in (self._matches, self._targets):
             check_rows(rows.values, n_entries, n_rows, AMBIGUOUS)
         self._citers.check(n_entries, n_rows)

@@ -120,7 +120,6 @@ def _records(old: _Checkpoint, library: Library) -> None:
     for row, record in old.records("catalogue", library.catalogue):
         library.dates.write(row, record.get("published"))
         library.facets.write(row, {}, record)
-        library.works.has_made_ids |= library.works.has_made_id(row)
     sentences = library.sentences
     for _, record in old.records("sentences", sentences.catalogue):
         for texts in record.values():

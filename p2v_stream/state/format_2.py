@@ -11,10 +11,13 @@ from contextlib import suppress
 import numpy as np
 
 from p2v_stream.events.made_ids import looks_made
+from p2v_stream.events.matching.reference import Reference
+from p2v_stream.events.matching.shortened import group_key
 from p2v_stream.events.public_ids import issuer_of
 from p2v_stream.library.authors import spellings
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
+from p2v_stream.library.written import WrittenReferences
 from p2v_stream.settings import Settings
 from p2v_stream.storage.store import Store
 
@@ -28,11 +31,14 @@ def migrate(settings: Settings, store: Store) -> None:
     is_stale = authors.name_marks.values != 0  # until a present paper is found to spell it so
     for row in map(int, library.ids.having(Status.PAPER)):
         _note_sources(library, row)
+        library.works.has_exports = library.works.has_exports or library.works.is_exported(row)
         spelt = spellings(library.catalogue[row].get("authors", []))
         for author in authors.of_paper[row]:
             is_stale[author] &= (authors.keys[author], authors.names[author]) not in spelt
         store.spill()
     authors.respell(np.flatnonzero(is_stale).tolist())
+    if library.written:
+        _group_written(library.written)
 
 
 def whole_records(lines: Iterable[bytes]) -> Iterator[bytes]:
@@ -41,6 +47,13 @@ def whole_records(lines: Iterable[bytes]) -> Iterator[bytes]:
         with suppress(ValueError):
             json.loads(record := line[line.rindex(b'{"place": ') :].rstrip())
             yield record + b"\n"
+
+
+def _group_written(written: WrittenReferences) -> None:
+    """No link changes now. A group's variants are found when it next gains or loses an entry."""
+    for entry in range(written.n_entries):
+        is_cited = written.n_citers(entry)
+        written.variants.add(entry, group_key(Reference(written.text(entry))) if is_cited else 0)
 
 
 def _note_sources(library: Library, row: int) -> None:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, Unpack
 
+from p2v_stream.answers.duplicates import Duplicate, duplicates
 from p2v_stream.answers.filters import Filter, Filters
 from p2v_stream.embedded.methods.base import Id, Methods
 from p2v_stream.formats.bibliography import write_papers
@@ -31,6 +32,28 @@ class RecordMethods(Methods):
         """
         with self._snapshot() as snapshot:
             return snapshot.record(snapshot.row_of(paper))
+
+    def duplicates(self) -> list[Duplicate]:
+        """The papers that are likely to be one work, and were not safe to join.
+
+        Returns
+        -------
+        list of Duplicate
+            Each is a merge event. Give those that you agree with to `train`.
+
+        Examples
+        --------
+        >>> twice = P2V("twice", threads=1)
+        >>> moss = {"title": "Moss on the north walls of towns", "authors": ["Ann Lee"]}
+        >>> _ = twice.train([{"id": "a", **moss}, {"id": "b", **moss}])
+        >>> twice.duplicates()
+        [{'id': 'b', 'merged_into': 'a', 'title': 'Moss on the north walls of towns'}]
+        >>> _ = twice.train(twice.duplicates())
+        >>> twice.paper("b")["id"]
+        'a'
+        """
+        with self._snapshot() as snapshot:
+            return duplicates(snapshot.library)
 
     def table(
         self, papers: Listed | None = None, kind: TableKind = "pandas", **filters: Unpack[Filters]

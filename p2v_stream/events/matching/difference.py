@@ -2,13 +2,12 @@
 
 import re
 
-from p2v_stream.events.matching.copies import contradict, titles_differ
+from p2v_stream.events.matching.copies import YEARS_TO_PRINT, contradict, titles_differ
 from p2v_stream.events.matching.work import DISTINCT_TITLE, LONGEST_TITLE, Work
 from p2v_stream.events.text import tokenise
 
 TEXT_COMPARED = 5000  # characters
 TELLING_ABSTRACT = 8  # distinct words. A shorter one may only say that there is none
-YEARS_TO_PRINT = 2  # between a work and its translation, or its preprint
 
 _NUMERAL = re.compile(r"\d+|[ivx]+|one|two|three|four|five|six|seven|eight|nine|ten")
 

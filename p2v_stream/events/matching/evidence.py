@@ -123,7 +123,7 @@ def _title_at(pieces: list[Piece], work: Work) -> Title:
         if letters == work.letters:
             return Title.PART if has_subtitle else Title.WHOLE
         is_main = letters == work.main_title and len(letters) >= SHORTEST_MAIN_TITLE
-        if _is_misspelling(words, letters, work):
+        if is_misspelling(words, letters, work):
             best = Title.NEAR
         elif is_main and not has_subtitle:
             best = Title.PART
@@ -136,7 +136,7 @@ def _title_at(pieces: list[Piece], work: Work) -> Title:
     return best
 
 
-def _is_misspelling(words: list[str], letters: str, work: Work) -> bool:
+def is_misspelling(words: list[str], letters: str, work: Work) -> bool:
     """Short words and numbers must agree, as they tell "Part I" from "Part II"."""
     if len(letters) < DISTINCT_TITLE or abs(len(letters) - len(work.letters)) > 8:
         return False

@@ -106,12 +106,12 @@ class Reference:
     @cached_property
     def title(self) -> str:
         """A guess, which stops at the first comma or full stop."""
-        return "".join(piece.letters for piece in self.pieces[slice(*self._title_span)])
+        return "".join(piece.letters for piece in self.pieces[slice(*self.title_span)])
 
     @cached_property
     def source(self) -> list[str]:
         """The words that may name the venue."""
-        first, stop = self._title_span
+        first, stop = self.title_span
         pieces = self.pieces[first if self.is_terse or not self.has_title else stop :]
         words = (word for piece in pieces for word in piece.words)
         return [word for word in words if word.isalpha() and word not in _UNITS]
@@ -121,7 +121,7 @@ class Reference:
         """Many styles give only a journal, a volume and a page."""
         if not (self.volume or self.page):
             return bool(self.title)
-        first, stop = self._title_span
+        first, stop = self.title_span
         count = sum(len(piece.words) for piece in self.pieces[first:stop])
         is_long = count > 2 or (len(self.title) > 4 and not self.title.isascii())
         venue = takewhile(lambda piece: piece.letters not in _UNITS, self.pieces[stop:])
@@ -178,7 +178,7 @@ class Reference:
         return [first, second, place, text]
 
     @cached_property
-    def _title_span(self) -> tuple[int, int]:
+    def title_span(self) -> tuple[int, int]:
         stop = first = self._after_names()
         while stop < len(self.pieces) and not self.pieces[stop].is_last_of_title:
             stop += 1

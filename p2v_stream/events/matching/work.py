@@ -1,13 +1,15 @@
 """What matching needs of a paper."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
+from p2v_stream.events.made_ids import is_made
 from p2v_stream.events.matching.words import key, surname_key, words_of
 from p2v_stream.events.names import Name
-from p2v_stream.events.public_ids import issuer_of
+from p2v_stream.events.public_ids import PMID, is_database_id, issuer_of
 
 DISTINCT_TITLE = 30  # letters, from which on few works share a title
 TITLE_KEY = 48  # letters
@@ -19,16 +21,26 @@ _SUBTITLE = re.compile(r":|[.?!] |;? \[| [-–—]+ |—")
 _NUMBER = re.compile(r"[a-z]{0,2}\d[a-z0-9]*")
 
 
-class Work:
-    """`record` is a paper's stored fields, and `ids` are all its ids."""
+class IdRank(IntEnum):
+    """Of two copies, the one whose id ranks higher keeps it."""
 
-    def __init__(self, record: Mapping[str, Any], ids: Iterable[str] = ()) -> None:
-        self.record, self._ids = record, ids
+    MADE = 0
+    DATABASE = 1
+    DOI = 2
+    OWN = 3  # the user's, or a service's by which its other records cite it
+
+
+class Work:
+    """`record` is a paper's stored fields, and `ids` are all its ids, with its own first."""
+
+    def __init__(self, record: Mapping[str, Any], ids: Sequence[str] = ()) -> None:
+        self.record, self.ids = record, ids
         self._title: str = record.get("title", "")[:LONGEST_TITLE]
         self.words = words_of(self._title)
         self.letters = "".join(self.words)
         self.year = int(record.get("published", "0")[:4])
         self.volume = volume_key(record.get("volume", ""))
+        self.issue = volume_key(record.get("issue", ""))
         self.page = page_key(record.get("pages", ""))
         self._authors = [a.get("name", "") for a in record.get("authors", [])[:AUTHORS_COMPARED]]
         first = Name.of(self._authors[0][:200] if self._authors else "")
@@ -37,6 +49,13 @@ class Work:
     @cached_property
     def main_title(self) -> str:
         return "".join(words_of(_SUBTITLE.split(self._title)[0]))
+
+    @cached_property
+    def openings(self) -> set[str]:
+        """The letters before each subtitle or bracketed translation."""
+        return {
+            "".join(words_of(self._title[: m.start()])) for m in _SUBTITLE.finditer(self._title)
+        }
 
     @cached_property
     def names(self) -> set[str]:
@@ -58,7 +77,16 @@ class Work:
 
     @cached_property
     def issued(self) -> dict[str, set[str]]:
-        return by_issuer(self._ids)
+        return by_issuer(self.ids)
+
+    @cached_property
+    def id_rank(self) -> IdRank:
+        own = self.ids[0]
+        if is_made(own, self.record.get("title", "")):
+            return IdRank.MADE
+        if is_database_id(own) or PMID + own in self.ids:
+            return IdRank.DATABASE
+        return IdRank.DOI if issuer_of(own) == "doi" else IdRank.OWN
 
     def keys(self) -> list[int]:
         """A reference that could match has one of these among its own."""
