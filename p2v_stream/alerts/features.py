@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from p2v_stream.answers.filters import Filter
 from p2v_stream.events.metadata import folded
 from p2v_stream.events.names import Name
+from p2v_stream.indexes.paper_matrix import searchable
 from p2v_stream.indexes.terms import hashes_of, occurrences, rarity
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.facets import values_of
@@ -60,7 +61,7 @@ class Papers:
 
     def __init__(self, model: Model, rows: Rows) -> None:
         library = model.library
-        self.rows = rows = rows[~model.blank(rows)]
+        self.rows = rows = searchable(model, rows)
         self.ids = [library.ids.names[row] for row in rows.tolist()]
         self.vectors, self.words = model.published(rows), Words.of_papers(library.corpus, rows)
         self.days = library.dates.days.values[rows]

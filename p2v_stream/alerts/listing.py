@@ -1,6 +1,7 @@
 """Alerts for a reader who asks: those that were recorded, or the latest papers like some others."""
 
 import datetime
+from collections import defaultdict
 from collections.abc import Generator, Iterator
 from functools import cache
 from itertools import count, islice
@@ -11,9 +12,11 @@ from p2v_stream.alerts import recent
 from p2v_stream.alerts.profiles import Profile, Profiles
 from p2v_stream.alerts.reasons import Alert, Reasons
 from p2v_stream.library.dates import YEAR, today
+from p2v_stream.library.library import Library
 from p2v_stream.model.model import Model
 from p2v_stream.state.alerts import AlertFile
 from p2v_stream.state.interests import Interest, InterestFile
+from p2v_stream.storage.arrays import as_rows
 
 READ_AT_ONCE = 1000
 
@@ -21,7 +24,7 @@ Value = TypeVar("Value")
 
 
 def recorded(model: Model, folder: Path, name: str | None, k: int) -> list[Alert]:
-    """Of one interest or of all, newest first. A paper that has been deleted is left out."""
+    """Of one interest or of all, newest first. A paper since deleted or retracted is left out."""
     interests = InterestFile(folder)
     chosen = None if name is None else interests.named(name)[0]
 
@@ -31,14 +34,13 @@ def recorded(model: Model, folder: Path, name: str | None, k: int) -> list[Alert
         return Profile.of(model, interest) if interest else None
 
     def alerts() -> Iterator[Alert]:
-        seen = set()  # two papers may have been merged since
+        seen = defaultdict[int, set[int]](set)  # by interest. Two papers may have been merged since
         for offset in count(0, READ_AT_ONCE):
             if not (matches := AlertFile(folder).latest(chosen, READ_AT_ONCE, offset)):
                 return
             for number, paper, score, time in matches:
                 row, profile = model.library.ids.find_paper(paper), profile_of(number)
-                if row is not None and profile and (number, row) not in seen:
-                    seen.add((number, row))
+                if row is not None and profile and _is_news(model.library, row, seen[number]):
                     yield Reasons(model.library, row).alert(profile, score, time)
 
     return list(islice(alerts(), k))
@@ -58,10 +60,21 @@ def latest_like(model: Model, folder: Path, interest: Interest, k: int) -> list[
         for papers in parts
         for _, at, score in profiles.hits(papers)
     ]
-    return [
-        Reasons(model.library, row).alert(profile, score, _start_of(day))
-        for day, row, score in sorted(found, reverse=True)[:k]
-    ]
+    library, seen = model.library, set[int]()
+    alerts = (
+        Reasons(library, row).alert(profile, score, _start_of(day))
+        for day, row, score in sorted(found, reverse=True)
+        if not profile.has_version_of(library, row) and _is_news(library, row, seen)
+    )
+    return list(islice(alerts, k))
+
+
+def _is_news(library: Library, row: int, seen: set[int]) -> bool:
+    """Whether a list may take this paper after those that were seen, to which it is added."""
+    if row in seen or not len(library.suggestions.among(as_rows([row]))):
+        return False
+    seen.add(row)
+    return not library.suggestions.is_version_of(row, seen)
 
 
 def _start_of(day: int) -> float:

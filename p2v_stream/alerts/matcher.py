@@ -168,8 +168,9 @@ class Matcher:
         for block in [*self._blocks.values()] if len(papers) else []:
             yield
             for at, place, score in block.profiles.hits(papers):
-                profile = block.profiles.profiles[at]
-                if arrival_of[papers.rows[place]] >= profile.interest.arrivals:
+                profile, row = block.profiles.profiles[at], int(papers.rows[place])
+                is_later = arrival_of[row] >= profile.interest.arrivals
+                if is_later and not profile.has_version_of(self.model.library, row):
                     group.matches.append(Match(block.numbers[at], papers.ids[place], score, moment))
                     group.profiles.append(profile)
         self._progress = progress.model_copy()

@@ -15,6 +15,7 @@ from p2v_stream.answers.filters import Filter
 from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
+from p2v_stream.library.library import Library
 from p2v_stream.model.inference import Drafts
 from p2v_stream.model.model import Model
 from p2v_stream.state.interests import Interest
@@ -61,6 +62,11 @@ class Profile:
         left_out = (ids.names[row] for row in map(ids.find, among.exclude) if row is not None)
         barred = frozenset([*seeds, *left_out])
         return cls(interest, among, seeds, barred, vector, hashes[kept], unit(weights[kept]))
+
+    def has_version_of(self, library: Library, row: int) -> bool:
+        """As when a preprint that it was made from appears in a journal."""
+        seeds = (seed for seed in map(library.ids.find_paper, self.seeds) if seed is not None)
+        return library.suggestions.is_version_of(row, seeds)
 
 
 class Hit(NamedTuple):

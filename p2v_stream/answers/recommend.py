@@ -20,7 +20,6 @@ from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
 from p2v_stream.indexes.neighbour_sums import MOST_LINKS, NeighbourSums
 from p2v_stream.library.authors import author_key
-from p2v_stream.library.ids import Status
 from p2v_stream.model.inference import Drafts
 from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Weights, as_rows, best, in_blocks, unit
@@ -37,14 +36,14 @@ SOME_SENTENCES = 0.02  # for each paper
 def recommend(snapshot: Snapshot, query: Paper | str, page: Page, among: Filter) -> Listing[Result]:
     found, reasons = _gather(snapshot, query, depth_of(page), among.mask(snapshot))
     draft = _sentence_and_draft(query)[1]
-    if not snapshot.library.cited_by(draft) and is_far(
-        snapshot, _written(draft), found.rows, found.features["match"]
-    ):
+    cited = snapshot.library.cited_by(draft)
+    if not cited and is_far(snapshot, _written(draft), found.rows, found.features["match"]):
         return Listing.of_nothing_close()
     scores = found.scores()
     if isinstance(query, str) and len(scores):  # a paper that has it as its title is first
         scores += (np.ptp(scores) + 1) * has_title(snapshot, found.rows, query)
-    return closest(snapshot, found.rows, scores, page, reasons)
+    known = as_rows([*{*cited, snapshot.ids.find(draft.id)} - {None}])
+    return closest(snapshot, found.rows, scores, page, reasons, known)
 
 
 def evidence(
@@ -80,7 +79,7 @@ def _gather(
     itself = as_rows([row for row in [library.ids.find(draft.id)] if row is not None])
 
     def papers(found: list[Rows], but: Rows) -> Rows:
-        return library.ids.having(Status.PAPER, np.setdiff1d(np.concatenate(found), but))
+        return library.suggestions.among(np.setdiff1d(np.concatenate(found), but))
 
     near = papers([_best_matches(match, count), nearest(snapshot, vector, count)], itself)
     voters, shares = _voters(snapshot, near, text[near] + COSINE_OF_VOTERS * vectors(near) @ vector)

@@ -14,7 +14,6 @@ from p2v_stream.answers.reasons import reasons_for_related
 from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.indexes.neighbour_sums import MOST_LINKS
 from p2v_stream.indexes.terms import hashes_of, occurrences
-from p2v_stream.library.ids import Status
 from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, best, unit
 
@@ -23,6 +22,7 @@ Scored = tuple[Rows, Weights]
 
 RANKED = 100  # papers make a ranking that has no natural end, unless one page asks for more
 NEAREST, CANDIDATES = 160, 70  # by cosine and by each other kind of evidence, for that many
+OTHER_VERSIONS = 20  # spare candidates, for those that are a second version of a work
 LEADERS = 8
 LINKS_ALONE = {"cocited": 1, "coupled": 0.2, "linked": 0.3}
 SOME_CITERS, SOME_REFERENCES = 3, 3
@@ -39,7 +39,8 @@ def related(
     seeds = np.unique(as_rows(list(map(snapshot.row_of, papers))))
     method = {"blend": _by_blend, "cosine": _by_cosine, "links": _by_links, "text": _by_text}[by]
     rows, scores = method(snapshot, seeds, depth_of(page), among.mask(snapshot))
-    return closest(snapshot, rows, scores, page, partial(reasons_for_related, snapshot, seeds))
+    reasons = partial(reasons_for_related, snapshot, seeds)
+    return closest(snapshot, rows, scores, page, reasons, known=seeds)
 
 
 def depth_of(page: Page) -> int:
@@ -53,8 +54,14 @@ def closest(
     scores: Weights,
     page: Page,
     reasons: Callable[[Rows], list[list[str]]] | None = None,
+    known: Rows | None = None,
 ) -> Listing[Result]:
-    """One page of the best of these candidates."""
+    """One page of the best of these candidates, without other versions of `known` papers."""
+    leading = best(scores, 2 * depth_of(page))
+    places, scores = snapshot.library.suggestions.one_version(
+        rows[leading], scores[leading], as_rows([]) if known is None else known
+    )
+    rows = rows[leading[places]]
     ranked = best(scores, depth_of(page))
     chosen = ranked[page.places(snapshot, rows[ranked], scores[ranked])]
     results = snapshot.described(rows[chosen], scores[chosen])
@@ -110,7 +117,8 @@ def _by_links(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> 
 
 def _by_cosine(snapshot: Snapshot, seeds: Rows, k: int, allowed: Mask | None) -> Scored:
     query = _direction(snapshot, seeds)
-    found = snapshot.nearest.search(query, k + len(seeds), allowed) if query.any() else as_rows([])
+    count = k + len(seeds) + OTHER_VERSIONS
+    found = snapshot.nearest.search(query, count, allowed) if query.any() else as_rows([])
     rows = _eligible(snapshot, found, seeds, allowed)
     return rows, snapshot.model.published(rows) @ query
 
@@ -130,7 +138,7 @@ def _direction(snapshot: Snapshot, seeds: Rows) -> Vectors:
 
 def _eligible(snapshot: Snapshot, rows: Rows, seeds: Rows, allowed: Mask | None) -> Rows:
     """Those that may be results, in the order given."""
-    rows = snapshot.ids.having(Status.PAPER, rows[~np.isin(rows, seeds)])
+    rows = snapshot.library.suggestions.among(rows[~np.isin(rows, seeds)])
     return rows if allowed is None else rows[allowed[rows]]
 
 
@@ -138,5 +146,7 @@ def near_vector(snapshot: Snapshot, vector: Vectors, page: Page, among: Filter) 
     dimension = snapshot.dimension
     if vector.shape != (dimension,) or not np.isfinite(vector).all():
         raise P2VError(f"A vector of this library is {dimension} finite numbers.")
-    rows = snapshot.nearest.search(unit(vector), depth_of(page), among.mask(snapshot))
+    rows = snapshot.nearest.search(
+        unit(vector), depth_of(page) + OTHER_VERSIONS, among.mask(snapshot)
+    )
     return closest(snapshot, rows, snapshot.model.published(rows) @ unit(vector), page)

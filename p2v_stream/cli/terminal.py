@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from p2v_stream.answers.listing import Listing
+from p2v_stream.library.suggestions import marked_title
 from p2v_stream.model.feeding import Progress
 
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
@@ -80,7 +81,9 @@ def print_table(headings: list[str], rows: Iterable[Iterable[object]]) -> None:
 
 def print_records(records: Sequence[Mapping[str, Any]]) -> None:
     """A table with a column for each key that has a value somewhere."""
-    keys = [key for key in (records[0] if records else ()) if any(_cell(r[key]) for r in records)]
+    records = [{**r, "title": marked_title(r)} if r.get("retracted") else r for r in records]
+    keys = [key for key in (records[0] if records else ()) if key not in ("metadata", "retracted")]
+    keys = [key for key in keys if any(_cell(record[key]) for record in records)]
     print_table(keys, ([_cell(record[key]) for key in keys] for record in records))
 
 
@@ -102,8 +105,7 @@ def print_answer(
     if not page:
         return print(f"The list ends at {page.total:,}." if page.total else "Nothing was found.")
     number = int if all(float(one["score"]).is_integer() for one in page) else float  # counts
-    others = [key for key in page[0] if key not in ("score", "metadata")]
-    print_records([{"score": number(one["score"])} | {k: one[k] for k in others} for one in page])
+    print_records([{"score": 0, **one} | {"score": number(one["score"])} for one in page])
     if (end := offset + len(page)) < page.total:
         log.info("%d to %d of %d. For more, add --offset %d", offset + 1, end, page.total, end)
     return None

@@ -152,6 +152,10 @@ Ids = Annotated[list[str], PlainValidator(lambda ids: _ids(ids), json_schema_inp
 Aliases = Annotated[
     list[str], PlainValidator(lambda ids: _ids(ids, MOST_ALIASES), json_schema_input_type=_IDS)
 ]
+OtherIds = Annotated[
+    list[str] | None,
+    PlainValidator(lambda ids: _ids(ids, MOST_ALIASES) or None, json_schema_input_type=_IDS),
+]
 Date = Annotated[str | None, PlainValidator(_date, json_schema_input_type=str | int | None)]
 Name = Annotated[
     str | None, PlainValidator(_optional_text, json_schema_input_type=str | int | None)
@@ -229,6 +233,8 @@ class Paper(Record):
     )
     type: WorkType = Field(None, description="A type of CSL, or preprint, erratum or front-matter")
     retracted: Truth = Field(None, description="If true, it is marked and never suggested")
+    retracts: OtherIds = Field(None, description="The papers that this notice retracts")
+    other_versions: OtherIds = Field(None, description="Its preprints, or a preprint's article")
     language: Language = Field(None, description="A tag such as en, or the language's name")
     authors_truncated: Flag = Field(None, description="If true, `authors` is not the whole list")
     editors: Authors = None

@@ -7,6 +7,7 @@ from p2v_stream.events.public_ids import issuer_of
 from p2v_stream.events.schema import MAX_ID_LENGTH, Event, Paper
 
 _SINGLE = ("id", "citing", "cited", "merged_into")
+_OTHERS = ("retracts", "other_versions")
 
 
 def check_prefix(prefix: str) -> None:
@@ -29,6 +30,7 @@ def with_prefix(event: Event, prefix: str) -> Event:
     if isinstance(event, Paper):
         changed["references"] = list(map(prefixed, event.references))
         changed["aliases"] = [a if is_placeholder(a) else prefixed(a) for a in event.aliases]
+        changed |= {key: [*map(prefixed, given[key])] for key in _OTHERS if given[key]}
         if is_made(event.id, event.title or event.abstract or ""):
             del changed["id"]
         elif event.fallback_id == event.id:

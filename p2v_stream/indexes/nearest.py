@@ -23,7 +23,7 @@ MOST_DRIFT, DRIFT_SAMPLE = 0.005, 128  # 1 - the mean cosine between codes and v
 
 
 class Nearest:
-    """Finds papers by their published vectors. A blank paper is never found.
+    """Finds papers by their published vectors: those that may be suggested, and are not blank.
 
     The index only proposes candidates, which are ranked by their vectors as they are now.
 

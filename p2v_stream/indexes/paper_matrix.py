@@ -10,8 +10,8 @@ from p2v_stream.storage.arrays import Growing, Mask, Rows, Vectors, as_rows, bes
 
 
 def searchable(model: Model, rows: Rows) -> Rows:
-    """Those of the rows that are papers, and not blank."""
-    papers = model.library.ids.having(Status.PAPER, rows)
+    """Those of the rows that may be suggested, and are not blank."""
+    papers = model.library.suggestions.among(rows)
     return papers[~model.blank(papers)]
 
 

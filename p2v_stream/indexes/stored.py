@@ -47,7 +47,7 @@ class StoredIndexes:
 
     def note(self, changes: Changes) -> None:
         """Remembers the rows that a batch changed, for `catch_up`."""
-        papers = changes.arrived, changes.corrected, changes.removed
+        papers = changes.arrived, changes.corrected, changes.rewritten, changes.removed
         rows = np.concatenate([*papers, changes.rows, changes.reused_rows])
         self.nearest.note(rows)
         # A citation's weight follows its citer's date, which may come after the link.

@@ -19,8 +19,10 @@ from p2v_stream.library.ids import Ids, Status
 from p2v_stream.library.members import Members, checksums_of
 from p2v_stream.library.sentences import Sentences
 from p2v_stream.library.statements import Statement, Statements
+from p2v_stream.library.suggestions import Suggestions
 from p2v_stream.library.work_index import WorkIndex
 from p2v_stream.library.written import WrittenReferences
+from p2v_stream.storage._strings import IdMap
 from p2v_stream.storage.arrays import check_rows
 from p2v_stream.storage.store import Store
 
@@ -43,6 +45,8 @@ class Holdings:
         self.dates = Dates(store)
         self.facets = Facets(store)
         self.works = WorkIndex(store, self.ids, self.catalogue)
+        self.suggestions = Suggestions(store, self.ids, self.catalogue, self.works)
+        self.retracted_ids = IdMap(store, "retracted-ids")  # by notices, before their papers came
         self.members = Members(store)
         self.statements = Statements(store, self.ids, self.sentences)
         # Checksums by which an index finds what is new.
@@ -63,6 +67,7 @@ class Holdings:
         for part in (self.graph, self.corpus, self.authors.of_paper, self.dates.days):
             part.grow(n_rows)
         self.text_marks.grow(n_rows)
+        self.suggestions.grow(n_rows)
         if self.written:
             self.written.grow(n_rows)
 
@@ -79,6 +84,7 @@ class Holdings:
         if self.written:
             self.written.note_paper(row, former_keys)
         self.facets.write(row, former, record)
+        self.suggestions.write(row, record)
         self.catalogue[row] = record
         self.log.rewritten.add(row)
         if self.authors.write(row, record.get("authors", []), former.get("authors", [])):
@@ -206,6 +212,8 @@ class Holdings:
         for part in (self.graph.live, self.graph.dormant, self.sentences, self.authors):
             part.check(n_rows)
         self.facets.check(n_rows)
+        self.suggestions.check(n_rows)
+        self.retracted_ids.check()
         self.embeddings.check()
         self.corpus.check(n_rows, len(self.sentences.ends.values))
         for column in (self.dates.days, self.text_marks):

@@ -29,6 +29,7 @@ Outcome = Literal["new", "updated", "merged", "unchanged"]
 FIELDS = {"title", "abstract", "keywords", "authors", "authors_truncated", "published", "language"}
 FIELDS |= {"type", "retracted", "venue", "volume", "issue", "pages", "number", "genre", "series"}
 FIELDS |= {"editors", "edition", "publisher", "publisher_place", "isbn", "url", "citation_key"}
+FIELDS |= {"other_versions"}
 
 
 def _is_no_news(paper: Paper, held: dict[str, Any]) -> bool:
@@ -96,6 +97,8 @@ class Library(Holdings):
         has_changed = self._add_paper(paper, given, delta, row)
         if has_changed:
             identity.join_copy(self, paper.id)
+        if paper.retracts or self.retracted_ids.count:
+            self._retract(paper)
         gain = self.ids.n_papers - n_papers
         if gain > 0 or (lacked_text and not gain and self._has_text(paper.id)):
             self.arrivals.grow(len(self.arrivals.values) + 1)
@@ -103,6 +106,19 @@ class Library(Holdings):
         if gain > 0:
             return "new"
         return "merged" if gain or not was_held else "updated" if has_changed else "unchanged"
+
+    def _retract(self, paper: Paper) -> None:
+        """The papers that it is a notice for, and itself if its own notice came first."""
+        waiting = self.retracted_ids
+        for name in [*(paper.retracts or ()), paper.id, *paper.aliases]:
+            row = self.ids.find_paper(name)
+            if (at := waiting.find(name)) is None and name in (paper.retracts or ()):
+                at = waiting.add(name)
+                waiting.take_reused()
+            if at is not None and row is not None:
+                waiting.release(at)
+                marked = Paper(id=self.ids.names[row], retracted=True)
+                self._add_paper(marked, {"retracted": True}, Delta(event=marked), row)
 
     def _has_text(self, paper: str) -> bool:
         return (row := self.ids.find(paper)) is not None and bool(self.corpus.tokens.length(row))

@@ -136,7 +136,7 @@ class Model:
         self.papers = Embedding(store, "paper", library.ids.names, dimension, seed)
         self.words = Embedding(store, "word", library.corpus.words, dimension, seed)
         self.placement = Placement(library, self.papers.v, self._space, self.settings)
-        self.table = PublishedTable(store, library.ids, dimension)
+        self.table = PublishedTable(store, library, dimension)
         saved = store.facts(
             "model.progress", lambda: {"pairs": self._pairs_in_space, "owed": self.pairs_owed}
         )

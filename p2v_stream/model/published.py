@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from p2v_stream.library.changes import Changes
-from p2v_stream.library.ids import Ids
+from p2v_stream.library.library import Library
 from p2v_stream.storage.arrays import Counts, Mask, Rows, Vectors, as_rows, check_rows
 from p2v_stream.storage.store import Store
 
@@ -29,6 +29,7 @@ class _State(IntEnum):
     ABSENT = 0
     BLANK = 1
     SUGGESTIBLE = 2
+    WITHHELD = 3
 
 
 class Entry(BaseModel):
@@ -45,8 +46,8 @@ class Entry(BaseModel):
 
 
 class PublishedTable:
-    def __init__(self, store: Store, ids: Ids, dimension: int) -> None:
-        self._ids, self._dimension = ids, dimension
+    def __init__(self, store: Store, library: Library, dimension: int) -> None:
+        self._ids, self._suggestions, self._dimension = library.ids, library.suggestions, dimension
         self.vectors = store.array("model.published.vectors", np.float32, dimension)
         self.boosts = store.array("model.published.boosts", np.float32)
         self._states = store.array("model.published.states", np.uint8)
@@ -79,6 +80,10 @@ class PublishedTable:
 
     def blank(self, rows: Rows) -> Mask:
         return np.equal(self._states_of(rows), _State.BLANK.value)
+
+    def suggestible(self, rows: Rows) -> Mask:
+        """A change of this is a change of the paper's record, and so an edit."""
+        return np.equal(self._states_of(rows), _State.SUGGESTIBLE.value)
 
     def versions(self, rows: Rows) -> Counts:
         versions: Counts = self._versions.values[rows, CHANGED].clip(self.oldest)
@@ -183,7 +188,8 @@ class PublishedTable:
         self, rows: Rows, vectors: Vectors, boosts: Vectors, blank: Mask, is_edited: Mask
     ) -> None:
         self.vectors.values[rows], self.boosts.values[rows] = vectors, boosts
-        self._set_states(rows, np.where(blank, _State.BLANK, _State.SUGGESTIBLE))
+        states = np.where(self._suggestions.allows(rows), _State.SUGGESTIBLE, _State.WITHHELD)
+        self._set_states(rows, np.where(blank, _State.BLANK, states))
         for column, some in ((CHANGED, rows), (EDITED, rows[is_edited])):
             self._versions.values[some, column] = self.version
             self._latest.values[some // GROUP, column] = self.version

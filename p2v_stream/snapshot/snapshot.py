@@ -40,6 +40,8 @@ class Result(TypedDict):
         The reasons for its place, where the method gives any.
     metadata
         The paper's own fields, if it has any.
+    retracted
+        Present, and true, for a retracted paper.
     """
 
     id: str
@@ -47,6 +49,7 @@ class Result(TypedDict):
     title: str | None
     why: NotRequired[list[str]]
     metadata: NotRequired[Metadata]
+    retracted: NotRequired[bool]
 
 
 class Snapshot:
@@ -167,5 +170,7 @@ class Snapshot:
             )
             if "metadata" in record:
                 result["metadata"] = record["metadata"]
+            if record.get("retracted"):
+                result["retracted"] = True
             results.append(result)
         return results

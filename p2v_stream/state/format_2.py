@@ -26,11 +26,13 @@ _OF_A_SOURCE = re.compile(r"oai:.+|pmid:\d+|W\d+")
 
 def migrate(settings: Settings, store: Store) -> None:
     library = Library(settings.min_count, store)
+    library.suggestions.grow(len(library.ids))
     library.check()
     authors = library.authors
     is_stale = authors.name_marks.values != 0  # until a present paper is found to spell it so
     for row in map(int, library.ids.having(Status.PAPER)):
         _note_sources(library, row)
+        library.suggestions.write(row, library.catalogue[row])
         library.works.has_exports = library.works.has_exports or library.works.is_exported(row)
         spelt = spellings(library.catalogue[row].get("authors", []))
         for author in authors.of_paper[row]:

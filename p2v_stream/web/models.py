@@ -86,6 +86,7 @@ class Summary(BaseModel):
     metadata: Metadata = Field(description="The library's own fields")
     links: list[Link]
     in_library: bool = Field(description="False for a work that is only cited")
+    retracted: bool = False
 
 
 class Ranked(Summary):

@@ -320,6 +320,10 @@ def test_a_restart_keeps_the_vector_set_and_a_wrong_one_is_replaced(
     eventually(lambda: trainer.settle() and members() == {*IDS[:50]}, 20)
     trainer.apply([{"citing": IDS[0], "cited": "blank"}])
     assert trainer.settle() and "blank" in members()
+    for retracted in (True, False):
+        trainer.apply([{"id": IDS[1], "retracted": retracted}])
+        assert trainer.settle() and (IDS[1] in members()) != retracted
+        assert redis.hget(f"p2v:paper:{IDS[1]}", "suggestible") == b"%d" % (not retracted)
 
 
 def test_the_client_does_not_answer_from_part_of_the_set(

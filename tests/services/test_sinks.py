@@ -88,6 +88,8 @@ def test_arrivals_corrections_merges_and_deletions_are_written(trainer):
     assert corrected["metadata"]["shelf"] == "A1" and corrected["published"] == "2020-02-29"
     assert corrected["version"] > before[IDS[3]]["version"] and not corrected["blank"]
     assert (odd["year"], odd["blank"], odd["metadata"]) == (2019, True, ODD["metadata"])
+    trainer.apply([{"id": IDS[3], "retracted": True}])
+    assert corrected["suggestible"] and not trainer.place.papers()[IDS[3]]["suggestible"]
 
 
 def test_a_paper_with_over_a_megabyte_of_metadata_is_written(trainer):

@@ -1,7 +1,7 @@
 """Each paper's citations in the 12 months after the library's present."""
 
 from collections.abc import Iterable
-from typing import TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from p2v_stream.answers.filters import EVERY_PAPER, Filter
 from p2v_stream.events.schema import Paper
@@ -23,6 +23,8 @@ class Forecast(TypedDict):
         The expected count, and the two ends of its interval.
     after
         The day from which the 12 months run.
+    retracted
+        Present, and true, for a retracted paper.
     """
 
     id: str
@@ -31,6 +33,7 @@ class Forecast(TypedDict):
     high: int
     after: str
     title: str | None
+    retracted: NotRequired[bool]
 
 
 def forecasts(
@@ -38,10 +41,10 @@ def forecasts(
 ) -> list[Forecast]:
     """For those of the papers that pass the filter, in their order. `None` is every paper."""
     history, library = History(snapshot.model), snapshot.library
-    named = None if papers is None else as_rows(list(map(snapshot.row_of, papers)))
-    rows = among.papers(snapshot, named)
-    names = [(library.ids.names[row], library.catalogue[row].get("title")) for row in rows.tolist()]
-    return _records(names, snapshot.forecaster.predict(history, rows), snapshot.forecaster.present)
+    asked = None if papers is None else as_rows(list(map(snapshot.row_of, papers)))
+    rows = among.papers(snapshot, asked)
+    named = ((library.ids.names[row], library.catalogue[row]) for row in rows.tolist())
+    return _records(named, snapshot.forecaster.predict(history, rows), snapshot.forecaster.present)
 
 
 def draft_forecasts(snapshot: Snapshot, drafts: list[Paper]) -> list[Forecast]:
@@ -50,7 +53,7 @@ def draft_forecasts(snapshot: Snapshot, drafts: list[Paper]) -> list[Forecast]:
     numbers = forecaster.predict_papers(
         PaperBatch.of_drafts(snapshot.library, drafts, forecaster.present)
     )
-    return _records([(draft.id, draft.title) for draft in drafts], numbers, forecaster.present)
+    return _records(((draft.id, dict(draft)) for draft in drafts), numbers, forecaster.present)
 
 
 def forecast_note(after: str) -> str:
@@ -62,11 +65,15 @@ def forecast_note(after: str) -> str:
     )
 
 
-def _records(names: list[tuple[str, str | None]], numbers: Weights, present: int) -> list[Forecast]:
-    after = iso(present)
-    return [
-        Forecast(
-            id=id, predicted=round(mean, 3), low=int(low), high=int(high), after=after, title=title
+def _records(
+    named: Iterable[tuple[str, dict[str, Any]]], numbers: Weights, present: int
+) -> list[Forecast]:
+    after, found = iso(present), []
+    for (id, record), (mean, low, high) in zip(named, numbers.tolist(), strict=True):
+        mean, title = round(mean, 3), record.get("title")
+        found.append(
+            Forecast(id=id, predicted=mean, low=int(low), high=int(high), after=after, title=title)
         )
-        for (id, title), (mean, low, high) in zip(names, numbers.tolist(), strict=True)
-    ]
+        if record.get("retracted"):
+            found[-1]["retracted"] = True
+    return found

@@ -8,7 +8,7 @@ from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.forecast.history import History
 from p2v_stream.library.dates import YEAR
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.storage.arrays import best
+from p2v_stream.storage.arrays import as_rows, best
 
 YOUNG, MOST_YOUNG = 3 * YEAR, 20_000
 
@@ -18,7 +18,7 @@ class Rise(Forecast):
 
     Attributes
     ----------
-    id, title, predicted, low, high, after
+    id, title, predicted, low, high, after, retracted
         As in any `Forecast`.
     last_year
         Its citations in the 12 months up to `after`.
@@ -35,12 +35,15 @@ def rising_papers(snapshot: Snapshot, page: Page, among: Filter) -> Listing[Rise
     history, present = History(snapshot.model), snapshot.forecaster.present
     days, citers = history.days, snapshot.links.citers
     young = among.papers(snapshot, history.published(present - YOUNG, present + YEAR))
+    young = snapshot.library.suggestions.among(young)
     rows = young[best(days[young].astype(np.float32), MOST_YOUNG)]
     cited_on = days[citers.items(rows)]
     is_recent = (cited_on > present - YEAR) & (cited_on <= present)
     last_year = np.bincount(citers.owners(rows), is_recent, len(rows))
     gain = snapshot.forecaster.predict(history, rows)[:, 0] - last_year
     gaining = np.flatnonzero(gain > 0)
+    once, _ = snapshot.library.suggestions.one_version(rows[gaining], gain[gaining], as_rows([]))
+    gaining = gaining[once]
     chosen = gaining[page.places(snapshot, rows[gaining], gain[gaining])]
     found = forecasts(snapshot, [snapshot.ids.names[row] for row in rows[chosen].tolist()])
     results = [

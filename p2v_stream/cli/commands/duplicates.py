@@ -6,7 +6,7 @@ from p2v_stream.cli.options import Json, State
 from p2v_stream.cli.terminal import print_json, print_records
 from p2v_stream.embedded.api import P2V
 
-SHOWN = ("published", "venue", "volume", "pages", "title")
+SHOWN = ("published", "venue", "volume", "pages", "title", "retracted")
 
 log = logging.getLogger(__name__)
 

@@ -1,5 +1,6 @@
 """Whether two records are of one work."""
 
+import re
 from difflib import SequenceMatcher
 
 from p2v_stream.events.ids import arxiv_id
@@ -8,6 +9,8 @@ from p2v_stream.events.matching.words import abbreviates, telling, words_of
 from p2v_stream.events.matching.work import DISTINCT_TITLE, IdRank, Work, ids_conflict
 
 _PREPRINT_SERVERS = frozenset({"arxiv", "corr", "preprint", "biorxiv", "medrxiv", "ssrn"})
+# Of bioRxiv and medRxiv, whose publisher has journals too, SSRN, Research Square and Preprints.org.
+_PREPRINT_DOI = re.compile(r"10\.(?:1101/\d|2139/ssrn|21203/rs|20944/preprints)")
 _ABSTRACT_COMPARED = 5000  # characters
 YEARS_TO_PRINT = 2  # between a work and its translation, or its preprint
 
@@ -56,10 +59,19 @@ def are_likely_copies(one: Work, other: Work) -> bool:
     return (is_clear and venues is not False) or (is_placed and bool(is_signed or venues))
 
 
+def are_versions(one: Work, other: Work) -> bool:
+    """Whether papers with one title are a preprint and its article, or two copies of a preprint."""
+    if not (is_preprint(one) or is_preprint(other)):
+        return False
+    if one.surname and other.surname:
+        return one.surname in other.names or other.surname in one.names
+    return len(one.letters) >= DISTINCT_TITLE
+
+
 def is_preprint(work: Work) -> bool:
     if work.record.get("type") == "preprint" or not _PREPRINT_SERVERS.isdisjoint(work.venue):
         return True
-    return bool(work.ids and arxiv_id(work.ids[0]))
+    return bool(work.ids and (arxiv_id(work.ids[0]) or _PREPRINT_DOI.match(work.ids[0])))
 
 
 def contradict(one: Work, other: Work) -> bool:

@@ -28,9 +28,10 @@ def documents(update: Update) -> dict[str, bytes]:
     numbers = (model.published(rows), model.boosts(rows))
     vectors, boosts = (some.astype(np.float64).round(DECIMALS).tolist() for some in numbers)
     versions, blank = table.versions(rows).tolist(), table.blank(rows).tolist()
+    suggestible = table.suggestible(rows).tolist()
     return {
         name: to_json(
-            {"id": name, "space": model.space, "blank": blank[at]}
+            {"id": name, "space": model.space, "blank": blank[at], "suggestible": suggestible[at]}
             | fields_of(model.library.catalogue[int(rows[at])])
             | {"version": versions[at], "boost": boosts[at], "vector": vectors[at]}
         )

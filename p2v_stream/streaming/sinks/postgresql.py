@@ -14,7 +14,7 @@ from p2v_stream.model.model import Model
 from p2v_stream.streaming.sinks.documents import documents, fields_of
 from p2v_stream.streaming.sinks.sink import Names, Permit, Position, Sink, SinkFailure, Update
 
-COLUMNS = ("id", "vector", "boost", "version", "space", "blank", *fields_of({}))
+COLUMNS = ("id", "vector", "boost", "version", "space", "blank", "suggestible", *fields_of({}))
 MOST_IN_FLOAT32, MOST_IN_FLOAT16 = 2000, 4000  # the dimensions that pgvector's index takes
 IDS_PER_PAGE = 1000
 
@@ -29,7 +29,7 @@ CREATE_TABLE = """
     CREATE EXTENSION IF NOT EXISTS vector;
     CREATE TABLE {table} (
         id text PRIMARY KEY, vector {type} NOT NULL, boost real NOT NULL, blank boolean NOT NULL,
-        space text NOT NULL, version bigint NOT NULL,
+        suggestible boolean NOT NULL, space text NOT NULL, version bigint NOT NULL,
         venue text, published date, year integer, metadata jsonb NOT NULL
     );
     CREATE INDEX ON {table} USING gin (metadata jsonb_path_ops);
@@ -37,6 +37,7 @@ CREATE_TABLE = """
 # In place, which keeps the table's grants.
 CHANGE_DIMENSION = """
     DROP INDEX IF EXISTS {index}; TRUNCATE {table}; ALTER TABLE {table} ALTER vector TYPE {type}"""
+ADD_SUGGESTIBLE = "ALTER TABLE {table} ADD suggestible boolean NOT NULL DEFAULT true"
 CREATE_INDEX = "CREATE INDEX {index} ON {table} USING hnsw (vector {operators})"
 COLUMN_TYPES = """
     SELECT attname::text, typname || '(' || atttypmod || ')'
@@ -116,6 +117,8 @@ class PostgreSQLSink(Sink):
                     self._run(CREATE_INDEX)
                 else:
                     log.warning("pgvector indexes at most 4,000 dimensions, so queries scan.")
+            if "suggestible" not in self._columns():  # 0.1 made the table
+                self._run(ADD_SUGGESTIBLE)
         return {}
 
     def names(self) -> Iterator[Names]:

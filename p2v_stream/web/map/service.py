@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from threading import Lock
 
 from p2v_stream.events.ids import canonical_id
+from p2v_stream.library.suggestions import marked_title
 from p2v_stream.snapshot.reader import Reader
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.cache import keep, recall
@@ -106,7 +107,7 @@ class MapService:
 def _described(snapshot: Snapshot, name: str, point: MapPoint) -> Point:
     row = snapshot.ids.find(name)
     assert row is not None
-    citations, title = snapshot.links.citers.length(row), snapshot.catalogue[row].get("title")
+    citations, title = snapshot.links.citers.length(row), marked_title(snapshot.catalogue[row])
     return name, point.x, point.y, point.broad_topic, citations, title
 
 

@@ -5,8 +5,10 @@ import { tickBox } from "./collection.js";
 import { count, el, joined, later, link, note, queryText } from "./dom.js";
 import { drawn, withFormulas } from "./formulas.js";
 
-export const titleOf = ({ id, title, markedTitle }) =>
-  title ? (markedTitle?.map(drawn) ?? withFormulas(title)) : id;
+export const titleOf = ({ id, title, markedTitle, retracted }) => [
+  retracted && el("strong", { class: "retracted" }, "Retracted "),
+  title ? (markedTitle?.map(drawn) ?? withFormulas(title)) : id,
+];
 export const paperLink = (paper) =>
   el("a", { href: link("paper", { id: paper.id }) }, titleOf(paper));
 export const authorLink = ({ id, paper, name }) =>

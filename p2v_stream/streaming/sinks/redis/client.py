@@ -113,11 +113,11 @@ class VectorClient:
         [name] = self._own_ids([paper])
         if not 0 < k <= MOST_RESULTS:
             raise P2VError(f"k must be from 1 to {MOST_RESULTS:,}, not {k}.")
-        if not (own := self._entries([name])):
+        if not (own := self._entries([name], ("blank", b"1"))):
             raise P2VError(f"The paper {paper!r} is not published, or nothing is known of it.")
         query, _, space = own[name]
         names = self._nearest(query, k + CANDIDATES) if among is None else self._own_ids(among)
-        entries = self._entries(names)
+        entries = self._entries(names, ("suggestible", b"0"))
         if any(its_space != space for *_, its_space in entries.values()):
             raise P2VError("The library is moving to a new space. Ask again once it has.")
         scores = {
@@ -154,16 +154,18 @@ class VectorClient:
         aliased = self._redis.send(("GET", self._keys.alias(name)) for name in names)
         return [own.decode() if own else name for name, own in zip(names, aliased, strict=True)]
 
-    def _entries(self, names: list[str]) -> dict[str, tuple[Vectors, float, bytes]]:
-        """The vector, boost and space of those that are published and not blank."""
+    def _entries(
+        self, names: list[str], unless: tuple[str, bytes]
+    ) -> dict[str, tuple[Vectors, float, bytes]]:
+        """The vector, boost and space of those that are published, unless a field has a value."""
         keys = map(self._keys.paper, names)
         found = self._redis.send(
-            ("HMGET", key, "vector", "boost", "space", "blank") for key in keys
+            ("HMGET", key, "vector", "boost", "space", unless[0]) for key in keys
         )
         return {
             name: (np.frombuffer(raw, VECTOR_TYPE), float(boost), space)
-            for name, (raw, boost, space, blank) in zip(names, found, strict=True)
-            if raw and blank != b"1"
+            for name, (raw, boost, space, flag) in zip(names, found, strict=True)
+            if raw and flag != unless[1]
         }
 
     def _shortfall(self) -> str | None:

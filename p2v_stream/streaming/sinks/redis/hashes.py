@@ -20,13 +20,14 @@ def paper_writes(keys: Keys, model: Model, rows: Rows) -> Iterator[Command]:
     table, names, space = model.table, model.library.ids.names, model.space.encode()
     vectors = table.vectors.values[rows].astype(VECTOR_TYPE, copy=False)
     columns = rows, table.versions(rows), table.boosts.values[rows], table.blank(rows)
-    for vector, row, version, boost, is_blank in zip(
-        vectors, *(column.tolist() for column in columns), strict=True
+    for vector, row, version, boost, is_blank, is_suggestible in zip(
+        vectors, *(column.tolist() for column in (*columns, table.suggestible(rows))), strict=True
     ):
         yield (
             *("HSET", keys.paper(names[row]), b"vector", vector.tobytes()),
             *(b"version", b"%d" % version, b"space", space),
-            *(b"boost", b"%.9g" % boost, b"blank", b"1" if is_blank else b"0"),
+            *(b"boost", b"%.9g" % boost, b"blank", b"%d" % is_blank),
+            *(b"suggestible", b"%d" % is_suggestible),
         )
 
 

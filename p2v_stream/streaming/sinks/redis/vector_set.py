@@ -111,12 +111,12 @@ class VectorSet(MarkedSink):
 
     def _additions(self, update: Update, rows: Rows, sets: list[str]) -> Iterator[Command]:
         model = update.model
-        vectors, blank = model.published(rows).astype(VECTOR_TYPE), model.table.blank(rows)
+        vectors, is_in = model.published(rows).astype(VECTOR_TYPE), model.table.suggestible(rows)
         for at, name in enumerate(update.ids(rows)):
             attributes = ("SETATTR", self._json(model, rows[at])) if self._attributes else ()
             for key in sets:
                 yield "VREM", key, name  # Redis 8.8 does not pass an update in place to replicas
-                if not blank[at]:  # NOQUANT, as bytes would reorder papers that lie close
+                if is_in[at]:  # NOQUANT, as bytes would reorder papers that lie close
                     yield "VADD", key, "FP32", vectors[at].tobytes(), name, "NOQUANT", *attributes
 
     def _json(self, model: Model, row: int) -> bytes:
