@@ -10,10 +10,10 @@ demo: .venv/web
 	$(BIN)/p2v demo $(FILE)
 
 test: .venv/dev
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder
 
 campaign: .venv/dev
-	$(BIN)/pytest -m campaign tests/services
+	$(BIN)/pytest -m campaign
 
 lint: .venv/dev
 	$(BIN)/ruff check
@@ -43,6 +43,13 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/web .venv/dev .venv/benchmarks: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[$(@F)]'
+.venv/web: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[web]'
+	touch $@ .venv/installed
+
+# pip takes minutes over this many packages.
+.venv/dev .venv/benchmarks: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
+	$(BIN)/pip install --quiet 'uv>=0.14'
+	$(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python \
+		--reinstall-package p2v-stream --editable '.[$(@F)]'
 	touch $@ .venv/installed

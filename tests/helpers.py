@@ -1,9 +1,9 @@
 import json
 import subprocess
-import sys
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event
 from unittest.mock import patch
 
@@ -19,8 +19,8 @@ from p2v_stream.state.folder import StateFolder
 from p2v_stream.state.journal import Batch
 from p2v_stream.storage import mapped_store
 from p2v_stream.storage.mapped_store import MappedStore
+from tests.processes import P2V_COMMAND, launch
 
-P2V_COMMAND = Path(sys.executable).with_name("p2v")
 _ALL = list(synthetic_papers(660))
 PAPERS, UNSEEN = _ALL[:600], _ALL[600:]
 TOPIC = {paper["id"]: paper["venue"] for paper in _ALL}
@@ -155,9 +155,16 @@ def write_jsonl(path, records):
 
 
 def p2v(*words, env=None, ok=True):
-    command = [P2V_COMMAND, *map(str, words)]
-    done = subprocess.run(command, capture_output=True, text=True, env=env, timeout=120)
-    assert (done.returncode == 0) == ok, done.stderr
+    """With `ok=None` it may succeed or fail."""
+    with TemporaryDirectory() as folder:
+        out, err = Path(folder, "out"), Path(folder, "err")
+        process = launch([P2V_COMMAND, *words], env, err, out)
+        try:
+            code = process.wait(120)
+        finally:
+            process.kill()
+        done = subprocess.CompletedProcess(words, code, out.read_text(), err.read_text())
+    assert ok in (None, done.returncode == 0), done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done
 

@@ -25,9 +25,8 @@ class NfsClient:
 
     def settle(self):
         """Removes the files that have been closed."""
-        held = self._held()
         for path in [*self._root.rglob(".nfs*")]:
-            if str(path) not in held:
+            if not self._is_held(path):
                 _unlink(path)
 
     def unlink(self, path, *, dir_fd=None):
@@ -59,18 +58,17 @@ class NfsClient:
         return (folder / path).parent.resolve() / Path(path).name
 
     def _is_held(self, path):
-        return str(path) in self._held()
+        return any(_holds(f"/proc/{pid}", str(path)) for pid in ["self", *self.others])
 
-    def _held(self):
-        held = set()
-        for process in (Path(f"/proc/{pid}") for pid in ["self", *self.others]):
+
+def _holds(process, path):
+    with suppress(OSError):
+        for descriptor in [*os.scandir(f"{process}/fd")]:
             with suppress(OSError):
-                lines = (process / "maps").read_text().splitlines()
-                held.update(line.split(maxsplit=5)[-1] for line in lines)
-                for descriptor in [*(process / "fd").iterdir()]:
-                    with suppress(OSError):
-                        held.add(str(descriptor.readlink()))
-        return held
+                if os.readlink(descriptor) == path:  # noqa: PTH115 (a `Path` costs far more)
+                    return True
+        return f" {path}\n" in Path(process, "maps").read_text()
+    return False
 
 
 @contextmanager

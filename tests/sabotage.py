@@ -1,9 +1,8 @@
 """Commands that run `p2v` with a fault in it, or with blocks so small that any library is large."""
 
-import sys
+from tests.processes import PYTHON, RUN_P2V
 
 DIE = "os.kill(os.getpid(), 9)"
-_RUN = "from p2v_stream.cli import main; main()"
 SMALL_BLOCKS = """
 from p2v_stream.storage import mapped_store
 mapped_store.SMALL, mapped_store.SMALLEST_WORKING_FILE = 0, 8192
@@ -24,17 +23,15 @@ def sabotaged(*given, **named):
 
 setattr(owner, name, sabotaged)
 """
-# A limit on the size of files, which stands in for a full disk, would leave bytecode cut short.
-_PYTHON = sys.executable, "-B", "-c"
-COMMAND = *_PYTHON, _RUN
-WITH_SMALL_BLOCKS = *_PYTHON, SMALL_BLOCKS + _RUN
+COMMAND = *PYTHON, RUN_P2V
+WITH_SMALL_BLOCKS = *PYTHON, SMALL_BLOCKS + RUN_P2V
 
 
 def after(setup):
-    return *_PYTHON, f"{setup}\n{_RUN}"
+    return *PYTHON, f"{setup}\n{RUN_P2V}"
 
 
 def sabotaged(place, name, nth, fault, setup=""):
     """Runs `fault` before the n-th call of one function."""
-    program = setup + _FAULT + _RUN
-    return [*_PYTHON, program, place, name, str(nth), fault]
+    program = setup + _FAULT + RUN_P2V
+    return [*PYTHON, program, place, name, str(nth), fault]

@@ -9,11 +9,9 @@ from redis import ConnectionError, Redis
 from tests.services.deployment import (
     REDIS_PROGRAMS,
     Deployment,
-    NoServers,
     Stack,
     eventually,
     local_stack,
-    without_servers,
 )
 from tests.services.sinks import Table
 
@@ -43,11 +41,8 @@ def containers():
 def servers(tmp_path_factory):
     """Containers where a Docker engine answers, and the local stack otherwise."""
     source = containers() if docker_answers() else local_stack(tmp_path_factory.mktemp("stack"))
-    try:
-        with source as variables:
-            yield variables
-    except NoServers as reason:
-        without_servers(reason)
+    with source as variables:
+        yield variables
 
 
 @pytest.fixture(scope="session")
@@ -62,8 +57,6 @@ def postgresql(tmp_path_factory):
     stack = Stack(tmp_path_factory.mktemp("postgresql"))
     try:
         yield stack.postgresql()
-    except NoServers as reason:
-        without_servers(reason)
     finally:
         stack.down()
 
@@ -74,8 +67,6 @@ def pgbouncer_url(postgresql, tmp_path):
     stack = Stack(tmp_path / "pool")
     try:
         yield stack.pgbouncer(postgresql)
-    except NoServers as reason:
-        without_servers(reason)
     finally:
         stack.down()
 
@@ -90,6 +81,12 @@ def deployment(servers, tmp_path):
     with Deployment(servers, tmp_path) as running:
         yield running
     print(running.logs())
+
+
+@pytest.fixture
+def no_vector_set(deployment):
+    """It spares each trainer one process, in tests that never look at the set."""
+    deployment.env["P2V_VECTOR_SET"] = "false"
 
 
 @pytest.fixture

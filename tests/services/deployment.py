@@ -27,16 +27,13 @@ from p2v_stream.settings import Settings
 from p2v_stream.state.folder import StateFolder
 from p2v_stream.streaming.ingest.publish import publish
 from tests.helpers import P2V_COMMAND, contents, library_of, p2v, write_jsonl
+from tests.processes import launch
 from tests.services.proxy import Proxy
 
 STACK = Path(__file__).parents[2] / "deploy/local/stack"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "p2v-stream"
 REDIS_PROGRAMS = CACHE / "redis-8/bin"  # where the stack installs them
 CAN_FILL_DISK = hasattr(resource, "prlimit")
-
-
-class NoServers(Exception):
-    pass
 
 
 class Stack(dict):
@@ -46,25 +43,22 @@ class Stack(dict):
         self.folder, self.env = folder, os.environ | {"P2V_STACK_DIR": str(folder)}
 
     def up(self):
-        started = subprocess.run([STACK, "up"], env=self.env, capture_output=True, text=True)
-        if started.returncode:
-            raise NoServers(started.stderr)
-        self.update(line.removeprefix("export ").split("=") for line in started.stdout.splitlines())
+        self.update(self._start("up"))
 
     def postgresql(self):
         """Starts it, and returns its URL."""
-        done = subprocess.run([STACK, "postgresql"], env=self.env, capture_output=True, text=True)
-        if done.returncode:
-            raise NoServers(done.stderr)
-        return done.stdout.strip().removeprefix("export POSTGRESQL_URL=")
+        return self._start("postgresql")["POSTGRESQL_URL"]
 
     def pgbouncer(self, database_url):
         """Starts it before that database, and returns its URL."""
-        words = [STACK, "pgbouncer", database_url]
-        done = subprocess.run(words, env=self.env, capture_output=True, text=True)
+        return self._start("pgbouncer", database_url)["PGBOUNCER_URL"]
+
+    def _start(self, *words):
+        """The variables that it sets."""
+        done = subprocess.run([STACK, *words], env=self.env, capture_output=True, text=True)
         if done.returncode:
-            raise NoServers(done.stderr)
-        return done.stdout.strip().removeprefix("export PGBOUNCER_URL=")
+            without_servers(done.stderr)
+        return dict(line.removeprefix("export ").split("=", 1) for line in done.stdout.splitlines())
 
     def down(self):
         subprocess.run([STACK, "down"], env=self.env, check=True)
@@ -119,11 +113,14 @@ def is_running(pid):
     return False
 
 
-class Service(subprocess.Popen):
-    def __init__(self, words, env, log, command=(P2V_COMMAND,)):
-        self._log = log
-        with log.open("w") as file:
-            super().__init__([*command, *map(str, words)], env=env, stderr=file)
+class Service:
+    """It has the methods of its process too."""
+
+    def __init__(self, words, env, log, command=(P2V_COMMAND,), fresh=False):
+        self._log, self._process = log, launch([*command, *words], env, log, fresh=fresh)
+
+    def __getattr__(self, name):
+        return getattr(self._process, name)
 
     def log(self):
         return self._log.read_text()

@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 from p2v_stream import P2V, Interests, P2VError
 from p2v_stream.settings import Settings
 from p2v_stream.state.alerts import AlertFile
@@ -11,6 +13,8 @@ from p2v_stream.streaming.followers.alerts import Alerts
 from tests.following import HandTrainer, settle
 from tests.helpers import PAPERS
 from tests.services.deployment import eventually
+
+pytestmark = pytest.mark.usefixtures("no_vector_set")
 
 SEEDS = [paper["id"] for paper in PAPERS if "astronomy" in paper["venue"]][-5:]
 STARS = {"title": "Galaxy, star, orbit, telescope, nebula, comet and quasar"}

@@ -7,6 +7,8 @@ from tests.helpers import PAPERS, ask, delta_at, p2v, write_jsonl
 from tests.sabotage import COMMAND, DIE, sabotaged
 from tests.services.deployment import CAN_FILL_DISK, eventually
 
+pytestmark = pytest.mark.usefixtures("no_vector_set")
+
 EVENTS = [*PAPERS[:30], {"id": PAPERS[0]["id"], "deleted": True}]
 HALF_A_LINE = f"os.pwrite(given[0]._file.fileno(), b'0123abcd {{', given[0].size); {DIE}"
 TRAINER_STEPS = {

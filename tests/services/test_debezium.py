@@ -14,10 +14,8 @@ from tests.manual import ROOT, blocks, commands
 from tests.services.deployment import (
     STACK,
     Deployment,
-    NoServers,
     eventually,
     local_stack,
-    without_servers,
 )
 
 pytestmark = pytest.mark.campaign
@@ -61,11 +59,8 @@ SNAPSHOT = {
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
-    try:
-        with local_stack(tmp_path_factory.mktemp("connect")) as running:
-            yield running
-    except NoServers as reason:
-        without_servers(reason)
+    with local_stack(tmp_path_factory.mktemp("connect")) as running:
+        yield running
 
 
 @contextmanager

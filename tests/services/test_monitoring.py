@@ -11,8 +11,7 @@ from tests.services.monitoring import ALERTS, QUERIES, address, demo_stream, get
 
 def wrong_in(deployment):
     """The checks that fail."""
-    words = [P2V_COMMAND, "status", "--json"]
-    done = subprocess.run(words, env=deployment.env, capture_output=True, text=True)
+    done = p2v("status", "--json", env=deployment.env, ok=None)
     seen = json.loads(done.stdout)
     assert done.returncode == (not seen["ok"])
     return {check["name"] for check in seen["checks"] if not check["ok"]}

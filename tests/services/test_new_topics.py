@@ -28,7 +28,6 @@ from p2v_stream.streaming.ingest import worker
 from tests.helpers import PAPERS, p2v, write_jsonl
 from tests.services.deployment import (
     CACHE,
-    NoServers,
     Stack,
     eventually,
     free_ports,
@@ -62,11 +61,8 @@ def hosted(folder):
 
 @pytest.fixture(scope="module")
 def servers(tmp_path_factory):
-    try:
-        with hosted(tmp_path_factory.mktemp("stack")) as stack:
-            yield stack
-    except NoServers as reason:
-        without_servers(reason)
+    with hosted(tmp_path_factory.mktemp("stack")) as stack:
+        yield stack
 
 
 def under(rules, deployment):

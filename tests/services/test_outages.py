@@ -4,16 +4,13 @@ import pytest
 
 from tests.helpers import PAPERS
 from tests.services.campaign import campaign
-from tests.services.deployment import NoServers, local_stack, without_servers
+from tests.services.deployment import local_stack
 
 
 @pytest.fixture(scope="module")
 def servers(tmp_path_factory):
-    try:
-        with local_stack(tmp_path_factory.mktemp("stack")) as stack:
-            yield stack
-    except NoServers as reason:
-        without_servers(reason)
+    with local_stack(tmp_path_factory.mktemp("stack")) as stack:
+        yield stack
 
 
 def test_the_services_wait_for_servers_that_are_down_at_the_start(servers, deployment):

@@ -15,7 +15,8 @@ def assert_library_is(deployment, events):
 
 
 def test_papers_go_through_two_workers_and_the_trainer_into_redis(deployment):
-    workers, trainer = [deployment.start("ingest") for _ in range(2)], deployment.trainer()
+    workers = [deployment.start("ingest", fresh=True) for _ in range(2)]
+    trainer = deployment.trainer(fresh=True)
     trainer.says("Publishing")  # earlier papers would reach Redis in a snapshot, untimed
     deployment.publish_by_command(PAPERS)
     deployment.wait_for_snapshot(len(PAPERS))

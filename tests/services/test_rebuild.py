@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from threading import Event
 
 import numpy as np
+import pytest
 from kafka import KafkaProducer
 from pydantic_core import to_json
 
@@ -13,6 +14,8 @@ from p2v_stream.formats.synthetic import synthetic_papers
 from tests.helpers import p2v
 from tests.sabotage import DIE, sabotaged
 from tests.services.deployment import eventually
+
+pytestmark = pytest.mark.usefixtures("no_vector_set")
 
 LIBRARY = list(synthetic_papers(2000))
 FIRST, LATER = LIBRARY[:500], LIBRARY[500:]

@@ -12,11 +12,9 @@ from p2v_stream import P2VError, VectorClient
 from p2v_stream.settings import checked
 from tests.helpers import PAPERS, p2v, write_jsonl
 from tests.services.deployment import (
-    NoServers,
     eventually,
     free_ports,
     local_stack,
-    without_servers,
 )
 from tests.services.token_endpoint import TokenEndpoint
 
@@ -62,12 +60,9 @@ def servers(tmp_path_factory, pems):
     }
     (folder / "ports.json").write_text(json.dumps([plain, controller, redis]))
     (folder / "kafka.properties").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
-    try:
-        with local_stack(folder) as stack:
-            stack.ports = ports
-            yield stack
-    except NoServers as reason:
-        without_servers(reason)
+    with local_stack(folder) as stack:
+        stack.ports = ports
+        yield stack
 
 
 def kafka_variables(servers, pems, protocol, **more):

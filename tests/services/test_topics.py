@@ -2,12 +2,15 @@
 
 import json
 
+import pytest
 from kafka import TopicPartition
 from kafka.admin import ConfigResource
 
 from p2v_stream import P2V
 from tests.helpers import PAPERS, delta_at, p2v
 from tests.services.deployment import eventually
+
+pytestmark = pytest.mark.usefixtures("no_vector_set")
 
 
 def expire(deployment, topic):

@@ -8,6 +8,8 @@ from tests.sabotage import sabotaged
 from tests.services.deployment import CAN_FILL_DISK, eventually
 from tests.services.test_commit_order import assert_ends_with, numbered, send_deltas
 
+pytestmark = pytest.mark.usefixtures("no_vector_set")
+
 SECRET = {"id": "secret", "title": "zeppelin " * 4, "authors": ["A. Zeppelin"]}
 
 

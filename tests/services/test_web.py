@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import PAPERS, UNSEEN
 from tests.web.browsing import browser, page  # noqa: F401
 from tests.web.serving import served
+
+pytestmark = pytest.mark.usefixtures("no_vector_set")
 
 
 def test_a_paper_and_its_changes_reach_the_open_map(deployment, page):  # noqa: F811

@@ -2,14 +2,13 @@
 
 import os
 import re
-import subprocess
 from contextlib import contextmanager
 
 import httpx2
 from fastapi.testclient import TestClient
 
 from p2v_stream.web.app import create_app
-from tests.helpers import P2V_COMMAND
+from tests.processes import P2V_COMMAND, launch
 from tests.services.deployment import eventually
 
 
@@ -39,8 +38,7 @@ def api_of(state, **options):
 def served(state, log, *flags, **variables):
     """`p2v serve`, with its address as `url` and a client for it as `http`."""
     command = [P2V_COMMAND, "serve", "--state", state, "--port", "0", *flags]
-    with log.open("w") as file:
-        server = subprocess.Popen(command, stderr=file, env=os.environ | variables)
+    server = launch(command, os.environ | variables, log)
     try:
         eventually(lambda: "http://" in log.read_text() or server.poll() is not None)
         assert server.poll() is None, log.read_text()
