@@ -3,7 +3,7 @@
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from p2v_stream.answers.closeness import is_far
+from p2v_stream.answers.closeness import ENOUGH_HELD, is_far
 from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.answers.meaning import joined, near_in_meaning
@@ -54,10 +54,10 @@ def search(
     is_for_papers = len(named) or len(theirs) or is_title  # and not for a subject
     vector = np.zeros(snapshot.dimension, np.float32)
     if not (is_for_papers or titles_only or found.is_exact):
-        [vector] = encode(snapshot.model, [words])
+        [vector] = encode(snapshot.model, [snapshot.full_text.respelt(words)])
     if not found.knows_a_word and not vector.any():
         raise NoKnownWords.of(text)
-    is_doubtful = found.is_partial and found.knows_a_word and not is_for_papers
+    is_doubtful = 0 < found.most_held <= ENOUGH_HELD * found.n_phrases and not is_for_papers
     if is_doubtful and is_far(snapshot, words, found.rows, found.scores):
         return Listing.of_nothing_close()
 

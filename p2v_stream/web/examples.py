@@ -23,7 +23,7 @@ def with_examples(schema: dict[str, Any], snapshot: Snapshot) -> dict[str, Any]:
     author = next((one for one in authors.of_paper[row] if authors.names[one]), None)
     key, name = ("", "") if author is None else (authors.keys[author], authors.names[author])
     draft = {"title": words, "references": [id]}
-    bodies = {"Draft": draft, "DraftOrSentence": draft}
+    bodies = {"Draft": draft, "DraftOrSentence": draft, "Texts": {"texts": [words]}}
     for path, methods in schema["paths"].items():
         values = {"id": key if path.startswith("/api/v1/author") else id, "q": words}
         if not path.startswith("/feeds"):  # where a name is that of a saved interest

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import cast
 
+import numpy as np
+
+from p2v_stream.indexes.full_text.british import american
 from p2v_stream.indexes.full_text.positions import (
     Field,
     PositionSegment,
@@ -14,9 +17,10 @@ from p2v_stream.indexes.full_text.positions import (
 )
 from p2v_stream.indexes.full_text.words import stem
 from p2v_stream.indexes.postings import Postings
-from p2v_stream.storage.arrays import Counts, Mask, Rows
+from p2v_stream.storage.arrays import Counts, Mask, Rows, as_rows
 
-MOST_LISTED = 20_000  # terms
+MOST_LISTED, MOST_FORMS = 20_000, 100  # terms
+SHORTEST_STEM = 3
 
 
 class Lexicon:
@@ -46,12 +50,36 @@ class Lexicon:
         shares = self.counts(words, Field.BYLINE) / self.counts(words).clip(1)
         return {word: share * word.isalpha() for word, share in zip(words, shares, strict=True)}
 
+    def holders(self, word: str) -> list[int]:
+        """The rows that hold a word in any of its forms, in order."""
+        terms, found = as_terms([prefix(stem(word))]), [as_rows([])]
+        for segment, is_current, rows in self.segments():
+            [start], [stop] = segment.spans(terms)
+            texts = segment.texts[start:stop]
+            found.append(rows[texts[is_current[texts]]])
+        return cast(list[int], np.unique(np.concatenate(found)).tolist())
+
+    def commonest_form(self, word: str) -> str:
+        """Of those with its stem. It is the word itself if the library has none."""
+        forms = sorted({*map(word_of, self._listed(prefix(stem(word)), MOST_FORMS))})
+        return forms[self.exact_counts(forms).argmax()] if forms else word
+
     def starting_with(self, letter: str) -> list[str]:
         """In a large library, those of its first papers. Some may be of texts that have gone."""
+        return [*map(word_of, self._listed(letter.encode(), MOST_LISTED))]
 
+    def completions(self, start: str) -> list[str]:
+        """One word for each stem that has a form with this start, however it is spelt."""
+        starts = start, american(start)
+        # A stem may be shorter than the start, but has its first letters.
+        beginnings = {one[:SHORTEST_STEM].encode() for one in starts}
+        words = {word_of(term) for some in beginnings for term in self._listed(some)}
+        return [*{stem(word): word for word in sorted(words) if word.startswith(starts)}.values()]
+
+    def _listed(self, start: bytes, most: int | None = None) -> set[bytes]:
         def terms_of(segment: PositionSegment) -> Iterable[bytes]:
-            [first], [last] = segment.range_of(as_terms([letter.encode()]))
-            return cast(list[bytes], segment.terms[first:last][:MOST_LISTED].tolist())
+            [first], [last] = segment.range_of(as_terms([start]))
+            return cast(list[bytes], segment.terms[first:last][:most].tolist())
 
         terms = chain.from_iterable(terms_of(segment) for segment, _, _ in self.segments())
-        return [*map(word_of, set(islice(terms, MOST_LISTED)))]
+        return set(islice(terms, most))

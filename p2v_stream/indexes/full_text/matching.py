@@ -27,11 +27,12 @@ _BITS = {Field.TITLE: _IN_TITLE, Field.BYLINE: _IN_BYLINE}
 
 
 class Matches(NamedTuple):
-    """The papers that were found, whether any holds each phrase, and whether none holds all."""
+    """The papers that were found, whether any holds each phrase, and the most that one holds."""
 
     rows: Rows
     scores: Vectors
     is_held: Mask
+    most_held: int
     is_partial: bool
 
 
@@ -52,7 +53,7 @@ def match(lexicon: Lexicon, phrases: Sequence[Phrase], fields: Sequence[Field]) 
     scan = _Scan(lexicon, phrases, fields)
     blocks = [scan.candidates(*segment) for segment in lexicon.segments()]
     if not blocks:
-        return Matches(as_rows([]), np.zeros(0, np.float32), scan.is_held, False)
+        return Matches(as_rows([]), np.zeros(0, np.float32), scan.is_held, 0, False)
     found = _Candidates(*map(np.concatenate, zip(*blocks, strict=True)))
     is_kept = found.n_held >= scan.fewest
     if found.n_in_heading.max(initial=0) < len(phrases):
@@ -60,8 +61,8 @@ def match(lexicon: Lexicon, phrases: Sequence[Phrase], fields: Sequence[Field]) 
         is_kept[near[best(found.scores[near], NEAR_TITLES)]] = True
     order = np.flatnonzero(is_kept)
     order = order[found.rows[order].argsort(kind="stable")]  # the same for every reader
-    is_partial = bool(found.n_held.max(initial=0) < len(phrases))
-    return Matches(found.rows[order], found.scores[order], scan.is_held, is_partial)
+    most = int(found.n_held.max(initial=0))
+    return Matches(found.rows[order], found.scores[order], scan.is_held, most, most < len(phrases))
 
 
 class _Scan:
@@ -70,7 +71,8 @@ class _Scan:
         self._phrases, self._weights = phrases, _weights(lexicon, phrases)
         lengths = [sum(word not in STOP_WORDS for word in phrase.words) for phrase in phrases]
         self._lengths = np.array(lengths, np.float32)
-        self._order = sorted(range(len(phrases)), key=lambda at: len(phrases[at].words))
+        self._longest = [max(map(len, (phrase.words, *phrase.others))) for phrase in phrases]
+        self._order = sorted(range(len(phrases)), key=self._longest.__getitem__)
         self.is_held = np.zeros(len(phrases), bool)
         self._fewest_in_near_title = max(math.ceil(2 * len(phrases) / 3), 2)
         self._most = 1  # phrases that one paper holds, so far
@@ -109,7 +111,7 @@ class _Scan:
         is_allowed = is_current.copy()
         for n_done, at in enumerate(self._order):
             phrase, n_left, among = self._phrases[at], len(self._phrases) - n_done, is_current
-            if len(phrase.words) > 1 and self.is_held[at]:
+            if self._longest[at] > 1 and self.is_held[at]:
                 may_be_near = n_in_heading + n_left >= self._fewest_in_near_title
                 among = is_allowed & (may_be_near | (n_held + n_left >= self.fewest))
             for field, texts in self._finder.find(segment, spans, at, among):

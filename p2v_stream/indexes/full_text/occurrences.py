@@ -1,13 +1,14 @@
 """Where a query's phrases occur in one segment."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from p2v_stream.indexes.full_text.positions import Field, PositionSegment, as_terms, prefix
 from p2v_stream.indexes.full_text.query import Phrase
-from p2v_stream.indexes.full_text.words import stem
+from p2v_stream.indexes.full_text.words import Words, stem
 from p2v_stream.indexes.segment import Small, runs_of
 from p2v_stream.storage.arrays import Mask, Rows
 
@@ -26,8 +27,9 @@ class Finder:
     """Looks for the same phrases in one segment after another."""
 
     def __init__(self, phrases: Sequence[Phrase], fields: Sequence[Field]) -> None:
-        self._steps, self._fields = [*map(_steps_of, phrases)], fields
-        keys = {(step.stem, field) for steps in self._steps for step in steps for field in fields}
+        self._ways, self._fields = [*map(_ways_of, phrases)], fields
+        stems = {step.stem for ways in self._ways for steps in ways for step in steps}
+        keys = [(root, field) for root in stems for field in fields]
         self._places = {key: place for place, key in enumerate(keys)}
         self._terms = as_terms(prefix(*key) for key in keys)
 
@@ -40,26 +42,31 @@ class Finder:
         self, segment: PositionSegment, spans: list[slice], phrase: int, among: Mask
     ) -> Iterator[tuple[Field, Small]]:
         """For each field, the text of each occurrence. It may leave out texts not `among` these."""
-        steps = self._steps[phrase]
-        for field in self._fields:
+        for steps, field in product(self._ways[phrase], self._fields):
             found = [(step, spans[self._places[step.stem, field]]) for step in steps]
             found = [(step, span) for step, span in found if span.stop > span.start]
             if (n_words := steps[-1].last) == 1:
                 yield from ((field, segment.texts[span]) for _, span in found)
-            elif found:
+            elif len({at for step, _ in found for at in range(step.first, step.last)}) == n_words:
                 yield field, _in_a_row(segment, found, n_words, among)
 
 
-def _steps_of(phrase: Phrase) -> list[_Step]:
+def _ways_of(phrase: Phrase) -> list[list[_Step]]:
+    """The steps for its own words or any one word in their place, and for each other run."""
+    words = [other[0] for other in phrase.others if len(other) == 1]
+    runs = [other for other in phrase.others if len(other) > 1]
+    return [_steps_of(phrase.words, words), *(_steps_of(run, []) for run in runs)]
+
+
+def _steps_of(words: Words, others: list[str]) -> list[_Step]:
     """In the order of their `last`. A text may write two of the words as one."""
-    words = phrase.words
     steps = [_Step(at, at + 1, stem(word)) for at, word in enumerate(words)]
     steps += [
         _Step(at, at + 2, stem(joined))
         for at in range(len(words) - 1)
         if words[at].isalpha() and (joined := words[at] + words[at + 1]).isalpha()
     ]
-    steps += [_Step(0, len(words), stem(other)) for other in phrase.others]
+    steps += [_Step(0, len(words), stem(other)) for other in others]
     return sorted(set(steps), key=lambda step: step.last)
 
 

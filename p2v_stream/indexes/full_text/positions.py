@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from p2v_stream.events.remembered import Remembered
-from p2v_stream.events.text import LONGEST_WORD, PIECES_REMEMBERED
+from p2v_stream.events.text import LONGEST_WORD, PIECES_REMEMBERED, without_markup
+from p2v_stream.indexes.full_text.definitions import acronym_key, definitions_in, long_form_key
 from p2v_stream.indexes.full_text.words import (
     FULL_STOP,
     STOP_WORDS,
@@ -106,6 +107,11 @@ def text_of(record: dict[str, Any], field: Field) -> str:
     return f" {_BREAK} ".join([*record.get("keywords", ()), record.get("abstract", "")])
 
 
+def prose_of(record: dict[str, Any]) -> str:
+    """Where it may define acronyms."""
+    return without_markup(f"{text_of(record, Field.TITLE)}; {text_of(record, Field.BODY)}")
+
+
 _BREAK = "$."  # a piece that ends a sentence and has no word
 _IS_JOINED, _IS_STOP_WORD, _IS_INITIAL, _FLAG_BITS = 1, 2, 4, 3
 
@@ -127,6 +133,13 @@ class _Builder:
             coded = [b"".join(map(self._codes.__getitem__, held)) for held in pieces]
             owners = np.repeat(texts.astype(np.int64), [len(codes) // 8 for codes in coded])
             self._add(field, owners, np.frombuffer(b"".join(coded), np.int64))
+        defined = [
+            (self._numbers.setdefault(key, len(self._numbers)) << 2 | Field.BODY) << 32 | text << 16
+            for text, record in zip(texts.tolist(), records, strict=True)
+            for acronym, words in definitions_in(prose_of(record))
+            for key in (acronym_key(acronym), long_form_key(words))
+        ]
+        self._occurrences.append(np.array(defined, np.int64))
 
     def segment(self) -> PositionSegment:
         occurrences = np.concatenate(self._occurrences)

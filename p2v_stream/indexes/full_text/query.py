@@ -10,18 +10,19 @@ from p2v_stream.indexes.full_text.lexicon import Lexicon
 from p2v_stream.indexes.full_text.words import (
     FULL_STOP,
     STOP_WORDS,
+    Words,
     is_letter,
     pieces_of,
+    words_of,
     words_of_piece,
 )
 
 LONGEST_QUERY, MOST_WORDS = 2000, 64  # characters, and words: the rest is not read
+MOST_COMPLETIONS = 1000
 SHARE_OF_A_NAME = 0.02  # of a word's occurrences; low, as a famous name is mostly in others' texts
 
-Words = tuple[str, ...]
-
 # A quote inside a word or after a backslash is TeX's umlaut.
-_QUOTED = re.compile(r"""(?<![\w\\])(?:["“„«]|``)(.+?)(?:(?<!\\)["”“»]|'')(?!\w)""", re.DOTALL)
+QUOTED = re.compile(r"""(?<![\w\\])(?:["“„«]|``)(.+?)(?:(?<!\\)["”“»]|'')(?!\w)""", re.DOTALL)
 _SEPARATOR = re.compile(r"(?<!\\)[,;:]|---|—|(?<=[^\W\d])\.(?=[^\W\d])")
 _EQUALS = re.compile(r"\s*=\s*")
 
@@ -39,12 +40,12 @@ class Phrase:
     is_quoted
         Then no paper is found without it.
     others
-        Single words that may stand for it.
+        Other words or runs of words that may stand for it.
     """
 
     words: Words
     is_quoted: bool = False
-    others: Words = ()
+    others: tuple[Words, ...] = ()
 
 
 def parse(text: str, lexicon: Lexicon) -> list[Phrase]:
@@ -52,12 +53,24 @@ def parse(text: str, lexicon: Lexicon) -> list[Phrase]:
     typed = [*_limited(_phrases_in(text[:LONGEST_QUERY]))]
     phrases = _with_letters_joined(_without_small_words(typed, lexicon) or typed, lexicon)
     # "space time" also finds "spacetime"
-    joined: dict[Phrase, Words] = dict.fromkeys(phrases, ())
+    joined: dict[Phrase, tuple[Words, ...]] = dict.fromkeys(phrases, ())
     for pair in pairwise(typed):
         if all(phrase in joined and _is_plain_word(phrase) for phrase in pair):
             for phrase in pair:
-                joined[phrase] += (pair[0].words[0] + pair[1].words[0],)
+                joined[phrase] += ((pair[0].words[0] + pair[1].words[0],),)
     return [Phrase(phrase.words, phrase.is_quoted, others) for phrase, others in joined.items()]
+
+
+def parse_prefix(text: str, lexicon: Lexicon) -> list[Phrase]:
+    """One phrase, whose last word is the start of any word."""
+    if not (words := (*words_of(text)[:MOST_WORDS],)):
+        return []
+    if len(endings := lexicon.completions(words[-1])) > MOST_COMPLETIONS:
+        raise BadQuery(
+            f"Over {MOST_COMPLETIONS:,} words start with {words[-1]!r}. Give more of its letters."
+        )
+    first, *others = [(*words[:-1], last) for last in endings] or [words]
+    return [Phrase(first, True, (*others,))]
 
 
 def as_one_phrase(text: str) -> list[Phrase]:
@@ -65,7 +78,7 @@ def as_one_phrase(text: str) -> list[Phrase]:
 
 
 def _phrases_in(text: str) -> Iterator[Phrase]:
-    for number, part in enumerate(_QUOTED.split(text)):
+    for number, part in enumerate(QUOTED.split(text)):
         if number % 2:
             yield from as_one_phrase(part)
         else:

@@ -1,7 +1,6 @@
 """Corrects a query's words to those of the library."""
 
 from collections.abc import Sequence
-from itertools import chain
 from string import ascii_lowercase
 
 import numpy as np
@@ -9,15 +8,19 @@ import regex
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from p2v_stream.indexes.full_text.dictionary import is_real_word
 from p2v_stream.indexes.full_text.lexicon import Lexicon
+from p2v_stream.indexes.full_text.matching import match
 from p2v_stream.indexes.full_text.occurrences import Finder
 from p2v_stream.indexes.full_text.positions import Field
-from p2v_stream.indexes.full_text.query import Phrase, Words
-from p2v_stream.indexes.full_text.words import STOP_WORDS, words_of
+from p2v_stream.indexes.full_text.query import Phrase
+from p2v_stream.indexes.full_text.variants import splits_of
+from p2v_stream.indexes.full_text.words import STOP_WORDS, Words, words_of
 
 SHORTEST, SHORTEST_IF_KNOWN, SHORTEST_WITH_TWO_TYPOS = 3, 5, 7  # letters of a misspelt word
 RARE, FAR_MORE = 1e-4, 50  # a rare word may be a typo, by its paper's author too
 MOST_DOUBTED, MOST_SPELLINGS = 8, 6
+TELLING_TITLE = 3  # words: one that has so many of a query, and all, shows how they are meant
 
 _LETTERS = regex.compile(r"(?<![\\\p{L}\p{M}])[\p{L}\p{M}]+")
 
@@ -55,14 +58,15 @@ def _spellings(phrases: Sequence[Phrase], lexicon: Lexicon) -> dict[str, Words]:
     ]
     spellings = {}
     for count, word in sorted(doubted)[:MOST_DOUBTED]:
+        if not count and (apart := _in_two(word, lexicon)):
+            spellings[word] = (apart,)
+            continue
         near = _commonest(_one_typo_from(word), FAR_MORE * count, lexicon)
         highest = max(near.values(), default=0)
         if not count and highest <= most and len(word) >= SHORTEST_WITH_TWO_TYPOS:
             near = _commonest(_two_typos_from(word, lexicon), FAR_MORE * highest, lexicon) | near
         if near:
             spellings[word] = (*near, word) if count else (*near,)
-        elif not count and (apart := _in_two(word, lexicon)):
-            spellings[word] = (apart,)
     return spellings
 
 
@@ -82,10 +86,11 @@ def _two_typos_from(word: str, lexicon: Lexicon) -> list[str]:
 
 
 def _in_two(word: str, lexicon: Lexicon) -> str | None:
-    """With the space that it lacks."""
-    pairs = [(word[:at], word[at:]) for at in range(SHORTEST, len(word) - SHORTEST + 1)]
-    counts = lexicon.exact_counts([*chain(*pairs)]).reshape(-1, 2).min(axis=1)
-    return " ".join(pairs[counts.argmax()]) if counts.any() else None
+    """With the space that it lacks, if some paper writes it so."""
+    for pair in splits_of([word], lexicon):
+        if len(match(lexicon, [Phrase(pair, is_quoted=True)], tuple(Field)).rows):
+            return " ".join(pair)
+    return None
 
 
 def _commonest(words: list[str], least: int, lexicon: Lexicon) -> dict[str, int]:
@@ -99,19 +104,24 @@ def _commonest(words: list[str], least: int, lexicon: Lexicon) -> dict[str, int]
 def _likeliest(spellings: dict[str, Words], context: list[str], lexicon: Lexicon) -> dict[str, str]:
     """Each word is spelt as in the titles and bylines that hold the most of the query.
 
-    A word that one of those has as it was typed is right.
+    A word that one of those has as it was typed is right. So is a real word, unless a title has
+    the whole query with another in its place.
     """
-    if all(len(choices) == 1 for choices in spellings.values()):
-        return {word: choices[0] for word, choices in spellings.items()}
-    holders = _in_best_headings([*spellings.values(), *zip(context)], lexicon)
-    return {
-        word: word if holders.get(word) else max(choices, key=holders.__getitem__)
-        for word, choices in spellings.items()
-    }
+    groups = [*spellings.values(), *zip(context)]
+    holders, n_held = _in_best_headings(groups, lexicon)
+    chosen = {}
+    for word, choices in spellings.items():
+        meant = max(choices, key=holders.__getitem__)
+        is_sure = " " in meant or n_held == len(groups) >= TELLING_TITLE
+        if not holders.get(word) and (is_sure or not is_real_word(word, meant)):
+            chosen[word] = meant
+    return chosen
 
 
-def _in_best_headings(groups: list[Words], lexicon: Lexicon) -> dict[str, int]:
-    """How many papers hold each word, among those that hold a word of the most groups."""
+def _in_best_headings(groups: list[Words], lexicon: Lexicon) -> tuple[dict[str, int], int]:
+    """How many papers hold each word, among those that hold a word of the most groups, and of how
+    many groups that is.
+    """
     words = [word for group in groups for word in group]
     finder = Finder([Phrase((word,)) for word in words], [Field.TITLE, Field.BYLINE])
     starts = np.cumsum([len(group) for group in groups])[:-1]
@@ -127,4 +137,4 @@ def _in_best_headings(groups: list[Words], lexicon: Lexicon) -> dict[str, int]:
         if most := n_held.max(initial=0):
             holders[most] += holds[:, np.flatnonzero(n_held == most)].sum(axis=1)
     most = np.flatnonzero(holders.any(axis=1)).max(initial=0)
-    return dict(zip(words, holders[most].tolist(), strict=True))
+    return dict(zip(words, holders[most].tolist(), strict=True)), int(most)

@@ -7,6 +7,9 @@ import regex
 
 from p2v_stream.events import text as training
 from p2v_stream.events.text import LONGEST_WORD, without_accents, without_markup, words_in
+from p2v_stream.indexes.full_text.british import american
+
+Words = tuple[str, ...]
 
 FULL_STOP = "."  # stands for the end of a sentence, which no phrase crosses
 STOP_WORDS = training.STOP_WORDS | {"a", "al", FULL_STOP}
@@ -19,7 +22,10 @@ _TEX_STYLE = re.compile(
     r"|cal|rm|bf|it|em|emph|sl|sf|sc|tt|Bbb|frak)(?![a-zA-Z])"
     r"|\\(?:cal|bb|[cC])(?=[A-Z]\b)"  # authors' own macros for one letter, such as \cN
     r"|\\[,;:! ]"
+    r"|\\var(?=epsilon|theta|kappa|pi|rho|sigma|phi)"
 )
+_TEX_SIGN = re.compile(r"\\(#)|\\(?:ast|star)(?![a-zA-Z])")
+_DOT_NET = re.compile(r"\.NET\b|(?:(?<!\S)|(?<=\b(?i:asp|ado))|(?<=\b(?i:vb)))\.(?i:net)\b")
 _UMLAUT = re.compile(r'(?<=[^\W\d])"(?=[aou])')  # TeX's, without its backslash
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
 _GREEK = (
@@ -27,15 +33,21 @@ _GREEK = (
     "sigma sigma tau upsilon phi chi psi omega"
 )
 _GREEK_NAMES = dict(zip(map(chr, range(0x3B1, 0x3CA)), _GREEK.split(), strict=True))
-_GREEK_SYMBOL = regex.compile(r"(?<!\p{Greek})[\u03b1-\u03c9](?!\p{Greek})")
+GREEK = frozenset(_GREEK_NAMES.values())
+_GREEK_SYMBOLS = regex.compile(r"(?i)(?<!\p{Greek})[\u03b1-\u03c9]{1,2}(?!\p{Greek})")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe", "’": "'"}
     | dict.fromkeys("\u2010\u2013\u2212", "-")
+    | {"♯": "#", "\u2217": "*"}
 )
-_RUN = regex.compile(r"(\p{N}+|=)|([\p{L}\p{M}]+)(?=(?:-{1,2}|')([\p{L}\p{M}]+))?")
+_SIGN = (
+    r"(?<![\p{L}\p{N}])[a-z](?:\+\+|#)"  # C++ is a word, and not C
+    r"|(?<=[\p{L}\p{N}^(])\++(?![\p{N}+])"  # CD4+ is CD4 with a sign
+    r"|(?<=(?<![\p{L}\p{N}])[a-z]\$?\^?)\*"
+)
+_RUN = regex.compile(rf"(\p{{N}}+|=|{_SIGN})|" r"([\p{L}\p{M}]+)(?=(?:-{1,2}|')([\p{L}\p{M}]+))?")
 _SENTENCE_END = re.compile(r"(?:\w{4}|[$)])[.?!]$")
-_BRITISH = re.compile(r"(?<=\w{4})is(?=ations?$|ed$|ing$|able$|ability$)")
-_WRITTEN_UMLAUT = re.compile(r"(?<=[b-df-hj-np-tv-z][aou])e(?=[b-df-hj-np-tv-z]\w\w)")
+_WRITTEN_UMLAUT = re.compile(r"e(?<=[b-df-hj-np-tv-z][aou]e)(?=[b-df-hj-np-tv-z]\w\w)")
 
 
 def pieces_of(text: str) -> list[str]:
@@ -43,6 +55,9 @@ def pieces_of(text: str) -> list[str]:
     text = without_markup(text)
     if "\\" in text:
         text = _TEX_STYLE.sub(" ", _TEX_ACCENT.sub(r"\1\2", text))
+        text = _TEX_SIGN.sub(lambda sign: sign[1] or "*", text)
+    if ".net" in text.lower():
+        text = _DOT_NET.sub(" dotnet", text)
     return text.split()
 
 
@@ -55,8 +70,7 @@ def words_of_piece(piece: str) -> list[tuple[str, bool]]:
     if piece.isascii() and piece.isalpha():
         return [(piece.lower()[:LONGEST_WORD], False)]
     if not piece.isascii():
-        piece = without_accents(piece).translate(_PLAIN_LETTERS)
-        piece = _GREEK_SYMBOL.sub(lambda letter: f" {_GREEK_NAMES[letter[0]]} ", piece)
+        piece = with_greek_names(without_accents(piece).translate(_PLAIN_LETTERS))
     piece = _POSSESSIVE.sub("", _UMLAUT.sub("", piece.lower()))
     found = []
     for other, letters, following in _RUN.findall(piece.replace("{", "").replace("}", "")):
@@ -65,6 +79,15 @@ def words_of_piece(piece: str) -> list[tuple[str, bool]]:
             found.append(((letters + following)[:LONGEST_WORD], True))
         found += ((word[:LONGEST_WORD], False) for word in words)
     return [*found, (FULL_STOP, False)] if _SENTENCE_END.search(piece) else found
+
+
+def with_greek_names(text: str) -> str:
+    """One or two Greek letters are symbols, and more are a word."""
+
+    def names(symbols: regex.Match[str]) -> str:
+        return "".join(f" {_GREEK_NAMES.get(one, one)} " for one in symbols[0].casefold())
+
+    return _GREEK_SYMBOLS.sub(names, text)
 
 
 def words_of(text: str) -> list[str]:
@@ -83,7 +106,9 @@ def stem(word: str) -> str:
     >>> stem("quantisation") == stem("quantized"), stem("schroedinger") == stem("schrodinger")
     (True, True)
     """
-    return training.stem(_WRITTEN_UMLAUT.sub("", _BRITISH.sub("iz", word)))
+    if not word[:1].isalpha():
+        return word
+    return training.stem(_WRITTEN_UMLAUT.sub("", american(word)))
 
 
 def is_letter(word: str) -> bool:
