@@ -6,7 +6,9 @@ removed nor renamed (EBUSY), and goes with its last use. Nor has NFS files witho
 """
 
 import errno
+import fcntl
 import os
+import signal
 import tempfile
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -58,6 +60,15 @@ class NfsClient:
         return (folder / path).parent.resolve() / Path(path).name
 
     def _is_held(self, path):
+        """Linux leases only a file that nobody else uses, which is far quicker than /proc."""
+        with suppress(OSError), path.open("rb", buffering=0) as file:
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # harmless, if it is opened meanwhile
+            try:
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+                return False
+            except BlockingIOError:
+                if path.stat().st_nlink == 1:  # or it may be in use under another name
+                    return True
         return any(_holds(f"/proc/{pid}", str(path)) for pid in ["self", *self.others])
 
 
