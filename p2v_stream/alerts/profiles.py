@@ -14,7 +14,6 @@ from p2v_stream.alerts.features import Papers, Words
 from p2v_stream.answers.filters import Filter
 from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.schema import Paper
-from p2v_stream.events.text import tokenise
 from p2v_stream.library.library import Library
 from p2v_stream.model.inference import Drafts
 from p2v_stream.model.model import Model
@@ -46,7 +45,7 @@ class Profile:
         if interest.text:
             draft = Drafts.of_papers(model.library, [Paper(id=UNNAMED, title=interest.text)])
             vector = unit(vector + model.infer(draft)[0] * model.knows(draft)[0])
-            stems = tokenise(interest.text)
+            stems = model.library.analyser.tokens(interest.text)
             known = zip(map(corpus.words.find, stems), corpus.hashes(stems), strict=True)
             tokens = as_rows([hashed if row is None else row for row, hashed in known])
             parts.append(Words.of_tokens(corpus, np.zeros_like(tokens), tokens))

@@ -1,13 +1,12 @@
 """An alert as a reader gets it: the paper, and why it matched."""
 
 import datetime
-import re
 from typing import TypedDict
 
 import numpy as np
 
 from p2v_stream.alerts.profiles import Profile
-from p2v_stream.events.text import tokenise
+from p2v_stream.events.text import word_spans
 from p2v_stream.library.library import Library
 
 WORDS_SHOWN, CHARACTERS_READ = 4, 3000
@@ -46,13 +45,13 @@ class Reasons:
         self._library, self._id, record = library, library.ids.names[row], library.catalogue[row]
         self._title = record.get("title", "")[:LONGEST_TITLE] or None
         self._references = {*library.graph.live.references[row]}
-        text = " ".join(
-            [self._title or "", *record.get("keywords", ()), record.get("abstract", "")]
-        )
+        abstract = library.analyser.content(record.get("abstract", ""))
+        text = " ".join([self._title or "", *record.get("keywords", ()), abstract])
         self._words: dict[int, str] = {}  # as the paper first spells each stem
-        for word in dict.fromkeys(re.findall(r"\w+", text[:CHARACTERS_READ])):
-            if len(stems := tokenise(word)) == 1:
-                self._words.setdefault(int(library.corpus.hashes(stems)[0]), word.lower())
+        for word in dict.fromkeys(text[a:b] for a, b in word_spans(text[:CHARACTERS_READ])):
+            for stems in library.analyser.readings(word):
+                if len(stems) == 1:
+                    self._words.setdefault(int(library.corpus.hashes(stems)[0]), word.lower())
 
     def alert(self, profile: Profile, score: float, time: float) -> Alert:
         moment = datetime.datetime.fromtimestamp(time, datetime.UTC).isoformat(timespec="seconds")

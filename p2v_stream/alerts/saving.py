@@ -3,7 +3,6 @@
 from p2v_stream.alerts.recent import present_of
 from p2v_stream.answers.filters import Filter
 from p2v_stream.errors import P2VError
-from p2v_stream.events.text import tokenise
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.state.interests import Interest
 
@@ -29,7 +28,7 @@ def checked_interest(
             f"An interest has at most {MOST_SEEDS:,} papers and {LONGEST_TEXT:,} characters."
         )
     text = text.encode(errors="replace").decode()
-    if not (papers or tokenise(text)):
+    if not (papers or snapshot.library.analyser.tokens(text)):
         raise P2VError("An interest needs the ids of some papers, or a text with a telling word.")
     among.check(snapshot)
     return Interest(

@@ -20,11 +20,7 @@ BY_VECTOR_ALONE = "is placed nearby by the papers around it"
 
 def reasons_for_related(snapshot: Snapshot, seeds: Rows, rows: Rows) -> list[list[str]]:
     references, citers = snapshot.links.sides
-    if len(seeds) == 1:
-        name = _short_name(snapshot, int(seeds[0]))
-        some, any_one = name.replace("{", "{{").replace("}", "}}"), name
-    else:
-        some, any_one = "{} of the chosen papers", "a chosen paper"
+    names = [_names_of_seeds(snapshot, seeds, row) for row in rows.tolist()]
     cites, cited_by = _shared(references, rows, seeds), _shared(citers, rows, seeds)
     cocited = _shared(citers, rows, citers.items(seeds))
     coupled = _shared(references, rows, references.items(seeds))
@@ -33,10 +29,14 @@ def reasons_for_related(snapshot: Snapshot, seeds: Rows, rows: Rows) -> list[lis
         + [f"is cited by {some.format(b)}"] * (b > 0)
         + [f"is cited together with {any_one} in {_counted(c, 'paper')}"] * (c > 0)
         + [f"shares {_counted(d, 'reference')}"] * (d > 0)
-        for a, b, c, d in zip(cites, cited_by, cocited, coupled, strict=True)
+        for (some, any_one), a, b, c, d in zip(
+            names, cites, cited_by, cocited, coupled, strict=True
+        )
     ]
     words = hashes_of(snapshot.corpus, occurrences(snapshot.corpus, seeds, MOST_TOKENS)[1])
-    texts = (text_of(snapshot.catalogue[seed]) for seed in seeds.tolist())
+    texts = (
+        text_of(snapshot.catalogue[seed], snapshot.library.analyser) for seed in seeds.tolist()
+    )
     shared = shared_terms(snapshot, words, texts, rows)
     return _completed(snapshot, rows, linked, snapshot.authors.of_paper.items(seeds), shared)
 
@@ -84,6 +84,16 @@ def _shared(lists: Ragged, rows: Rows, others: Rows) -> list[int]:
     is_shared = np.isin(lists.items(rows), others, kind="sort")
     counts: list[int] = np.bincount(lists.owners(rows)[is_shared], minlength=len(rows)).tolist()
     return counts
+
+
+def _names_of_seeds(snapshot: Snapshot, seeds: Rows, result: int) -> tuple[str, str]:
+    """A template for some number of them, and the words for any one."""
+    if len(seeds) != 1:
+        return "{} of the chosen papers", "a chosen paper"
+    name = _short_name(snapshot, int(seeds[0]))
+    if name == _short_name(snapshot, result):  # which would seem to cite itself
+        name = "this paper"
+    return name.replace("{", "{{").replace("}", "}}"), name
 
 
 def _short_name(snapshot: Snapshot, row: int) -> str:

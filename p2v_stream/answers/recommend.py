@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -17,7 +18,6 @@ from p2v_stream.answers.shared_terms import text_of
 from p2v_stream.errors import NoKnownWords
 from p2v_stream.events.drafts import UNNAMED, Passage
 from p2v_stream.events.schema import Paper
-from p2v_stream.events.text import tokenise
 from p2v_stream.indexes.neighbour_sums import MOST_LINKS, NeighbourSums
 from p2v_stream.library.authors import author_key
 from p2v_stream.model.inference import Drafts
@@ -63,10 +63,13 @@ def _gather(
     drafts = Drafts.of_papers(library, [draft])
     cited = as_rows(drafts.links.references[0])
     written = _written(draft)
-    words = library.corpus.hashes(tokenise(written) + tokenise(draft.title or ""))  # title twice
+    fields = library.analyser.tokens_of(dict(draft))
+    words = library.corpus.hashes(chain(*fields.values(), fields["title"]))  # the title twice
     match = text = snapshot.own_text.scores(words)
     if sentence is not None:
-        match = snapshot.cited_as.scores(library.corpus.hashes(2 * tokenise(sentence)))
+        match = snapshot.cited_as.scores(
+            library.corpus.hashes(2 * library.analyser.tokens(sentence))
+        )
     if isinstance(query, Passage):
         match = match / (match.max(initial=0) or 1) + OF_THE_DRAFT * text / (
             text.max(initial=0) or 1
@@ -87,7 +90,15 @@ def _gather(
     votes = NeighbourSums(references, voters, shares / np.sqrt(1 + references.lengths(voters)))
     links = LinkEvidence(snapshot, cited)
     authors = AuthorEvidence(library, byline := _authors(snapshot, draft))
-    reasons = partial(reasons_to_cite, snapshot, voters, cited, byline, words, text_of(dict(draft)))
+    reasons = partial(
+        reasons_to_cite,
+        snapshot,
+        voters,
+        cited,
+        byline,
+        words,
+        text_of(dict(draft), library.analyser),
+    )
 
     linked_sums = votes, links.cocited, authors.papers
     found = [near, *(sums.top(count if allowed is None else MOST_LINKS) for sums in linked_sums)]
@@ -165,7 +176,7 @@ def _by_sentences(snapshot: Snapshot, sentence: str, rows: Rows) -> dict[str, We
     predicted: Weights = np.zeros(len(rows))
     if library.sentences.count:
         words, cited = (
-            library.corpus.hashes(tokenise(sentence)),
+            library.corpus.hashes(library.analyser.tokens(sentence)),
             library.sentences.ends.values[:, 1],
         )
         for start, likeness in snapshot.sentence_text.in_blocks(words):

@@ -4,6 +4,7 @@
 - The first part of a compound, such as "anti" in "anti-brane", is not named alone.
 - A word counts less if it only leads up to one that is not shared, as "large" does in "large mass".
 - Titles name subjects, so a word counts less if the library's titles avoid it, as with "recently".
+- A word that names no subject, such as "various" or "II", is named only within a phrase.
 """
 
 import re
@@ -14,9 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from p2v_stream.events.text import STOP_WORDS, tokenise
+from p2v_stream.events.stemming import ENGLISH, GENERAL_WORDS, stop_words
+from p2v_stream.events.text import tokenise, without_markup, word_spans
 from p2v_stream.indexes.neighbour_sums import look_up
 from p2v_stream.indexes.terms import hashes_of, occurrences, rarity
+from p2v_stream.library.analyser import Analyser
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import Counts, Rows, Weights, as_rows
@@ -44,8 +47,9 @@ class _Word(NamedTuple):
     end: int
 
 
-def text_of(record: Mapping[str, Any]) -> str:
-    parts = record.get("title"), *(record.get("keywords") or ()), record.get("abstract")
+def text_of(record: Mapping[str, Any], analyser: Analyser) -> str:
+    title, abstract = without_markup(record.get("title") or ""), record.get("abstract") or ""
+    parts = title, *(record.get("keywords") or ()), analyser.content(abstract)
     return "; ".join(filter(None, parts))[:MOST_CHARACTERS]
 
 
@@ -53,14 +57,21 @@ def shared_terms(
     snapshot: Snapshot, words: Rows, texts: Iterable[str], rows: Rows
 ) -> Iterator[list[str]]:
     """For each paper, as it writes them. The query has these word hashes, and these texts."""
-    phrases = {key for text in islice(texts, MOST_TEXTS) for key in _phrases_in(text)}
+    analyser, asked = snapshot.library.analyser, {*words.tolist()}
+    languages = (*analyser.languages(),)
+    phrases = {
+        key
+        for text in islice(texts, MOST_TEXTS)
+        for key in _phrases_in(text, _words_in(text, languages, asked))
+    }
     for row, (weights, central) in zip(rows.tolist(), _weights(snapshot, words, rows), strict=True):
         record = snapshot.catalogue[row]
-        text = text_of(record)
-        terms = _terms(text, _words_in(text, weights), phrases)
+        text = text_of(record, analyser)
+        terms = _terms(text, _words_in(text, languages, weights), phrases)
         # A word in passing, such as a publisher's name, is given only if there is no other.
         terms = [term for term in terms if any(word.stem in central for word in term)] or terms
-        chosen, names = _best(text, terms, weights), {*_NAME.findall(record.get("abstract", ""))}
+        chosen = _best(text, terms, weights, stop_words(analyser.language(row) or ENGLISH))
+        names = {*_NAME.findall(record.get("abstract", ""))}
         yield [_written(text[term[0].start : term[-1].end], names) for term in chosen]
 
 
@@ -103,26 +114,33 @@ def _use_in_titles(corpus: Corpus, tokens: Rows) -> Weights:
     return shares
 
 
-def _words_in(text: str, among: Container[int] | None = None) -> list[_Word]:
-    found = ((stem, match) for match in _WORD.finditer(text) for stem in _stems(match[0]))
-    return [_Word(stem, *match.span()) for stem, match in found if among is None or stem in among]
+def _words_in(text: str, languages: tuple[str, ...], among: Container[int]) -> list[_Word]:
+    """Each word that is among these stems in one of the languages."""
+    words = []
+    for start, end in word_spans(text):
+        for stem in _stems(text[start:end], languages):
+            if stem in among:
+                words.append(_Word(stem, start, end))
+                break
+    return words
 
 
 @lru_cache(maxsize=1 << 14)
-def _stems(word: str) -> list[int]:
-    stems: list[int] = Corpus.hashes(tokenise(word)).tolist()
+def _stems(word: str, languages: tuple[str, ...]) -> list[int]:
+    stems: list[int] = Corpus.hashes(t for one in languages for t in tokenise(word, one)).tolist()
     return stems
 
 
-def _phrases_in(text: str) -> Iterator[_Key]:
+def _phrases_in(text: str, words: list[_Word]) -> Iterator[_Key]:
     run: list[_Word] = []
-    for before, word in pairwise(_words_in(text)):
+    for before, word in pairwise(words):
         run = [*(run[1 - LONGEST_PHRASE :] or [before]), word] * _are_next(text, before, word)
         yield from (_key(text, run[start:]) for start in range(len(run) - 1))
 
 
 def _are_next(text: str, before: _Word, word: _Word) -> bool:
-    return bool(_WITHIN_A_PHRASE.fullmatch(text, before.end, word.start))
+    """Pairs of characters, in a script with no spaces, overlap."""
+    return word.start < before.end or bool(_WITHIN_A_PHRASE.fullmatch(text, before.end, word.start))
 
 
 def _key(text: str, term: list[_Word]) -> _Key:
@@ -137,22 +155,33 @@ def _terms(text: str, words: list[_Word], phrases: set[_Key]) -> list[list[_Word
             terms[-1].append(word)
         else:
             terms.append([word])
-    return [term for term in terms if len(term) > 1 or not _HYPHEN.match(text, term[0].end)]
+    return [term for term in terms if _tells(text, term)]
 
 
-def _best(text: str, terms: list[list[_Word]], weights: dict[int, float]) -> list[list[_Word]]:
+def _tells(text: str, term: list[_Word]) -> bool:
+    if len(term) == 1 and _HYPHEN.match(text, term[0].end):
+        return False
+    return any(text[word.start : word.end].lower() not in GENERAL_WORDS for word in term)
+
+
+def _best(
+    text: str, terms: list[list[_Word]], weights: dict[int, float], small: Container[str]
+) -> list[list[_Word]]:
     """In the text's order, with no word twice."""
 
     def weight(term: list[_Word]) -> float:
         following = _NEXT_WORD.match(text, term[-1].end)
-        if len(term) == 1 and following and following[1].lower() not in STOP_WORDS:
+        if len(term) == 1 and following and following[1].lower() not in small:
             return SHARE_OF_A_MODIFIER * weights[term[0].stem]
         return sum(weights[stem] for stem in {word.stem for word in term})
 
     chosen: list[list[_Word]] = []
     for term in sorted(terms, key=weight, reverse=True):
         named = (word for other in chosen for word in other)
-        if not any(a.stem == b.stem or a.start == b.start for a, b in product(term, named)):
+        if not any(
+            a.stem == b.stem or (a.start < b.end and b.start < a.end)
+            for a, b in product(term, named)
+        ):
             chosen.append(term)
         if len(chosen) == TERMS_NAMED:
             break

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 from p2v_stream.cluster.request import Cluster
 from p2v_stream.embedded.encoding import choose_encoder, lacking_embeddings
 from p2v_stream.model import feeding
+from p2v_stream.model.engine import Engine
 from p2v_stream.model.feeding import Progress
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import State
 from p2v_stream.state.working_copy import Job, WorkingCopy
+from p2v_stream.storage.arrays import in_blocks
 
 if TYPE_CHECKING:
     from p2v_stream.cluster.training import Driver
@@ -53,6 +55,7 @@ def retrain(
         state, job = resumed or working.fork(key, settings, asked.accept_loss)
         engine = state.engine
         if not resumed:
+            _renew_words(engine)
             choose_encoder(engine.library, settings.encoder)
             job.report = load(state, driver)
             for deltas in lacking_embeddings(engine.library, asked.progress):
@@ -73,3 +76,16 @@ def retrain(
                 driver.index(state, job)
             job.is_trained = True
     return state, job
+
+
+def _renew_words(engine: Engine) -> None:
+    """A library of format 2 has kept its words until now, as its vectors were trained on them."""
+    library, analyser = engine.library, engine.library.analyser
+    if analyser.is_as_in_format_2:
+        analyser.is_as_in_format_2 = False
+        for rows in in_blocks(len(library.ids), feeding.LOADED_TOGETHER):
+            analyser.rewrite(rows[::-1].tolist())
+            for row in rows.tolist():
+                library.sentences.tokenise_again(row, analyser.tokens)
+            engine.load([])  # which takes the changes
+            engine.store.spill()

@@ -6,10 +6,12 @@ from typing import TypedDict
 from p2v_stream.events.delta import Rejection
 from p2v_stream.events.schema import Citation, Event, Paper
 from p2v_stream.formats.reading import Reading
+from p2v_stream.library.boilerplate import LONGEST_SENTENCE
 from p2v_stream.library.library import Library
 from p2v_stream.library.outside import citations_to_papers
 
 FEW = 0.5  # a share of records below which their lack of a field is pointed out
+MOST_ABSTRACTS_WAITING = 10_000
 
 
 class Summary(TypedDict):
@@ -22,7 +24,7 @@ class Summary(TypedDict):
     records, new, updated, unchanged, merged
         How many were records of papers, and what became of those.
     with_abstract, with_date, with_references
-        The shares of those records that have each.
+        The shares of those records that have each. Filler is no abstract.
     references
         How many were read: as ids, as text or as citations.
     papers, citations, citations_to_papers
@@ -65,13 +67,14 @@ class RunCounter:
         self._library, self._before = library, library.outcomes.copy()
         self._counts: Counter[str] = Counter()
         self._fields: set[str] = set()
+        self._short_abstracts: Counter[str] = Counter()
 
     def add(self, event: Event | Rejection) -> None:
         counts = self._counts
         if isinstance(event, Paper):
             references = len(event.references) + len(event.reference_texts or ())
             counts["records"] += 1
-            counts["abstract"] += bool(event.abstract)
+            self._add_abstract(event.abstract or "")
             counts["date"] += bool(event.published)
             counts["citing"] += bool(references)
             counts["references"] += references
@@ -79,7 +82,24 @@ class RunCounter:
         elif isinstance(event, Citation):
             counts["references"] += 1
 
+    def _add_abstract(self, abstract: str) -> None:
+        """A short one may be filler, which the library may only learn from later records."""
+        if len(abstract) > LONGEST_SENTENCE:
+            self._counts["abstract"] += 1
+            return
+        self._short_abstracts[abstract] += 1
+        if len(self._short_abstracts) > MOST_ABSTRACTS_WAITING:
+            self._count_short_abstracts()
+
+    def _count_short_abstracts(self) -> None:
+        content = self._library.analyser.content
+        self._counts["abstract"] += sum(
+            n for one, n in self._short_abstracts.items() if content(one)
+        )
+        self._short_abstracts.clear()
+
     def summary(self, reading: Reading) -> Summary:
+        self._count_short_abstracts()
         counts, outcomes = self._counts, self._library.outcomes - self._before
         records = max(counts["records"], 1)
         summary = Summary(

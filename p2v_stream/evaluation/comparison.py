@@ -7,7 +7,6 @@ import numpy as np
 
 from p2v_stream.events.delta import to_delta
 from p2v_stream.events.schema import Paper, PaperDeletion
-from p2v_stream.events.text import tokenise
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model.inference import Drafts
@@ -105,14 +104,15 @@ def _by_text(model: Model, name: str, stays: Callable[[str], bool]) -> _Query | 
     """The index of terms follows from the library alone, so it favours neither model."""
     library = model.library
     record = library.record(_row(library, name))
-    texts = record.get("title", ""), record.get("abstract", ""), *record.get("keywords", ())
-    words = [word for text in texts for word in tokenise(text)]
-    shown, others = words[: len(words) // 2], words[len(words) // 2 :]
-    terms = Terms.of_papers([Paper(id=name)], [others])
+    abstract = library.analyser.content(record.get("abstract", ""))
+    text = " ".join([record.get("title", ""), abstract, *record.get("keywords", ())])
+    middle = spaced if (spaced := text.rfind(" ", 0, len(text) // 2 + 1)) > 0 else len(text) // 2
+    shown, others = text[:middle], library.analyser.tokens(text[middle:])
+    terms = Terms.of_papers([Paper(id=name)], [others], as_rows([0]))
     [rows], [cosines] = model.placement.index.nearest(as_rows([0]), *ON_ARRIVAL, terms)
     alike = (library.ids.names[row] for row in rows[cosines > 0].tolist())
     hidden = list(filter(stays, alike))[:ALIKE_TEXTS]
-    draft = Paper(id=name, abstract=" ".join(shown), references=record["references"])
+    draft = Paper(id=name, abstract=shown, references=record["references"])
     return _Query(draft, hidden) if shown and hidden else None
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Discriminator, Field, Tag
 
+from p2v_stream.events.analysis import analyse
 from p2v_stream.events.limits import cut_long_names, texts_of
 from p2v_stream.events.schema import (
     Author,
@@ -17,7 +18,6 @@ from p2v_stream.events.schema import (
     Unmerge,
     kind_of,
 )
-from p2v_stream.events.text import tokenise
 
 ITEM_BYTES = 60  # what Python spends on a string, beside its letters
 NUMBER_BYTES = 32
@@ -66,6 +66,10 @@ class Delta(BaseModel):
         default_factory=dict, description="For each text field that the event sets"
     )
     encoder: str | None = Field(None, description="The model that its embedding is from")
+    language: str | None = Field(
+        None,
+        description="Of the tokens, or empty if unknown. Without it they are made again",
+    )
     origin: Origin | None = None
 
     def to_json(self) -> bytes:
@@ -96,5 +100,5 @@ def to_delta(event: Event | Rejection, origin: Origin | None = None) -> Delta:
         return Delta(event=event, origin=origin)
     if isinstance(event, Paper):
         cut_long_names(event)
-    tokens = {field: tokenise(text) for field, text in texts_of(event).items()}
-    return Delta(event=event, tokens=tokens, origin=origin)
+    tokens, language = analyse(texts_of(event), event.__dict__.get("language"))
+    return Delta(event=event, tokens=tokens, language=language, origin=origin)

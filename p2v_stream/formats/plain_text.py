@@ -4,15 +4,18 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from p2v_stream.events.text import unescape
+from p2v_stream.events.text import CLOSING_TAG, UNSEEN, unescape
 
 _ATTRIBUTES = r"""(?:\s+[\w:-]+=(?:"[^"<]*"|'[^'<]*'))*\s*/?>"""
-_ENTITY = re.compile(r"&(?:#\d+;?|#?\w+;)")  # with no semicolon, "S&GT" is plain text
+_ENTITY = re.compile(r"&(?:amp;)*(?:#\d+;?|#?\w+;)")  # with no semicolon, "S&GT" is plain text
 _BLOCK_TAG = re.compile(
-    rf"</?(?:jats:)?(?:p|sec|title|br|list|list-item|div|h\d){_ATTRIBUTES}", re.I
+    rf"</?(?:jats:)?(?:p|sec|title|br|hr|list|list-item|[ou]l|li|div|h\d|table|t[dhr]|tbody|img"
+    rf"|blockquote|abstract|abstracttext|copyrightinformation){_ATTRIBUTES}",
+    re.I,
 )
 _INLINE_TAG = re.compile(
-    rf"</?(?:[a-z]+:[\w-]+|[biu]|em|strong|su[bp]|inf|scp?|tt|span|italic|bold){_ATTRIBUTES}", re.I
+    rf"</?(?:[a-z]+:[\w-]+|[abiu]|font|em|strong|su[bp]|inf|scp?|tt|span|italic|bold){_ATTRIBUTES}",
+    re.I,
 )
 
 
@@ -24,9 +27,15 @@ def without_markup(text: str | None) -> str:
     """
     >>> without_markup("<jats:p>CO<sub>2</sub> &amp; x<y</jats:p><jats:p>S&GT</jats:p>")
     'CO2 & x<y S&GT'
+    >>> without_markup("&lt;p&gt;Moss &amp;amp; fern&lt;/p&gt;"), without_markup("A &lt;p&gt; tag")
+    ('Moss & fern', 'A <p> tag')
     """
-    bare = _INLINE_TAG.sub("", _BLOCK_TAG.sub(" ", text or ""))
-    return one_line(_ENTITY.sub(lambda entity: unescape(entity[0]), bare))
+    bare = _ENTITY.sub(lambda entity: unescape(entity[0]), _without_tags(text or ""))
+    return one_line(_without_tags(bare) if CLOSING_TAG.search(bare) else bare)
+
+
+def _without_tags(text: str) -> str:
+    return _INLINE_TAG.sub("", _BLOCK_TAG.sub(" ", UNSEEN.sub(" ", text)))
 
 
 def uninverted(index: Mapping[str, Sequence[int]] | None) -> str:

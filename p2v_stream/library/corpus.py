@@ -51,6 +51,10 @@ class Corpus:
         """The rows of those words that are in the vocabulary."""
         return [row for row in map(self.words.find, words) if row is not None]
 
+    def has(self, word: str) -> bool:
+        """Whether some text holds it, however seldom."""
+        return word in self.words or self._waiting.count(_placeholder(word)) > 0
+
     @staticmethod
     def hashes(words: Iterable[str]) -> Rows:
         """The words' placeholders, by which an index knows them before and after admission."""
@@ -82,15 +86,6 @@ class Corpus:
         """With a checksum by which an index finds what is new, or with 0 for no text."""
         self.sentence_marks.grow(self.sentences.n_rows)
         self.sentence_marks.values[sentence] = zlib.crc32(text.encode()) | 1 if text else 0
-
-    def move(self, source: int, paper: int, fields: list[str]) -> None:
-        """Moves some fields to another paper, and drops the rest."""
-        held = self._fields(source)
-        self.erase(source)
-        self._replace(paper, {field: held[field] for field in fields if field in held})
-
-    def erase(self, paper: int) -> None:
-        self._replace(paper, {"title": [], "abstract": [], "keywords": []})
 
     def recount(self) -> tuple[Rows, Rows]:
         """Brings `counts` up to date, and forgets the words that no text holds any more.

@@ -1,12 +1,11 @@
 """A library's parts, and the edits that keep them in step."""
 
-import zlib
 from collections import deque
 from typing import Any
 
-import numpy as np
-
+from p2v_stream.events.delta import Delta
 from p2v_stream.events.ids import preprint_of
+from p2v_stream.library.analyser import Analyser
 from p2v_stream.library.authors import Authors
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.changes import ChangeLog
@@ -49,8 +48,8 @@ class Holdings:
         self.retracted_ids = IdMap(store, "retracted-ids")  # by notices, before their papers came
         self.members = Members(store)
         self.statements = Statements(store, self.ids, self.sentences)
-        # Checksums by which an index finds what is new.
-        self.text_marks = store.array("text-marks", np.uint32)
+        self.analyser = Analyser(store, self.corpus, self.catalogue)
+        self.text_marks = self.analyser.marks
         saved = store.facts(
             "library", lambda: {"rejected": self.rejected, "has_written": bool(self.written)}
         )
@@ -66,7 +65,7 @@ class Holdings:
         n_rows = len(self.ids.names)
         for part in (self.graph, self.corpus, self.authors.of_paper, self.dates.days):
             part.grow(n_rows)
-        self.text_marks.grow(n_rows)
+        self.analyser.grow(n_rows)
         self.suggestions.grow(n_rows)
         if self.written:
             self.written.grow(n_rows)
@@ -79,7 +78,7 @@ class Holdings:
             self.log.renamed.add(self.ids.implied.pop())
         return rows
 
-    def write_record(self, row: int, record: dict[str, Any]) -> None:
+    def write_record(self, row: int, record: dict[str, Any], delta: Delta | None = None) -> None:
         former_keys, former = self.works.write(row, record), self.catalogue[row]
         if self.written:
             self.written.note_paper(row, former_keys)
@@ -90,10 +89,7 @@ class Holdings:
         if self.authors.write(row, record.get("authors", []), former.get("authors", [])):
             self.log.corrected.add(row)
         self.dates.write(row, record.get("published"))
-        texts = [record.get("title", ""), record.get("abstract", ""), *record.get("keywords", ())]
-        texts += [author.get("name", "") for author in record.get("authors", ())]
-        texts.append(record.get("published", "")[:4])
-        self.text_marks.values[row] = zlib.crc32("\0".join(texts).encode()) if any(texts) else 0
+        self.analyser.write(row, former, record, delta)
 
     def write_embedding(self, row: int, embedding: Packed) -> bool:
         """Returns whether it is another."""
@@ -120,7 +116,6 @@ class Holdings:
         if self.written:
             self.written.drop(row)
         self.ids.mark(row, status)
-        self.corpus.erase(row)
         self.write_embedding(row, [])
         self.write_record(row, {})
 
@@ -216,7 +211,7 @@ class Holdings:
         self.retracted_ids.check()
         self.embeddings.check()
         self.corpus.check(n_rows, len(self.sentences.ends.values))
-        for column in (self.dates.days, self.text_marks):
-            check_rows(column.values, n_rows)
+        self.analyser.check(n_rows)
+        check_rows(self.dates.days.values, n_rows)
         if self.written:
             self.written.check(n_rows)

@@ -55,7 +55,7 @@ class Library(Holdings):
                 case Paper() as paper:
                     self.outcomes[self._add_record(paper, delta)] += 1
                 case Citation(citing=citing, cited=cited, context=context):
-                    words = delta.tokens.get("context", [])
+                    words = self.analyser.tokens_of_sentence(context, delta) if context else []
                     self.add_citation(citing, cited, (context or "").strip(), words)
                 case PaperDeletion(id=name, source_record=str(source)):
                     sources.withdraw(self, source, *self.claim([name]))
@@ -147,8 +147,7 @@ class Library(Holdings):
         merging.note_record(self, paper, given, embedding, row)
         self.admit(row)
         if updates:
-            self.write_record(row, {k: v for k, v in (held | updates).items() if v != {}})
-            self.corpus.write(row, {k: words for k, words in delta.tokens.items() if k in updates})
+            self.write_record(row, {k: v for k, v in (held | updates).items() if v != {}}, delta)
         has_embedding = bool(embedding) and (own or not self.embeddings[row])
         has_embedding = has_embedding and self.write_embedding(row, embedding)
         for alias in paper.aliases:

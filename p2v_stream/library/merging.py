@@ -6,7 +6,6 @@ from typing import Any
 from p2v_stream.events.ids import preprint_of
 from p2v_stream.events.metadata import updated
 from p2v_stream.events.schema import Paper
-from p2v_stream.events.text import tokenise
 from p2v_stream.library.embeddings import Packed
 from p2v_stream.library.holdings import Holdings
 from p2v_stream.library.ids import Status
@@ -101,7 +100,7 @@ def separate(library: Holdings, name: str, row: int) -> None:
     _refill(library, new, leaving, [])
     for citing, cited, sentences in statements:
         for sentence in sentences or [""]:
-            library.add_citation(citing, cited, sentence, tokenise(sentence))
+            library.add_citation(citing, cited, sentence, library.analyser.tokens(sentence))
     if library.written:
         library.written.note_paper(row)
         library.written.note_paper(new)
@@ -187,7 +186,7 @@ def _trade_rows(library: Holdings, row: int, survivor: int) -> tuple[int, int]:
 
 def _hand_over_fields(library: Holdings, row: int, survivor: int) -> None:
     merged, kept = library.catalogue[row], library.catalogue[survivor]
-    library.corpus.move(row, survivor, [name for name in merged if name not in kept])
+    library.analyser.write(row, merged, {})  # first, or its words would count twice
     library.write_record(survivor, joined(kept, merged))
     library.write_record(row, {})
     library.write_embedding(survivor, library.embeddings[survivor] or library.embeddings[row])
@@ -250,7 +249,8 @@ def _refill(library: Holdings, row: int, names: list[str], gone: list[Member]) -
         for member in papers:
             record = joined(record, member.fields)
         library.admit(row)
-        _replace_fields(library, row, record)
+        if record != library.catalogue[row]:
+            library.write_record(row, record)
         _replace_texts(library, row, papers, gone)
         _replace_embedding(library, row, papers)
     elif library.ids.status[row] == Status.PAPER and members[0].status == Status.DELETED:
@@ -263,16 +263,6 @@ def _refill(library: Holdings, row: int, names: list[str], gone: list[Member]) -
             own.embedding, own.series = [], 0
         elif own.status is None:
             own.status = Status.MENTIONED
-
-
-def _replace_fields(library: Holdings, row: int, record: dict[str, Any]) -> None:
-    held = library.catalogue[row]
-    if record != held:
-        texts = {name: record.get(name, "") for name in ("title", "abstract")}
-        texts["keywords"] = " ".join(record.get("keywords", ()))
-        changed = (name for name in texts if record.get(name) != held.get(name))
-        library.corpus.write(row, {name: tokenise(texts[name]) for name in changed})
-        library.write_record(row, record)
 
 
 def _replace_embedding(library: Holdings, row: int, papers: list[Member]) -> None:

@@ -1,5 +1,7 @@
 """Citing sentences. Each is known by its two papers and its text, and goes with its link."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from p2v_stream.library.catalogue import Catalogue
@@ -67,6 +69,12 @@ class Sentences:
             self._corpus.write_sentence(row, [])
             self.ends.values[row, 0] = self.ends.values[row, 1]
             self.changed.add(row)
+
+    def tokenise_again(self, citing: int, tokens_of: Callable[[str], list[str]]) -> None:
+        for said in self._record(citing).values():
+            for text, row in said.items():
+                self._corpus.write_sentence(row, tokens_of(text))
+                self.changed.add(row)
 
     def take_changed(self) -> Rows:
         rows = as_rows(sorted(self.changed))

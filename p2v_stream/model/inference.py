@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from p2v_stream.events.schema import Paper
-from p2v_stream.events.text import tokenise
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
@@ -39,22 +38,19 @@ class Drafts:
         references, citers, tokens = Ragged(), Ragged(), Ragged()
         for lists in (references, citers, tokens):
             lists.grow(len(papers))
-        ids, words = library.ids, list(map(_words, papers))
+        ids, fields = library.ids, [library.analyser.tokens_of(dict(one)) for one in papers]
+        words = [[word for some in one.values() for word in some] for one in fields]
+        titles = as_rows([len(one["title"]) for one in fields])
         for row, paper in enumerate(papers):
             cited = library.cited_by(paper)
             references[row] = sorted(r for r in cited if ids.status[r] != Status.DELETED)
             tokens[row] = library.corpus.encode(words[row])
         names = [paper.id for paper in papers]
-        return cls(names, Links(references, citers), tokens, Terms.of_papers(papers, words))
+        return cls(names, Links(references, citers), tokens, Terms.of_papers(papers, words, titles))
 
     @property
     def rows(self) -> Rows:
         return as_rows(np.arange(len(self.names)))
-
-
-def _words(paper: Paper) -> list[str]:
-    fields = paper.title, paper.abstract, " ".join(paper.keywords or ())
-    return [word for text in fields for word in tokenise(text or "")]
 
 
 def refine(

@@ -9,7 +9,6 @@ import numpy as np
 from p2v_stream.errors import NotFound
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.events.metadata import Metadata
-from p2v_stream.events.text import tokenise
 from p2v_stream.forecast.forecaster import Forecaster
 from p2v_stream.forecast.history import History
 from p2v_stream.indexes.author_names import AuthorNameIndex
@@ -148,7 +147,7 @@ class Snapshot:
         return self.library.record(row)
 
     def known_words(self, text: str) -> list[int]:
-        return self.corpus.encode(tokenise(text))
+        return self.corpus.encode(self.library.analyser.tokens(text))
 
     def citation_scores(self, words: list[int], rows: Rows) -> Weights:
         """How strongly a sentence of these words predicts a citation of each row (hyperdoc2vec)."""

@@ -27,6 +27,7 @@ _OF_A_SOURCE = re.compile(r"oai:.+|pmid:\d+|W\d+")
 def migrate(settings: Settings, store: Store) -> None:
     library = Library(settings.min_count, store)
     library.suggestions.grow(len(library.ids))
+    library.analyser.is_as_in_format_2 = True
     library.check()
     authors = library.authors
     is_stale = authors.name_marks.values != 0  # until a present paper is found to spell it so

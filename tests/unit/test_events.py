@@ -42,7 +42,7 @@ def test_other_ids_are_kept_exactly(given):
         ("The Theories of strings", ["theori", "string"]),
         (r"Schr\"odinger, SCHRÖDINGER", ["schroding", "schroding"]),
         ("<jats:p>black&nbsp;holes</jats:p>", ["black", "hole"]),
-        ("Чёрные дыры", ["чёрные", "дыры"]),
+        ("Чёрные дыры", ["черные", "дыры"]),
         ("量子力学", ["量子", "子力", "力学"]),
     ],
 )

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 from p2v_stream.events.schema import Paper
-from p2v_stream.events.text import tokenise
 from p2v_stream.library.authors import author_hash, author_key
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.library import Library
 from p2v_stream.storage._ragged import Ragged
-from p2v_stream.storage.arrays import Rows, as_rows
+from p2v_stream.storage.arrays import Rows
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,9 @@ class Terms:
         )
 
     @classmethod
-    def of_papers(cls, papers: list[Paper], words: list[list[str]]) -> "Terms":
+    def of_papers(cls, papers: list[Paper], words: list[list[str]], title_lengths: Rows) -> "Terms":
         """`words` has each paper's tokens, with the title's first."""
-        terms = cls(Ragged(), as_rows([len(tokenise(p.title or "")) for p in papers]), Ragged())
+        terms = cls(Ragged(), title_lengths, Ragged())
         terms.words.grow(len(papers))
         terms.authors.grow(len(papers))
         for row, paper in enumerate(papers):
