@@ -71,7 +71,7 @@ def near(
 def of_people(snapshot: Snapshot, people: Iterable[Identity]) -> list[Candidate]:
     """Each once."""
     found = []
-    for person in {(one.authors[0], one.papers[0]): one for one in people}.values():
+    for person in {one.key: one for one in people}.values():
         (author, paper), name = person.address(snapshot), person.spellings(snapshot)[0]
         key, signers = snapshot.authors.keys[author], _fullest(snapshot, person.authors.tolist())
         found.append(Candidate(key, name, person.papers, signers, paper=snapshot.ids.names[paper]))

@@ -10,6 +10,7 @@ import numpy as np
 
 from p2v_stream.answers.filters import EVERY_PAPER, Filter
 from p2v_stream.answers.listing import Page
+from p2v_stream.answers.people.identity import Identity
 from p2v_stream.answers.reviewers import candidates
 from p2v_stream.answers.reviewers.affinity import Affinity
 from p2v_stream.answers.reviewers.assignment import assign
@@ -121,7 +122,7 @@ class Matching:
     def _near(self, allowed: Mask | None, listed: list[list[str]]) -> list[Candidate]:
         if not self._snapshot.authors.keys.count:
             raise P2VError("The library's papers name no authors. Give a pool of reviewers.")
-        people = []
+        people: list[Identity] = []
         for one, names in zip(self.submissions, listed, strict=True):
             barred = np.r_[self._coauthorship.around(one)] if self._coauthorship else as_rows([])
             wanted = 2 * self._k + SPARE_PEOPLE + len(names)
@@ -131,6 +132,7 @@ class Matching:
     def _with_papers(self, people: list[Candidate], allowed: Mask | None) -> list[Candidate]:
         def counted(papers: Rows) -> Rows:
             papers = papers if allowed is None else papers[allowed[papers]]
+            papers = self._snapshot.library.suggestions.among(papers)
             return papers[~self._snapshot.model.blank(papers)]
 
         people = [one._replace(papers=counted(one.papers)) for one in people]

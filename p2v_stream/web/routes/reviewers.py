@@ -39,7 +39,7 @@ class Submissions(models.Body):
     def matching(self, snapshot: Snapshot, k: int, among: Filter) -> "Matching":
         from p2v_stream.answers.reviewers.matching import Matching  # SciPy is slow to import
 
-        asked = [*self.ids, *self.drafts]
+        asked: list[str | models.Draft] = [*self.ids, *self.drafts]
         if self.pool is None and len(asked) > MOST_WITHOUT_A_POOL:
             raise P2VError(f"Give a pool, or at most {MOST_WITHOUT_A_POOL} submissions.")
         rules = self.conflicts, self.keep_conflicts, self.coauthor_years
