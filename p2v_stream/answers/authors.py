@@ -5,16 +5,16 @@ import numpy as np
 from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.answers.people.identity import Identity, signatures_of_all, signers_of
+from p2v_stream.answers.people.named import people_fitting
 from p2v_stream.answers.people.ranking import QUICK_SIGNATURES, AuthorPage, AuthorResult, People
+from p2v_stream.answers.people.topic import on_topic
 from p2v_stream.answers.references import by_citations
 from p2v_stream.answers.related import RANKED
-from p2v_stream.answers.search import on_topic
 from p2v_stream.errors import P2VError
 from p2v_stream.indexes.author_names import parsed
 from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, unit
 
-PAPERS_ON_A_TOPIC = 50_000
 MOST_COMPARED, PAPERS_NEAR = 100_000, 3000
 FEW_SPELLINGS = 30
 SPELLINGS_EACH = 3  # are kept for every similar author that is wanted
@@ -31,7 +31,7 @@ def coauthors(snapshot: Snapshot, person: Identity, page: AuthorPage) -> Listing
     is_other = authors != person.authors[places]
     papers = person.papers[places[is_other]]
     people = People(snapshot, authors[is_other], papers, np.ones(len(papers)))
-    return people.listed(people.sums, page)
+    return people.listed(page)
 
 
 def similar_authors(
@@ -53,39 +53,42 @@ def similar_authors(
     places, papers = _signatures(snapshot, rows[nearest], allowed)
     # A spelling weighs its cosine, however many papers it has.
     weights = cosines[nearest][places] / np.bincount(places)[places]
-    people = People(snapshot, rows[nearest][places], papers, weights)
-    return people.listed(people.means(cosines[nearest][places]), page, most)
+    people = People(snapshot, rows[nearest][places], papers, weights, cosines[nearest][places])
+    return people.listed(page, most)
 
 
 def authors_named(
     snapshot: Snapshot, name: str, page: AuthorPage, among: Filter
 ) -> Listing[AuthorResult]:
-    """Those with a spelling that holds every part of the name, scored by their papers."""
+    """Those with a spelling that holds every part of the name or fits it, by their papers."""
     if not name.strip():
         raise P2VError("Give a name, or a part of one.")
     rows = as_rows(snapshot.author_names.holding(name))
     if len(rows) <= FEW_SPELLINGS:  # each person then counts with all their papers
-        papers, authors = signatures_of_all(signers_of(snapshot, rows.tolist(), QUICK_SIGNATURES))
+        found = signers_of(snapshot, rows.tolist(), QUICK_SIGNATURES)
+        if (asked := parsed(name)).given:
+            found += people_fitting(snapshot, asked, QUICK_SIGNATURES)
+        papers, authors = signatures_of_all({one.key: one for one in found}.values())
     else:
         places, papers = _signatures(snapshot, rows, None)
         authors = rows[places]
     if (allowed := among.mask(snapshot)) is not None:
         authors, papers = authors[allowed[papers]], papers[allowed[papers]]
     people = People(snapshot, authors, papers, np.ones(len(papers)))
-    return people.listed(people.sums, page)
+    return people.listed(page)
 
 
 def experts(
     snapshot: Snapshot, topic: str, page: AuthorPage, among: Filter
 ) -> Listing[AuthorResult]:
     """Each paper on the topic is credited to its authors, by its match and its citations."""
-    papers, match, corrected = on_topic(snapshot, topic, PAPERS_ON_A_TOPIC, among)
+    papers, match, corrected = on_topic(snapshot, topic, among)
     bylines, citations = snapshot.authors.of_paper, snapshot.links.citers.lengths(papers)
-    credit = (match / match.max(initial=1e-30)) ** 2 * np.log(2 + citations)
+    credit = match**2 * np.log(2 + citations)
     shares = credit / np.sqrt(np.maximum(bylines.lengths(papers), 1))
     places = bylines.owners(papers)
     people = People(snapshot, bylines.items(papers), papers[places], shares[places])
-    found = people.listed(people.sums, page, on_topic=True)
+    found = people.listed(page, on_topic=True)
     return Listing(found, found.total, corrected)
 
 
@@ -93,7 +96,7 @@ def papers_on_topic(
     snapshot: Snapshot, person: Identity, topic: str, page: Page, among: Filter
 ) -> Listing[Result]:
     """Those that `experts` counts for this person."""
-    papers, match, corrected = on_topic(snapshot, topic, PAPERS_ON_A_TOPIC, among)
+    papers, match, corrected = on_topic(snapshot, topic, among)
     is_theirs = np.isin(papers, person.papers)
     found = page.of(snapshot, papers[is_theirs], match[is_theirs])
     return Listing(found, found.total, corrected)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from p2v_stream.events.names import Name, fold_name
+from p2v_stream.events.names import Name, fold_name, name_words
 from p2v_stream.events.plain_names import plain_name
 from p2v_stream.indexes.postings import Postings, Texts
 from p2v_stream.indexes.segment import Marks, Terms
@@ -21,6 +21,9 @@ Key = tuple[str, ...]  # a kind, such as "surname", and its value
 NEAR_MATCHES = 5
 MOST_COMPARED = 20_000  # authors, with a name that was not found
 LONGEST_START = 3  # letters of a surname
+FEWEST_AUTHORS = 100  # among whom a name can show itself rare
+RARE_BEARERS = 0.01
+RARE_SURNAME = 1 / 3000  # the initials that go with it, for each of the library's authors
 
 
 @lru_cache(maxsize=1 << 15)
@@ -85,12 +88,31 @@ class AuthorNameIndex:
         """The rows whose names hold every part of this one, which needs more than initials."""
         if not (keys := [("word", word) for word in _words_of(written)]):
             return []
-        parts, names = set(folded(written).split()), self._authors.names
+        parts, names = set(name_words(folded(written))), self._authors.names
         fewest = self._rows(keys[self._count(keys).argmin()])
         return [row for row in fewest if parts <= _parts_of(names[row])]
 
     def surnamed(self, written: str) -> list[int]:
-        return self._rows(("surname", folded(written)))
+        """Also those whose names end in these words, unless the source parts them otherwise."""
+        if not (words := name_words(folded(written))):
+            return []
+
+        def is_theirs(row: int) -> bool:
+            name = self.name(row)
+            whole = name_words(" ".join([*name.given[1:], name.surname]))
+            return name_words(name.surname) == words or (
+                len(words) > 1
+                and whole[-len(words) :] == words
+                and name_words(self._stated_family(row)) in (words, ())
+            )
+
+        return [*filter(is_theirs, self._rows(("last", words[-1])))]
+
+    def family(self, row: int) -> str:
+        """Folded, and as the source gives it where the name leaves a doubt."""
+        name = self.name(row)
+        is_in_doubt = len(name.given) > 1 and len(name.given[-1]) > 1
+        return (is_in_doubt and self._stated_family(row)) or name.surname
 
     def block(self, name: Name) -> list[int]:
         """The rows with this first initial and surname."""
@@ -112,6 +134,16 @@ class AuthorNameIndex:
         bearers: Weights = (first - besides).clip(0) * (last - besides).clip(0) / max(n_authors, 1)
         return bearers
 
+    def is_rare(self, name: Name) -> bool:
+        """Whether a second person is unlikely to have this full name."""
+        n_authors = self._authors.keys.count
+        if n_authors < FEWEST_AUTHORS or len("".join(name.given[:1]).partition("-")[0]) < 2:
+            return False
+        if self.bearers([name], besides=1)[0] >= RARE_BEARERS:
+            return False
+        rows = self._rows(("last", name.block[1]))[:MOST_COMPARED]
+        return len({self.name(row).initial for row in rows}) <= max(3, RARE_SURNAME * n_authors)
+
     def namesakes(self, rows: Rows) -> Weights:
         """How many other people each of these authors may stand for: with an id, none."""
         bearers = self.bearers([*map(self.name, rows.tolist())], besides=1)
@@ -121,6 +153,10 @@ class AuthorNameIndex:
         """A sentence with the names that come near, or nothing."""
         near = ", ".join(map(repr, self._near(written[:200])))
         return f" These come near: {near}." if near else ""
+
+    def _stated_family(self, row: int) -> str:
+        stated = self._authors.as_written(row)
+        return folded(stated.get("family") or stated.get("literal") or "")
 
     def _near(self, written: str) -> list[str]:
         """Names like this one, looked for among like surnames, with either word as the surname."""
@@ -154,7 +190,7 @@ class AuthorNameIndex:
 def _keys_of(written: str) -> set[Key]:
     keys: set[Key] = {("word", word) for word in _words_of(written)}
     if (name := parsed(written)).surname:
-        keys |= {("block", *name.block), ("surname", name.surname)}
+        keys |= {("block", *name.block), ("surname", name.surname), ("last", name.block[1])}
         keys |= {("start", name.surname[:length]) for length in range(1, LONGEST_START + 1)}
         # An initial counts all first names that begin with it, and "" counts all.
         keys |= {("first", start) for start in ("", name.initial, *name.given[:1])}
@@ -174,9 +210,9 @@ def _in_any_order(written: str) -> str:
 
 def _parts_of(written: str) -> set[str]:
     """With the initials, so that "E. Name" finds a full given name."""
-    parts = folded(written).split()
+    parts = name_words(folded(written))
     return {*parts, *(part[0] for part in parts[:-1])}
 
 
 def _words_of(written: str) -> set[str]:
-    return {part for part in folded(written).split() if len(part) > 1 or not part.isascii()}
+    return {part for part in name_words(folded(written)) if len(part) > 1 or not part.isascii()}

@@ -73,6 +73,12 @@ class Authors:
             key, papers = self.keys[row], self.papers[row][:PAPERS_SEARCHED]
             self.rename(row, next(filter(None, (names_in(one).get(key) for one in papers)), ""))
 
+    def as_written(self, row: int) -> dict[str, str]:
+        """The author in their first paper's record, with the name's parts if it gives any."""
+        key, papers = self.keys[row], self.papers[row][:1]
+        listed = (one for paper in papers for one in self._catalogue[paper].get("authors", []))
+        return next((one for one in listed if author_key(one) == key), {})
+
     def sweep(self) -> list[str]:
         """Forgets the authors who have no paper left. Returns the keys of all who lost one."""
         keys = [self.keys[row] for row in sorted(self._shrunk)]

@@ -17,6 +17,7 @@ from p2v_stream.alerts.reasons import Alert
 from p2v_stream.answers.influence.forecast import Forecast
 from p2v_stream.answers.people.disambiguation import Person
 from p2v_stream.answers.people.ranking import AuthorResult
+from p2v_stream.answers.reviewers.types import Reviewer
 from p2v_stream.cli import app
 from p2v_stream.embedded.rebuilding import Rebuilt
 from p2v_stream.embedded.summary import Summary
@@ -31,7 +32,7 @@ from p2v_stream.web.app import create_app
 
 ROOT = Path(__file__).parents[2]
 PINNED = Path(__file__).with_name("surface.txt")
-ANSWERS = Result, AuthorResult, Forecast, Person, Report, Summary, Missing, Rebuilt, Alert
+ANSWERS = Result, AuthorResult, Forecast, Person, Report, Summary, Missing, Rebuilt, Alert, Reviewer
 
 # Each generator gives lines of surface.txt, each with the names that the manual must have for it.
 

@@ -219,8 +219,9 @@ def test_pages_orders_and_filters_are_of_the_whole_list(library):
     assert library.search("gravity", titles=True).total == 4
 
 
-def test_experts_are_those_who_wrote_on_the_phrase(library):
-    [expert] = library.experts("loop quantum gravity")
+def test_experts_on_a_named_subject_are_those_who_wrote_on_it(library):
+    assert library.experts("loop quantum gravity")[0]["name"] == "Ada Lund"
+    [expert] = library.experts('"loop quantum gravity"')
     assert (expert["name"], expert["papers_on_topic"]) == ("Ada Lund", 2)
     assert library.experts("gravity corrections")[0]["name"] == "Ben Holt"  # no paper's phrase
 

@@ -202,8 +202,9 @@ def test_a_person_stands_once_in_every_list(small, monkeypatch, names_split):
 
 def test_an_experts_count_leaves_out_a_namesakes_papers(library, monkeypatch):
     monkeypatch.setattr(ranking, "NAMES_SPLIT", 0)
-    [wang] = [one for one in library.experts("stellar membranes") if "Wang" in one["name"]]
-    assert wang["papers_on_topic"] == wang["papers"] < len(STARS + CELLS)
+    found = library.experts("stellar OR membranes", 100)
+    counts = [(one["papers_on_topic"], one["papers"]) for one in found if "Wang" in one["name"]]
+    assert sorted(counts) == sorted((len(own), len(own)) for own in (STARS, CELLS))
 
 
 def test_a_short_form_of_a_first_name_is_the_same_person(tmp_path):

@@ -48,8 +48,8 @@ class Evidence:
     def __init__(self, model: Model, index: AuthorNameIndex, signatures: list[Signature]) -> None:
         library, n = model.library, len(signatures)
         papers = as_rows([s.paper for s in signatures])
-        self._authors = as_rows([s.author for s in signatures])
-        self._ids = np.array([s.id is not None for s in signatures])
+        self._spellings = _codes([s.id or (s.author, s.name.mark) for s in signatures])
+        self._ids = np.array([bool(s.id) or s.name.mark.isdigit() for s in signatures])
         self._places, self._coauthors, self._namesakes = _coauthors(library, index, signatures)
         rows, columns = np.unique(self._coauthors, return_inverse=True)
         telling = 1 / np.sqrt(1 + 3 * self._namesakes)
@@ -71,13 +71,15 @@ class Evidence:
         self.vectors = model.published(papers)
         self.teams = np.minimum(library.authors.of_paper.lengths(papers), LARGE_TEAM)
         self.bearers = index.bearers([s.name for s in signatures])
+        is_rare = {name: index.is_rare(name) for name in {s.name for s in signatures}}
+        self.is_rare = np.array([is_rare[s.name] for s in signatures])
 
     def certain_groups(self) -> Rows:
         """Signatures with one id, or with one spelling and a rare co-author in common."""
-        n, rare = len(self._authors), self._namesakes < RARE
+        n, rare = len(self._spellings), self._namesakes < RARE
         places = np.concatenate([self._places[rare], np.flatnonzero(self._ids)])
-        company = np.concatenate([self._coauthors[rare], self._authors[self._ids]])
-        ties = self._authors[places].astype(np.int64) << 32 | company
+        company = np.concatenate([self._coauthors[rare], np.zeros(self._ids.sum(), np.int32)])
+        ties = self._spellings[places].astype(np.int64) << 32 | company
         ends = n + np.unique(ties, return_inverse=True)[1]
         graph = csr_array((np.ones(len(ends)), (places, ends)), shape=(n + len(ends),) * 2)
         return _codes(connected_components(graph, directed=False)[1][:n].tolist())

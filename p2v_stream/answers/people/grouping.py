@@ -17,6 +17,7 @@ NEIGHBOURHOOD = 600  # groups that are all compared with each other
 LARGEST = 200  # groups that every other is compared with
 CHOICES = 10  # of partner, as the best may be ruled out
 STRAY_SHARE = 0.1  # of the largest group's papers
+FEW_PAPERS = 3  # under a rare name are taken for a side project, and not for a namesake's
 
 
 def group(
@@ -41,6 +42,11 @@ def group(
         for odds, ours, theirs in offers:
             if odds > level and ours not in placed and groups.join(ours, theirs):
                 placed.add(ours)
+    if evidence.is_rare.any():
+        for _, ours, theirs in _offers(evidence, groups.labels, random, -np.inf):
+            few, others = groups.places(ours), groups.places(theirs)
+            if len(few) <= FEW_PAPERS and evidence.is_rare[few + others].any():
+                groups.join(ours, theirs)
     groups.join_strays()
     return groups.labels, int(groups.labels[examples[0][0]]) if examples else None
 
@@ -50,7 +56,7 @@ def _who(signature: Signature) -> str:
 
 
 def _offers(
-    evidence: Evidence, labels: Rows, random: np.random.Generator
+    evidence: Evidence, labels: Rows, random: np.random.Generator, least: float = min(LEVELS)
 ) -> list[tuple[float, int, int]]:
     """Each group's likely partners, best first: the log-odds, and a signature of either group."""
     _, members, numbers = np.unique(labels, return_index=True, return_inverse=True)
@@ -62,7 +68,7 @@ def _offers(
     for ours in _neighbourhoods(profiles.vectors, as_rows(np.arange(len(members))), random):
         theirs = as_rows(np.union1d(ours, largest))
         odds = profiles.odds(ours, theirs)
-        odds[(ours[:, None] == theirs) | (odds <= min(LEVELS))] = -np.inf
+        odds[(ours[:, None] == theirs) | (odds <= least)] = -np.inf
         for member, row in zip(members[ours].tolist(), odds, strict=True):
             offers += [
                 (float(row[at]), member, int(members[theirs[at]])) for at in best(row, CHOICES)
@@ -105,6 +111,10 @@ class _Groups:
             held.papers.add(signature.paper)
             held.names.add(signature.name)
             held.id = held.id or signature.id
+
+    def places(self, place: int) -> list[int]:
+        """Of all the signatures in this one's group."""
+        return self._groups[int(self.labels[place])].places
 
     def join_strays(self) -> None:
         """One who has nearly all the papers that may be theirs gets those that fit no other."""

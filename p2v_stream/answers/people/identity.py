@@ -39,6 +39,11 @@ class Identity(NamedTuple):
         papers, firsts = np.unique(papers, return_index=True)
         return cls(papers, authors[firsts])
 
+    @property
+    def key(self) -> tuple[int, int]:
+        """One signature, which no other person has."""
+        return int(self.authors[0]), int(self.papers[0])
+
     def has_signed(self, author: int, paper: int) -> bool:
         return bool(((self.papers == paper) & (self.authors == author)).any())
 
@@ -78,7 +83,7 @@ def signers_of(
 ) -> list[Identity]:
     """Everyone who has signed as one of these. A name too common to split is one person."""
     found = {
-        (person.authors[0], person.papers[0]): person
+        person.key: person
         for author in authors
         for person in people_beside(snapshot, author, most)
         or [Identity.of_author(snapshot, author)]

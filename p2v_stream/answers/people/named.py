@@ -43,7 +43,7 @@ def papers_under(snapshot: Snapshot, written: str) -> Rows:
     people = signers_of(snapshot, rows)
     if rows and index.has_id(rows[0]) and snapshot.authors.keys[rows[0]] == written:
         return signatures_of_all(people)[0]
-    people += _people_fitting(snapshot, parsed(written))
+    people += people_fitting(snapshot, parsed(written))
     others = index.surnamed(written) or ([] if people else index.holding(written))
     return np.concatenate([signatures_of_all(people)[0], papers.items(as_rows(others))])
 
@@ -58,12 +58,12 @@ def n_namesakes(snapshot: Snapshot, person: Identity) -> int:
     return sum(fitting.issuperset(one.authors.tolist()) for one in others)
 
 
-def _people_fitting(snapshot: Snapshot, name: Name) -> list[Identity]:
+def people_fitting(snapshot: Snapshot, name: Name, most: int = MOST_SIGNATURES) -> list[Identity]:
     """A full name stands for those who sign with initials alone only if nobody signs in full."""
     index = snapshot.author_names
     rows = index.fitting(name)
     full = [row for row in rows if index.name(row).detail >= name.detail]
-    people = signers_of(snapshot, full or rows)
+    people = signers_of(snapshot, full or rows, most)
     return [person for person in people if np.isin(person.authors, rows).all()]
 
 
@@ -74,7 +74,7 @@ def _only_one_fitting(snapshot: Snapshot, author: str, paper: str | int | None) 
     if len({index.name(row).block for row in rows}) == 1:
         people = signers_of(snapshot, rows)
     else:
-        people = _people_fitting(snapshot, parsed(author))
+        people = people_fitting(snapshot, parsed(author))
     if paper is not None:
         people = [one for one in people if snapshot.row_of(paper, hinting=False) in one.papers]
     if len(people) != 1:

@@ -11,12 +11,12 @@ from p2v_stream.answers.people.identity import Identity, people_beside
 from p2v_stream.errors import P2VError
 from p2v_stream.indexes.author_names import AuthorNameIndex
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.storage.arrays import Counts, Rows, Weights, as_rows
+from p2v_stream.storage.arrays import Counts, Rows, Weights, as_rows, best
 
 AuthorSort = Literal["relevance", "papers", "citations", "name"]
 
-# Splitting a name into people is slow, so only a list's leading names are, and no very common one.
-NAMES_SPLIT, QUICK_SIGNATURES = 12, 400
+NAMES_SPLIT = 12  # of a list, whichever page is asked for
+QUICK_SIGNATURES = 400  # a name with more is not split for a list
 SPELLINGS_COMPARED, MOST_OF_A_SURNAME = 5000, 100
 
 
@@ -60,59 +60,103 @@ class AuthorPage:
 
 
 class People:
-    """Those who made some signatures. Each signature is an author, a paper and a weight."""
+    """Those who made some signatures. Each signature is an author, a paper and a weight.
 
-    def __init__(self, snapshot: Snapshot, authors: Rows, papers: Rows, weights: Weights) -> None:
+    A person's score is the sum of their weights or, with `averaged`, their mean of those values.
+    Splitting a name is slow, so spellings are joined by name until they come near the page.
+    """
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        authors: Rows,
+        papers: Rows,
+        weights: Weights,
+        averaged: Weights | None = None,
+    ) -> None:
         order = np.lexsort((papers, authors, -weights))
-        self._snapshot, self._order = snapshot, order
-        self._authors, self._papers = authors[order], papers[order]
-        labels = _labels(snapshot, self._authors, self._papers, weights[order])
-        # A person is known by their weightiest signature.
-        _, self._firsts, self._labels = np.unique(labels, return_index=True, return_inverse=True)
-        self.counts: Counts = np.bincount(self._labels)
-        self.sums: Weights = np.bincount(self._labels, weights[order]).astype(float)
-
-    def means(self, values: Weights) -> Weights:
-        """Each person's mean of a value that each signature has."""
-        return np.bincount(self._labels, values[self._order]) / self.counts
+        self._snapshot, self._averaged = snapshot, None if averaged is None else averaged[order]
+        self._authors, self._papers, self._weights = authors[order], papers[order], weights[order]
+        self._blocks, self._labels = _by_name(snapshot, self._authors, self._weights)
+        self._is_unsplit = np.bincount(self._blocks) > 1
+        totals = np.where(self._is_unsplit, np.bincount(self._blocks, self._weights), -np.inf)
+        self._split(best(totals, NAMES_SPLIT))
 
     def listed(
-        self, scores: Weights, page: AuthorPage, most: int | None = None, on_topic: bool = False
+        self, page: AuthorPage, most: int | None = None, on_topic: bool = False
     ) -> Listing[AuthorResult]:
         """One page of those with the `most` highest scores."""
+        end, total = page.offset + page.k, len(self._firsts[:most])
+        if self._averaged is None and page.sort != "name":
+            self._split_the_leaders(page.sort, end)
+        scores = self._sums("relevance", self._labels)
+        if self._averaged is not None:
+            scores = np.bincount(self._labels, self._averaged) / np.bincount(self._labels)
         ranked = np.lexsort((self._firsts, -scores))[:most]
         ranked = ranked[np.argsort(self._keys(ranked, page.sort), kind="stable")]
         results = []
-        for at in ranked[page.offset : page.offset + page.k].tolist():
-            person, result = self._described(at, float(scores[at]))
-            if on_topic:  # the label may also cover a namesake's papers
-                result["papers_on_topic"] = int(np.isin(person.papers, self._papers).sum())
+        for at in ranked[page.offset : end].tolist():
+            result = self._described(at, float(scores[at]))
+            if on_topic:
+                result["papers_on_topic"] = int(np.count_nonzero(self._labels == at))
             results.append(result)
-        return Listing(results, len(ranked))
+        # Every page but the last gives one total, however many more names it has split.
+        return Listing(results, total if end < total else len(ranked))
+
+    def _split_the_leaders(self, sort: AuthorSort, n_people: int) -> None:
+        """Until no name that is left could hide one of the first people."""
+        while True:
+            hidden, n_blocks = self._is_unsplit[self._blocks], len(self._is_unsplit)
+            units = np.where(hidden, self._blocks, n_blocks + self._labels)
+            _, firsts, units = np.unique(units, return_index=True, return_inverse=True)
+            order = np.lexsort((firsts, -self._sums("relevance", units), -self._sums(sort, units)))
+            leaders = firsts[order[:n_people]]
+            if not hidden[leaders].any():
+                return
+            self._split(self._blocks[leaders[hidden[leaders]]])
+
+    def _split(self, blocks: Rows) -> None:
+        pairs, label = _pairs(self._authors, self._papers), len(self._labels)
+        for block in blocks.tolist():
+            own = np.flatnonzero(self._blocks == block)
+            author = int(self._authors[own[0]])
+            for person in people_beside(self._snapshot, author, QUICK_SIGNATURES) or ():
+                self._labels[own[np.isin(pairs[own], _pairs(person.authors, person.papers))]] = (
+                    label
+                )
+                label += 1
+        self._is_unsplit[blocks] = False
+        # A person is known by their weightiest signature.
+        _, self._firsts, labels = np.unique(self._labels, return_index=True, return_inverse=True)
+        self._labels = as_rows(labels)
+
+    def _sums(self, sort: AuthorSort, labels: np.ndarray) -> Weights:
+        if sort == "citations":
+            citations = self._snapshot.links.citers.lengths(self._papers)
+            return np.bincount(labels, citations).astype(float)
+        return np.bincount(labels, None if sort == "papers" else self._weights).astype(float)
 
     def _keys(self, people: np.ndarray, sort: AuthorSort) -> np.ndarray:
         """The lowest is first."""
         if sort == "name":
-            names = map(
-                self._snapshot.author_names.name, self._authors[self._firsts[people]].tolist()
-            )
-            return np.array([" ".join([f"{name.surname} ", *name.given]) for name in names], object)
-        if sort == "citations":
-            citations = self._snapshot.links.citers.lengths(self._papers)
-            return -np.bincount(self._labels, citations).take(people)
-        return -self.counts[people] if sort == "papers" else np.zeros(len(people))
+            index, rows = self._snapshot.author_names, self._authors[self._firsts[people]].tolist()
+            names = (" ".join([f"{index.family(row)} ", *index.name(row).given]) for row in rows)
+            return np.array([*names], object)
+        if sort == "relevance":
+            return np.zeros(len(people))
+        return -self._sums(sort, self._labels).take(people)
 
-    def _described(self, at: int, score: float) -> tuple[Identity, AuthorResult]:
+    def _described(self, at: int, score: float) -> AuthorResult:
         snapshot, first = self._snapshot, self._firsts[at]
         author, paper = int(self._authors[first]), int(self._papers[first])
         if people := people_beside(snapshot, author, QUICK_SIGNATURES):
             person = next(one for one in people if one.has_signed(author, paper))
-            return person, described(snapshot, person, score)
+            return described(snapshot, person, score)
         rows = np.unique(self._authors[self._labels == at]).tolist()
         whole = Identity.of_all(Identity.of_author(snapshot, row) for row in rows)
         # The name may be several people's, so the address must be of the one in this list.
         address = {"id": snapshot.authors.keys[author], "paper": snapshot.ids.names[paper]}
-        return whole, cast(AuthorResult, described(snapshot, whole, score) | address)
+        return cast(AuthorResult, described(snapshot, whole, score) | address)
 
 
 def described(snapshot: Snapshot, person: Identity, score: float) -> AuthorResult:
@@ -126,27 +170,21 @@ def described(snapshot: Snapshot, person: Identity, score: float) -> AuthorResul
     )
 
 
-def _labels(snapshot: Snapshot, authors: Rows, papers: Rows, weights: Weights) -> Rows:
-    """One number for all of a person's signatures."""
+def _by_name(snapshot: Snapshot, authors: Rows, weights: Weights) -> tuple[Rows, Rows]:
+    """For each signature, one number for its initial and surname, and one for names that fit."""
     index, (rows, places) = snapshot.author_names, np.unique(authors, return_inverse=True)
-    totals = np.bincount(places, weights)
-    blocks = defaultdict(list)
-    for at in np.argsort(-totals, kind="stable")[:SPELLINGS_COMPARED].tolist():
+    alike = defaultdict(list)
+    for at in np.argsort(-np.bincount(places, weights), kind="stable")[
+        :SPELLINGS_COMPARED
+    ].tolist():
         if (name := index.name(int(rows[at]))).surname:
-            blocks[name.block].append(at)
-    leaders = np.arange(len(rows))
-    for block in blocks.values():
+            alike[name.block].append(at)
+    blocks, leaders = np.arange(len(rows)), np.arange(len(rows))
+    for block in alike.values():
+        blocks[block] = block[0]
         for group in _fitting(index, rows, block[:MOST_OF_A_SURNAME]):
             leaders[group] = group[0]
-    labels, label = leaders[places], len(rows)
-    for block in sorted(blocks.values(), key=lambda some: -totals[some].sum())[:NAMES_SPLIT]:
-        own = np.flatnonzero(np.isin(places, block))
-        for person in people_beside(snapshot, int(rows[block[0]]), QUICK_SIGNATURES) or ():
-            is_theirs = np.isin(
-                _pairs(authors[own], papers[own]), _pairs(person.authors, person.papers)
-            )
-            labels[own[is_theirs]], label = label, label + 1
-    return as_rows(labels)
+    return as_rows(blocks[places]), as_rows(leaders[places])
 
 
 def _fitting(index: AuthorNameIndex, rows: Rows, places: list[int]) -> list[list[int]]:

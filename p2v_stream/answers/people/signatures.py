@@ -8,6 +8,7 @@ from p2v_stream.errors import NotFound
 from p2v_stream.events.names import Name, fold_name
 from p2v_stream.events.plain_names import plain_name
 from p2v_stream.indexes.author_names import AuthorNameIndex, parsed
+from p2v_stream.library.authors import author_key
 from p2v_stream.library.library import Library
 
 
@@ -48,12 +49,15 @@ def signatures_at(
         papers = {paper for row in wanted for paper in authors.papers[row]}
     for paper in papers:
         record = library.catalogue[paper]
-        with_ids = {a["id"]: a.get("name") for a in record["authors"] if a.get("id")}
+        byline = {author_key(one): one for one in record["authors"]}
         facts = record.get("published", ""), record.get("venue", "")
         for row in wanted.intersection(authors.of_paper[paper]):
-            key = authors.keys[row]
-            spelling = plain_name(with_ids.get(key) or authors.names[row])
-            author_id = key if key in with_ids else None
+            signed = byline.get(authors.keys[row], {})
+            author_id, spelling = signed.get("id"), plain_name(signed.get("name", ""))
+            # Spellings with one key may be split differently, but only a suffix tells people apart.
+            usual = plain_name(authors.names[row])
+            if not (spelling and (author_id or parsed(spelling).mark != parsed(usual).mark)):
+                spelling = usual
             found.append(Signature(paper, row, author_id, spelling, parsed(spelling), *facts))
     return sorted(found, key=lambda s: (s.author, s.paper))
 
