@@ -26,7 +26,6 @@ TITLES_COMPARED = 50
 WORDS_OF_A_TITLE, NEARLY_THE_TITLE = 4, 0.8  # fewer words may as well be a subject
 BY_MEANING = "was found by meaning"
 NAMED_SCORE = 10.0  # above that of any match of words
-RAREST_PHRASE = 0.02  # of the papers with a topic's words, or the words only meet by chance
 WORDS_PER_BLOCK = 8192
 
 
@@ -79,27 +78,6 @@ def _needs_more(snapshot: Snapshot, found: Found, n_passing: int) -> bool:
     """A lone word's matches are the whole answer, as are any in a library that fits in one list."""
     are_few = n_passing < RANKED < snapshot.ids.n_papers
     return found.is_partial or not len(found.rows) or (are_few and found.n_phrases > 1)
-
-
-def on_topic(
-    snapshot: Snapshot, topic: str, most: int, among: Filter
-) -> tuple[Rows, Weights, str | None]:
-    """The best papers on a topic, how well each matches, and the topic if it was respelt.
-
-    They are those that hold it as a phrase or, if hardly any does, those that match its words.
-    """
-    if not topic.strip():
-        raise P2VError("Give some words that name a topic.")
-    fields, allowed = [Field.TITLE, Field.BODY], among.mask(snapshot)
-    found = snapshot.full_text.search(topic, fields)
-    if not found.knows_a_word:
-        raise NoKnownWords.of(topic)
-    rows, scores = snapshot.full_text.with_phrase(found.corrected or topic, fields)
-    if len(rows) < RAREST_PHRASE * len(found.rows):
-        rows, scores = found.rows, found.scores
-    rows, scores = _passing(rows, scores, allowed)
-    chosen = best(scores, most)
-    return rows[chosen], scores[chosen], found.corrected
 
 
 def _papers_by(snapshot: Snapshot, text: str) -> Rows:

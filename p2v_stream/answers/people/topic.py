@@ -47,7 +47,7 @@ def _by_meaning(
     leading = snapshot.model.published(matches[best(scores, BEST_MATCHES)])
     vector: Vectors = unit(leading.sum(axis=0))
     if found.is_partial or len(leading) < FEW_MATCHES:  # they then show only a part of it
-        vector = unit(vector + encode(snapshot.model, [topic])[0])
+        vector = unit(vector + encode(snapshot.model, [snapshot.full_text.respelt(topic)])[0])
     typical = max(float(np.median(leading @ vector)), 1e-6)
 
     def closeness(papers: Rows) -> Vectors:

@@ -142,7 +142,7 @@ class Matching:
             self._warn(f"Reviewers are left out who have no paper {which}:", without)
         if not (people := [one for one in people if len(one.papers)]):
             who = "of the pool" if self._has_pool else "without a conflict"
-            raise P2VError(f"Nobody {who} has a paper {which}.")
+            raise P2VError(" ".join([f"Nobody {who} has a paper {which}.", *self.warnings]))
         return people
 
     def _described(self, submission: Submission, scores: Vectors) -> Reviewers:
