@@ -121,7 +121,11 @@ def test_an_older_workers_tokens_are_made_again():
 
 def test_a_library_of_format_2_keeps_its_words_until_it_is_rebuilt(tmp_path):
     folder = shutil.copytree(TESTS / "promises" / "format-2", tmp_path / "state")
-    citation = {"citing": "synthetic-3", "cited": "synthetic-1", "context": "Los tejados de las casas"}
+    citation = {
+        "citing": "synthetic-3",
+        "cited": "synthetic-1",
+        "context": "Los tejados de las casas",
+    }
     library = trained(folder, [SPANISH, citation])
     before = StateFolder(folder).load(Settings()).engine.library
     assert has_words(before, "es", "el musgo de los muro en las ciudad")

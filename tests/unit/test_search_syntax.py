@@ -146,6 +146,10 @@ def test_each_spelling_finds_the_same_papers(library, spellings, expected):
         assert (typed, found_by(library, typed)) == (typed, {*expected.split()})
 
 
+def test_a_title_with_the_long_form_as_typed_comes_before_one_with_its_acronym(library):
+    assert ids(library.search("support vector machines"))[-1] == "pshort"
+
+
 BRITISH_AND_AMERICAN = """
 behavioural/behavioral neighbourhoods/neighborhoods fibres/fibers centred/centered analyse/analyze
 optimise/optimize ionised/ionized organisational/organizational modelling/modeling grey/gray

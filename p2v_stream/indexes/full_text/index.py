@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -133,4 +132,5 @@ def _forgiving_match(lexicon: Lexicon, asked: list[Phrase], fields: Sequence[Fie
 
 def _may_be_held(phrase: Phrase, lexicon: Lexicon) -> bool:
     """Saves a pass over the index for a word that the library lacks."""
-    return phrase.is_quoted or bool(lexicon.counts(chain(phrase.words, *phrase.others)).any())
+    ways = phrase.words, *phrase.others, phrase.acronyms
+    return phrase.is_quoted or any(lexicon.counts(words).any() for words in ways)

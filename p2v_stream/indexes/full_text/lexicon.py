@@ -24,10 +24,13 @@ SHORTEST_STEM = 3
 
 
 class Lexicon:
+    """It serves one query, which asks about the same few words many times."""
+
     def __init__(self, postings: Postings) -> None:
         self._postings, parts = postings, postings.parts()
         self.n_papers = sum(part.n_texts for part in parts)
         self.mean_length = sum(part.n_tokens for part in parts) / max(self.n_papers, 1)
+        self._counts: dict[Field | None, dict[str, int]] = {}
 
     def segments(self) -> Iterator[tuple[PositionSegment, Mask, Rows]]:
         """Each with which of its texts are current, and their rows."""
@@ -37,7 +40,11 @@ class Lexicon:
 
     def counts(self, words: Iterable[str], field: Field | None = None) -> Counts:
         """How often each word occurs in any of its forms."""
-        return self._postings.holders(as_terms(prefix(stem(word), field) for word in words))
+        asked, known = [*words], self._counts.setdefault(field, {})
+        if new := [word for word in asked if word not in known]:
+            terms = as_terms(prefix(stem(word), field) for word in new)
+            known.update(zip(new, self._postings.holders(terms).tolist(), strict=True))
+        return np.array([known[word] for word in asked], np.int64)
 
     def exact_counts(self, words: Sequence[str]) -> Counts:
         """How often each word occurs as it is written."""

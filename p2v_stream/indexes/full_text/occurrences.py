@@ -29,7 +29,8 @@ class Finder:
     def __init__(self, phrases: Sequence[Phrase], fields: Sequence[Field]) -> None:
         self._ways, self._fields = [*map(_ways_of, phrases)], fields
         stems = {step.stem for ways in self._ways for steps in ways for step in steps}
-        keys = [(root, field) for root in stems for field in fields]
+        self._acronyms = [{*map(stem, phrase.acronyms)} for phrase in phrases]
+        keys = [(root, field) for root in stems.union(*self._acronyms) for field in fields]
         self._places = {key: place for place, key in enumerate(keys)}
         self._terms = as_terms(prefix(*key) for key in keys)
 
@@ -42,6 +43,8 @@ class Finder:
         self, segment: PositionSegment, spans: list[slice], phrase: int, among: Mask
     ) -> Iterator[tuple[Field, Small]]:
         """For each field, the text of each occurrence. It may leave out texts not `among` these."""
+        for key in product(self._acronyms[phrase], self._fields):
+            yield Field.BODY, segment.texts[spans[self._places[key]]]
         for steps, field in product(self._ways[phrase], self._fields):
             found = [(step, spans[self._places[step.stem, field]]) for step in steps]
             found = [(step, span) for step, span in found if span.stop > span.start]

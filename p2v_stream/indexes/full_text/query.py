@@ -41,11 +41,14 @@ class Phrase:
         Then no paper is found without it.
     others
         Other words or runs of words that may stand for it.
+    acronyms
+        Of a long form that it is a part of. Each counts as a mention, wherever it stands.
     """
 
     words: Words
     is_quoted: bool = False
     others: tuple[Words, ...] = ()
+    acronyms: Words = ()
 
 
 def parse(text: str, lexicon: Lexicon) -> list[Phrase]:

@@ -22,10 +22,12 @@ _PLAIN_WORD = regex.compile(r"\b[A-Za-z]{4,}\b")
 
 
 def with_variants(phrases: list[Phrase], lexicon: Lexicon, acronyms: Acronyms) -> list[Phrase]:
-    others = [dict.fromkeys(phrase.others) for phrase in phrases]
-    for at, words in (*_apart(phrases, lexicon), *_by_acronyms(phrases, lexicon, acronyms)):
-        others[at][words] = None
-    return [replace(phrase, others=(*its,)) for phrase, its in zip(phrases, others, strict=True)]
+    varied = [*phrases]
+    for at, words in (*_apart(phrases, lexicon), *_spelt_out(phrases, lexicon, acronyms)):
+        varied[at] = replace(varied[at], others=(*varied[at].others, words))
+    for at, words in _shortened(phrases, lexicon, acronyms):
+        varied[at] = replace(varied[at], acronyms=varied[at].acronyms + words)
+    return varied
 
 
 def splits_of(words: Iterable[str], lexicon: Lexicon) -> list[tuple[str, str]]:
@@ -62,8 +64,8 @@ def _apart(phrases: Sequence[Phrase], lexicon: Lexicon) -> Variants:
                 yield at, (*phrase.words[:place], *pair, *phrase.words[place + 1 :])
 
 
-def _by_acronyms(phrases: Sequence[Phrase], lexicon: Lexicon, acronyms: Acronyms) -> Variants:
-    """What is quoted is taken as it stands."""
+def _spelt_out(phrases: Sequence[Phrase], lexicon: Lexicon, acronyms: Acronyms) -> Variants:
+    """`QCD` also finds "quantum chromodynamics", unless it is quoted."""
     shorts = [
         (at, acronym)
         for at, phrase in enumerate(phrases)
@@ -75,6 +77,9 @@ def _by_acronyms(phrases: Sequence[Phrase], lexicon: Lexicon, acronyms: Acronyms
         if is_defined and (forms := acronyms.long_forms(acronym, lexicon)):
             yield from ((at, words) for words in (*forms, (acronym,), (acronym + "s",)))
 
+
+def _shortened(phrases: Sequence[Phrase], lexicon: Lexicon, acronyms: Acronyms) -> Variants:
+    """`quantum chromodynamics` also finds "QCD", unless it is quoted."""
     runs = [
         range(first, last)
         for first in range(len(phrases))
@@ -84,4 +89,4 @@ def _by_acronyms(phrases: Sequence[Phrase], lexicon: Lexicon, acronyms: Acronyms
     keys = [long_form_key(word for at in run for word in phrases[at].words) for run in runs]
     for run, key, is_defined in zip(runs, keys, lexicon.counts(keys), strict=True):
         for acronym in acronyms.standing_for(key, lexicon) if is_defined else ():
-            yield from ((at, (form,)) for at in run for form in (acronym, acronym + "s"))
+            yield from ((at, (acronym, acronym + "s")) for at in run)
