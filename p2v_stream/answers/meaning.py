@@ -25,8 +25,9 @@ def joined(
 
     A match's score is cubed. So a close match of a title leads, and weak ones go by their meaning.
     """
-    rows, joint = np.r_[matches, near], np.r_[scores**3, np.zeros(len(near))]
-    places = np.r_[best(scores, MATCHES_COMPARED), len(matches) : len(rows)]
+    added = np.setdiff1d(near, matches)
+    rows, joint = np.r_[matches, added], np.r_[scores**3, np.zeros(len(added))]
+    places = np.union1d(best(scores, MATCHES_COMPARED), np.flatnonzero(np.isin(rows, near)))
     model, compared = snapshot.model, rows[places]
     cosines = (model.published(compared) @ vector).clip(0)
     joint[places] += MEANING_MATTERS * cosines * model.boosts(compared)

@@ -37,7 +37,8 @@ def recommend(snapshot: Snapshot, query: Paper | str, page: Page, among: Filter)
     found, reasons = _gather(snapshot, query, depth_of(page), among.mask(snapshot))
     draft = _sentence_and_draft(query)[1]
     cited = snapshot.library.cited_by(draft)
-    if not cited and is_far(snapshot, _written(draft), found.rows, found.features["match"]):
+    by_match = found.rows[np.argsort(-found.features["match"])]
+    if not cited and is_far(snapshot.library, draft, by_match):
         return Listing.of_nothing_close()
     scores = found.scores()
     if isinstance(query, str) and len(scores):  # a paper that has it as its title is first
@@ -62,7 +63,7 @@ def _gather(
     count = CANDIDATES + max(k - RANKED, 0)
     drafts = Drafts.of_papers(library, [draft])
     cited = as_rows(drafts.links.references[0])
-    written = _written(draft)
+    written = " ".join(filter(None, [draft.title, *(draft.keywords or ()), draft.abstract]))
     fields = library.analyser.tokens_of(dict(draft))
     words = library.corpus.hashes(chain(*fields.values(), fields["title"]))  # the title twice
     match = text = snapshot.own_text.scores(words)
@@ -147,10 +148,6 @@ def _sentence_and_draft(query: Paper | str) -> tuple[str | None, Paper]:
         title = " ".join(filter(None, [query.context, query.title]))
         return query.context, query.model_copy(update={"title": title})
     return None, query
-
-
-def _written(draft: Paper) -> str:
-    return " ".join(filter(None, [draft.title, *(draft.keywords or ()), draft.abstract]))
 
 
 def _best_matches(scores: Weights, count: int) -> Rows:

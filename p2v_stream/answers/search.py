@@ -3,7 +3,7 @@
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from p2v_stream.answers.closeness import ENOUGH_HELD, is_far
+from p2v_stream.answers.closeness import ENOUGH_HELD, PAPERS_COMPARED, is_far
 from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.answers.meaning import joined, near_in_meaning
@@ -12,7 +12,9 @@ from p2v_stream.answers.related import RANKED, depth_of
 from p2v_stream.answers.typed_ids import papers_named
 from p2v_stream.answers.vectors import encode
 from p2v_stream.errors import NoKnownWords, P2VError
+from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.names import fold_name
+from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
 from p2v_stream.indexes.full_text.index import EVERY_FIELD, Found
 from p2v_stream.indexes.full_text.positions import Field
@@ -56,17 +58,16 @@ def search(
         [vector] = encode(snapshot.model, [snapshot.full_text.respelt(words)])
     if not found.knows_a_word and not vector.any():
         raise NoKnownWords.of(text)
-    is_doubtful = 0 < found.most_held <= ENOUGH_HELD * found.n_phrases and not is_for_papers
-    if is_doubtful and is_far(snapshot, words, found.rows, found.scores):
-        return Listing.of_nothing_close()
 
     near = as_rows([])
+    if vector.any() and _needs_more(snapshot, found, len(rows)):
+        near = near_in_meaning(snapshot, vector, depth_of(page), allowed)
+    if not is_for_papers and _is_far(snapshot, words, found, near):
+        return Listing.of_nothing_close()
+    by_meaning = {snapshot.ids.names[row] for row in np.setdiff1d(near, rows).tolist()}
     if vector.any():
-        if _needs_more(snapshot, found, len(rows)):
-            near = np.setdiff1d(near_in_meaning(snapshot, vector, depth_of(page), allowed), rows)
         rows, scores = joined(snapshot, vector, rows, scores, near)
     listing = page.of(snapshot, rows, scores)
-    by_meaning = {snapshot.ids.names[row] for row in near.tolist()}
     for result in listing:
         result["why"] = [BY_MEANING] if result["id"] in by_meaning else []
     listing.corrected = found.corrected
@@ -78,6 +79,13 @@ def _needs_more(snapshot: Snapshot, found: Found, n_passing: int) -> bool:
     """A lone word's matches are the whole answer, as are any in a library that fits in one list."""
     are_few = n_passing < RANKED < snapshot.ids.n_papers
     return found.is_partial or not len(found.rows) or (are_few and found.n_phrases > 1)
+
+
+def _is_far(snapshot: Snapshot, text: str, found: Found, near: Rows) -> bool:
+    if found.most_held > ENOUGH_HELD * found.n_phrases or not len(found.rows) + len(near):
+        return False
+    candidates = np.r_[found.rows[best(found.scores, PAPERS_COMPARED)], near]
+    return is_far(snapshot.library, Paper(id=UNNAMED, title=text), candidates)
 
 
 def _papers_by(snapshot: Snapshot, text: str) -> Rows:
@@ -108,9 +116,10 @@ def _likeness_of_titles(snapshot: Snapshot, rows: Rows, text: str) -> Weights:
 
 def has_title(snapshot: Snapshot, rows: Rows, text: str) -> Mask:
     """Whether each paper's title has just the stems of this text."""
-    stems, records = tokenise(text), snapshot.catalogue
+    tokens, records = snapshot.library.analyser.tokens, snapshot.catalogue
+    stems = tokens(text)
     found: Mask = snapshot.corpus.title_lengths(rows) == len(stems)
-    found[found] = [tokenise(records[r].get("title", "")) == stems for r in rows[found].tolist()]
+    found[found] = [tokens(records[r].get("title", "")) == stems for r in rows[found].tolist()]
     return found
 
 

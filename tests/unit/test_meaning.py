@@ -130,3 +130,21 @@ def test_the_command_and_http_encode_batches_too(library, state, api, tmp_path):
         for vectors in (saved["vectors"], [line["vector"] for line in lines], served["vectors"]):
             np.testing.assert_allclose(vectors, library.encode(texts), atol=1e-6)
     assert "more than 1,000" in api.ask("encode", {"texts": 1001 * [""]}, status=422)["detail"]
+
+
+def test_a_text_in_the_librarys_own_language_is_close(tmp_path):
+    places = ["ciudades", "montañas", "iglesias", "canteras", "murallas", "fuentes"]
+    plants = ["musgos", "líquenes", "helechos", "hongos", "algas"]
+    title = "Las comunidades de los {} que crecen sobre las piedras antiguas de las {}".format
+    papers = [{"id": n, "title": title(plants[n % 5], places[n % 6])} for n in range(120)]
+    (library := P2V(tmp_path, threads=1, effort=0.01)).train(papers)
+    assert library.recommend(title("musgos", "ciudades"))
+
+
+def test_an_embedding_near_some_papers_outweighs_foreign_words(tmp_path):
+    topics = sorted({*TOPIC.values()})
+    axes = {topic: [1.0, *(float(topic == one) for one in topics)] for topic in topics}
+    library = P2V(tmp_path, threads=1, effort=0.01)
+    library.train([paper | {"embedding": axes[paper["venue"]]} for paper in PAPERS[:150]])
+    assert library.recommend({"title": CAKE, "embedding": axes[topics[0]]})
+    assert library.recommend({"title": CAKE, "embedding": [-1, *6 * [0]]}).nothing_close

@@ -7,7 +7,7 @@ from tests.web.sample_site import address, listed
 
 def test_results_by_meaning_are_marked_and_another_subject_gets_none(page, site):
     page.goto(address(site, "search", q="how does one count quokkas?"))
-    expect(listed(page).first).to_contain_text("Quokkas on")
+    expect(listed(page).first).to_contain_text("Quokkas")
     expect(page.locator(".papers > li").first.locator(".why")).to_have_count(0)
     expect(page.locator(".why").first).to_have_text("It was found by meaning.")
 
