@@ -20,14 +20,17 @@ from p2v_stream.storage.arrays import Counts, Rows, Weights, as_rows, unit
 PAPERS_SAMPLED, PAPERS_COMPARED = 512, 20
 # In standard deviations of the log count of a word in the library's papers. A text of n words may
 # be rarer than those by RARER + BY_CHANCE / √n, and by more if a paper has a high TF-IDF cosine.
-RARER, BY_CHANCE, PER_COSINE = 0.35, 1.5, 4
+RARER, BY_CHANCE, PER_COSINE = 0.4, 1.5, 4
 LEAST_DEVIATION = 1.3  # a library of a few papers has seen too few words to tell
 ENOUGH_HELD = 0.5  # of the text's words: a paper that has more is close, however rare they are
 
 
-def is_far(library: Library, draft: Paper, candidates: Rows) -> bool:
-    """The candidates for an answer come with the best matches of the words first."""
-    if not _has_foreign_words(library, draft, candidates[:PAPERS_COMPARED]):
+def is_far(library: Library, draft: Paper, candidates: Rows, cosine: float = 0) -> bool:
+    """The candidates for an answer come with the best matches of the words first.
+
+    `cosine` is the draft's by TF-IDF with any other text that counts, such as a citing sentence.
+    """
+    if not _has_foreign_words(library, draft, candidates[:PAPERS_COMPARED], cosine):
         return False
     [embedding] = library.embeddings.of_drafts([draft])
     if not embedding.any():
@@ -39,7 +42,7 @@ def is_far(library: Library, draft: Paper, candidates: Rows) -> bool:
     return bool((library.embeddings.of_rows(candidates) @ embedding).max(initial=0) < usual)
 
 
-def _has_foreign_words(library: Library, draft: Paper, matches: Rows) -> bool:
+def _has_foreign_words(library: Library, draft: Paper, matches: Rows, cosine: float) -> bool:
     """They are far rarer than a paper's own words are, and no paper shares much of them."""
     corpus, analyser = library.corpus, library.analyser
     words = Counter(chain(*analyser.tokens_of(dict(draft)).values()))
@@ -48,7 +51,7 @@ def _has_foreign_words(library: Library, draft: Paper, matches: Rows) -> bool:
     log_count = np.average(np.log(_counts(corpus, words)), weights=[*words.values()])
     excess = (usual.mean() - log_count) / max(usual.std(), LEAST_DEVIATION)
     excess -= RARER + BY_CHANCE / len(words) ** 0.5
-    if excess <= 0:
+    if excess <= PER_COSINE * cosine:
         return False
     query = _tf_idf(corpus, words)
     for record in map(library.catalogue.__getitem__, matches.tolist()):

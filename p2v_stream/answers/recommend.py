@@ -38,7 +38,8 @@ def recommend(snapshot: Snapshot, query: Paper | str, page: Page, among: Filter)
     draft = _sentence_and_draft(query)[1]
     cited = snapshot.library.cited_by(draft)
     by_match = found.rows[np.argsort(-found.features["match"])]
-    if not cited and is_far(snapshot.library, draft, by_match):
+    likest = np.max(found.features.get("likest_sentence", 0), initial=0)
+    if not cited and is_far(snapshot.library, draft, by_match, float(likest)):
         return Listing.of_nothing_close()
     scores = found.scores()
     if isinstance(query, str) and len(scores):  # a paper that has it as its title is first
