@@ -15,7 +15,8 @@ def near_in_meaning(snapshot: Snapshot, vector: Vectors, k: int, allowed: Mask |
     rows = snapshot.nearest.search(vector, k, allowed)
     nearest = rows[:1] if allowed is None else snapshot.nearest.search(vector, 1)
     highest = (snapshot.model.published(nearest) @ vector).max(initial=0)
-    return rows[snapshot.model.published(rows) @ vector > LEAST_COSINE * highest]
+    is_near: Mask = snapshot.model.published(rows) @ vector > LEAST_COSINE * highest
+    return rows[is_near]
 
 
 def joined(

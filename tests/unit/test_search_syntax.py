@@ -91,7 +91,7 @@ def found_by(library, typed):
         ('"black ho*"', "apart joined"),
         ("child* -asthma", "8 9"),
         ("(child* OR midwi*) AND (play OR train*)", "6 8"),
-        ("xylo*", ""),
+        ("xylo* moss", ""),
         ("TO SLEEP OR NOT TO SLEEP", "hamlet"),
         ("Charges of p -branes", "branes"),
     ],

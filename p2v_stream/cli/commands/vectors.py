@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 from typing import Annotated, Unpack
 
+import numpy as np
 import typer
 
 from p2v_stream.answers.filters import Filter, Filters
@@ -48,7 +49,7 @@ def encode(
     vectors = P2V(state).encode(texts)
     if out and writer:
         numbered = Inferred([str(number + 1) for number in range(len(texts))], vectors)
-        numbered.blank = ~vectors.any(axis=1)
+        numbered.blank = np.count_nonzero(vectors, axis=1) == 0
         _write(writer, out, bare(numbered))
     for vector in vectors if json else ():
         print_json({"vector": vector.tolist()})

@@ -24,6 +24,7 @@ from p2v_stream.indexes.full_text.query import (
 )
 from p2v_stream.indexes.full_text.spelling import corrected
 from p2v_stream.indexes.full_text.variants import as_the_library_spells, with_variants
+from p2v_stream.indexes.full_text.words import STOP_WORDS, words_of
 from p2v_stream.indexes.postings import Postings
 from p2v_stream.library.library import Library
 from p2v_stream.storage.arrays import Rows, Vectors, as_rows, best
@@ -74,7 +75,8 @@ class FullText:
         lexicon, typed = Lexicon(self._postings), text[:LONGEST_QUERY]
         if (expression := expression_of(typed)) and not self._is_a_title(typed, lexicon):
             rows, scores = evaluate(expression, partial(self._holding_all, lexicon, fields))
-            return Found(rows, scores, None, False, True, 1, 1, True)
+            is_known = len(rows) > 0 or lexicon.counts({*words_of(typed)} - STOP_WORDS).any()
+            return Found(rows, scores, None, False, bool(is_known), 1, 1, True)
         phrases = parse(typed, lexicon)
         if (meant := corrected(typed, phrases, lexicon)) != typed:
             phrases = parse(meant, lexicon)

@@ -56,7 +56,7 @@ def _spellings(phrases: Sequence[Phrase], lexicon: Lexicon) -> dict[str, Words]:
         if word.isalpha() and word.islower() and word not in STOP_WORDS and len(word) >= SHORTEST
         if not count or (count <= most and len(word) >= SHORTEST_IF_KNOWN and word not in quoted)
     ]
-    spellings = {}
+    spellings: dict[str, Words] = {}
     for count, word in sorted(doubted)[:MOST_DOUBTED]:
         if not count and (apart := _in_two(word, lexicon)):
             spellings[word] = (apart,)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import regex
 
-from p2v_stream.events import text as training
+from p2v_stream.events import stemming as training
 from p2v_stream.events.text import LONGEST_WORD, without_accents, without_markup, words_in
 from p2v_stream.indexes.full_text.british import american
 
