@@ -1,5 +1,7 @@
 """Papers by their id, words, title or meaning, and words near a word."""
 
+from itertools import chain
+
 import numpy as np
 from rapidfuzz.distance import Indel
 
@@ -15,7 +17,6 @@ from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.names import fold_name
 from p2v_stream.events.schema import Paper
-from p2v_stream.events.text import tokenise
 from p2v_stream.indexes.full_text.index import EVERY_FIELD, Found
 from p2v_stream.indexes.full_text.positions import Field
 from p2v_stream.indexes.full_text.query import LONGEST_QUERY, BadQuery
@@ -129,8 +130,9 @@ def near_word(snapshot: Snapshot, word: str, k: int) -> list[Result]:
     if not model.samplers.params.alpha + model.samplers.params.beta:
         raise P2VError("This library has no word vectors: it has no text, or its model uses none.")
     # A stem that was shown as a result may not be its own stem.
-    known = snapshot.corpus.encode([*tokenise(word), word])
-    if not known or len(tokenise(word)) > 1:
+    readings = snapshot.library.analyser.readings(word)
+    known = snapshot.corpus.encode([*chain(*readings), word])
+    if not known or len(readings[0]) > 1:
         raise P2VError(f"{word!r} is not one word of the library's vocabulary.")
 
     def vectors(rows: Rows) -> Vectors:

@@ -41,7 +41,7 @@ def language_of(text: str, stated: str | None = None) -> str:
             return ENGLISH
         sample = f"{text[:SHORT]} {text[max(SHORT, len(text) - SHORT) :]}"
     code = _code(stated or "")
-    if code in LANGUAGES and code != ENGLISH:  # which many sources state of every record
+    if _is_other(code):  # many sources state English of every record
         is_possible = code not in NOT_IN_LATIN_LETTERS or not sample.isascii()
         return code if is_possible and _detected(sample) != ENGLISH else ENGLISH
     return _detected(sample) or (ENGLISH if code == ENGLISH else UNKNOWN)
@@ -49,6 +49,13 @@ def language_of(text: str, stated: str | None = None) -> str:
 
 def _has_english_word(text: str) -> bool:
     return " the " in text or " of " in text or " and " in text or " with " in text
+
+
+def _is_other(code: str) -> bool:
+    """Whether it is the two letters of a language other than English. CLD2 has "un" for none."""
+    return (
+        len(code) == 2 and code.isascii() and code.islower() and code not in (ENGLISH, "un", "xx")
+    )
 
 
 def _code(tag: str) -> str:
@@ -65,8 +72,8 @@ def _detected(text: str) -> str:
     _, _, found = pycld2.detect(_UNPRINTABLE.sub(" ", text), isPlainText=True)
     codes = [_code(code) for _, code, percent, _ in found if percent >= LEAST_PERCENT]
     for code in codes:
-        is_other = code in LANGUAGES and code != ENGLISH
-        if is_other and len(stop_words(code).intersection(words) - STOP_WORDS) >= fewest:
+        is_likely = _is_other(code) and (code in LANGUAGES or len(words) >= WORDS_TO_A_STOP_WORD)
+        if is_likely and len(stop_words(code).intersection(words) - STOP_WORDS) >= fewest:
             return code
     if ENGLISH in codes:
         return ENGLISH

@@ -14,6 +14,7 @@ from p2v_stream.events.remembered import Remembered
 from p2v_stream.events.stemming import ENGLISH, NOT_IN_LATIN_LETTERS, STOP_WORDS, stem, stop_words
 
 LONGEST_WORD = 40
+LONGEST_UNLISTED_STOP_WORD = 3
 LONGEST_TEXT = 200_000  # characters
 PIECES_REMEMBERED = 1 << 18
 # In place of a language: how a library of format 2 reads every text until it is rebuilt.
@@ -138,7 +139,7 @@ def _tokens_of(piece: str, language: str = ENGLISH) -> tuple[str, ...]:
         elif 1 < len(word) <= LONGEST_WORD and not word.isdigit() and word not in STOP_WORDS:
             if is_english:
                 tokens.append(stem(word))
-            elif _without_optional_marks(word) not in _stop_words(language):
+            elif not _is_stop_word(word, language):
                 tokens.append(root_of(word, language) or word)
     return tuple(tokens)
 
@@ -153,6 +154,13 @@ def _with_accents(piece: str) -> str:
     return unicodedata.normalize(
         "NFKC", _INVISIBLE.sub("", piece).casefold().replace("i\u0307", "i")
     )
+
+
+def _is_stop_word(word: str, language: str) -> bool:
+    if listed := _stop_words(language):
+        return _without_optional_marks(word) in listed
+    # In any alphabet, the commonest words are the shortest.
+    return len(word) <= LONGEST_UNLISTED_STOP_WORD and word.isalpha() and word.islower()
 
 
 @cache

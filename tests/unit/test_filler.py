@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 
 from p2v_stream import P2V
+from p2v_stream.errors import NoKnownWords
 from p2v_stream.events.filler import without_filler
 from p2v_stream.events.text import tokenise
+from p2v_stream.indexes.full_text.index import FullText
 from tests.helpers import ask, deltas, library_of, write_jsonl
 
 MISREAD = Path(__file__).parent / "texts"
@@ -82,6 +84,8 @@ def test_a_publisher_relates_no_papers(tmp_path):
     assert all("moss" in one["id"] for one in library.similar("10.5555/moss.0", k=3))
     said = reasons(library, ["10.5555/moss.0", "10.5555/moss.4"]).lower()
     assert not any(word in said for word in ("fernwood", "quillon", "licen", "commons"))
+    with pytest.raises(NoKnownWords):
+        library.search("Fernwood")
 
 
 def test_escaped_markup_is_no_text(tmp_path):
@@ -110,6 +114,7 @@ def test_boilerplate_leaves_the_papers_that_came_before_it_was_known(abstract):
         changes = library.apply(deltas([paper]))
     assert (holders(library, "quillon"), holders(library, "sizes")) == (0, len(SUBJECTS))
     assert len(changes.rows) == 1
+    assert not len(FullText(library, None).search("quillon").rows)
     assert library.analyser.content(abstract.format("fern")) == "We study fern sizes."
 
 

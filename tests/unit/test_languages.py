@@ -1,5 +1,6 @@
 """Texts in other languages than English, with no model."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -11,12 +12,14 @@ from p2v_stream.events.delta import Delta
 from p2v_stream.events.detection import language_of
 from p2v_stream.events.stemming import STEMMED, stem
 from p2v_stream.events.text import tokenise
+from p2v_stream.indexes.full_text.index import FullText
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import StateFolder
 from tests.helpers import PAPERS, deltas, library_of
 
 TESTS = Path(__file__).parents[1]
 MISREAD = TESTS / "unit" / "texts"
+MIXED = MISREAD / "stop-words-es-de.jsonl"
 SPANISH = {"id": "es", "title": "El musgo de los muros en las ciudades"}
 
 
@@ -37,7 +40,12 @@ def reasons_for(library, paper, title):
 
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory):
-    return trained(tmp_path_factory.mktemp("mixed"), MISREAD / "stop-words-es-de.jsonl")
+    return trained(tmp_path_factory.mktemp("mixed"), MIXED)
+
+
+@pytest.fixture(scope="module")
+def scripts(tmp_path_factory):
+    return trained(tmp_path_factory.mktemp("scripts"), MISREAD / "search-scripts.jsonl")
 
 
 @pytest.mark.parametrize(
@@ -47,6 +55,7 @@ def mixed(tmp_path_factory):
         ("Les réseaux de neurones", "en", "fr"),
         ("Учёт тепла в жилых домах", None, "ru"),
         ("Moss\x00 \ufffe\x92 på norra väggar och tak", None, "sv"),
+        ("Mosi vex á veggjum sem snúa í norður og það er vegna þess að þar er raki", None, "is"),
         ("Muros", "pt-BR", "pt"),
         ("Moss grows on the walls", "de", "en"),
         ("Moss growth", "ru", "en"),
@@ -76,6 +85,7 @@ def test_each_of_snowballs_languages_has_its_stemmer():
         ("ar", "الْإِدَارَة", "في الاداره"),
         ("he", "שָׁלוֹם", "שלום"),
         ("tr", "İSTANBUL kuşlar\u0131", "istanbul kuşlar"),
+        ("is", "mosi og veggir sem", "mosi við veggir"),
         ("zh", "水稻的产量", "水稻 产量"),
     ],
 )
@@ -99,6 +109,29 @@ def test_stop_words_relate_no_papers(mixed):
 
 def test_a_short_query_is_read_in_the_librarys_languages(mixed):
     assert mixed.recommend("ladrillos")[0]["id"] == "s2"
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        *zip("铅茶猫", ["zh2", "zh3", "ja3"], strict=True),
+        *[("水稻", "zh1"), ("الادارة", "ar1"), ("تعليم", "ar2"), ("שלום", "he1")],
+        *[("учет", "ru1"), ("Елкин", "ru1"), ("нейронная сеть", "ru2"), ("Straßenbaum", "de1")],
+    ],
+)
+def test_each_script_is_searched(scripts, query, found):
+    assert [one["id"] for one in scripts.search(query)][:1] == [found]
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [("créditos", "s1"), ("Dorf", "s5"), ("el dolor de las rodillas", "s3"), ("Mauer", "s4")],
+)
+def test_a_search_finds_other_forms_without_naming_its_language(query, found):
+    library = library_of(map(json.loads, MIXED.read_text().splitlines()))
+    matches = FullText(library, None).search(query)
+    assert (matches.corrected, matches.is_partial) == (None, False)
+    assert matches.rows.tolist() == [library.ids.find(found)]
 
 
 def test_a_reason_names_chinese_words(tmp_path):

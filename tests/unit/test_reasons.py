@@ -39,6 +39,18 @@ def test_every_reason_is_true_and_none_is_a_bare_number(library, by):
             assert all(word in f"{p['title']} {p['abstract']}".lower() for p in (paper, SEED))
 
 
+def test_a_reason_has_words_that_tell_and_no_paper_seems_to_cite_itself(tmp_path):
+    byline = {"authors": ["Nora Alder", "Tom Birch"], "published": "1999"}
+    papers = [
+        {"id": "a", "title": "Various mosses, II", **byline},
+        {"id": "b", "title": "Mosses, and various walls II", "references": ["a"], **byline},
+    ]
+    (library := P2V(tmp_path, threads=1, effort=0.1)).train(papers)
+    why = library.similar("a")[0]["why"]
+    assert (why[0], why[-1]) == ("cites this paper", "shares the word “mosses”")
+    assert library.similar("b")[0]["why"][0] == "is cited by this paper"
+
+
 def test_with_several_papers_a_reason_counts_them_also_past_the_links_that_rank(
     library, monkeypatch
 ):

@@ -64,6 +64,7 @@ class FullText:
 
     def __init__(self, library: Library, cache: Path | None) -> None:
         self._postings = Postings(PaperWords(library), cache)
+        self._analyser = library.analyser
         self._catalogue, self._acronyms = library.catalogue, Acronyms(library.catalogue)
 
     def refresh(self, rows: Rows) -> None:
@@ -72,7 +73,7 @@ class FullText:
         self._acronyms = Acronyms(self._catalogue)
 
     def search(self, text: str, fields: Sequence[Field] = EVERY_FIELD) -> Found:
-        lexicon, typed = Lexicon(self._postings), text[:LONGEST_QUERY]
+        lexicon, typed = self._lexicon(), text[:LONGEST_QUERY]
         if (expression := expression_of(typed)) and not self._is_a_title(typed, lexicon):
             rows, scores = evaluate(expression, partial(self._holding_all, lexicon, fields))
             is_known = len(rows) > 0 or lexicon.counts({*words_of(typed)} - STOP_WORDS).any()
@@ -89,7 +90,7 @@ class FullText:
 
     def with_phrase(self, text: str, fields: Sequence[Field]) -> tuple[Rows, Vectors]:
         """The papers that hold all of the text's words in a row, with their scores."""
-        found = _forgiving_match(Lexicon(self._postings), as_one_phrase(text), fields)
+        found = _forgiving_match(self._lexicon(), as_one_phrase(text), fields)
         return found.rows, found.scores
 
     def near_titles(self, text: str, k: int) -> Rows:
@@ -100,7 +101,10 @@ class FullText:
 
     def respelt(self, text: str) -> str:
         """With the library's usual spelling of each word, and the names of Greek letters."""
-        return as_the_library_spells(text[:LONGEST_QUERY], Lexicon(self._postings))
+        return as_the_library_spells(text[:LONGEST_QUERY], self._lexicon())
+
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(self._postings, self._analyser.languages())
 
     def _holding_all(self, lexicon: Lexicon, fields: Sequence[Field], text: str) -> Scored:
         if is_prefix(text):

@@ -26,7 +26,8 @@ SHORTEST_STEM = 3
 class Lexicon:
     """It serves one query, which asks about the same few words many times."""
 
-    def __init__(self, postings: Postings) -> None:
+    def __init__(self, postings: Postings, languages: Sequence[str]) -> None:
+        self.languages = languages  # of the papers
         self._postings, parts = postings, postings.parts()
         self.n_papers = sum(part.n_texts for part in parts)
         self.mean_length = sum(part.n_tokens for part in parts) / max(self.n_papers, 1)

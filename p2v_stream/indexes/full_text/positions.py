@@ -1,6 +1,6 @@
 """The segments of the full-text index, which say where in each paper each word stands."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, ClassVar
@@ -15,6 +15,7 @@ from p2v_stream.indexes.full_text.words import (
     STOP_WORDS,
     is_letter,
     pieces_of,
+    roots_of,
     stem,
     words_of_piece,
 )
@@ -91,11 +92,16 @@ class PaperWords(Indexed):
         return self._library.text_marks.values[rows]
 
     def segment(self, rows: Rows, marks: Marks, sample: list[Segment]) -> Segment:
-        builder, catalogue = _Builder(marks), self._library.catalogue
+        builder, language_of = _Builder(marks), self._library.analyser.language
         for block in in_blocks(len(rows), PAPERS_PER_BLOCK):
             texts = block[marks[block] != 0]
-            builder.add(texts, [catalogue[row] for row in rows[texts].tolist()])
+            papers = rows[texts].tolist()
+            builder.add(texts, [*map(self._content, papers)], [*map(language_of, papers)])
         return builder.segment()
+
+    def _content(self, row: int) -> dict[str, Any]:
+        record = self._library.catalogue[row]
+        return record | {"abstract": self._library.analyser.content(record.get("abstract", ""))}
 
 
 def text_of(record: dict[str, Any], field: Field) -> str:
@@ -110,6 +116,15 @@ def text_of(record: dict[str, Any], field: Field) -> str:
 def prose_of(record: dict[str, Any]) -> str:
     """Where it may define acronyms."""
     return without_markup(f"{text_of(record, Field.TITLE)}; {text_of(record, Field.BODY)}")
+
+
+def _keys_of(record: dict[str, Any], language: str) -> Iterator[tuple[str, Field]]:
+    """What it is found by, beside its words: the acronyms that it defines, and its stems."""
+    for acronym, words in definitions_in(prose_of(record)):
+        yield acronym_key(acronym), Field.BODY
+        yield long_form_key(words), Field.BODY
+    for field in (Field.TITLE, Field.BODY):
+        yield from ((root, field) for root in roots_of(text_of(record, field), language))
 
 
 _BREAK = "$."  # a piece that ends a sentence and has no word
@@ -127,19 +142,18 @@ class _Builder:
         self._lengths = np.zeros(len(marks), np.uint32)
         self._title_lengths = np.zeros(len(marks), np.float32)
 
-    def add(self, texts: Rows, records: list[dict[str, Any]]) -> None:
+    def add(self, texts: Rows, records: list[dict[str, Any]], languages: list[str]) -> None:
         for field in Field:
             pieces = (pieces_of(text_of(record, field)) for record in records)
             coded = [b"".join(map(self._codes.__getitem__, held)) for held in pieces]
             owners = np.repeat(texts.astype(np.int64), [len(codes) // 8 for codes in coded])
             self._add(field, owners, np.frombuffer(b"".join(coded), np.int64))
-        defined = [
-            (self._numbers.setdefault(key, len(self._numbers)) << 2 | Field.BODY) << 32 | text << 16
-            for text, record in zip(texts.tolist(), records, strict=True)
-            for acronym, words in definitions_in(prose_of(record))
-            for key in (acronym_key(acronym), long_form_key(words))
+        keys = [
+            (self._numbers.setdefault(key, len(self._numbers)) << 2 | field) << 32 | text << 16
+            for text, record, language in zip(texts.tolist(), records, languages, strict=True)
+            for key, field in _keys_of(record, language)
         ]
-        self._occurrences.append(np.array(defined, np.int64))
+        self._occurrences.append(np.array(keys, np.int64))
 
     def segment(self) -> PositionSegment:
         occurrences = np.concatenate(self._occurrences)

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import compress, groupby, pairwise
 
 from p2v_stream.errors import P2VError
+from p2v_stream.events.detection import language_of
+from p2v_stream.events.stemming import ENGLISH, stop_words
+from p2v_stream.events.text import without_accents, word_spans
 from p2v_stream.indexes.full_text.lexicon import Lexicon
 from p2v_stream.indexes.full_text.words import (
     FULL_STOP,
@@ -13,12 +16,14 @@ from p2v_stream.indexes.full_text.words import (
     Words,
     is_letter,
     pieces_of,
+    roots_of,
     words_of,
     words_of_piece,
 )
 
 LONGEST_QUERY, MOST_WORDS = 2000, 64  # characters, and words: the rest is not read
 MOST_COMPLETIONS = 1000
+LONGEST_STOP_WORD = 4
 SHARE_OF_A_NAME = 0.02  # of a word's occurrences; low, as a famous name is mostly in others' texts
 
 # A quote inside a word or after a backslash is TeX's umlaut.
@@ -54,13 +59,16 @@ class Phrase:
 def parse(text: str, lexicon: Lexicon) -> list[Phrase]:
     """Words are a phrase if they are in quotes, or written together as in `K-theory` and `N=4`."""
     typed = [*_limited(_phrases_in(text[:LONGEST_QUERY]))]
-    phrases = _with_letters_joined(_without_small_words(typed, lexicon) or typed, lexicon)
+    phrases = _with_letters_joined(_without_small_words(typed, text, lexicon) or typed, lexicon)
     # "space time" also finds "spacetime"
     joined: dict[Phrase, tuple[Words, ...]] = dict.fromkeys(phrases, ())
     for pair in pairwise(typed):
         if all(phrase in joined and _is_plain_word(phrase) for phrase in pair):
             for phrase in pair:
                 joined[phrase] += ((pair[0].words[0] + pair[1].words[0],),)
+    for word, root in _roots_in(text[:LONGEST_QUERY], lexicon):
+        if (phrase := Phrase((word,))) in joined:
+            joined[phrase] += ((root,),)
     return [Phrase(phrase.words, phrase.is_quoted, others) for phrase, others in joined.items()]
 
 
@@ -104,10 +112,32 @@ def _limited(phrases: Iterator[Phrase]) -> Iterator[Phrase]:
             return
 
 
-def _without_small_words(phrases: list[Phrase], lexicon: Lexicon) -> list[Phrase]:
+def _roots_in(text: str, lexicon: Lexicon) -> list[tuple[str, str]]:
+    """Each word with its stem in each other language, where some paper has that."""
+    if len(lexicon.languages) == 1:
+        return []
+    found = [
+        ("".join(words_of(word)), root)
+        for word in dict.fromkeys(text[start:end] for start, end in word_spans(text))
+        for language in lexicon.languages
+        for root in roots_of(word, language)
+    ]
+    return [*compress(found, lexicon.counts(root for _, root in found))]
+
+
+def _stop_words_of(text: str, lexicon: Lexicon) -> frozenset[str]:
+    """Of another language only the short ones, as its list has words that a reader may mean."""
+    language = language_of(text) if len(lexicon.languages) > 1 else ENGLISH
+    if language == ENGLISH or language not in lexicon.languages:
+        return STOP_WORDS
+    short = (word for word in stop_words(language) if len(word) <= LONGEST_STOP_WORD)
+    return STOP_WORDS.union(map(without_accents, short))
+
+
+def _without_small_words(phrases: list[Phrase], text: str, lexicon: Lexicon) -> list[Phrase]:
     """Without stop words that are no names, and without the initials of names."""
     as_name = lexicon.shares_as_names([word for phrase in phrases for word in phrase.words])
-    kept = []
+    kept, small = [], _stop_words_of(text, lexicon)
     for at, phrase in enumerate(phrases):
         if _are_letters(phrase):
             # Initials stand before a name or, if no word follows, after it.
@@ -115,7 +145,7 @@ def _without_small_words(phrases: list[Phrase], lexicon: Lexicon) -> list[Phrase
             is_small = as_name[word.words[0]] > SHARE_OF_A_NAME or phrase.words == ("a",)
         else:
             first = phrase.words[0]
-            is_small = _is_plain_word(phrase) and first in STOP_WORDS and as_name[first] <= 0.5
+            is_small = _is_plain_word(phrase) and first in small and as_name[first] <= 0.5
         if not is_small:
             kept.append(phrase)
     return kept

@@ -15,7 +15,7 @@ from p2v_stream.indexes.full_text.occurrences import Finder
 from p2v_stream.indexes.full_text.positions import Field
 from p2v_stream.indexes.full_text.query import Phrase
 from p2v_stream.indexes.full_text.variants import splits_of
-from p2v_stream.indexes.full_text.words import STOP_WORDS, Words, words_of
+from p2v_stream.indexes.full_text.words import STOP_WORDS, Words, is_root, words_of
 
 SHORTEST, SHORTEST_IF_KNOWN, SHORTEST_WITH_TWO_TYPOS = 3, 5, 7  # letters of a misspelt word
 RARE, FAR_MORE = 1e-4, 50  # a rare word may be a typo, by its paper's author too
@@ -48,7 +48,8 @@ def corrected(text: str, phrases: Sequence[Phrase], lexicon: Lexicon) -> str:
 def _spellings(phrases: Sequence[Phrase], lexicon: Lexicon) -> dict[str, Words]:
     """For each word in doubt: what it may stand for, the commonest first, and itself if known."""
     quoted = {word for phrase in phrases if phrase.is_quoted for word in phrase.words}
-    words = [*dict.fromkeys(word for phrase in phrases for word in phrase.words)]
+    unsure = [one for one in phrases if not any(is_root(other[0]) for other in one.others)]
+    words = [*dict.fromkeys(word for phrase in unsure for word in phrase.words)]
     most = 2 + RARE * lexicon.n_papers
     doubted = [
         (count, word)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import regex
 
 from p2v_stream.events import stemming as training
-from p2v_stream.events.text import LONGEST_WORD, without_accents, without_markup, words_in
+from p2v_stream.events.text import LONGEST_WORD, tokenise, without_accents, without_markup, words_in
 from p2v_stream.indexes.full_text.british import american
 
 Words = tuple[str, ...]
@@ -46,6 +46,7 @@ _SIGN = (
     r"|(?<=(?<![\p{L}\p{N}])[a-z]\$?\^?)\*"
 )
 _RUN = regex.compile(rf"(\p{{N}}+|=|{_SIGN})|" r"([\p{L}\p{M}]+)(?=(?:-{1,2}|')([\p{L}\p{M}]+))?")
+_HAN = regex.compile(r"\p{Han}")
 _SENTENCE_END = re.compile(r"(?:\w{4}|[$)])[.?!]$")
 _WRITTEN_UMLAUT = re.compile(r"e(?<=[b-df-hj-np-tv-z][aou]e)(?=[b-df-hj-np-tv-z]\w\w)")
 
@@ -62,7 +63,7 @@ def pieces_of(text: str) -> list[str]:
 
 
 def words_of_piece(piece: str) -> list[tuple[str, bool]]:
-    """Each word, and whether it is the next two joined, as a hyphen allows.
+    """Each word, and whether it takes no place of its own, as the next two joined at a hyphen do.
 
     >>> words_of_piece("Non-Kähler")
     [('nonkahler', True), ('non', False), ('kahler', False)]
@@ -77,6 +78,8 @@ def words_of_piece(piece: str) -> list[tuple[str, bool]]:
         words = [other or letters] if other or letters.isascii() else words_in(letters)
         if following and len(words) == 1:
             found.append(((letters + following)[:LONGEST_WORD], True))
+        if len(letters) > 1 and not letters.isascii():  # one such character may be a word
+            found += ((character, True) for character in _HAN.findall(letters))
         found += ((word[:LONGEST_WORD], False) for word in words)
     return [*found, (FULL_STOP, False)] if _SENTENCE_END.search(piece) else found
 
@@ -109,6 +112,20 @@ def stem(word: str) -> str:
     if not word[:1].isalpha():
         return word
     return training.stem(_WRITTEN_UMLAUT.sub("", american(word)))
+
+
+def roots_of(text: str, language: str) -> list[str]:
+    """Keys for its words' stems in a language other than English. No word is written like one.
+
+    >>> roots_of("las ciudades", "es")
+    ['~es~ciudad']
+    """
+    is_other = language in training.STEMMED and language != training.ENGLISH
+    return [f"~{language}~{token}" for token in tokenise(text, language)] if is_other else []
+
+
+def is_root(word: str) -> bool:
+    return word.startswith("~")
 
 
 def is_letter(word: str) -> bool:
