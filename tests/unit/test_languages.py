@@ -125,7 +125,7 @@ def test_each_script_is_searched(scripts, query, found):
 
 @pytest.mark.parametrize(
     ("query", "found"),
-    [("créditos", "s1"), ("Dorf", "s5"), ("el dolor de las rodillas", "s3"), ("Mauer", "s4")],
+    [("ofreció", "s1"), ("Dorf", "s5"), ("el dolor de las rodillas", "s3"), ("Mauer", "s4")],
 )
 def test_a_search_finds_other_forms_without_naming_its_language(query, found):
     library = library_of(map(json.loads, MIXED.read_text().splitlines()))
