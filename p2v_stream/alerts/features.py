@@ -12,9 +12,10 @@ from p2v_stream.answers.filters import Filter
 from p2v_stream.events.metadata import folded
 from p2v_stream.events.names import Name
 from p2v_stream.indexes.paper_matrix import searchable
-from p2v_stream.indexes.terms import hashes_of, occurrences, rarity
+from p2v_stream.indexes.terms import hashes_of, occurrences
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.facets import values_of
+from p2v_stream.library.term_statistics import counts_of, idf
 from p2v_stream.model.model import Model
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows
 
@@ -36,9 +37,8 @@ class Words:
     def of_tokens(cls, corpus: Corpus, texts: Rows, tokens: Rows) -> "Words":
         pairs, counts = np.unique(_paired(tokens, texts), return_counts=True)
         tokens, texts = as_rows(pairs >> 32), as_rows(pairs & 0xFFFFFFFF)
-        seen = np.full(len(tokens), 2)  # about right for a word too rare for the vocabulary
-        seen[tokens >= 0] = corpus.counts.values[tokens[tokens >= 0]].clip(1)
-        weights = (1 + np.log(counts)) * rarity(seen, max(corpus.tokens.total, 1))
+        seen = counts_of(corpus, tokens)
+        weights = (1 + np.log(counts)) * idf(seen, max(corpus.tokens.total, 1))
         weights /= np.sqrt(np.bincount(texts, weights**2))[texts]
         return cls(texts, hashes_of(corpus, tokens), weights.astype(np.float32))
 

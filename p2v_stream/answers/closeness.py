@@ -12,9 +12,9 @@ import numpy as np
 from p2v_stream.events.schema import Paper
 from p2v_stream.events.text import tokenise
 from p2v_stream.indexes.full_text.positions import Field, text_of
-from p2v_stream.indexes.terms import rarity
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.library import Library
+from p2v_stream.library.term_statistics import idf
 from p2v_stream.storage.arrays import Counts, Rows, Weights, as_rows, unit
 
 PAPERS_SAMPLED, PAPERS_COMPARED = 512, 20
@@ -85,6 +85,6 @@ def _counts(corpus: Corpus, words: Counter[str]) -> Counts:
 
 
 def _tf_idf(corpus: Corpus, words: Counter[str]) -> dict[str, float]:
-    idf = rarity(_counts(corpus, words), corpus.tokens.total + corpus.sentences.total)
-    weights = (1 + np.log([*words.values()], dtype=np.float32)) * idf
+    weights = idf(_counts(corpus, words), corpus.tokens.total + corpus.sentences.total)
+    weights *= 1 + np.log([*words.values()], dtype=np.float32)
     return dict(zip(words, unit(weights).tolist(), strict=True))

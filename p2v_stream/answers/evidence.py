@@ -3,8 +3,9 @@
 import numpy as np
 
 from p2v_stream.indexes.neighbour_sums import NeighbourSums, look_up
-from p2v_stream.indexes.terms import occurrences, pivoted, rarity, typical
+from p2v_stream.indexes.terms import occurrences, pivoted, typical
 from p2v_stream.library.library import Library
+from p2v_stream.library.term_statistics import counts_of, idf
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows
 
@@ -74,9 +75,8 @@ def text_likeness(library: Library, seeds: Rows, rows: Rows) -> Weights:
     # In order of token, which makes the look-ups below several times quicker.
     pairs, counts = np.unique(tokens.astype(np.int64) << 32 | texts, return_counts=True)
     tokens, texts = as_rows(pairs >> 32), as_rows(pairs & 0xFFFFFFFF)
-    seen = np.full(len(tokens), 2)  # about right for a word too rare for the vocabulary
-    seen[tokens >= 0] = corpus.counts.values[tokens[tokens >= 0]]
-    weights = (1 + np.log(counts)) * rarity(seen, corpus.tokens.total + corpus.sentences.total)
+    seen = counts_of(corpus, tokens)
+    weights = (1 + np.log(counts)) * idf(seen, corpus.tokens.total + corpus.sentences.total)
     lengths = np.sqrt(np.bincount(texts, weights**2, len(rows) + 1))
     query = look_up(tokens[texts == 0], weights[texts == 0] / (lengths[0] or 1), tokens)
     products = np.bincount(texts, weights * query, len(rows) + 1)

@@ -18,9 +18,10 @@ import numpy as np
 from p2v_stream.events.stemming import ENGLISH, GENERAL_WORDS, stop_words
 from p2v_stream.events.text import tokenise, without_markup, word_spans
 from p2v_stream.indexes.neighbour_sums import look_up
-from p2v_stream.indexes.terms import hashes_of, occurrences, rarity
+from p2v_stream.indexes.terms import hashes_of, occurrences
 from p2v_stream.library.analyser import Analyser
 from p2v_stream.library.corpus import Corpus
+from p2v_stream.library.term_statistics import counts_of, idf
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import Counts, Rows, Weights, as_rows
 
@@ -88,11 +89,10 @@ def _weights(
     for place in range(len(rows)):
         own = texts == place
         tokens, firsts, times = np.unique(every_token[own], return_index=True, return_counts=True)
-        seen = np.full(len(tokens), 2)  # about right for a word too rare for the vocabulary
-        seen[tokens >= 0] = corpus.counts.values[tokens[tokens >= 0]]
+        seen = counts_of(corpus, tokens)
         hashes = hashes_of(corpus, as_rows(tokens))
         in_query = look_up(asked, times_asked, hashes)
-        weights = np.log1p(times) * np.log1p(in_query) * rarity(seen, snapshot.ids.n_papers) ** 2
+        weights = np.log1p(times) * np.log1p(in_query) * idf(seen, snapshot.ids.n_papers) ** 2
         weights = weights * in_titles[own][firsts]
         shared = zip(hashes[weights > 0].tolist(), weights[weights > 0].tolist(), strict=True)
         yield dict(shared), {*hashes[(times > 1) | (in_query > 1)].tolist()}

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from p2v_stream.indexes.postings import Postings, Texts
-from p2v_stream.indexes.terms import pivoted, rarity, sampled_rarity
+from p2v_stream.indexes.terms import pivoted
 from p2v_stream.library.library import Library
+from p2v_stream.library.term_statistics import idf, sampled_idf
 from p2v_stream.storage.arrays import Rows, Vectors, in_blocks, unit
 
 BLOCK = 1 << 18
@@ -39,9 +40,9 @@ class TfIdf:
         n_tokens = sum(part.n_tokens for part in parts)
         typical = sum(part.sum_of_norms for part in parts) / n_texts
         terms, repeats = np.unique(hashes.astype(np.int64), return_counts=True)
-        holders = self.postings.holders(terms).clip(1)
-        weights = unit((1 + np.log(repeats, dtype=np.float32)) * rarity(holders, n_tokens))
-        weights *= sampled_rarity(holders, n_texts, n_tokens)
+        holders = self.postings.holders(terms)
+        weights = unit((1 + np.log(repeats, dtype=np.float32)) * idf(holders, n_tokens))
+        weights *= sampled_idf(holders, n_texts, n_tokens)
         for part in parts:
             places, rows, counts = part.postings(terms)
             norms = part.norms()

@@ -1,14 +1,13 @@
-"""How much the words of a text weigh, in an index or out of one."""
+"""The words of some papers, as an index takes them."""
 
 import numpy as np
 
 from p2v_stream.library.corpus import Corpus
-from p2v_stream.storage.arrays import Counts, Mask, Rows, Vectors, Weights
+from p2v_stream.storage.arrays import Counts, Mask, Rows, Weights
 
 Occurrences = tuple[Rows, Rows]  # the text and the token of each
 
 PIVOT = 0.4
-RAREST = 1 / (1 << 16)  # the least share of the texts that a sample can tell
 
 
 def occurrences(corpus: Corpus, papers: Rows, most: int | None = None) -> Occurrences:
@@ -31,17 +30,6 @@ def hashes_of(corpus: Corpus, tokens: Rows) -> Rows:
     hashes, is_known = tokens.copy(), tokens >= 0
     hashes[is_known] = corpus.word_hashes.values[tokens[is_known]]
     return hashes
-
-
-def rarity(counts: Rows | Counts | Weights, n_tokens: float) -> Vectors:
-    """Against all tokens, not all texts: the usual IDF makes too much of one rare word."""
-    weights: Vectors = np.log1p(n_tokens / counts, dtype=np.float32)
-    return weights
-
-
-def sampled_rarity(holders: Counts, n_texts: int, n_tokens: int) -> Vectors:
-    """A rarity that comes out about the same from a sample of the texts as from them all."""
-    return rarity(holders.clip(max(RAREST * n_texts, 1.0)), n_tokens)
 
 
 def typical(lengths: Weights) -> float:

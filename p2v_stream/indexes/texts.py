@@ -7,8 +7,9 @@ import numpy as np
 
 from p2v_stream.indexes.postings import Texts
 from p2v_stream.indexes.segment import Marks, Segment
-from p2v_stream.indexes.terms import Occurrences, hashes_of, occurrences, sampled_rarity
+from p2v_stream.indexes.terms import Occurrences, hashes_of, occurrences
 from p2v_stream.library.library import Library
+from p2v_stream.library.term_statistics import sampled_idf
 from p2v_stream.storage.arrays import Rows, Vectors
 
 
@@ -21,7 +22,7 @@ class _Words(Texts):
         holders = np.sum([other.holders(segment.terms) for other in sample], axis=0)
         n_texts = sum(int(np.count_nonzero(other.lengths)) for other in sample)
         n_tokens = sum(int(other.lengths.sum()) for other in sample)
-        weights = np.repeat(sampled_rarity(holders, n_texts, n_tokens), np.diff(segment.starts))
+        weights = np.repeat(sampled_idf(holders, n_texts, n_tokens), np.diff(segment.starts))
         weights *= 1 + np.log(segment.counts, dtype=np.float32)
         return np.sqrt(np.bincount(segment.texts, weights**2, len(segment))).astype(np.float32)
 

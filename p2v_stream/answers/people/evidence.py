@@ -13,6 +13,7 @@ from p2v_stream.events.names import fold_name
 from p2v_stream.indexes.author_names import AuthorNameIndex
 from p2v_stream.indexes.neighbour_sums import look_up
 from p2v_stream.library.library import Library
+from p2v_stream.library.term_statistics import counts_of, idf
 from p2v_stream.model.model import Model
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Rows, Weights, as_rows
@@ -162,22 +163,20 @@ def _circles(library: Library, index: AuthorNameIndex, coauthors: Rows, own: Row
 
 
 def _text(library: Library, papers: Rows) -> csr_array:
-    tokens = library.corpus.tokens.items(papers)
-    counts = np.full(len(tokens), 2)  # about right for a word too rare for the vocabulary
-    counts[tokens >= 0] = library.corpus.counts.values[tokens[tokens >= 0]]
-    return _by_rarity(library, library.corpus.tokens, papers, counts)
+    counts = counts_of(library.corpus, library.corpus.tokens.items(papers))
+    return _by_idf(library, library.corpus.tokens, papers, counts)
 
 
 def _references(library: Library, papers: Rows) -> csr_array:
     links = library.graph.live
     citations = links.citers.lengths(links.references.items(papers))
-    return _by_rarity(library, links.references, papers, 1 + citations)
+    return _by_idf(library, links.references, papers, 1 + citations)
 
 
-def _by_rarity(library: Library, lists: Ragged, papers: Rows, counts: NDArray[Any]) -> csr_array:
+def _by_idf(library: Library, lists: Ragged, papers: Rows, counts: NDArray[Any]) -> csr_array:
     columns = np.unique(lists.items(papers), return_inverse=True)[1]
-    rarity = np.log1p(library.ids.n_papers / counts)
-    return _unit(_table(len(papers), lists.owners(papers), columns, rarity))
+    weights = idf(counts, library.ids.n_papers)
+    return _unit(_table(len(papers), lists.owners(papers), columns, weights))
 
 
 def _table(n: int, rows: NDArray[Any], columns: NDArray[Any], values: NDArray[Any]) -> csr_array:

@@ -11,7 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from p2v_stream.answers.reviewers.submissions import Submission
-from p2v_stream.indexes.terms import occurrences, rarity
+from p2v_stream.indexes.terms import occurrences
+from p2v_stream.library.term_statistics import idf
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import Rows, Vectors, as_rows, best, unit
 
@@ -61,8 +62,8 @@ class Affinity:
         counts, is_known = self._snapshot.corpus.counts.values, tokens >= 0
         cells = np.ones(is_known.sum(), np.float32), (owners[is_known], tokens[is_known])
         table = csr_array(cells, shape=(n_texts, len(counts) + 1))
-        idf = rarity(counts[table.indices].clip(1), self._snapshot.ids.n_papers)
-        table.data = (1 + np.log(table.data)) * idf
+        weights = idf(counts[table.indices], self._snapshot.ids.n_papers)
+        table.data = (1 + np.log(table.data)) * weights
         return _unit(table)
 
 

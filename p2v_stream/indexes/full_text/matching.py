@@ -13,6 +13,7 @@ from p2v_stream.indexes.full_text.positions import Field, PositionSegment
 from p2v_stream.indexes.full_text.query import Phrase
 from p2v_stream.indexes.full_text.words import STOP_WORDS
 from p2v_stream.indexes.segment import Small
+from p2v_stream.library.term_statistics import idf
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, best
 
 SATURATION, LENGTH_MATTERS, HEADING_WEIGHT = 1.2, 0.5, 4  # BM25's
@@ -147,7 +148,7 @@ class _Scan:
 def _weights(lexicon: Lexicon, phrases: Sequence[Phrase]) -> Vectors:
     """A phrase is as rare as its words together. They add up to 1."""
     counts = lexicon.counts(word for phrase in phrases for word in phrase.words)
-    rarity = np.log1p((lexicon.n_papers + 1) / counts.clip(1), dtype=np.float32)
+    of_words = idf(counts, lexicon.n_papers + 1)
     starts = np.cumsum([0, *(len(phrase.words) for phrase in phrases[:-1])])
-    weights: Vectors = np.add.reduceat(rarity, starts) / rarity.sum()
+    weights: Vectors = np.add.reduceat(of_words, starts) / of_words.sum()
     return weights
