@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -7,6 +9,7 @@ from p2v_stream import P2V
 from p2v_stream.formats.synthetic import TOPICS
 from p2v_stream.storage.arrays import unit
 from p2v_stream.web.map import layout, projection, sample, service, version
+from p2v_stream.web.map.names import Namer
 from tests.helpers import PAPERS, TOPIC, UNSEEN, library_of
 from tests.services.deployment import eventually
 from tests.web.serving import api_of
@@ -40,7 +43,7 @@ def test_papers_of_a_topic_lie_together_under_its_words(api):
     beneath = topics_at(view, [(topic["x"], topic["y"]) for topic in broad])
     assert len(set(beneath)) >= len(TOPICS) - 1
     for topic, venue in zip(broad, beneath, strict=True):
-        assert topic["name"].lower() in TOPICS[venue.split()[1]].split()
+        assert {*topic["name"].lower().split(", ")} <= {*TOPICS[venue.split()[1]].split()}
 
 
 def test_arrivals_join_their_topic_and_nothing_moves(own_state, writer):
@@ -110,7 +113,7 @@ def test_any_paper_is_located_among_its_topic_and_the_map_gains_none(
 
 def test_a_topic_goes_with_its_papers(own_state, writer, monkeypatch):
     def named():
-        return {word for t in api.ask("map")["topics"] for word in t["name"].lower().split()}
+        return {w for t in api.ask("map")["topics"] for w in re.findall(r"\w+", t["name"].lower())}
 
     monkeypatch.setattr(sample, "MOST_PAPERS", 200)
     venue = TOPIC[IDS[0]]
@@ -172,6 +175,24 @@ def test_a_grown_library_is_drawn_again_in_the_same_shape(state):
     old, new = (np.array([s.points[name][:2] for name in names[:450]]) for s in (before, after))
     assert procrustes(old, new)[2] < 0.1
     assert min(np.corrcoef(old[:, axis], new[:, axis])[0, 1] for axis in (0, 1)) > 0.9
+    assert np.mean([before.points[n][2] == after.points[n][2] for n in names[:450]]) > 0.8
+
+
+def test_a_name_is_held_by_most_of_its_topic_and_stays_while_it_fits():
+    titles = ["String field theory"] * 3 + ["Matrix models"] * 2 + [f"Note {n}a" for n in range(5)]
+    abstracts = [""] * 5 + ["On matrix models."] * 5
+    others, topics = ["Note on black holes"] * 10, np.arange(20) // 10
+    names = Namer(titles + others, abstracts + others).names(topics, {})
+    assert names[0].text == "Matrix Models"
+
+    before = {topic: name.checksums for topic, name in names.items()}
+    respelt = Namer(
+        ["Matrix model: quivers"] * 3 + titles[3:] + others,
+        ["Quivers"] * 5 + abstracts[5:] + others,
+    )
+    assert respelt.names(topics, {})[0] != names[0] == respelt.names(topics, before)[0]
+    moved_on = Namer(["Quivers"] * 8 + ["Matrix models"] * 2 + others, [""] * 20)
+    assert moved_on.names(topics, before)[0].text == "Quivers"
 
 
 def test_the_methods_for_large_libraries_keep_clusters_apart(monkeypatch):

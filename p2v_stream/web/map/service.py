@@ -15,6 +15,8 @@ from p2v_stream.web.map.projection import FILE, LibraryAge, MapPoint, Projection
 from p2v_stream.web.map.sample import RecentArrivals, sample
 from p2v_stream.web.map.version import MapVersion
 
+LONGEST_ABSTRACT = 2000  # characters that are read for a topic's name
+
 log = logging.getLogger(__name__)
 
 
@@ -85,9 +87,11 @@ class MapService:
     def _draw(self, before: Projection | None) -> MapVersion:
         projection = self._project(before)
         with self._reader.latest() as snapshot:
-            projection = projection.within(snapshot.ids)
-            texts = [_text_of(snapshot, name) for name in projection.points]
-        return MapVersion(projection, projection.topics(texts))
+            cache, projection = snapshot.cache, projection.within(snapshot.ids)
+            texts = [_texts_of(snapshot, name) for name in projection.points]
+        topics = projection.name_topics([one[0] for one in texts], [one[1] for one in texts])
+        keep(cache, FILE, projection)
+        return MapVersion(projection, topics)
 
     def _project(self, before: Projection | None) -> Projection:
         with self._reader.latest() as snapshot:
@@ -99,7 +103,6 @@ class MapService:
             names = [snapshot.ids.names[row] for row in rows.tolist()]
             vectors = snapshot.model.published(rows)
         projection = draw(now, names, vectors, before)  # slow, so no snapshot is held
-        keep(cache, FILE, projection)
         log.info(f"Drew a map of {len(names):,} papers.")
         return projection
 
@@ -111,6 +114,8 @@ def _described(snapshot: Snapshot, name: str, point: MapPoint) -> Point:
     return name, point.x, point.y, point.broad_topic, citations, title
 
 
-def _text_of(snapshot: Snapshot, name: str) -> str:
+def _texts_of(snapshot: Snapshot, name: str) -> tuple[str, str]:
+    """Its title, or what stands in for one, and its abstract."""
     record = {} if (row := snapshot.ids.find_own(name)) is None else snapshot.catalogue[row]
-    return str(record.get("title") or record.get("abstract", "")[:200])
+    abstract = record.get("abstract", "")[:LONGEST_ABSTRACT]
+    return record.get("title") or abstract[:200], abstract
