@@ -35,7 +35,10 @@ def examples_before(history: History, present: int) -> Examples:
     ]
     *features, outcomes, weights = map(np.concatenate, zip(*parts, strict=True))
     if not outcomes.any():
-        raise TooLittleHistory("No dated paper of the library cites one that is a year older.")
+        raise TooLittleHistory(
+            "The library has too few recent citations to learn a forecast from. "
+            "Add more papers of its last years, with their dates and references."
+        )
     return Examples(FeatureMatrix(*features), outcomes, weights)
 
 

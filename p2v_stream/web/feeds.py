@@ -28,7 +28,7 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Atom(Response):
-    media_type = "application/atom+xml"
+    media_type = "application/atom+xml; charset=utf-8"
 
 
 router = APIRouter(prefix="/feeds", tags=["Feeds"], default_response_class=Atom)

@@ -26,7 +26,7 @@ RICH = {
     "id": "10.1/quokka",
     "aliases": ["arXiv:1706.03762", "W42"],
     "title": r"Quokkas on K\"ahler $S^5$",
-    "abstract": r"For $5 or $6, we count $\frac{N}{2}$ quokkas.",
+    "abstract": r"For $5 or $6, we count $\frac{N}{2}$ quokkas. Various cases, II.",
     "authors": [r"Jos\'e L. Barb\'on", "Ada Ostrova"],
     "published": "2024-03-01",
     "references": [CITED["id"], LACKED],
@@ -36,6 +36,9 @@ SEQUEL = RICH | {
     "id": "10.1/sequel",
     "aliases": [],
     "title": "Quokkas again",
+    "abstract": "$"
+    + r"\times ".join([r"SU(2)_L"] * 9)
+    + "$ counts quokkas, as does $x_j^2$. Various, II.",
     "authors": ["José Barbón", "Ada Ostrova"],
     "references": [RICH["id"], CITED["id"], LACKED],
     "reference_texts": [WRITTEN],

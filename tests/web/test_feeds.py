@@ -24,7 +24,7 @@ def api(trained, tmp_path_factory):
 
 def entries(reply):
     """Each entry's id, title and link, once the feed has all that RFC 4287 requires."""
-    assert reply.headers["content-type"] == "application/atom+xml", reply.text
+    assert reply.headers["content-type"] == "application/atom+xml; charset=utf-8", reply.text
     feed = ElementTree.fromstring(reply.content)
     for part in [feed, *(listed := feed.findall("entry", ATOM))]:
         assert [len(part.findall(tag, ATOM)) for tag in ("id", "title", "updated")] == [1, 1, 1]

@@ -1,5 +1,6 @@
 """The map in a browser."""
 
+import math
 import re
 import shutil
 import socket
@@ -14,6 +15,7 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect
 
+from p2v_stream.formats.synthetic import synthetic_papers
 from p2v_stream.web.app import create_app
 from p2v_stream.web.map import sample
 from tests.helpers import PAPERS, UNSEEN, JournalWriter
@@ -145,6 +147,49 @@ def test_a_topic_lists_its_own_papers_and_back_returns_to_the_same_row(page, sit
     expect(page.locator(".members h2")).to_have_text(name)
 
 
+def test_a_narrow_topics_name_zooms_into_it(page, site):
+    narrow = {t["name"]: t for t in site.ask("map")["topics"] if not t["is_broad"]}
+    first = next(iter(narrow.values()))
+    page.goto(site.at(x=first["x"], y=first["y"], zoom=1))
+    topic = narrow[(label := page.locator(".label.topic span").first).inner_text()]
+    move(page, label.click)
+    assert (shown := in_address(page)).keys() == {"x", "y", "zoom"} and float(shown["zoom"]) >= 2
+    assert [float(shown[axis]) for axis in "xy"] == pytest.approx([topic["x"], topic["y"]], abs=0.1)
+
+
+def test_a_chosen_topic_keeps_its_name_and_colour_as_the_library_grows(
+    page, own_state, monkeypatch
+):
+    monkeypatch.setattr(sample, "MOST_PAPERS", 200)
+    with site_of(own_state) as site:
+        before = site.ask("map")
+        name = before["topics"][0]["name"]
+        page.goto(site.at(topic=name))
+        button = page.get_by_role("button", name=name, exact=True)
+        colour, old = button.locator("i").get_attribute("style"), button.element_handle()
+        site.write(*[*synthetic_papers(750)][600:])
+        page.wait_for_function("(button) => !button.isConnected", arg=old)  # it is drawn again
+        expect(button).to_have_attribute("aria-pressed", "true")
+        expect(button.locator("i")).to_have_attribute("style", colour)
+        had, has = ({p[0]: p[3] for p in view["points"]} for view in (before, site.ask("map")))
+        same = [had[paper] == has[paper] for paper in had.keys() & has.keys()]
+        assert sum(same) > 0.8 * len(same)
+
+
+def test_a_paper_with_far_relatives_is_shown_closely_and_escape_closes_it(page, site):
+    points = site.ask("map")["points"]
+    ends = [{"id": end(points, key=lambda point: point[1])[0]} for end in (min, max)]
+    page.goto(f"{site.url}/#/paper?id={IDS[5]}")
+    expect(page.locator(".why").first).to_be_visible()
+    page.route("**/api/v1/similar?*", lambda route: route.fulfill(json={"results": ends}))
+    page.get_by_role("link", name="Show on the map").click()
+    expect(page.locator(".chart .relative")).to_have_count(2)
+    assert float(in_address(page)["zoom"]) >= 1
+    expect(popup := page.locator(".leaflet-popup")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(popup).to_have_count(0)
+
+
 def test_a_selected_papers_relatives_are_marked_listed_and_can_be_collected(page, site):
     related = [paper["id"] for paper in site.ask("similar", id=IDS[5])["results"]]
     page.goto(site.at(paper=IDS[5]))
@@ -165,8 +210,10 @@ def test_a_selected_papers_relatives_are_marked_listed_and_can_be_collected(page
 
 def test_the_keyboard_selects_ticks_and_opens_and_back_restores_each_place(page, site):
     popup, chart = page.locator(".leaflet-popup"), page.get_by_role("application")
-    scattered = {"results": [{"id": id} for id in IDS[10:20]]}  # of several topics
-    page.route("**/api/v1/similar?*", lambda request: request.fulfill(json=scattered), times=1)
+    spots = {point[0]: point[1:3] for point in site.ask("map")["points"]}
+    around = sorted(spots, key=lambda id: math.dist(spots[id], spots[IDS[5]]))
+    nearby = {"results": [{"id": id} for id in around[48:58]]}
+    page.route("**/api/v1/similar?*", lambda request: request.fulfill(json=nearby), times=1)
     page.goto(site.at(paper=IDS[5]))
     expect(popup).to_contain_text(PAPERS[5]["authors"][0])
     expect(page.locator(".chart .relative:not([d='M0 0'])")).to_have_count(10)  # all are in view

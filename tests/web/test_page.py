@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from p2v_stream import P2V
 from tests.helpers import PAPERS, TOPIC, UNSEEN, JournalWriter
 from tests.services.deployment import eventually
 from tests.web.sample_site import (
@@ -84,6 +85,79 @@ def test_a_list_is_paged_filtered_and_sorted_and_its_address_keeps_all_that(page
     expect(listed(page)).to_have_text(titles(site, "search", since=2018, **chosen))
 
 
+def test_filters_and_the_order_outlast_a_correction_and_another_tab(page, site):
+    chosen = {"since": 2018, "sort": "oldest"}
+    expected = titles(site, "search", q="aerosol", **chosen)
+    page.goto(address(site, "search", q="aerosl", **chosen))
+    page.locator(".hint a").click()
+    expect(page.locator("h1")).to_contain_text("aerosol")
+    expect(listed(page)).to_have_text(expected)
+    page.locator("#list-experts").click()
+    page.get_by_label("Sort by").select_option("Name")
+    expect(button(page, "Remove the filter from 2018")).to_be_visible()
+    page.locator("#list-papers").click()
+    expect(listed(page)).to_have_text(expected)
+
+
+def test_no_key_on_the_menu_of_orders_is_lost_while_the_list_loads(page, site):
+    page.goto(address(site, "search", q="aerosol"))
+    (menu := page.get_by_label("Sort by")).focus()
+    held = []
+    page.route("**/api/v1/search?*", lambda route: held.append(route))
+    for _ in range(3):
+        page.keyboard.press("ArrowDown")
+    expect(menu).to_have_value("citations")
+    page.unroute_all()  # which lets them through
+    expect(listed(page)).to_have_text(titles(site, "search", q="aerosol", sort="citations"))
+    expect(menu).to_be_focused()
+
+
+def test_experts_by_most_papers_stay_in_order_on_the_second_page(page, site):
+    counts = []
+    for number in (1, 2):
+        page.goto(
+            address(site, "search", q="aerosol galaxy", list="experts", sort="papers", page=number)
+        )
+        expect(page.locator(".toolbar")).to_contain_text(f"{20 * number - 19}–")
+        counts += map(
+            int, re.findall(r"(\d+)\spapers? on this", page.locator(".listing").inner_text())
+        )
+    assert len(counts) > 20 and counts == sorted(counts, reverse=True)
+
+
+def test_an_empty_list_blames_only_the_filter_that_emptied_it(page, site):
+    venue = "venue=Synthetic climate"
+    for query, words in [
+        ({"q": "aerosol", "until": 1900}, "Nothing here is from those dates"),
+        ({"q": "aerosol", "until": 1900, "where": venue}, "Nothing here is from those dates"),
+        ({"q": "aerosol", "since": 1900, "where": "venue=None"}, "Nothing passes these filters"),
+        ({"q": "Xyzzy", "since": 1900, "list": "authors"}, "No author has this name"),
+    ]:
+        page.goto("about:blank")
+        page.goto(address(site, "search", **query))
+        expect(page.locator(".empty")).to_contain_text(words)
+
+
+def test_a_sequel_cites_this_paper_and_shares_only_words_that_tell(page, site):
+    page.goto(address(site, "paper", id=RICH["id"]))
+    why = page.locator(".papers > li", has_text=SEQUEL["title"]).locator(".why")
+    expect(why).to_contain_text(re.compile("It cites this paper.*quokka", re.IGNORECASE))
+    expect(why).not_to_contain_text(re.compile(r"various|\bII\b", re.IGNORECASE))
+
+
+def test_a_long_formula_scrolls_by_itself_on_a_phone(phone, site):
+    phone.goto(address(site, "paper", id=SEQUEL["id"]))
+    expect(formulas := phone.locator(".abstract .formula")).to_have_count(2)
+    scrolls = "(all) => all.map((one) => one.scrollWidth > one.clientWidth)"
+    assert formulas.evaluate_all(scrolls) == [True, False]
+    assert phone.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_feed_opens_as_text_with_its_quotes(page, site):
+    page.goto(f"{site.url}/feeds/similar?id={CITED['id']}")
+    expect(page.locator("body")).to_contain_text(f"New papers like “{CITED['title']}”")
+
+
 def test_the_library_is_filtered_by_its_own_fields_and_by_an_author(page, site):
     page.goto(address(site, "paper", id=RICH["id"]))
     expect(page.locator("dl")).to_contain_text("opentrue")
@@ -153,7 +227,7 @@ def test_an_authors_page_is_a_person_in_every_spelling(page, site):
     expect(page.locator(".tally li", has_text="Ostrova")).to_contain_text("2 papers on this")
 
     # Both papers hold the two words, and one has them in a row.
-    page.goto(address(site, "search", q="quokkas on", list="experts"))
+    page.goto(address(site, "search", q='"quokkas on"', list="experts"))
     page.locator(".tally li", has_text="Ostrova").get_by_text("1 paper on this").click()
     expect(listed(page)).to_have_text(["Quokkas on Kähler S5"])
     expect(page.locator("h3 mark")).to_have_text("Quokkas on")
@@ -266,6 +340,16 @@ def test_the_api_pages_examples_run_as_they_stand(page, site):
         )
 
 
+def test_the_api_page_follows_the_colour_scheme_and_leads_back(page, site):
+    page.goto(f"{site.url}/docs")
+    light = page.locator(".info .title").evaluate("(title) => getComputedStyle(title).color")
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator(".info .title")).not_to_have_css("color", light)
+    expect(button(page, "Sign out")).to_have_count(0)
+    link(page, "Back to the library").click()
+    expect(page.get_by_role("searchbox")).to_be_visible()
+
+
 def test_the_token_is_asked_for_once_and_again_when_it_is_refused(page, state, tmp_path):
     def give(tab, token):
         tab.get_by_label("Token").fill(token)
@@ -297,9 +381,26 @@ def test_the_token_is_asked_for_once_and_again_when_it_is_refused(page, state, t
         docs.locator(".execute").click()
         give(docs, "barley")
         expect(listed(page)).to_have_count(20)
-        button(page, "Sign out").click()
+        expect(docs.locator(".curl")).to_contain_text("Bearer")
+        expect(button(page, "Sign out")).to_be_visible()
+        button(docs, "Sign out").click()
+        expect(docs.get_by_label("Token")).to_be_visible()
+        expect(docs.locator("body")).not_to_contain_text("Bearer")
         expect(other.get_by_label("Token")).to_be_visible()
         expect(listed(other)).to_have_count(0)
+
+
+def test_five_papers_without_authors_get_the_true_causes(page, tmp_path):
+    papers = [
+        {"id": year, "title": "Moss", "published": str(year), "references": [1995] * (year > 1995)}
+        for year in (1995, 2000, 2005, 2010, 2020)
+    ]
+    P2V(tmp_path / "state", threads=1, effort=0.01).train(papers)
+    with served(tmp_path / "state", tmp_path / "log") as site:
+        page.goto(address(site, "search", q="moss", list="experts"))
+        expect(page.locator(".empty")).to_contain_text("papers name no authors")
+        link(page, "Rising").click()
+        expect(page.locator(".empty")).to_contain_text("too few recent citations")
 
 
 def test_no_library_then_three_bare_papers_then_no_server(page, tmp_path):

@@ -38,5 +38,6 @@ export function drawn(node) {
   const [tag, attributes, children] = node;
   const element = tag === "mark" ? el(tag) : document.createElementNS(MATHML, tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  return fill(element, children.map(drawn));
+  fill(element, children.map(drawn));
+  return tag === "math" ? el("span", { class: "formula" }, element) : element;
 }

@@ -7,6 +7,14 @@ export const token = stored("token", null);
 
 let asking;
 
+// Signing out loads every tab again, so that nothing stays which the token had opened.
+export function offerSignOut() {
+  const button = document.querySelector("#sign-out");
+  button.hidden = !token.get();
+  button.addEventListener("click", () => token.set(null));
+  token.listen(() => (token.get() ? (button.hidden = false) : location.reload()));
+}
+
 // As `fetch`, but a refused request waits for another token and is then sent again.
 export async function fetchWithToken(address, options) {
   for (;;) {

@@ -5,7 +5,7 @@ import { el, fill } from "../dom.js";
 
 const TYPING_MS = 200;
 
-export const isFiltered = ({ since, until, where }) => Boolean(since || until || where.length);
+const isFiltered = ({ since, until, where }) => Boolean(since || until || where.length);
 
 const worded = (condition) => condition.replace(/(!?)=/, (_, not) => (not ? ": not " : ": "));
 
@@ -25,6 +25,17 @@ export function filterChips(filters, choose) {
     where.map((one) => chip(worded(one), { where: where.filter((w) => w !== one) })),
   ];
   return isFiltered(filters) && el("ul", { class: "chips" }, chips);
+}
+
+// For a list that came back empty. It gives null if the list is empty without its filters too.
+export async function whyFilteredOut({ since, until, where }, ask) {
+  const hasAnyWithout = async (filters) => (await ask({ ...filters, k: 1 })).total > 0;
+  const anyDate = { since: null, until: null };
+  if ((since || until) && (await hasAnyWithout(anyDate)))
+    return "Nothing here is from those dates. Widen or remove them. They also leave out any paper that has no date.";
+  if (where.length > 0 && (await hasAnyWithout({ ...anyDate, where: [] })))
+    return "Nothing passes these filters. Remove one, or check that its value is written in full.";
+  return null;
 }
 
 // The form suggests the values that the results on show have.

@@ -4,14 +4,15 @@
 //   ask(query)  gives {results, total} for the filters, `sort`, `k` and `offset`
 //   ifNone      what to say when it is empty
 //   name, label for its tab, where there are several
-//   above       optional: gives, for an answer, what to show over it
+//   above       optional: what to show over an answer. It also gets a function that gives the
+//               present address with some changes
 //   waiting     optional: what to say while it loads
 
 import { tickBoxFor } from "../collection.js";
 import { busy, el, empty, failure, fill, link, note, number } from "../dom.js";
 import { advance } from "../history.js";
 import { downloadMenu } from "./downloads.js";
-import { filterChips, filterForm, isFiltered } from "./filters.js";
+import { filterChips, filterForm, whyFilteredOut } from "./filters.js";
 import { pager } from "./pager.js";
 
 const PAGE_SIZE = 20;
@@ -21,6 +22,7 @@ class Listing {
   #context;
   #lists;
   #choices;
+  #orders = new Map(); // that the lists were last shown in
 
   element = el("div", { class: "listing", tabindex: -1 });
 
@@ -39,11 +41,15 @@ class Listing {
       focused &&
       (document.getElementById(focused.id) ?? this.element).focus({ preventScroll: true });
     // Only this is replaced by the answer, so that a click on a tab meanwhile is not lost.
-    const waiting = busy(list.waiting ?? "Loading…");
+    // The menu of orders stays while it has the focus, so that no key is lost either.
+    const toolbar = focused.id === "sort" && focused.parentNode;
+    const waiting = el("div", {}, toolbar, busy(list.waiting ?? "Loading…"));
+    this.#orders.set(list, this.#choices.sort);
     fill(this.element, this.#tabs(list), waiting);
     refocus();
 
-    const { sort, since, until, where } = this.#choices;
+    const { since, until, where } = this.#choices;
+    const sort = list.sorts?.[this.#choices.sort] && this.#choices.sort; // or another list's
     const ask = (range) => list.ask({ sort, since, until, where, ...range });
     const page = Math.max(1, parseInt(this.#choices.page) || 1);
     const content = await ask({ k: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE }).then(
@@ -51,8 +57,9 @@ class Listing {
       (error) => this.#failed(error),
     );
     if (!waiting.parentNode) return; // a later choice has replaced it
+    const active = document.activeElement;
     waiting.replaceWith(el("div", {}, content));
-    if (document.activeElement === this.element) refocus();
+    if (active === this.element || !active.isConnected) refocus();
   }
 
   async #answered(list, answer, page, ask) {
@@ -61,7 +68,9 @@ class Listing {
     const asked = { corrected: answer.corrected, filters: { since, until, where } };
     const chips = filterChips(this.#choices, this.#choose);
     if (answer.nothing_close) return [chips, empty("Nothing in the library is close to this.")];
-    if (!total && !isFiltered(this.#choices)) return [list.above?.(answer), empty(list.ifNone)];
+    const above = list.above?.(answer, (changes) => this.#address(changes));
+    const blame = !total && (await whyFilteredOut(this.#choices, ask));
+    if (!total && !blame) return [above, chips, empty(list.ifNone)];
 
     const first = (page - 1) * PAGE_SIZE + 1;
     const range = `${number(first)}–${number(first + results.length - 1)} of `;
@@ -78,11 +87,9 @@ class Listing {
       list.sorts && this.#sorter(list.sorts),
       ids && downloadMenu(ids, total, ask),
     );
-    const nothing = total
-      ? "The list has fewer pages than that."
-      : "Nothing passes these filters. A name or a value must be written in full.";
+    const nothing = blame || "The list has fewer pages than that.";
     return [
-      list.above?.(answer),
+      above,
       toolbar,
       filters?.form,
       chips,
@@ -99,10 +106,9 @@ class Listing {
   }
 
   #tabs(shown) {
-    const fresh = { sort: null, since: null, until: null, where: [] };
     const tab = (list, at) =>
       this.#link(
-        { ...fresh, list: at ? list.name : null },
+        { list: at ? list.name : null, sort: this.#orders.get(list) ?? this.#choices.sort },
         { id: `list-${list.name}`, "aria-current": list === shown && "true" },
         list.label,
       );

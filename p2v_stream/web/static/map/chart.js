@@ -10,11 +10,13 @@ import { PaperPopup } from "./popup.js";
 const REACH = matchMedia("(pointer: coarse)").matches ? 22 : 10; // pixels
 const MARK = 7; // the radius of a collected paper's dot
 const [NEARBY, CLOSEST_FIT] = [50, 5]; // the papers that a fit leaves in view, and its top zoom
+const NEIGHBOURHOOD = 200; // the papers around one that is asked for, at most
 const LABEL =
   "Map of the papers. The arrow keys move it, plus and minus zoom, " +
   "and Enter selects the paper in the middle.";
 
-// It calls `onSelect` with a point or null, `onTopic` with a name, and `onMove` after each move.
+// It calls `onSelect` with a point or null, `onTopic` with a broad topic's name, and
+// and `onMove` after each move.
 export class Chart {
   #scene = { collected: [], selected: null, related: [], chosen: null };
   #lastSelected = null;
@@ -28,7 +30,9 @@ export class Chart {
     this.map = L.map(container, { crs, minZoom: -1, maxZoom: 8, attributionControl: false });
     this.showAll();
     this.dots = new Dots({ side: Math.min(...room) }).addTo(this.map);
-    this.labels = new Labels(this.map, onTopic);
+    this.labels = new Labels(this.map, (topic) =>
+      topic.is_broad ? onTopic(topic.name) : this.#zoomInto(topic),
+    );
     this.rings = L.layerGroup().addTo(this.map);
     this.halo = L.circleMarker([0, 0], { radius: 12, className: "highlight", interactive: false });
     this.hint = L.tooltip({ direction: "top", offset: [0, -6] });
@@ -48,10 +52,8 @@ export class Chart {
     this.map.on("click", (event) => labelAt(event) || onSelect(this.#nearest(event.latlng, REACH)));
     this.#preferNearerDots(container, onSelect);
     container.addEventListener("keydown", (event) => {
-      if (event.key === "Escape") {
-        onSelect(null);
-        container.focus({ preventScroll: true });
-      } else if (event.key === "Enter" && event.target === container && !event.repeat) {
+      if (event.key === "Escape") container.focus({ preventScroll: true }); // as the popup closes
+      else if (event.key === "Enter" && event.target === container && !event.repeat) {
         event.preventDefault(); // or this press would also follow the link that gets the focus
         onSelect(this.#nearest(this.map.getCenter(), Infinity));
         this.popup.focus();
@@ -78,18 +80,27 @@ export class Chart {
   // Shows these points, from far enough to show the papers around them too.
   fit(points) {
     const bounds = L.latLngBounds(points.map(place));
-    const { lng, lat } = bounds.getCenter();
-    const distances = Float64Array.from(held.byFame, ({ x, y }) => Math.hypot(x - lng, y - lat));
-    const reach = distances.sort()[Math.min(NEARBY, distances.length - 1)];
-    const zoom = this.map.getBoundsZoom([[0, 0], [2 * reach, 2 * reach]]);
-    const maxZoom = Math.min(zoom, CLOSEST_FIT);
+    const { lng: x, lat: y } = bounds.getCenter();
+    const maxZoom = Math.min(this.#zoomToShow(NEARBY, { x, y }), CLOSEST_FIT);
     this.map.fitBounds(bounds, { maxZoom, padding: [30, 30], animate: false });
   }
 
-  // Shows the others too, with this point in the middle.
+  // With this point in the middle, it shows those of the others that are in its neighbourhood.
   fitAround(middle, others) {
-    const mirrored = others.map(({ x, y }) => ({ x: 2 * middle.x - x, y: 2 * middle.y - y }));
-    this.fit([middle, ...others, ...mirrored]);
+    const reach = reachOf(Math.min(NEIGHBOURHOOD, held.byFame.length / 10), middle);
+    const near = others.filter((other) => distance(other, middle) <= reach);
+    const mirrored = near.map(({ x, y }) => ({ x: 2 * middle.x - x, y: 2 * middle.y - y }));
+    this.fit([middle, ...near, ...mirrored]);
+  }
+
+  #zoomInto(topic) {
+    const zoom = Math.max(this.#zoomToShow(topic.papers, topic), this.map.getZoom() + 1);
+    this.goTo({ ...topic, zoom });
+  }
+
+  #zoomToShow(papers, middle) {
+    const side = 2 * reachOf(papers, middle);
+    return this.map.getBoundsZoom([[0, 0], [side, side]]);
   }
 
   // `chosen` are the points of a topic or a collection, beside which the others fade.
@@ -188,11 +199,19 @@ function distanceTo({ left, right, top, bottom }, { clientX: x, clientY: y }) {
   return Math.hypot(Math.max(left - x, x - right, 0), Math.max(top - y, y - bottom, 0));
 }
 
-function nearest(points, { lng, lat }, reach) {
+const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+
+// The radius within which so many papers lie.
+function reachOf(papers, middle) {
+  const distances = Float64Array.from(held.byFame, (point) => distance(point, middle)).sort();
+  return distances[Math.min(Math.floor(papers), distances.length - 1)];
+}
+
+function nearest(points, { lng: x, lat: y }, reach) {
   let [best, least] = [null, reach];
   for (const point of points) {
-    const distance = Math.hypot(point.x - lng, point.y - lat);
-    if (distance < least) [best, least] = [point, distance];
+    const gap = distance(point, { x, y });
+    if (gap < least) [best, least] = [point, gap];
   }
   return best;
 }

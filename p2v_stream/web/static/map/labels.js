@@ -46,9 +46,9 @@ export class Labels {
     return L.marker([0, 0], { icon, interactive: false, keyboard: false });
   }
 
-  #topicLabel({ name, is_broad }) {
-    const onclick = () => this.map.dragging.moved() || this.onTopic(name);
-    return el("span", is_broad ? { class: "pressable", onclick } : {}, name);
+  #topicLabel(topic) {
+    const onclick = () => this.map.dragging.moved() || this.onTopic(topic);
+    return el("span", { class: "pressable", onclick }, topic.name);
   }
 }
 

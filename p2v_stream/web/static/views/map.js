@@ -38,6 +38,7 @@ export function map(query, { params, signal, stats }) {
     const isReplaced = address.paper !== (selected?.id ?? null); // it was merged or deleted
     address.paper = selected?.id ?? null;
     if (isReplaced) address.save();
+    if (held.topics !== drawnTopics) followTopic();
     pan ||= isReplaced || !address.place;
     chosen = chosenBy(address, marked());
     if (related.paper !== address.paper)
@@ -56,6 +57,14 @@ export function map(query, { params, signal, stats }) {
     setNotices(notices, lost);
     choices?.show(address, collected().length > 0);
     list();
+  }
+
+  // In a new drawing a topic has its old colour, but may have a better name.
+  function followTopic() {
+    const same = held.topics.find(({ is_broad, colour }) => is_broad && colour === chosen?.colour);
+    if (!same) return;
+    address.topic = same.name;
+    address.save();
   }
 
   function rebuild(selected) {
@@ -148,6 +157,9 @@ export function map(query, { params, signal, stats }) {
     }
   }
 
+  addEventListener("keydown", ({ key }) => key === "Escape" && chart && address.paper && select(null), {
+    signal,
+  });
   panel.addEventListener("scrollend", saveScroll);
   panel.addEventListener("click", saveScroll);
   panel.addEventListener("mouseover", pointAt);

@@ -6,21 +6,23 @@ import { authorLink, authorList, resultList } from "../lists.js";
 import { papers } from "./papers.js";
 
 const AUTHORS_NAMED = 4;
+const NO_AUTHORS = "The library’s papers name no authors. Train it on a file that has them.";
 
 export function search({ q = "" }, context) {
   if (!q.trim()) return papers({}, context);
-  const above = ({ corrected, partial }) =>
+  const above = ({ corrected, partial }, addressWith) =>
     (corrected || partial) &&
     el(
       "p",
       { class: "hint" },
       corrected && [
         "Showing results for ",
-        el("a", { href: link("search", { q: corrected }) }, corrected),
+        el("a", { href: addressWith({ q: corrected }) }, corrected),
         ". ",
       ],
       partial && "No paper holds all of these words. These come nearest.",
     );
+  const ifNobody = (why) => (context.stats.authors ? why : NO_AUTHORS);
   const lists = listing(
     context,
     {
@@ -40,7 +42,7 @@ export function search({ q = "" }, context) {
       ask: (query) => ask("experts", { q, ...query }),
       draw: (experts, { corrected, filters }) =>
         authorList(experts, (expert) => onTopic(expert, corrected ?? q, filters)),
-      ifNone: "Nobody in the library has written on this.",
+      ifNone: ifNobody("No paper that names its authors is on this. Try other words."),
       above,
     },
     {
@@ -48,7 +50,7 @@ export function search({ q = "" }, context) {
       name: "authors",
       label: "Authors",
       ask: (query) => ask("authors", { name: q, ...query }),
-      ifNone: "No author has this name.",
+      ifNone: ifNobody("No author has this name."),
       above,
     },
   );
