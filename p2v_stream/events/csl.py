@@ -7,7 +7,7 @@ from typing import Any
 
 # Each type, and what BibTeX, RIS, Zotero and the databases call it, without case or punctuation.
 _TYPES = {
-    "article-journal": "journalarticle articles jour jfull ejour inpr researcharticle letter note "
+    "article-journal": "journalarticle journal jour jfull ejour inpr researcharticle letter note "
     "editorial editorialmaterial shortsurvey datapaper articleinpress reviewarticle comment "
     "commentary casereports earlyaccess lettertotheeditor",
     "article-magazine": "magazinearticle mgzn",
@@ -34,7 +34,7 @@ _TYPES = {
     "standard": "stand",
     "pamphlet": "pamp booklet",
     "speech": "presentation slide",
-    "document": "misc gen generic other",
+    "document": "misc gen generic",
     # CSL has no word for these three, which decide what may be suggested.
     "preprint": "postedcontent",
     "erratum": "correction corrigendum publishederratum correctionaddition retraction "
@@ -46,17 +46,17 @@ _RARER = (
     "map motion_picture musical_score performance periodical personal_communication post "
     "regulation song treaty"
 )
-TYPES = (*_TYPES, *_RARER.split())
+BEYOND_CSL = {"preprint": "article", "erratum": "article-journal", "front-matter": "document"}
 LONGEST_TYPE = 200  # characters that are looked at
 
-_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+UNSPACED = re.compile(r"[\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 
 
 def _folded(word: str) -> str:
     return re.sub(r"[\W_]+", "", word.casefold())
 
 
-_TYPE_OF = {_folded(type): type for type in TYPES}
+_TYPE_OF = {_folded(type): type for type in (*_TYPES, *_RARER.split())}
 _TYPE_OF |= {word: type for type, words in _TYPES.items() for word in words.split()}
 _TYPE_OF |= dict.fromkeys(("article", "review"), "article-journal")  # as all but CSL mean them
 
@@ -77,11 +77,13 @@ def work_type(words: str) -> str | None:
 
 def full_name(parts: Mapping[str, Any]) -> str:
     """
-    >>> full_name({"family": "van Beta", "given": "A."}), full_name({"family": "林", "given": "禾"})
-    ('A. van Beta', '林禾')
+    >>> full_name({"family": "van Beta", "given": "A."})
+    'A. van Beta'
+    >>> full_name({"family": "林", "given": "小禾"})
+    '林小禾'
     """
     given, family = parts.get("given") or "", parts.get("family") or ""
-    if given and not given.isascii() and _UNSPACED.fullmatch(family + given):
+    if given and not given.isascii() and UNSPACED.fullmatch(family + given):
         return f"{family}{given}"
     words = (given, family, parts.get("suffix"))
     return parts.get("literal") or " ".join(filter(None, words))

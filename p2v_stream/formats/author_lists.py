@@ -2,8 +2,12 @@
 
 import regex
 
+from p2v_stream.events.csl import UNSPACED
 from p2v_stream.events.patterns import lazy
+from p2v_stream.events.schema import ET_AL
+from p2v_stream.formats.fields import author, group, parted
 from p2v_stream.formats.plain_text import without_markup
+from p2v_stream.formats.raw_event import Fields
 
 LONGEST_NAME = 500  # characters; a longer one is kept as it is
 
@@ -28,7 +32,9 @@ _STRONG = lazy(r"[;|\n\uff1b、]| [·•/] ")
 _ORGANISATION = lazy(
     r"(?i)\b(?:group|consortium|collaborat\w+|investigators|committee|organi[sz]ation|association"
     r"|society|institutes?|universit\w+|network|department|ministry|administration|agency|council"
-    r"|cent(?:er|re)s?|team|commission|academy|foundation|office|college|initiative|inc|ltd)\b"
+    r"|cent(?:er|re)s?|team|commission|academy|foundation|office|college|initiative|inc|ltd"
+    r"|labs|laborator\w+|corporation|company|project|bureau|federation|hospital|museum|alliance"
+    r"|institut[o]?|universida?d\w*|minist[eèé]ri?[eou]m?|\w*gesellschaft|gmbh|llc|task force)\b"
 )
 # Scopus's numbers, affiliations, roles, addresses, and the marks of footnotes.
 _ASIDE = lazy(
@@ -46,19 +52,31 @@ _DEGREES = lazy(rf",? (?:{_DEGREE}|M\.?D|RN|MS)\.?(?=[,;]|$)")
 _RUN_TOGETHER = lazy(
     r"(?<=\p{Ll}\p{M}*\.?)(?<!\b(?:Mc|Mac|Fitz))(?=\p{Lu})|(?<=[\p{Lu}\p{Han}])(?=\p{Lu}\p{Ll})"
 )
+# Since 2025, Scopus puts a person's initials before the whole name.
+_INITIALS_AHEAD = lazy(rf"(?<=^|; ){_INITIALS}(?:\p{{Lu}})?, (?=[^,;]+, [^,;]+(?:;|$))")
+_BETWEEN_UNSPACED = lazy(r"[,\uff0c\s]+")
+_CHINESE_AND_KOREAN_SURNAMES = frozenset(
+    "王李张張刘劉陈陳杨楊黄黃赵趙吴吳周徐孙孫马馬朱胡郭何高林罗羅郑鄭梁谢謝宋唐许許韩韓冯邓曹彭曾肖田"
+    "董袁潘于蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟谭陆汪范金石廖贾夏韦付方白邹孟熊秦邱江尹薛闫段雷侯龙史"
+    "陶黎贺顾毛郝龚邵万钱严武戴莫孔向汤김이박최정강조윤장임한오서신권황안송"
+)
+_CAPITAL_PARTICLES = frozenset({"Da", "De", "Del", "Della", "Di", "Dos", "El", "La", "Van", "Von"})
 _PREFIXES = (" De", " Di", " La", " Le", " Van", " Del", " Da")
 
 
-def given_first(name: str) -> str:
-    """
-    >>> [given_first(n) for n in ("van Beta, A.", "Beta, Alpha, Jr.", "Beta A.-C.", "Alpha Beta")]
-    ['A. van Beta', 'Alpha Beta Jr.', 'A.-C. Beta', 'Alpha Beta']
+def person(name: str) -> Fields:
+    """One name, with its parts if the way that it is written shows them.
+
+    >>> person("van Beta, A."), person("Alpha Beta")
+    ({'name': 'A. van Beta', 'family': 'van Beta', 'given': 'A.'}, {'name': 'Alpha Beta'})
+    >>> [person(name)["name"] for name in ("Beta, Alpha, Jr.", "Beta A.-C.")]
+    ['Alpha Beta Jr.', 'A.-C. Beta']
     """
     if len(name) > LONGEST_NAME:
-        return name.strip()
+        return author(name)
     if _is_organisation(name):
         name = " ".join(name.split()).strip(", ")
-        return name if regex.search(r"(?:Inc|Ltd|\..*)\.$", name) else name.removesuffix(".")
+        return group(name if regex.search(r"(?:Inc|Ltd|\..*)\.$", name) else name.removesuffix("."))
     parts = _parts(_ASIDE.sub("", name))
     suffixes = [part for part in parts[1:] if _SUFFIX.fullmatch(part)]
     parts = [part for part in parts if part not in suffixes]
@@ -67,29 +85,46 @@ def given_first(name: str) -> str:
     if len(parts) == 1 and (match := _SURNAME_FIRST.fullmatch(parts[0])):
         parts = [match["surname"], match["initials"]]
         suffixes += filter(None, [match["suffix"]])
-    return " ".join([*reversed(parts), *suffixes]) if len(parts) <= 2 else name.strip()
+    if len(parts) != 2:
+        return author(" ".join([*parts, *suffixes]) if len(parts) < 2 else name)
+    given, _, last = parts[1].rpartition(" ")
+    if given and not suffixes and _SUFFIX.fullmatch(last) and last[0] != "I":  # or else initials
+        return parted(parts[0], given, last)
+    return parted(parts[0], parts[1], " ".join(suffixes))
 
 
-def surname_first(name: str) -> tuple[str, str, str]:
-    """The surname, the given names and any suffix. An organisation is all surname.
+def with_parts(one: Fields) -> Fields:
+    """A name as CSL has it. Its parts are guessed only where the source gave none.
 
-    >>> surname_first("Alpha C. van Beta Jr."), surname_first("The Moss Group")
-    (('van Beta', 'Alpha C.', 'Jr.'), ('The Moss Group', '', ''))
+    >>> with_parts({"name": "Alpha C. van Beta Jr."}), with_parts({"name": "Moss Group"})
+    ({'family': 'van Beta', 'given': 'Alpha C.', 'suffix': 'Jr.'}, {'literal': 'Moss Group'})
     """
-    words = given_first(_dotted(name)).split()
-    if _is_organisation(name) or len(words) < 2 or any("," in word for word in words):
-        return name, "", ""
-    suffix = words.pop() if len(words) > 2 and _SUFFIX.fullmatch(words[-1]) else ""
-    cut = next((at for at in range(1, len(words)) if words[at].islower()), len(words) - 1)
-    return " ".join(words[cut:]), " ".join(words[:cut]), suffix
+    if not (one.get("family") or one.get("literal")):
+        one = person(_dotted(name := one["name"]))
+        words = one.get("name", name).split()
+        if "family" not in one and "literal" not in one:
+            if not words or "," in name or UNSPACED.search(name) or _AND.search(name):
+                return {"literal": name}
+            suffix = words.pop() if len(words) > 2 and _SUFFIX.fullmatch(words[-1]) else ""
+            inner = (at for at in range(1, len(words)) if _starts_surname(words, at))
+            cut = next(inner, len(words) - 1)
+            one = {
+                "family": " ".join(words[cut:]),
+                "given": " ".join(words[:cut]),
+                "suffix": suffix,
+            }
+    parts = ("literal",) if one.get("literal") else ("family", "given", "suffix")
+    return {part: one[part] for part in parts if one.get(part)}
 
 
-def names_in(cell: str) -> list[str]:
+def names_in(cell: str) -> list[Fields]:
     """The people of a list.
 
-    >>> names_in("Beta, Alpha; Delta, G."), names_in("Beta, A., Delta, G. & Zeta, E.")
+    >>> def names(cell):
+    ...     return [one["name"] for one in names_in(cell)]
+    >>> names("Beta, Alpha; Delta, G."), names("Beta, A., Delta, G. & Zeta, E.")
     (['Alpha Beta', 'G. Delta'], ['A. Beta', 'G. Delta', 'E. Zeta'])
-    >>> names_in("Alpha Beta, Gamma Delta"), names_in("Beta, Alpha C.")
+    >>> names("Alpha Beta, Gamma Delta"), names("Beta, Alpha C.")
     (['Alpha Beta', 'Gamma Delta'], ['Alpha C. Beta'])
     """
     listed, *et_al = _ET_AL.split(_dotted(_tidied(cell)))
@@ -97,36 +132,58 @@ def names_in(cell: str) -> list[str]:
         pieces = (
             piece.strip().removeprefix("and ").removeprefix("& ") for piece in _STRONG.split(listed)
         )
-        return [name for piece in pieces for name in _one_or_more(piece)] + et_al
-    if _is_organisation(listed):
-        return _one_or_more(listed) + et_al
-    return list(map(given_first, _loosely_parted(listed))) + et_al
+        names = with_groups([name for piece in pieces for name in _one_or_more(piece)])
+    elif _is_organisation(listed) or UNSPACED.match(listed):
+        names = _one_or_more(listed)
+    else:
+        names = list(map(person, _loosely_parted(listed)))
+    return list(filter(None, [*names, *map(author, et_al)]))
 
 
-def names_on_line(line: str) -> list[str]:
+def names_on_line(line: str) -> list[Fields]:
     """What should be one name is taken for a list only where it cannot be one.
 
-    >>> names_on_line("Alpha C. Beta, Gamma Delta"), names_on_line("Beta Delta, Alpha Gamma")
-    (['Alpha C. Beta', 'Gamma Delta'], ['Alpha Gamma Beta Delta'])
+    >>> [len(names_on_line(n)) for n in ("Alpha C. Beta, Gamma Delta", "Beta Delta, Alpha Gamma")]
+    [2, 1]
     """
-    if ";" in (line := _tidied(line)):
+    if regex.search("[;\uff1b、]", line := _tidied(line)):
         return names_in(line)
     listed, *et_al = _ET_AL.split(_dotted(line))
-    return _one_or_more(listed) + et_al
+    return list(filter(None, [*_one_or_more(listed), *map(author, et_al)]))
 
 
-def from_medline(name: str) -> str:
+def marked_group(line: str) -> Fields:
+    """EndNote ends a group's name with a comma, or doubles the one that it has.
+
+    >>> marked_group("Fern Works,")["literal"], marked_group("Elm,, Oak & Ash")["literal"]
+    ('Fern Works', 'Elm, Oak & Ash')
     """
-    >>> from_medline("van Beta AE Jr"), from_medline("Beta, Alpha E 3rd")
+    is_marked = ",, " in line or (line.endswith(",") and line.count(",") == 1)
+    is_person = _HAS_INITIAL.search(_dotted(line)) and not _is_organisation(line)
+    return group(line.replace(",,", ",").strip(", ")) if is_marked and not is_person else {}
+
+
+def with_groups(names: list[Fields]) -> list[Fields]:
+    """Among names that the source has split, one that it has left whole is to stay whole."""
+    whole = [one for one in names if len(one) == 1 and one["name"] not in ET_AL]
+    if not whole or len(whole) > sum("family" in one for one in names):
+        return names
+    groups = {
+        name for one in whole if " " in (name := one["name"]) and not _HAS_INITIAL.search(name)
+    }
+    return [group(one["name"]) if len(one) == 1 and one["name"] in groups else one for one in names]
+
+
+def from_medline(name: str) -> Fields:
+    """
+    >>> from_medline("van Beta AE Jr")["name"], from_medline("Beta, Alpha E 3rd")["name"]
     ('A.E. van Beta Jr', 'Alpha E Beta 3rd')
     """
     parts = _MEDLINE.fullmatch(name)
     assert parts
     if "," in name or not parts["initials"]:
-        written = " ".join(filter(None, [parts["name"], parts["initials"]]))
-    else:
-        written = f"{parts['name']}, {'.'.join(parts['initials'])}."
-    return " ".join(filter(None, [given_first(written), parts["suffix"]]))
+        return person(name)
+    return parted(parts["name"], f"{'.'.join(parts['initials'])}.", parts["suffix"])
 
 
 def run_together(cell: str) -> list[str]:
@@ -149,10 +206,28 @@ def run_together(cell: str) -> list[str]:
     return [] if is_unclear else list(filter(None, names))
 
 
-def _one_or_more(text: str) -> list[str]:
+def _starts_surname(words: list[str], at: int) -> bool:
+    return words[at].islower() or (words[at] in _CAPITAL_PARTICLES and at < len(words) - 1)
+
+
+def _unspaced_names(parts: list[str], is_spaced: bool) -> list[Fields]:
+    """Two parts are two people only if they look like whole names, and else a surname and more."""
+    if len(parts) == 2:
+        n_surnames = sum(part[0] in _CHINESE_AND_KOREAN_SURNAMES for part in parts)
+        shorter, longer = sorted(map(len, parts))
+        if shorter < 2 or n_surnames + (longer > 2 and not is_spaced) < 2:
+            return [parted(*parts)]
+    return list(map(author, parts))
+
+
+def _one_or_more(text: str) -> list[Fields]:
+    if UNSPACED.match(text):
+        parts = list(filter(None, _BETWEEN_UNSPACED.split(text)))
+        if all(map(UNSPACED.fullmatch, parts)):
+            return _unspaced_names(parts, " " in text)
     names = _loosely_parted(text)
     if len(names) < 2:
-        return [given_first(text)] if names else []
+        return [person(text)] if names else []
     people = [name for name in names if not _is_organisation(name)]
     if len(people) < len(names):  # an organisation's own name may hold commas and "and"
         starts_with_person = people[:1] == names[:1] and " " in names[0]
@@ -166,7 +241,7 @@ def _one_or_more(text: str) -> list[str]:
             or _HAS_INITIAL.search(names[0])
             or _MIDDLE_INITIAL.fullmatch(names[1])
         )
-    return list(map(given_first, names if is_list else [text]))
+    return list(map(person, names if is_list else [text]))
 
 
 def _is_organisation(name: str) -> bool:
@@ -186,7 +261,7 @@ def _tidied(text: str) -> str:
         text = _DEGREES.sub("", text)
     if "…" in text or "..." in text:  # names are left out
         text = _GAP.sub(", ", text).strip(", ") + " et al."
-    return _JOINT.sub("; ", _ASIDE.sub("", text)).strip()
+    return _JOINT.sub("; ", _INITIALS_AHEAD.sub("", _ASIDE.sub("", text))).strip()
 
 
 def _dotted(cell: str) -> str:

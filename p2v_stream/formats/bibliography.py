@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from p2v_stream.errors import P2VError
-from p2v_stream.formats.author_lists import surname_first
+from p2v_stream.formats.author_lists import with_parts
 from p2v_stream.formats.raw_event import Fields
 from p2v_stream.formats.tables.cells import as_text_cell
 from p2v_stream.formats.writing import check_place, check_suffix, replacing
@@ -51,6 +51,11 @@ def write_papers(path: Path, rows: Iterable[Fields], format: str | None = None) 
     write = checked_writer(path, format)
     with replacing(path) as file:
         file.writelines(text.encode() for text in write(rows))
+
+
+def surname_first(name: str) -> tuple[str, str, str]:
+    parts = with_parts({"name": name})
+    return parts.get("family", name), parts.get("given", ""), parts.get("suffix", "")
 
 
 def _line(value: object) -> str:

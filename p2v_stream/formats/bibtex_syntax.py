@@ -26,7 +26,15 @@ _MACRO = re.compile(r"\\([A-Za-z]+)")
 _PARTS_OF_OTHERS = frozenset({"article", "inproceedings", "incollection", "inbook"})
 _DATE = ("year", "month", "day", "date")
 _SHARED = ("author", "title", "booktitle", "journal", "journaltitle", "volume", "school")
+_SHARED += ("editor", "series", "edition", "publisher", "address", "location", "isbn")
 _BROKEN = "not a whole BibTeX entry; check its braces and commas"
+# Kinds of entry that say more than CSL's type does.
+GENRES = {
+    "phdthesis": "PhD thesis",
+    "mastersthesis": "Master's thesis",
+    "manual": "Manual",
+    "proceedings": "Proceedings",
+}
 DEEPEST_PARENT = 4
 LONGEST_VALUE = 1 << 23  # strings that are made of strings can double at each step
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from p2v_stream.events.csl import full_name, work_type
 from p2v_stream.events.made_ids import made_id, variant_of
 from p2v_stream.events.public_ids import PMID, arxiv_id_within, issuer_of
-from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.events.schema import ET_AL, InvalidEvent
 from p2v_stream.formats.plain_text import one_line
 from p2v_stream.formats.raw_event import Fields, with_dropped
 
@@ -15,9 +16,8 @@ _OURS = frozenset(
     | {"references_complete", "unmerge"}
 )
 _LISTS = frozenset({"references", "aliases", "keywords", "reference_texts"})
-_CUT_SHORT = ("others", "et al.", "et al")
 _BETWEEN_KEYWORDS = re.compile(r"[;|\n\uff1b]")
-_CHAPTER = re.compile(r"chap|in_?(?:book|collection)|book ?,? ?section", re.IGNORECASE)
+_ISBN = re.compile(r"(?<![\d-])(?:97[89][- ]?)?(?:\d[- ]?){9}[\dXx](?![\d-])")
 _DASH = re.compile(r"\s*[-\u2010–—]+\s*")
 
 
@@ -47,6 +47,38 @@ def dropped(id: str) -> Fields:
 
 def author(name: str | None, id: object = None) -> Fields:
     return {key: value for key, value in (("name", one_line(name)), ("id", id)) if value}
+
+
+def parted(family: str | None, given: str | None, suffix: str | None = None) -> Fields:
+    """A name in the source's own parts. One part alone says nothing of where the name splits."""
+    parts = {"family": one_line(family), "given": one_line(given), "suffix": one_line(suffix)}
+    if not (parts["family"] and parts["given"]):
+        whole = full_name(parts)
+        return author(whole) | ({"family": whole} if " " in whole else {})
+    return {"name": full_name(parts)} | {part: text for part, text in parts.items() if text}
+
+
+def group(name: str | None) -> Fields:
+    return dict.fromkeys(("name", "literal"), name) if (name := one_line(name)) else {}
+
+
+def type_of(kind: str | None, *finer: str | None) -> str | None:
+    """Databases call most things an article, and say in another field what they are.
+
+    >>> type_of("JOUR", "Erratum"), type_of("inproceedings", "Article"), type_of("?", "Review")
+    ('erratum', 'paper-conference', 'article-journal')
+    """
+    main, *others = (work_type(words or "") for words in (kind, *finer))
+    telling = (one for one in others if one not in ("article-journal", "document"))
+    return next(filter(None, [*telling, main, *others]), None)
+
+
+def isbns_in(text: str | None) -> str:
+    """
+    >>> isbns_in("1932-6203 (ISSN); 978-0-00-000000-2 (ISBN); 364212164X")
+    '978-0-00-000000-2; 364212164X'
+    """
+    return "; ".join(dict.fromkeys(_ISBN.findall(text or "")))[:500]
 
 
 def titled(title: str, subtitle: str) -> str:
@@ -109,23 +141,32 @@ def identified(
     first_read = [str(id) for id in (*ids, *aliases) if id not in (None, "")]
     further = [*further_ids, arxiv_id_within(fields.get("venue"))]
     known = list(dict.fromkeys([*first_read, *filter(None, further)]))
-    listed = [name for name in names if name not in _CUT_SHORT]
-    authors = [author(name) if isinstance(name, str) else name for name in listed]
-    text, signed = fields.get("title") or fields.get("abstract"), authors and authors[0].get("name")
-    made = made_id(text or "", signed or "", fields.get("published") or "")
+    listed = [author(name) if isinstance(name, str) else name for name in names]
+    authors = [one for one in listed if one and one.get("name") not in ET_AL]
+    fields["authors_truncated"] = fields.get("authors_truncated") or len(authors) < sum(
+        map(bool, listed)
+    )
+    fields["type"] = fields.get("type") or type_of(kind)
+    text = fields.get("title") or fields.get("abstract")
+    made = made_id(text or "", _signed(authors), fields.get("published") or "")
     if not (id := known[0] if known else made):
         raise InvalidEvent("it has no id, no DOI and no title")
     if PMID + id in known:  # it goes by its bare PMID
         fields["source_record"] = PMID + id
     return paper(
         id,
-        # Another source may have given this id its full list.
-        authors=[] if first_read and len(listed) < len(names) else authors,
+        authors=authors,
         aliases=known[1:],
-        is_chapter=bool(_CHAPTER.search(kind)),
         fallback_id=made and (id if is_own_id else _fallback_id(known, aliases, made, fields)),
         **fields,
     )
+
+
+def _signed(authors: list[Fields]) -> str:
+    """The first author, given names first in any script, as made ids have always had it."""
+    first = authors[0] if authors else {}
+    parts = filter(None, map(first.get, ("given", "family", "suffix")))
+    return " ".join(parts) or first.get("name") or ""
 
 
 def _fallback_id(known: list[str], aliases: Sequence[str], made: str, fields: Fields) -> str:

@@ -10,7 +10,7 @@ from p2v_stream.events.public_ids import doi_in, linked_id
 from p2v_stream.events.tex import without_tex
 from p2v_stream.formats.author_lists import names_on_line
 from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import dropped, identified, keywords_in
+from p2v_stream.formats.fields import dropped, identified, isbns_in, keywords_in, type_of
 from p2v_stream.formats.plain_text import one_line, without_markup
 from p2v_stream.formats.raw_event import Fields
 from p2v_stream.formats.readers import arxiv
@@ -18,6 +18,7 @@ from p2v_stream.formats.readers import arxiv
 FORMATS = ("arXivRaw", "arXiv", "oai_dc")  # by their prefixes, the richest first
 _OF_ARXIV = "oai:arXiv.org:"
 _MONTH_IN_ID = re.compile(r"(?:.*/)?(\d\d)(\d\d)")
+_ISBN = re.compile(r"(?:urn:)?isbn|97[89]", re.IGNORECASE)
 _BETWEEN_NAMES = re.compile(r"[,;:](?!\s*(?:[JS]r|I[IV]I?)\b)|\s(?:and|&)\s")
 
 
@@ -82,11 +83,15 @@ def _from_dublin_core(metadata: Element, own: str) -> Fields:
         [own, public] if arxiv_id(own) else [public, own],  # a preprint goes by its own id
         [name for creator in _texts(metadata, "creator") for name in names_on_line(creator)],
         source_record=own,
-        kind=" ".join(_texts(metadata, "type")),
+        type=type_of(None, *(text.rpartition("/")[2] for text in _texts(metadata, "type"))),
         title=without_markup(next(iter(_texts(metadata, "title")), "")),
         abstract=without_markup(max(_texts(metadata, "description"), key=len, default="")),
         published=_earliest(_texts(metadata, "date")),
         venue=_venue(_texts(metadata, "source")),
+        publisher=next(iter(_texts(metadata, "publisher")), ""),
+        isbn=isbns_in("; ".join(text for text in identifiers if _ISBN.match(text))),
+        url=next((text for text in identifiers if text.startswith("http")), ""),
+        language=next(iter(_texts(metadata, "language")), ""),
         keywords=[word for text in _texts(metadata, "subject") for word in keywords_in(f"{text};")],
     )
 

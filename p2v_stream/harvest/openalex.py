@@ -27,7 +27,7 @@ PER_PAGE = 100
 TIMEOUT_SECONDS = 30
 SELECTED = (
     "id,doi,title,publication_date,authorships,primary_location,referenced_works,"
-    "abstract_inverted_index,keywords,mesh,biblio"
+    "abstract_inverted_index,keywords,mesh,biblio,type,language"
 )
 # Only paid plans may ask what was updated. Others ask what was published lately, and now and then
 # for everything, since a work can be listed long after its date.

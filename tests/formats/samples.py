@@ -4,14 +4,21 @@ from p2v_stream.events.delta import Rejection
 from p2v_stream.formats.reading import Reading
 
 
-def read(path, content=None, **options):
-    """The events as dicts. A rejection is its place, without the folder, and its reason."""
+def read(path, content=None, whole=False, **options):
+    """The events as dicts. A rejection is its place, without the folder, and its reason.
+
+    Unless they are to be `whole`, they lack what only a citation needs.
+    """
+    left_out = dict.fromkeys(["fallback_id", "source_record"], True)
+    if not whole:
+        left_out |= dict.fromkeys(["type", "citation_key", "url"], True)
+        left_out["authors"] = {"__all__": {"family", "given", "suffix", "literal"}}
     if content is not None:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
     return [
         f"{entry.event.place.rpartition('/')[2]}: {entry.event.reason}"
         if isinstance(entry.event, Rejection)
-        else entry.event.model_dump(exclude_defaults=True, exclude={"fallback_id", "source_record"})
+        else entry.event.model_dump(exclude_defaults=True, exclude=left_out)
         for entry in Reading(path, **options)
     ]
 

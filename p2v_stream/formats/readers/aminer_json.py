@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from p2v_stream.events.public_ids import doi_in
-from p2v_stream.formats.fields import author, is_ours, labels_of, pages_of, paper
+from p2v_stream.formats.fields import author, is_ours, isbns_in, labels_of, pages_of, paper, type_of
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.plain_text import one_line, uninverted
 from p2v_stream.formats.raw_event import Fields
@@ -25,6 +25,11 @@ def _convert(record: Fields) -> Iterator[Fields]:
         venue=venue.get("raw") or venue.get("name") if isinstance(venue, dict) else venue,
         volume=record.get("volume"),
         pages=pages_of(record.get("page_start"), record.get("page_end")),
+        type=type_of(record.get("doc_type")),
+        issue=record.get("issue"),
+        publisher=one_line(record.get("publisher")),
+        isbn=isbns_in(record.get("isbn")),
+        language=record.get("lang"),
         keywords=labels_of(record.get("keywords")) + labels_of(record.get("fos"), "name"),
         references=record.get("references"),
         aliases=[doi_in(record.get("doi"))],

@@ -6,7 +6,7 @@ from email.utils import parsedate_to_datetime
 from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.formats.author_lists import names_in
-from p2v_stream.formats.fields import author, is_ours, labels_of, paper
+from p2v_stream.formats.fields import author, is_ours, labels_of, paper, parted
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.plain_text import one_line
 from p2v_stream.formats.raw_event import Fields
@@ -20,7 +20,7 @@ def _recognises(record: Fields) -> bool:
 
 def _convert(record: Fields) -> Iterator[Fields]:
     names = [
-        " ".join([given, surname, *rest[:1]])  # affiliations follow the suffix
+        _author(surname, given, *rest[:1])  # affiliations follow the suffix
         for surname, given, *rest in record.get("authors_parsed") or []
     ]
     first = (record.get("versions") or [{}])[0]
@@ -30,12 +30,19 @@ def _convert(record: Fields) -> Iterator[Fields]:
         record.get("id"),
         title=one_line(record.get("title")),
         abstract=one_line(record.get("abstract")),
-        authors=list(map(author, names or names_in(one_line(record.get("authors"))))),
+        authors=names or names_in(one_line(record.get("authors"))),
         published=created and parsedate_to_datetime(created).date().isoformat(),
         venue=one_line(record.get("journal-ref")),
         keywords=categories.split() if isinstance(categories, str) else labels_of(categories),
         aliases=[doi_in(record.get("doi"))],
     )
+
+
+def _author(surname: str, given: str, suffix: str = "") -> Fields:
+    """arXiv splits a collaboration's name as it does a person's."""
+    if not given or surname.lower() == "collaboration":
+        return author(f"{given} {surname} {suffix}")
+    return parted(surname, given, suffix)
 
 
 FORMAT = JsonFormat(

@@ -1,6 +1,7 @@
 """BibTeX and BibLaTeX, parsed an entry at a time."""
 
 import re
+import string
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -9,6 +10,7 @@ from p2v_stream.events.public_ids import arxiv_id_within, database_ids_in, doi_i
 from p2v_stream.events.tex import without_tex
 from p2v_stream.formats.author_lists import names_on_line
 from p2v_stream.formats.bibtex_syntax import (
+    GENRES,
     Bibliography,
     Entry,
     ParentToCome,
@@ -17,7 +19,17 @@ from p2v_stream.formats.bibtex_syntax import (
 )
 from p2v_stream.formats.blocks import blocks, converted_block
 from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import identified, keywords_in, pages_of, pubmed_ids, titled
+from p2v_stream.formats.fields import (
+    group,
+    identified,
+    isbns_in,
+    keywords_in,
+    pages_of,
+    parted,
+    pubmed_ids,
+    titled,
+    type_of,
+)
 from p2v_stream.formats.format import FileFormat
 from p2v_stream.formats.input_file import DamagedFile, InputFile
 from p2v_stream.formats.plain_text import without_markup
@@ -26,15 +38,20 @@ from p2v_stream.formats.reference_lists import references_in
 
 _START = re.compile(r"^[ \t]*@[A-Za-z]+[ \t]*[{(]", re.MULTILINE)
 _VENUES = ("journal", "journaltitle", "booktitle", "school", "institution")
+_PUBLISHERS = ("school", "institution", "publisher", "organization")
 _KEYWORDS = ("author_keywords", "keywords", "keyword", "keywords-plus", "mesh")
 _PAGES = ("pages", "article-number", "art_number", "articleno", "eid")
 _MAY_NAME_PREPRINT = ("arxivid", "arxiv", "volume", "eid", "howpublished", "note")
 _READ = frozenset(
     {"author", "title", "subtitle", "abstract", "year", "month", "day", "date", "early access date"}
     | {"doi", "url", "eprint", "pmid", "unique-id", "references", "cited-references"}
+    | {"editor", "number", "issue", "series", "edition", "isbn", "language", "langid", "type"}
+    | {"document_type", "address", "location", *_PUBLISHERS}
     | {*_VENUES, *_KEYWORDS, *_PAGES, *_MAY_NAME_PREPRINT}
 )
-_NAME_PARTS = ("given", "prefix", "family", "suffix")
+_NAME_PART = re.compile(r"(?:^|,)\s*(given|prefix|family|suffix)\s*=([^,]*)")  # of BibLaTeX
+_SMALL = f"{string.ascii_lowercase} "
+_BRACED_SURNAME = re.compile(r"([^,]+?) ((?:[a-z]+ )*\{(?!\\).+\})")
 
 
 def _read(source: InputFile) -> Iterator[RawEvent]:
@@ -78,33 +95,65 @@ def _paper(entry: Entry, fields: dict[str, str], by_key: bool) -> Fields:
     notes = _MAY_NAME_PREPRINT[: -1 if first(*_VENUES) else None]
     named = (arxiv_id(text) or arxiv_id_within(text) for text in map(fields.get, notes) if text)
     public = [doi, arxiv_id(_verbatim(fields.get("eprint", "")))]
+    has_genre = (type := type_of(entry.kind)) in ("thesis", "report")
+    if not has_genre:
+        is_preprint = type == "document" and public[1]
+        type = type_of("preprint" if is_preprint else type, first("document_type", "type"))
+    is_in_journal = bool(first("journal", "journaltitle")) or entry.kind == "article"
+    how = first("howpublished")
+    is_link = "://" in how or arxiv_id_within(how)
+    link = re.search(r"https?://\S+", _verbatim(fields.get("howpublished", "")))
     return identified(
         [key, *public],
-        [name for one in _written_names(fields.get("author", "")) for name in _names(one)],
+        _people(fields.get("author", "")),
         further_ids=[*named, *database_ids_in(numbers), *pubmed_ids(first("pmid"))],
         is_own_id=bool(key),
-        kind=entry.kind,
+        type=type,
         title=titled(first("title"), first("subtitle")),
         abstract=first("abstract"),
         published=_date(fields),
         written_date=first("year", "date"),
-        venue=first(*_VENUES),
+        venue=first(*_VENUES) or ("" if is_link else how),
         volume="" if arxiv_id_within(first("volume")) else first("volume"),
         pages="" if arxiv_id_within(first(*_PAGES)) else pages_of(first(*_PAGES)),
+        issue=first(*["number"] * is_in_journal, "issue"),
+        number="" if is_in_journal else first("number"),
+        genre=_genre(entry.kind, first("type") if has_genre else ""),
+        editors=_people(fields.get("editor", "")),
+        series=first("series"),
+        edition=first("edition"),
+        publisher=first(*_PUBLISHERS) if has_genre else first("publisher", *_PUBLISHERS),
+        publisher_place=first("address", "location"),
+        isbn=isbns_in(first("isbn")),
+        url=_verbatim(fields.get("url", "")).strip() or (link and link[0]),
+        language=first("langid", "language"),
+        citation_key=entry.key.strip(),
         keywords=[word for name in _KEYWORDS for word in keywords_in(first(name))],
         reference_texts=_references(fields),
     )
 
 
-def _written_names(text: str) -> list[str]:
+def _genre(kind: str, written: str) -> str:
+    """BibLaTeX's `type` may be a key, such as phdthesis."""
+    key = {"mathesis": "mastersthesis"}.get(written, written or kind)
+    return GENRES.get(key, "" if written == "techreport" else written)
+
+
+def _people(text: str) -> list[Fields]:
     names = parted_names(" ".join(_bare(text, ",").split()))
-    return [name for name in names if name not in ("{[}Anonymous]", "[Anonymous]")]
+    signed = (name for name in names if name not in ("{[}Anonymous]", "[Anonymous]"))
+    return [one for name in signed for one in _names(name) if one]
 
 
-def _names(written: str) -> list[str]:
-    if parts := dict(re.findall(r"(?:^|,)\s*(given|prefix|family|suffix)\s*=([^,]*)", written)):
-        return [_plain(" ".join(parts.get(part, "") for part in _NAME_PARTS))]  # as BibLaTeX may
-    return [_plain(written)] if is_one_group(written) else names_on_line(_plain(written))
+def _names(written: str) -> list[Fields]:
+    if parts := {part: _plain(text) for part, text in _NAME_PART.findall(written)}:
+        family = f"{parts.get('prefix', '')} {parts.get('family', '')}"
+        return [parted(family, parts.get("given"), parts.get("suffix"))]
+    if is_one_group(written):
+        return [group(_plain(written))]
+    if (match := _BRACED_SURNAME.fullmatch(written)) and is_one_group(match[2].lstrip(_SMALL)):
+        return [parted(_plain(match[2]), _plain(match[1]))]
+    return names_on_line(_plain(written))
 
 
 def _bare(text: str, mark: str = "") -> str:

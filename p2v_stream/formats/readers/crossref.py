@@ -7,7 +7,15 @@ from itertools import takewhile
 from p2v_stream.events.names import fold_name
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import author, identified, labels_of, pages_of, titled
+from p2v_stream.formats.fields import (
+    group,
+    identified,
+    isbns_in,
+    labels_of,
+    pages_of,
+    parted,
+    titled,
+)
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.plain_text import without_markup
 from p2v_stream.formats.raw_event import Fields, lenient
@@ -32,17 +40,31 @@ def _work(work: Fields) -> Iterator[Fields]:
     if not (doi := doi_in(work.get("DOI"))):
         raise InvalidEvent("a Crossref work needs a DOI")
     cited = work.get("reference") or []
+    containers = work.get("container-title")
+    is_in_series = (
+        work.get("type") == "book-chapter" and isinstance(containers, list) and len(containers) == 2
+    )
     yield identified(
         [doi],
         list(filter(None, map(_author, _without_repeats(work.get("author") or [])))),
+        kind=work.get("type") or "",
         title=titled(
             _first(work.get("title") or work.get("original-title")), _first(work.get("subtitle"))
         ),
         abstract=without_markup(_HEADING.sub("", work.get("abstract") or "")),
         published=next(filter(None, (_date(work.get(name)) for name in _DATES)), None),
-        venue=_first(work.get("container-title")),
+        venue=_first(containers[::-1] if is_in_series else containers),
+        series=is_in_series and _first(containers),
         volume=work.get("volume"),
         pages=pages_of(work.get("page") or work.get("article-number")),
+        issue=work.get("issue"),
+        editors=list(filter(None, map(_author, work.get("editor") or []))),
+        edition=work.get("edition-number") not in ("0", 0) and work.get("edition-number"),
+        publisher=without_markup(work.get("publisher")),
+        publisher_place=work.get("publisher-location"),
+        isbn=isbns_in("; ".join(labels_of(work.get("ISBN")))),
+        url=((work.get("resource") or {}).get("primary") or {}).get("URL"),
+        language=work.get("language"),
         keywords=labels_of(work.get("subject")),
         references=[doi_in(one.get("DOI")) for one in cited],
         reference_texts=[_written(one) for one in cited if not doi_in(one.get("DOI"))],
@@ -82,8 +104,8 @@ def _without_repeats(people: list[Fields]) -> list[Fields]:
 
 
 def _author(person: Fields) -> Fields:
-    parts = (person.get(part) for part in ("given", "family", "suffix", "name"))
-    return author(" ".join(filter(None, parts)), (person.get("ORCID") or "").rpartition("/")[2])
+    name = parted(*map(person.get, ("family", "given", "suffix"))) or group(person.get("name"))
+    return name | ({"id": id} if (id := (person.get("ORCID") or "").rpartition("/")[2]) else {})
 
 
 def _date(date: Fields | None) -> str:

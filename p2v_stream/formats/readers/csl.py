@@ -1,25 +1,31 @@
 """CSL-JSON, as Zotero, Pandoc and citation processors keep references."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from p2v_stream.events.csl import BEYOND_CSL
 from p2v_stream.events.public_ids import arxiv_id_within, doi_in, linked_id
 from p2v_stream.formats.dates import loose_date, year_in
 from p2v_stream.formats.fields import (
     author,
+    group,
     identified,
     is_ours,
+    isbns_in,
     keywords_in,
     labels_of,
     pages_of,
+    parted,
     pubmed_ids,
     titled,
+    type_of,
 )
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.plain_text import without_markup
+from p2v_stream.formats.plain_text import one_line, without_markup
 from p2v_stream.formats.raw_event import Fields
 
-_NAME_PARTS = ("given", "dropping-particle", "non-dropping-particle", "family", "suffix", "literal")
+_NO_KEY = re.compile(r"ITEM-\d+$|\d+(?:/\w+)?$|https?:")  # as programs number their items
 _MARKS = frozenset({"issued", "author", "container-title", "DOI"})
 
 
@@ -48,8 +54,8 @@ def _convert(item: Fields) -> Iterator[Fields]:
     issued = _written(item.get("issued"))
     yield identified(
         [*ids, item.get("id")],
-        list(filter(None, map(_author, item.get("author") or []))),
-        kind=text("type"),
+        _people(item.get("author")),
+        type=_type(text("type"), text("genre"), is_in_volume=bool(text("volume"))),
         title=titled(text("title"), text("subtitle")),
         abstract=text("abstract"),
         published=_date(issued),
@@ -57,16 +63,44 @@ def _convert(item: Fields) -> Iterator[Fields]:
         venue=text("container-title") or text("event-title") or text("event"),
         volume=text("volume"),
         pages=pages_of(text("page") or text("page-first")),
+        issue=text("issue"),
+        number=text("number"),
+        genre="" if type_of(text("genre")) in BEYOND_CSL else text("genre"),
+        editors=_people(item.get("editor")),
+        series=text("collection-title"),
+        edition=text("edition"),
+        publisher=text("publisher"),
+        publisher_place=text("publisher-place"),
+        isbn=isbns_in(text("ISBN")),
+        url=one_line(item.get("URL")),
+        language=text("language"),
+        citation_key=text("citation-key") or (not _NO_KEY.match(text("id")) and text("id")),
         keywords=(labels_of(item.get("keyword")) or keywords_in(text("keyword")))
         + labels_of(item.get("categories")),
     )
 
 
+def _type(type: str, genre: str, is_in_volume: bool) -> str | None:
+    """CSL's plain "article" is one that no journal has published."""
+    if (finer := type_of(genre)) in BEYOND_CSL:
+        return finer
+    return "preprint" if type == "article" and not is_in_volume else type_of(type)
+
+
+def _people(listed: list[object] | None) -> list[Fields]:
+    return list(filter(None, map(_author, listed or [])))
+
+
 def _author(person: object) -> Fields:
     if not isinstance(person, dict):
         return author(str(person or ""))
-    parts = [str(person[part]) for part in _NAME_PARTS if person.get(part)]
-    return author("".join(p if p[-1] in "'’-" else f"{p} " for p in parts))
+
+    def joined(*parts: str) -> str:
+        texts = (str(person[part]) for part in parts if person.get(part))
+        return "".join(text if text[-1] in "'’-" else f"{text} " for text in texts)
+
+    family = joined("dropping-particle", "non-dropping-particle", "family")
+    return parted(family, joined("given"), joined("suffix")) or group(joined("literal"))
 
 
 def _written(date: object) -> str:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from p2v_stream.events.csl import BEYOND_CSL
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.author_lists import from_medline
 from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import identified, pages_of, pubmed_ids
+from p2v_stream.formats.fields import group, identified, isbns_in, pages_of, pubmed_ids, type_of
 from p2v_stream.formats.format import FileFormat
 from p2v_stream.formats.input_file import InputFile
 from p2v_stream.formats.plain_text import one_line, without_markup
@@ -30,7 +31,8 @@ def _convert(text: str) -> Iterator[Fields]:
     date, title = record.first("DP"), record.first("TI", "TT", "BTI")
     yield identified(
         [doi, *pmids],
-        _authors(record),
+        _people(record, "FAU", "AU", "CN"),
+        type=_type(record),
         source_record=pmids[1],
         title=title,
         abstract=without_markup(" ".join(record.all("AB") or record.all("OAB")[:1])),
@@ -39,18 +41,32 @@ def _convert(text: str) -> Iterator[Fields]:
         venue=record.first("JT", "TA", *["BTI"] * ("TI" in record)),
         volume=record.first("VI"),
         pages=pages_of(record.first("PG") or (pii.isdecimal() and pii)),
+        issue=record.first("IP"),
+        editors=_people(record, "FED", "ED"),
+        series=record.first("CTI"),
+        edition=record.first("EN"),
+        publisher=record.first("PB"),
+        publisher_place="PB" in record and record.first("PL"),  # or else a journal's country
+        isbn=isbns_in("; ".join(record.all("ISBN"))),
+        language=record.first("LA"),
         # A MeSH term is followed by its qualifiers, and a star marks a main topic.
         keywords=[term.partition("/")[0].strip("*") for term in record.all("MH")]
         + [term.lstrip("*") for term in record.all("OT")],
     )
 
 
-def _authors(record: TaggedRecord) -> list[str]:
-    """AU repeats in short the FAU before it, where there is one. CN is a group."""
+def _type(record: TaggedRecord) -> str | None:
+    if "BTI" in record:
+        return "chapter" if "TI" in record else "book"
+    return next((t for t in map(type_of, record.all("PT")) if t in BEYOND_CSL), "article-journal")
+
+
+def _people(record: TaggedRecord, full: str, short: str, of_group: str = "") -> list[Fields]:
+    """A short name repeats the full one before it, where there is one."""
     names, before = [], ""
     for tag, value in record.fields:
-        if value and (tag in ("FAU", "CN") or (tag == "AU" and before != "FAU")):
-            names.append(one_line(value) if tag == "CN" else from_medline(one_line(value)))
+        if value and (tag in (full, of_group) or (tag == short and before != full)):
+            names.append(group(value) if tag == of_group else from_medline(one_line(value)))
         before = tag
     return names
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import author, is_ours, labels_of, pages_of, paper
+from p2v_stream.formats.fields import author, is_ours, labels_of, pages_of, paper, type_of
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.plain_text import uninverted, without_markup
 from p2v_stream.formats.raw_event import Fields
@@ -19,7 +19,7 @@ NESTED = (
 )
 READ = frozenset(
     {"id", "doi", "title", "display_name", "abstract", "publication_date", "publication_year"}
-    | {"is_authors_truncated", "authors_count", *NESTED}
+    | {"is_authors_truncated", "authors_count", "type", "type_crossref", "language", *NESTED}
 )
 
 _MARKS = frozenset(
@@ -49,23 +49,37 @@ def _convert(work: Fields) -> Iterator[Fields]:
     if not _WORK.fullmatch(id := canonical_id(str(work.get("id")))):
         raise InvalidEvent(f"{id[:80]} is not the id of an OpenAlex work")
     biblio = work.get("biblio") or {}
-    source = (work.get("primary_location") or {}).get("source") or work.get("host_venue") or {}
-    authorships = [] if is_cut_short(work) else work.get("authorships") or []
+    location = work.get("primary_location") or {}
+    source = location.get("source") or work.get("host_venue") or {}
     abstract = uninverted(work.get("abstract_inverted_index")) or work.get("abstract")
     yield paper(
         id,
         title=without_markup(work.get("title") or work.get("display_name")),
         abstract=without_markup(abstract),
-        authors=list(filter(None, map(_author, authorships))),
+        authors=list(filter(None, map(_author, work.get("authorships") or []))),
+        authors_truncated=is_cut_short(work),
+        type=_type(work, location, source),
         published=work.get("publication_date") or work.get("publication_year"),
         venue=source.get("display_name"),
         volume=biblio.get("volume"),
         pages=pages_of(biblio.get("first_page"), biblio.get("last_page")),
+        issue=biblio.get("issue"),
+        publisher=source.get("type") != "repository" and source.get("host_organization_name"),
+        url="doi.org/" not in (url := location.get("landing_page_url") or "") and url,
+        language=work.get("language"),
         keywords=labels_of(work.get("keywords"), "display_name", "keyword")
         + labels_of(work.get("mesh"), "descriptor_name"),
         references=[canonical_id(cited) for cited in work.get("referenced_works") or [] if cited],
         aliases=[doi_in(work.get("doi") or (work.get("ids") or {}).get("doi"))],
     )
+
+
+def _type(work: Fields, location: Fields, source: Fields) -> str | None:
+    """An "article" may be in a conference's proceedings, and a "review" may be a book."""
+    if (type := type_of(work.get("type"))) != "article-journal":
+        return type
+    where = "conference" if source.get("type") == "conference" else None
+    return type_of(type, work.get("type_crossref"), location.get("raw_type"), where)
 
 
 def _author(authorship: Fields) -> Fields:

@@ -4,10 +4,20 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from p2v_stream.events.csl import BEYOND_CSL
 from p2v_stream.events.public_ids import PMID, doi_in, public_ids_in
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import author, dropped, identified, pages_of, pubmed_ids
+from p2v_stream.formats.fields import (
+    dropped,
+    group,
+    identified,
+    isbns_in,
+    pages_of,
+    parted,
+    pubmed_ids,
+    type_of,
+)
 from p2v_stream.formats.format import FileFormat
 from p2v_stream.formats.input_file import DamagedFile, InputFile
 from p2v_stream.formats.plain_text import one_line
@@ -74,9 +84,13 @@ def _paper(record: _Record) -> Iterator[Fields]:
     title, book = _text(article, "ArticleTitle", "VernacularTitle"), "Book/BookTitle"
     parts = article.findall("Abstract/AbstractText")
     pages = _text(article, "Pagination/MedlinePgn", "Pagination/StartPage")
+    lists = article.findall("AuthorList") or ([] if title else article.findall("Book/AuthorList"))
+    authors = [one for one in lists if one.get("Type") != "editors"]
     yield identified(
         [doi_in(doi), *pmids],
-        _authors(article),
+        _people(authors),
+        authors_truncated=any(one.get("CompleteYN") == "N" for one in authors),
+        type=_type(article),
         source_record=pmids[1],
         title=title or _text(article, book),
         abstract=" ".join(map(_section, parts or whole.findall("*/OtherAbstract[1]/AbstractText"))),
@@ -85,20 +99,35 @@ def _paper(record: _Record) -> Iterator[Fields]:
         venue=_text(article, "Journal/Title", "Journal/ISOAbbreviation", *[book] * bool(title)),
         volume=_text(article, "Journal/JournalIssue/Volume"),
         pages=pages_of(pages or ((pii := elsewhere.get("pii", "")).isdecimal() and pii)),
+        issue=_text(article, "Journal/JournalIssue/Issue"),
+        editors=_people(article.findall(".//AuthorList[@Type='editors']")),
+        series=_text(article, "Book/CollectionTitle"),
+        edition=_text(article, "Book/Edition"),
+        publisher=_text(article, "Book/Publisher/PublisherName"),
+        publisher_place=_text(article, "Book/Publisher/PublisherLocation"),
+        isbn=isbns_in("; ".join(_texts(article, "Book/Isbn"))),
+        language=_text(article, "Language"),
         keywords=_texts(whole, "*/MeshHeadingList/*/DescriptorName", "*/KeywordList/Keyword"),
         reference_texts=list(map(_reference, whole.iter("Reference"))),
     )
 
 
-def _authors(article: "Element") -> list[Fields | str]:
-    lists = [one for one in article.iterfind("AuthorList") if one.get("Type") != "editors"]
+def _type(article: "Element") -> str | None:
+    if article.find("Book") is not None:
+        return "chapter" if _text(article, "ArticleTitle") else "book"
+    types = map(type_of, _texts(article, "PublicationTypeList/PublicationType"))
+    return next((type for type in types if type in BEYOND_CSL), "article-journal")
+
+
+def _people(lists: list["Element"]) -> list[Fields]:
     people = [p for one in lists for p in one.iterfind("Author") if p.get("ValidYN") != "N"]
     return [*filter(None, map(_author, people))]
 
 
 def _author(person: "Element") -> Fields:
-    parts = [("ForeName", "Initials"), ("LastName", "CollectiveName"), ("Suffix",)]
-    return author(" ".join(_text(person, *paths) for paths in parts))
+    parts = [("LastName",), ("ForeName", "Initials"), ("Suffix",)]
+    name = parted(*(_text(person, *paths) for paths in parts))
+    return name or group(_text(person, "CollectiveName"))
 
 
 def _section(part: "Element") -> str:

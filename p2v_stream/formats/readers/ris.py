@@ -8,10 +8,17 @@ from itertools import takewhile
 
 from p2v_stream.events.public_ids import database_ids_in, doi_in, linked_id
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.author_lists import names_in, names_on_line
+from p2v_stream.formats.author_lists import marked_group, names_in, names_on_line, with_groups
 from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import date_of, year_in
-from p2v_stream.formats.fields import identified, pages_of, pubmed_ids
+from p2v_stream.formats.fields import (
+    identified,
+    isbns_in,
+    keywords_in,
+    pages_of,
+    pubmed_ids,
+    type_of,
+)
 from p2v_stream.formats.format import FileFormat
 from p2v_stream.formats.input_file import HEAD_CHARACTERS, InputFile
 from p2v_stream.formats.plain_text import one_line, without_markup
@@ -32,6 +39,7 @@ _TITLES, _VENUES = ("TI", "T1", "CT", "BT"), ("T2", "JF", "JO", "JA", "J2", "J1"
 _BARE_DOI = re.compile(r"(?:doi:?\s*|\S*doi\.org/)?10\.\S+(?: \[doi\])?", re.IGNORECASE)
 _DOI_IN_NOTE = re.compile(r"(?:^|; )doi:\s*(10\.\S+?);?(?:\s|$)", re.IGNORECASE)
 _REFERENCES = re.compile(r"(?:cited )?references:\s*(?!\d+\s*$)", re.IGNORECASE)
+_KEY = re.compile(r"[^\W\d][\w:./+-]{0,99}")
 _NOTICE = re.compile(r"Copyright of .{1,300} is the property of ")  # EBSCO's, as a last abstract
 
 
@@ -41,14 +49,19 @@ def _convert(text: str, has_lists: bool) -> Iterator[Fields]:
     if "ER" not in record:
         raise InvalidEvent("the record does not end with an ER line")
     links = [link for line in record.lines("UR") for link in re.split(r";?\s+", line)]
-    lines = _author_lines(record)
-    parted = names_in if has_lists and len(lines) == 1 else names_on_line
+    # Some exporters give the first author as A1, and some give everyone under both tags.
+    tags = ("AU",) if {*record.all("AU")} & {*record.all("A1")} else ("AU", "A1")
+    authors, kind = _people(record, tags, has_lists), record.first("TY").upper()
+    has_genre = (type := type_of(kind)) in ("thesis", "report")
+    is_book = type == "book"  # whose A2 may be the editors of its series
+    editors = _people(record, ("ED", "A3" if is_book and "A3" in record else "A2"), has_lists)
+    serial = record.first("SN")
     is_part = record.first(*_TITLES) != record.first("BT")
     yield identified(
         [_first(map(doi_in, record.all("DO"))) or _first(map(linked_id, links))],
-        [name for line in lines for name in parted(line)],
+        authors,
         further_ids=_further_ids(record, links),
-        kind=record.first("TY"),
+        type=type if has_genre else type_of(kind, record.first("M3")),
         title=_title(record),
         abstract=_abstract(record.all("AB") or record.all("N2")),
         published=_date(record.all("DA", "PY", "Y1")),
@@ -56,7 +69,20 @@ def _convert(text: str, has_lists: bool) -> Iterator[Fields]:
         venue=record.first(*_VENUES, *["BT"] * is_part),
         volume=record.first("VL"),
         pages=pages_of(record.first("SP", "C7"), record.first("EP")),
-        keywords=[word.strip() for line in record.lines("KW") for word in line.split(";")],
+        issue="" if type == "report" else record.first("IS", "CP"),
+        number=type in ("report", "patent", "standard")
+        and record.first("M1", "IS", *["SN"] * (not isbns_in(serial))),
+        genre=has_genre and record.first("M3"),
+        editors=editors,
+        series=record.first("T3"),
+        edition=type != "article-journal" and record.first("ET"),  # EndNote's day of going online
+        publisher=record.first("PB"),
+        publisher_place=record.first("CY", "PP"),
+        isbn=isbns_in("; ".join(record.all("SN"))),
+        url=next(iter(links), ""),
+        language=record.first("LA"),
+        citation_key=_key(record.first("ID")),
+        keywords=[word for line in record.lines("KW") for word in keywords_in(f"{line};")],
         reference_texts=_references(record),
     )
 
@@ -65,15 +91,19 @@ def _first(ids: Iterator[str | None]) -> str | None:
     return next(filter(None, ids), None)
 
 
-def _author_lines(record: TaggedRecord) -> list[str]:
-    """Some exporters give the first author as A1, and some give everyone under both tags."""
-    both = set(record.all("AU")) & set(record.all("A1"))
-    tags = ("AU",) if both else ("AU", "A1")
+def _people(record: TaggedRecord, tags: tuple[str, ...], has_lists: bool) -> list[Fields]:
     names: list[str] = []
     for lines in (value.split("\n") for tag, value in record.fields if tag in tags and value):
         is_list = all("," in line.strip(" ,") for line in lines)
         names += map(one_line, lines if is_list else [" ".join(lines)])
-    return names
+    parted = names_in if has_lists and len(names) == 1 else names_on_line
+    listed = ([group] if (group := marked_group(name)) else parted(name) for name in names)
+    return with_groups([one for people in listed for one in people])
+
+
+def _key(id: str) -> str:
+    """Most programs put their own number for the record there."""
+    return id if _KEY.fullmatch(id) else ""
 
 
 def _title(record: TaggedRecord) -> str:

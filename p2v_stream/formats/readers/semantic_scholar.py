@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import author, labels_of, pages_of, paper
+from p2v_stream.formats.fields import author, labels_of, pages_of, paper, type_of
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.plain_text import one_line
 from p2v_stream.formats.raw_event import Fields, lenient
@@ -52,8 +52,9 @@ def _paper(record: Fields) -> Fields:
         _id(record),
         title=one_line(given.get("title")),
         abstract=one_line(given.get("abstract")),
-        authors=len(people) != AUTHORS_LISTED
-        and [author(person.get("name"), person.get("authorId")) for person in people],
+        authors=[author(person.get("name"), person.get("authorId")) for person in people],
+        authors_truncated=len(people) == AUTHORS_LISTED,
+        type=type_of(None, *labels_of(given.get("publicationtypes"))),
         published=given.get("publicationdate") or given.get("year"),
         venue=given.get("venue") or journal.get("name"),
         volume=one_line(journal.get("volume")),

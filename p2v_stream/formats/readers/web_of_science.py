@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.author_lists import given_first
+from p2v_stream.formats.author_lists import person, with_groups
 from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import identified, pages_of, pubmed_ids
+from p2v_stream.formats.fields import group, identified, isbns_in, pages_of, pubmed_ids
 from p2v_stream.formats.format import FileFormat
 from p2v_stream.formats.input_file import InputFile
 from p2v_stream.formats.raw_event import Fields, RawEvent
@@ -27,7 +27,7 @@ def _convert(text: str) -> Iterator[Fields]:
     year = year_in(record.first("PY"))
     yield identified(
         [doi_in(record.first("DI")), record.first("UT"), *pubmed_ids(record.first("PM"))],
-        [*map(given_first, people), *record.lines("CA")],
+        [*with_groups(list(map(person, people))), *map(group, record.lines("CA"))],
         kind=record.first("DT"),
         title=record.first("TI"),
         abstract=record.first("AB"),
@@ -37,6 +37,13 @@ def _convert(text: str) -> Iterator[Fields]:
         venue=record.first("SO"),
         volume=record.first("VL"),
         pages=pages_of(record.first("BP", "AR"), record.first("EP")),
+        issue=record.first("IS"),
+        editors=list(map(person, record.lines("BE"))),
+        series=record.first("SE"),
+        publisher=record.first("PU"),
+        publisher_place=record.first("PI"),
+        isbn=isbns_in(record.first("BN")),
+        language=record.first("LA"),
         keywords=[word.strip() for listed in record.all("DE", "ID") for word in listed.split(";")],
         reference_texts=record.lines("CR"),
     )

@@ -127,7 +127,7 @@ def authors_in(cell: object) -> list[Any]:
     if (items := items_in(cell)) is None:
         return names_in(value_in(cell))
     for item in items:
-        if isinstance(item, dict) and "id" not in item:
+        if isinstance(item, dict) and item.keys().isdisjoint({"id", "family", "literal"}):
             _member(item, "name")
     listed = (
         [item] if isinstance(item, dict) else names_on_line(str(item or "")) for item in items

@@ -17,7 +17,7 @@ NAMES = {
     "accession": "eid utuniquewosid utuniqueid ut",
     "pmid": "pmid pubmedid pm",
     "database_id": "lensid publicationid accessionnumber",
-    "url": "url link",
+    "url": "url link externalurl sourcelinkout",
     "title": "title articletitle documenttitle papertitle itemtitle displayname ti "
     "titleprimary primarytitle",
     "subtitle": "subtitle",
@@ -33,9 +33,21 @@ NAMES = {
     "primarylocationsourcedisplayname conference so periodicalfull journalname "
     "anthologytitle titlesecondary secondarytitle periodicalabbrev",
     "volume": "volume journalvolume bibliovolume vl",
+    "issue": "issue issuenumber journalissue biblioissue is",
     "pages": "pages pagination pagestart startpage firstpage bibliofirstpage bp "
     "artno articlenumber ar",
     "last_page": "pageend endpage lastpage otherpages bibliolastpage ep",
+    "editors": "editors editor bookeditors authorssecondary be",
+    "series": "series seriestitle bookseriestitle se",
+    "edition": "edition",
+    "number": "reportnumber",
+    "genre": "genre",
+    "publisher": "publisher pu",
+    "publisher_place": "publisherplace placeofpublication publishercity placepublished pi",
+    "isbn": "isbn isbns issnisbn isbnissn bn",
+    "language": "language languageoforiginaldocument la",
+    "citation_key": "citationkey citekey bibtexkey",
+    "extra": "zoteroextra",
     "keywords": "keywords keyword authorkeywords indexkeywords keywordsplus meshterms mesh "
     "fieldsofstudy fieldsofresearchanzsrc2020 ieeeterms manualtags automatictags "
     "keywordsdisplayname de",
@@ -55,12 +67,19 @@ DATE_ORDERS = {"day-first": True, "month-first": False}  # each stands for `publ
 ROWS_ABOVE_HEADER = 50
 METADATA_PREFIX = "metadata."
 
-Exporter = Literal["springer", "covidence", "database"] | None  # whose habits apply
+Exporter = Literal["springer", "covidence", "zotero", "database"] | None  # whose habits apply
 
 _METADATA = re.compile(r"^metadata(?:\.|$)", re.IGNORECASE)
 _GATHERED = ("keywords", "database_id")  # from every column that fits
 _FIRST_FILLED = ("authors", "venue", "pages")  # from the first that is not empty in the row
-_TAGS = ("ar", "bp", "de", "dt", "ea", "ep", "pm", "vl")  # only in Web of Science's tables
+# Only in Web of Science's tables.
+_TAGS = ("ar", "be", "bn", "bp", "de", "dt", "ea", "ep", "is", "la", "pi", "pm", "pu", "se", "vl")
+_OF_ZOTERO = {
+    "extra": "zoteroextra",
+    "number": "reportnumber",
+    "type": "genre",
+    "place": "publisherplace",
+}
 _TOTALS = ("total", "totals", "grand total", "sum")
 _SUM = re.compile(r"(?!(?:19|20)\d\d$)[\d., ]*")
 _OF_LINKS = ("citing", "cited", "context", "deleted")
@@ -88,6 +107,8 @@ class Header:
             free = {name: place for name, place in free.items() if name not in _TAGS}
         elif "ut" in place_of and "id" in free:
             free["keywordsplus"] = free.pop("id")  # as Web of Science calls that column
+        if "itemtype" in place_of and "key" in place_of:
+            free = {_OF_ZOTERO.get(name, name): place for name, place in free.items()}
         usual = {
             field: free[name]
             for field, spellings in NAMES.items()
@@ -145,6 +166,8 @@ class Header:
     def exporter(self) -> Exporter:
         if self.has("itemdoi") and self.has("itemtitle"):
             return "springer"
+        if self.has("itemtype") and self.has("key"):
+            return "zotero"
         if self.has("publishedyear") and not self.has("year"):
             return "covidence"
         return "database" if self.places.keys() & {"accession", "pmid", "database_id"} else None

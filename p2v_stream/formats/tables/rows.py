@@ -15,7 +15,15 @@ from p2v_stream.events.public_ids import database_ids_in, doi_in, linked_id
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.author_lists import run_together
 from p2v_stream.formats.dates import date_of, is_ambiguous, loose_date, shows_day_first, year_in
-from p2v_stream.formats.fields import dropped, identified, pages_of, pubmed_ids, titled
+from p2v_stream.formats.fields import (
+    dropped,
+    group,
+    identified,
+    isbns_in,
+    pages_of,
+    pubmed_ids,
+    titled,
+)
 from p2v_stream.formats.input_file import DELETIONS, DamagedFile, NamedInput
 from p2v_stream.formats.plain_text import one_line, without_markup
 from p2v_stream.formats.raw_event import Convert, Fields, RawEvent, converted, lenient
@@ -41,7 +49,9 @@ Row = tuple[str, dict[str, Any]]  # a place, and cells by field
 _ESSENTIAL = frozenset(
     {"id", "doi", "arxiv", "url", "accession", "pmid", "title", "deleted", "merged_into"}
 )
+_AS_WRITTEN = ("series", "genre", "publisher", "publisher_place", "language", "citation_key")
 _WITH_POINTS = re.compile(r"\d{1,3}(?:\.\d{3})+")
+_IN_EXTRA = re.compile(r"(?<!\S)(DOI|PMID|arXiv|Citation Key): ?(\S+)", re.IGNORECASE)
 _AS_DATE = re.compile(r"\d+-[A-Za-z]{3}|[A-Za-z]{3}-\d+|\d+([-/.])\d+\1\d+(?: .*)?")
 
 log = logging.getLogger(__name__)
@@ -166,6 +176,8 @@ def _link(cells: Fields) -> Iterator[Fields]:
 
 
 def _paper(cells: Fields, day_first: bool | None, exporter: Exporter) -> Iterator[Fields]:
+    if "extra" in cells:
+        cells = cells | {f: v for f, v in _in_extra(cells["extra"]) if not value_in(cells.get(f))}
     ids, title = _ids(cells), one_line(title_in(cells.get("title")))
     id = next(iter(ids), None)
     if truth_in(cells.get("unmerge")):
@@ -180,12 +192,20 @@ def _paper(cells: Fields, day_first: bool | None, exporter: Exporter) -> Iterato
         yield _record(cells, ids, day_first, exporter)
 
 
+def _in_extra(cell: object) -> Iterator[tuple[str, str]]:
+    """Zotero keeps there what an item's type has no field for."""
+    for name, value in _IN_EXTRA.findall(value_in(cell)):
+        yield name.lower().replace(" ", "_"), value
+
+
 def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exporter) -> Fields:
     plain = without_markup if exporter else one_line  # a user's own text is kept as it is
     title, names = one_line(title_in(cells.get("title"))), authors_in(cells.get("authors"))
     further = [id for cell in cells.get("database_id", ()) for id in database_ids_in(text_in(cell))]
     if exporter == "springer" and not re.search("[,;]", written := value_in(cells.get("authors"))):
         names = run_together(written)
+    elif exporter == "zotero":  # which splits every person's name
+        names = [group(one["name"]) if one.keys() == {"name"} else one for one in names]
     references, texts = cited_in(cells.get("references"), may_be_arxiv="arxiv" in cells)
     pages = pages_of(_number(cells.get("pages")), _number(cells.get("last_page")))
     listed = (
@@ -205,6 +225,11 @@ def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exp
         venue=plain(value_in(cells.get("venue"))),
         volume=_number(cells.get("volume")),
         pages=pages,
+        **{name: _number(cells[name]) for name in ("issue", "edition", "number") if name in cells},
+        **{name: plain(value_in(cells[name])) for name in _AS_WRITTEN if name in cells},
+        editors=_is_filled(cells.get("editors")) and authors_in(cells["editors"]),
+        isbn=isbns_in(value_in(cells.get("isbn"))),
+        url=next(iter(re.findall(r"^\w+://[^\s|]*[^\s|;]", value_in(cells.get("url")))), ""),
         keywords=[word for words in listed for word in words],
         references=references,
         reference_texts=texts + texts_in(cells.get("reference_texts")),
