@@ -20,7 +20,7 @@ def main() -> None:
     folder = "a folder with papers.jsonl.gz and contexts.jsonl.gz"
     parser.add_argument("--sentences", type=Path, help=folder)
     parser.add_argument("--intents", type=Path, help=f"{folder}, whose lines have an intent")
-    parser.add_argument("--exports", type=Path, help="a folder of exports with cited references")
+    parser.add_argument("--exports", type=Path, help="a folder of databases' exports")
     parser.add_argument("--seed", type=int, default=0, help="for the fault campaign")
     parser.add_argument(
         "--papers", type=int, help="for largest (10 million), ray-cost (1 million) and search"
@@ -57,6 +57,7 @@ def main() -> None:
         "sentences": ("sentences", "recall", options.sentences),
         "intents": ("sentences", "intents", options.intents),
         "matching": ("matching", "by_doi", options.exports),
+        "citations": ("citations", "round_trip", options.exports),
         "styles": ("matching", "by_style", options.dated),
         "quality": ("real", "time_to_quality", options.dated),
         "day-zero": ("influence", "day_zero", options.dated),

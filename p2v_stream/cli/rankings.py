@@ -11,7 +11,7 @@ from p2v_stream.cli.terminal import print_answer
 from p2v_stream.embedded.api import P2V
 from p2v_stream.formats.bibliography import checked_writer
 
-Out = Annotated[Path | None, typer.Option(help="Also write the results as .bib, .ris or .csv")]
+Out = Annotated[Path | None, typer.Option(help="Also write the results: .bib, .ris, .json, .csv")]
 
 log = logging.getLogger(__name__)
 

@@ -46,7 +46,11 @@ _RARER = (
     "map motion_picture musical_score performance periodical personal_communication post "
     "regulation song treaty"
 )
-BEYOND_CSL = {"preprint": "article", "erratum": "article-journal", "front-matter": "document"}
+BEYOND_CSL = {
+    "preprint": "article",
+    "erratum": "article-journal",
+    "front-matter": "article-journal",
+}
 LONGEST_TYPE = 200  # characters that are looked at
 
 UNSPACED = re.compile(r"[\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")

@@ -8,13 +8,13 @@ from typing import Any
 _TEX = re.compile(r"[\\{}~]|--|``|''")
 # People rarely escape a price. So where an amount follows the first $, the second must stand as
 # the end of a formula does: after no space, and before no digit.
-_FORMULA = (
+FORMULA = (
     r"\$\$[^$]+\$\$|\$(?! ?\d)(?:\\.|[^$\\])+(?<![ \d])\$"
     r"|\$(?=[^\s.,;)])(?:\\.|[^$\\])+(?<! )\$(?!\d)"
     r"|\$[\\^_{](?:\\.|[^$\\])*\$|\$ (?!\d)[^$]{1,80} \$(?! ?\d)|\\\(.{1,1000}?\\\)"
 )
 # A tilde that ties no two words means "about".
-_KEPT = re.compile(rf"(?P<kept>{_FORMULA}|https?://[^\s{{}}\\]+|(?<![^\s(=])~|[$%&#])|\\.", re.S)
+_KEPT = re.compile(rf"(?P<kept>{FORMULA}|https?://[^\s{{}}\\]+|(?<![^\s(=])~|[$%&#])|\\.", re.S)
 # What pylatexenc raises for a macro that lacks its arguments, or for braces nested too deeply.
 _MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 _STAND_IN = "\ue000"

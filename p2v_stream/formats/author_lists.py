@@ -186,10 +186,10 @@ def from_medline(name: str) -> Fields:
     return parted(parts["name"], f"{'.'.join(parts['initials'])}.", parts["suffix"])
 
 
-def run_together(cell: str) -> list[str]:
-    """Springer puts nothing between names. A list that shows no joints is left out.
+def run_together(cell: str) -> list[Fields]:
+    """Springer puts nothing between names. A list that shows no joints stays whole.
 
-    >>> run_together("DeHao BetaGamma McDeltaEta DeZetaIota KAPPAMu Nu")
+    >>> [one["name"] for one in run_together("DeHao BetaGamma McDeltaEta DeZetaIota KAPPAMu Nu")]
     ['DeHao Beta', 'Gamma McDelta', 'Eta DeZeta', 'Iota KAPPA', 'Mu Nu']
     """
     pieces = _RUN_TOGETHER.split(" ".join(cell.split()))
@@ -203,7 +203,7 @@ def run_together(cell: str) -> list[str]:
         else:
             names.append(piece)
     is_unclear = any(name.isupper() and len(name.split()) > 3 for name in names)
-    return [] if is_unclear else list(filter(None, names))
+    return [group(cell)] if is_unclear else list(filter(None, map(author, names)))
 
 
 def _starts_surname(words: list[str], at: int) -> bool:

@@ -20,6 +20,10 @@ Listed = Iterable[str | int | Mapping[str, Any]]
 TableKind = Literal["pandas", "arrow"]
 
 _FIELDS = ("title", "authors", "published", "venue", "volume", "pages", "keywords", "abstract")
+_OF_A_CITATION = (
+    *("type", "issue", "number", "genre", "editors", "series", "edition", "publisher"),
+    *("publisher_place", "isbn", "url", "language", "retracted", "authors_truncated"),
+)
 _OWN_COLUMNS = ("query", "score", "why", "first_page", "last_page")
 
 
@@ -28,7 +32,8 @@ def rows_of(
 ) -> Iterator[Fields]:
     """With None, every paper. A result keeps its own keys, such as its score.
 
-    In a file, every column of metadata has the prefix by which it is read back.
+    In a file, every column of metadata has the prefix by which it is read back. In a table, a
+    person is only a name, and metadata keeps a name such as "language" for itself.
     """
     own = MetadataColumns(library, taken=_OWN_COLUMNS, all_prefixed=not for_table)
     for item, row in _found(library, listed):
@@ -39,6 +44,9 @@ def rows_of(
         else:
             record = {} if row is None else library.catalogue[row]
             paper = _described(record, (item["id"],) if row is None else library.ids.all_names(row))
+            paper["citation_key"] = None if row is None else library.citation_keys[row]
+            if for_table:
+                paper |= {f: [one["name"] for one in paper[f]] for f in ("authors", "editors")}
             item.pop("metadata", None)
             yield item | paper | {"title": paper["title"] or item.get("title")} | own.of(record)
 
@@ -75,9 +83,16 @@ def _described(record: Fields, names: tuple[str, ...]) -> Fields:
     return {
         "id": names[0],
         **{field: record.get(field) for field in _FIELDS},
-        "authors": [plain_name(one["name"]) for one in record.get("authors", []) if "name" in one],
+        "authors": _people(record.get("authors", [])),
         "keywords": record.get("keywords", []),
         "doi": issued.get("doi"),
         "arxiv": issued.get("arxiv"),
         "pmid": issued.get("pubmed", "").removeprefix(PMID) or None,
+        **{field: record.get(field) for field in _OF_A_CITATION},
+        "editors": _people(record.get("editors", [])),
     }
+
+
+def _people(listed: list[Fields]) -> list[Fields]:
+    named = (one for one in listed if "name" in one)
+    return [{part: plain_name(text) for part, text in one.items() if part != "id"} for one in named]

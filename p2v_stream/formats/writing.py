@@ -46,7 +46,7 @@ def writer_for(path: Path, name: str | None = None) -> VectorWriter:
             suffixes = ", ".join(one for w in known.values() for one in w.suffixes)
             raise P2VError(
                 f"The suffix of {path} names no format for vectors. These do: {suffixes}. "
-                "`p2v write` lists papers as .bib, .ris or .csv."
+                "`p2v write` lists papers as .bib, .ris, .json or .csv."
             )
     if not (writer := known.get(name.lower())):
         raise P2VError(f"{name!r} is not a format to export. These are: {', '.join(known)}.")

@@ -9,6 +9,7 @@ from p2v_stream.library.analyser import Analyser
 from p2v_stream.library.authors import Authors
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.changes import ChangeLog
+from p2v_stream.library.citation_keys import CitationKeys
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.library.dates import Dates
 from p2v_stream.library.embeddings import Embeddings, Packed
@@ -46,6 +47,8 @@ class Holdings:
         self.works = WorkIndex(store, self.ids, self.catalogue)
         self.suggestions = Suggestions(store, self.ids, self.catalogue, self.works)
         self.retracted_ids = IdMap(store, "retracted-ids")  # by notices, before their papers came
+        self.citation_keys = CitationKeys(store, self.ids)
+        self.arriving: int | None = None  # the row of a new paper, while its record is applied
         self.members = Members(store)
         self.statements = Statements(store, self.ids, self.sentences)
         self.analyser = Analyser(store, self.corpus, self.catalogue)
@@ -84,6 +87,7 @@ class Holdings:
             self.written.note_paper(row, former_keys)
         self.facets.write(row, former, record)
         self.suggestions.write(row, record)
+        self.citation_keys.write(row, former, record)
         self.catalogue[row] = record
         self.log.rewritten.add(row)
         if self.authors.write(row, record.get("authors", []), former.get("authors", [])):
@@ -210,6 +214,7 @@ class Holdings:
         self.suggestions.check(n_rows)
         self.retracted_ids.check()
         self.embeddings.check()
+        self.citation_keys.check()
         self.corpus.check(n_rows, len(self.sentences.ends.values))
         self.analyser.check(n_rows)
         check_rows(self.dates.days.values, n_rows)

@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 
 from p2v_stream.events.delta import Delta, Rejection
-from p2v_stream.events.metadata import updated
 from p2v_stream.events.schema import (
     Citation,
     CitationDeletion,
@@ -17,6 +16,7 @@ from p2v_stream.events.schema import (
     Unmerge,
 )
 from p2v_stream.library import identity, merging, sources
+from p2v_stream.library.better import improved, joined
 from p2v_stream.library.changes import Changes
 from p2v_stream.library.holdings import Holdings
 from p2v_stream.library.ids import Status
@@ -32,11 +32,11 @@ FIELDS |= {"editors", "edition", "publisher", "publisher_place", "isbn", "url", 
 FIELDS |= {"other_versions"}
 
 
-def _is_no_news(paper: Paper, held: dict[str, Any]) -> bool:
+def _is_no_news(paper: Paper, held: dict[str, Any], record: dict[str, Any]) -> bool:
     """An encoder sees only the event. Its text may be a repeat, or a title without the abstract."""
     if not paper.abstract:
         return bool(paper.title) and ("abstract" in held or paper.title == held.get("title"))
-    return paper.abstract == held.get("abstract") and paper.title in (None, held.get("title"))
+    return all(record.get(text) == held.get(text) for text in ("title", "abstract"))
 
 
 class Library(Holdings):
@@ -94,9 +94,11 @@ class Library(Holdings):
         placed = identity.placed(self, paper, given, row)
         if self.on_record:
             self.on_record(placed)
+        self.arriving = None if self.ids.status[row] == Status.PAPER else row
         has_changed = self._add_paper(paper, given, delta, row)
         if has_changed:
             identity.join_copy(self, paper.id)
+        self.arriving = None
         if paper.retracts or self.retracted_ids.count:
             self._retract(paper)
         gain = self.ids.n_papers - n_papers
@@ -135,19 +137,16 @@ class Library(Holdings):
                 f"{self.ids.names[row]}. If it is another work, unmerge it and send it again."
             )
             return False
-        updates = {k: v for k, v in given.items() if (held.get(k) != v if own else k not in held)}
-        if paper.metadata:
-            stored = held.get("metadata", {})
-            merged = updated(stored, paper.metadata) if own else updated(paper.metadata, stored)
-            updates |= {"metadata": merged} if merged != stored else {}
+        given = given | ({"metadata": paper.metadata} if paper.metadata else {})
+        record = improved(held, given) if own else joined(held, given)
         sources.note_source(self, paper, row)
         embedding = self.embeddings.admit(paper, delta.encoder)
-        if delta.encoder and own and self.embeddings[row] and _is_no_news(paper, held):
+        if delta.encoder and own and self.embeddings[row] and _is_no_news(paper, held, record):
             embedding = []
         merging.note_record(self, paper, given, embedding, row)
         self.admit(row)
-        if updates:
-            self.write_record(row, {k: v for k, v in (held | updates).items() if v != {}}, delta)
+        if record != held:
+            self.write_record(row, record, delta)
         has_embedding = bool(embedding) and (own or not self.embeddings[row])
         has_embedding = has_embedding and self.write_embedding(row, embedding)
         for alias in paper.aliases:
@@ -158,7 +157,7 @@ class Library(Holdings):
         has_gained, deletions = has_texts or len(self.graph.live) > n_links, self.deletions
         if paper.references_complete and own:
             self._keep_only(row, {*cited}, texts)
-        return bool(updates) or has_embedding or has_gained or self.deletions > deletions
+        return record != held or has_embedding or has_gained or self.deletions > deletions
 
     def _keep_only(self, row: int, cited: set[int], texts: list[str]) -> None:
         """Removes the paper's other references, with their sentences."""

@@ -4,8 +4,9 @@ from collections import defaultdict
 from typing import Any
 
 from p2v_stream.events.ids import preprint_of
-from p2v_stream.events.metadata import updated
 from p2v_stream.events.schema import Paper
+from p2v_stream.library.better import improved, joined
+from p2v_stream.library.citation_keys import is_personal
 from p2v_stream.library.embeddings import Packed
 from p2v_stream.library.holdings import Holdings
 from p2v_stream.library.ids import Status
@@ -13,12 +14,6 @@ from p2v_stream.library.members import Member
 from p2v_stream.library.statements import Statement
 
 LONG_CHAIN = 16  # aliases
-
-
-def joined(kept: dict[str, Any], merged: dict[str, Any]) -> dict[str, Any]:
-    """The survivor's fields win."""
-    metadata = updated(merged.get("metadata", {}), kept.get("metadata", {}))
-    return merged | kept | ({"metadata": metadata} if metadata else {})
 
 
 def merge(library: Holdings, name: str, into: str, is_forced: bool = False) -> None:
@@ -97,6 +92,8 @@ def separate(library: Holdings, name: str, row: int) -> None:
 
     if members[staying[0]].status is not None:  # or else the others have brought it nothing
         _refill(library, row, staying, [members[one] for one in leaving])
+    if is_leaving(library.citation_keys[row]):
+        library.citation_keys[row] = ""
     _refill(library, new, leaving, [])
     for citing, cited, sentences in statements:
         for sentence in sentences or [""]:
@@ -124,9 +121,7 @@ def note_record(
     elif paper.id not in library.members or library.members[paper.id].status is None:
         return
     with library.members.edit(paper.id) as member:
-        metadata = updated(member.fields.pop("metadata", {}), paper.metadata or {})
-        member.status = Status.PAPER
-        member.fields |= given | ({"metadata": metadata} if metadata else {})
+        member.status, member.fields = Status.PAPER, improved(member.fields, given)
         if embedding:
             member.embedding, member.series = embedding, library.embeddings.series
         texts = [] if paper.references_complete else member.reference_texts
@@ -148,12 +143,15 @@ def _join(library: Holdings, row: int, survivor: int) -> None:
         library.delete(row)
     if ids.status[row] != Status.MENTIONED:
         note_own_part(library, row)
+    key = _lasting_key(library, row, survivor)
     if ids.status[row] == Status.PAPER:
         note_own_part(library, survivor)
         library.admit(survivor)
         _hand_over_fields(library, row, survivor)
     if _is_end_of_chain(library, row, survivor):
         row, survivor = _trade_rows(library, row, survivor)
+    if ids.status[survivor] == Status.PAPER and key != library.citation_keys[survivor]:
+        library.citation_keys[survivor] = key
     library.log.renamed.update(ids.all_names(row))
     library.note_parents(row)
     if library.written:
@@ -164,6 +162,16 @@ def _join(library: Holdings, row: int, survivor: int) -> None:
     library.statements.set_usual_id(row, "")
     library.log.removed.add(row)
     library.graph.move_links(row, survivor)
+
+
+def _lasting_key(library: Holdings, row: int, survivor: int) -> str:
+    """The user's own, or else that of the paper that was held before the other."""
+    papers = [one for one in (survivor, row) if library.ids.status[one] == Status.PAPER]
+
+    def rank(one: int) -> tuple[bool, bool]:
+        return is_personal(library.catalogue[one].get("citation_key", "")), one != library.arriving
+
+    return library.citation_keys[max(papers, key=rank)] if papers else ""
 
 
 def _is_end_of_chain(library: Holdings, row: int, survivor: int) -> bool:

@@ -25,7 +25,10 @@ ROW = {
 PAPER = {
     "title": "Moss on walls",
     "abstract": "We count it.",
-    "authors": [{"name": "Beta Alpha"}, {"name": "Gamma Delta"}],
+    "authors": [
+        {"name": "Beta Alpha", "family": "Alpha", "given": "Beta"},
+        {"name": "Gamma Delta", "family": "Delta", "given": "Gamma"},
+    ],
     "published": "2019-09-06",
     "metadata": {"shelf": "B4"},
 }
@@ -230,7 +233,7 @@ def test_an_unchanged_long_value_of_any_type_stays(placeholder, tmp_path):
     row = ROW | dict.fromkeys(["summary", "refs", "metadata.shelf"], placeholder)
     insert = change("c", ROW)
     assert held(insert, change("u", row)) == held(insert, row) == held(insert)
-    saved = read(write_jsonl(tmp_path / "a.jsonl", [insert, row]))
+    saved = read(write_jsonl(tmp_path / "a.jsonl", [insert, row]), whole=True)
     assert contents(library_of(saved)) == held(insert)
 
 
@@ -344,5 +347,5 @@ def test_an_event_with_a_key_in_json_stays_an_event():
 
 def test_saved_changes_are_read_from_a_file(tmp_path):
     changes = [change("c", ROW), change("u", ROW | {"refs": ["W3"]}, with_schema=True)]
-    events = read(write_jsonl(tmp_path / "changes.jsonl", changes))
+    events = read(write_jsonl(tmp_path / "changes.jsonl", changes), whole=True)
     assert contents(library_of(events)) == held(*changes) == ({"7": PAPER}, {("7", "W3")})

@@ -137,7 +137,7 @@ Link to the full text
         "authors": named("Alpha Beta", "G.H. Delta"),
         "venue": "A Book",
         "pages": "12-19",
-        "is_chapter": True,
+        "editors": [{"name": "An Editor", "family": "Editor", "given": "An"}],
         "reference_texts": ["Zeta, E., (1999) J Walls, 1, p. 2", "Eta, I., Moss; a guide (2001)"],
     }
 

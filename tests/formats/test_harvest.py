@@ -177,12 +177,13 @@ def test_an_outage_while_a_round_starts_again_does_not_bring_its_cursor_back(ser
     assert harvest.ids == ALL[:200] + ALL
 
 
-def test_a_cut_list_is_fetched_whole_or_else_left_out(server, tmp_path):
+def test_a_cut_list_is_fetched_whole_or_else_marked(server, tmp_path):
     server.works[:] = [work(n, authorships=authorships(101 + n)) for n in range(3)]
     server.faults, server.merged = {2: (404, {}, {})}, {"W1": "W2"}
     harvest = Harvest(server, tmp_path)
     harvest.catch_up()
-    assert [len(event.get("authors", [])) for event in harvest.events] == [0, 103, 103]
+    lists = [(len(event["authors"]), "authors_truncated" in event) for event in harvest.events]
+    assert lists == [(100, True), (103, False), (103, False)]
 
 
 @pytest.mark.parametrize(

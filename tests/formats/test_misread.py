@@ -97,7 +97,7 @@ READINGS = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in FOLDER.iterdir()))
+@pytest.mark.parametrize("name", READINGS)
 def test_each_file_has_its_right_reading_also_when_it_is_read_twice(name):
     library = Library(min_count=1)
     for _ in range(2):

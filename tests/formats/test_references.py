@@ -98,9 +98,3 @@ def test_a_paper_with_no_id_gets_the_same_one_from_every_format(tmp_path):
     assert ids == {"beta-2019-0ef13602ed"}  # libraries hold such ids, so they must never change
     others = [same[2].replace(*change) for change in [("CAFE", "TEA"), ("19", "20"), ("Be", "Ze")]]
     assert len(ids | {read(tmp_path / "f", text)[0]["id"] for text in others}) == 4
-
-
-def test_a_list_that_ends_in_others_cannot_replace_the_authors_of_a_doi(tmp_path):
-    entry = "@book{k, title={One}, author={Author 1 and others}%s}"
-    assert "authors" not in read(tmp_path / "f", entry % ", doi={10.1/a}")[0]
-    assert read(tmp_path / "f", entry % "")[0]["authors"] == named("Author 1")

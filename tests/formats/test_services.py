@@ -69,7 +69,7 @@ def test_a_work_from_openalex_and_crossref_is_one_paper_in_either_order(tmp_path
     )
     assert one == other
     papers, links = one
-    assert list(papers) == ["W1"] and papers["W1"]["title"] == "Strings in space 1"
+    assert list(papers) == ["W1"] and papers["W1"]["title"] == "Strings in Space 1: a review"
     assert links == {("W1", "W900"), ("W1", "10.1/cited")}
 
 

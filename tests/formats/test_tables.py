@@ -174,8 +174,8 @@ def test_exports_of_databases(tmp_path, table):
     ]
 
 
-def test_a_list_with_a_gap_cannot_replace_a_full_one(tmp_path):
-    assert cell(tmp_path, "authors", "Beta, A., Delta, G., … Zeta, E.", "authors") is None
+def test_a_list_with_a_gap_is_marked(tmp_path):
+    assert cell(tmp_path, "authors", "Beta, A., Delta, G., … Zeta, E.", "authors_truncated")
 
 
 def test_a_bad_row_spoils_only_itself(tmp_path):
@@ -288,7 +288,7 @@ def test_parquet_with_values_that_python_cannot_hold(tmp_path):
         "id": ["1", "2", "3"],
         "date": pyarrow.array([1, 0, 0], pyarrow.timestamp("ns", "UTC")),
         "year": pyarrow.array([0, 2**30, 0], pyarrow.date32()),
-        "authors": [None, None, [{"family": "Beta"}]],
+        "authors": [None, None, [{"surname": "Beta"}]],
     }
     pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "f")
     first, second, third = read(tmp_path / "f")

@@ -212,9 +212,10 @@ def test_a_record_with_no_id_joins_its_copy_in_either_order():
         MADE | {"venue": "J. Walls", "references": ["W1"]},
         COPY | {"venue": "Journal of Walls"},
     ]
+    best = records[1] | {"title": MADE["title"], "references": ["W1"]}
     for ordered in (records, records[::-1], records * 2):
         library = library_of(ordered)
-        assert contents(library) == contents(library_of([records[1] | {"references": ["W1"]}]))
+        assert contents(library) == contents(library_of([best]))
         assert library.ids.find(MADE["id"]) == library.ids.find("10.1/a")
 
 

@@ -15,7 +15,7 @@ from p2v_stream.formats.id_files import read_ranked
 @filtered
 def write(
     state: State,
-    out: Annotated[Path, typer.Option(help="The file to write: .bib, .ris or .csv")],
+    out: Annotated[Path, typer.Option(help="The file to write: .bib, .ris, .csv or CSL .json")],
     ids: Annotated[
         list[str] | None, typer.Argument(help="Papers' ids, or none for all", metavar="ID")
     ] = None,
@@ -23,7 +23,7 @@ def write(
         Path | None,
         typer.Option(help="A file with one id a line, or with what --json printed; - for a pipe"),
     ] = None,
-    format: Annotated[str | None, typer.Option(help="bibtex, ris or csv; else by suffix")] = None,
+    format: Annotated[str | None, typer.Option(help="bibtex, ris, csl-json or csv")] = None,
     **filters: Unpack[Filters],
 ) -> None:
     """Write papers for a reference manager or a spreadsheet."""

@@ -95,7 +95,7 @@ class RecordMethods(Methods):
         papers
             A ranking or a list of ids. The default is every paper.
         format
-            "bibtex", "ris" or "csv". The default goes by the suffix of `path`.
+            "bibtex", "ris", "csl-json" or "csv". The default goes by the suffix of `path`.
         **filters
             See `Filters`.
         """

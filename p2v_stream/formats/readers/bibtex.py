@@ -18,6 +18,7 @@ from p2v_stream.formats.bibtex_syntax import (
     parted_names,
 )
 from p2v_stream.formats.blocks import blocks, converted_block
+from p2v_stream.formats.citations.latex import with_signs
 from p2v_stream.formats.dates import loose_date, year_in
 from p2v_stream.formats.fields import (
     group,
@@ -49,6 +50,7 @@ _READ = frozenset(
     | {"document_type", "address", "location", *_PUBLISHERS}
     | {*_VENUES, *_KEYWORDS, *_PAGES, *_MAY_NAME_PREPRINT}
 )
+_IN_ISSUES = ("article-journal", "paper-conference", "erratum", "front-matter")
 _NAME_PART = re.compile(r"(?:^|,)\s*(given|prefix|family|suffix)\s*=([^,]*)")  # of BibLaTeX
 _SMALL = f"{string.ascii_lowercase} "
 _BRACED_SURNAME = re.compile(r"([^,]+?) ((?:[a-z]+ )*\{(?!\\).+\})")
@@ -97,9 +99,8 @@ def _paper(entry: Entry, fields: dict[str, str], by_key: bool) -> Fields:
     public = [doi, arxiv_id(_verbatim(fields.get("eprint", "")))]
     has_genre = (type := type_of(entry.kind)) in ("thesis", "report")
     if not has_genre:
-        is_preprint = type == "document" and public[1]
-        type = type_of("preprint" if is_preprint else type, first("document_type", "type"))
-    is_in_journal = bool(first("journal", "journaltitle")) or entry.kind == "article"
+        type = _finer_type(type, first("document_type", "type"), is_on_arxiv=bool(public[1]))
+    has_issues = bool(first("journal", "journaltitle")) or type in _IN_ISSUES
     how = first("howpublished")
     is_link = "://" in how or arxiv_id_within(how)
     link = re.search(r"https?://\S+", _verbatim(fields.get("howpublished", "")))
@@ -116,8 +117,8 @@ def _paper(entry: Entry, fields: dict[str, str], by_key: bool) -> Fields:
         venue=first(*_VENUES) or ("" if is_link else how),
         volume="" if arxiv_id_within(first("volume")) else first("volume"),
         pages="" if arxiv_id_within(first(*_PAGES)) else pages_of(first(*_PAGES)),
-        issue=first(*["number"] * is_in_journal, "issue"),
-        number="" if is_in_journal else first("number"),
+        issue=first(*["number"] * has_issues, "issue"),
+        number="" if has_issues else first("number"),
         genre=_genre(entry.kind, first("type") if has_genre else ""),
         editors=_people(fields.get("editor", "")),
         series=first("series"),
@@ -131,6 +132,13 @@ def _paper(entry: Entry, fields: dict[str, str], by_key: bool) -> Fields:
         keywords=[word for name in _KEYWORDS for word in keywords_in(first(name))],
         reference_texts=_references(fields),
     )
+
+
+def _finer_type(type: str | None, said: str, is_on_arxiv: bool) -> str | None:
+    """Scopus gives the true type in a field. Web of Science's says only where a paper was read."""
+    if type == "document" and is_on_arxiv:
+        return "preprint"
+    return type_of(type, said.removesuffix("Proceedings Paper"))
 
 
 def _genre(kind: str, written: str) -> str:
@@ -183,7 +191,7 @@ def _date(fields: dict[str, str]) -> str | None:
 
 def _plain(text: str) -> str:
     """Markup goes last, as Zotero writes its tags in TeX."""
-    return without_markup(without_tex(text))
+    return without_markup(without_tex(with_signs(text)))
 
 
 def _verbatim(text: str) -> str:

@@ -80,6 +80,10 @@ _OF_ZOTERO = {
     "type": "genre",
     "place": "publisherplace",
 }
+_OF_A_CITATION = frozenset(
+    {"issue", "editors", "series", "edition", "number", "genre", "publisher", "publisher_place"}
+    | {"isbn", "language", "citation_key"}
+)
 _TOTALS = ("total", "totals", "grand total", "sum")
 _SUM = re.compile(r"(?!(?:19|20)\d\d$)[\d., ]*")
 _OF_LINKS = ("citing", "cited", "context", "deleted")
@@ -109,6 +113,8 @@ class Header:
             free["keywordsplus"] = free.pop("id")  # as Web of Science calls that column
         if "itemtype" in place_of and "key" in place_of:
             free = {_OF_ZOTERO.get(name, name): place for name, place in free.items()}
+        elif "citationkey" in place_of and "number" in free:  # elsewhere it may count the rows
+            free["reportnumber"] = free.pop("number")
         usual = {
             field: free[name]
             for field, spellings in NAMES.items()
@@ -264,7 +270,9 @@ def _columns_in(listed: str, known: Container[str]) -> list[str]:
 
 
 def is_usual_name(column: str) -> bool:
-    return any(_folded(column) in spellings.split() for spellings in NAMES.values())
+    """Of a field that a user's own column must not be taken for."""
+    names = (spellings for field, spellings in NAMES.items() if field not in _OF_A_CITATION)
+    return any(_folded(column) in spellings.split() for spellings in names)
 
 
 def _is_total(cells: Sequence[Any]) -> bool:

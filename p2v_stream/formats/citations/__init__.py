@@ -1,0 +1,1 @@
+"""A paper's row as an entry of a bibliography, in each format."""
