@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import Counter
 from contextlib import contextmanager
 from functools import cache
 from unittest.mock import patch
@@ -9,8 +10,10 @@ from unittest.mock import patch
 import numpy as np
 
 from p2v_stream.events import encoder
+from tests.helpers import PAPERS
 
-LENGTH = 48
+LENGTH = 255
+_HOLDERS = Counter(word for p in PAPERS for word in {*re.findall(r"\w+", p["abstract"].lower())})
 
 
 def translated(paper):
@@ -21,8 +24,9 @@ def translated(paper):
 
 @cache
 def _meaning(word, name):
-    seed = zlib.crc32(f"{name} {word.removeprefix('qq')}".encode())
-    return np.random.default_rng(seed).normal(size=LENGTH)
+    word = word.removeprefix("qq")
+    idf = np.log((len(PAPERS) + 2) / (_HOLDERS[word] + 1))
+    return idf * np.random.default_rng(zlib.crc32(f"{name} {word}".encode())).normal(size=LENGTH)
 
 
 def embedding_of(text, name="made/up"):

@@ -76,7 +76,9 @@ def _gather(
         match = match / (match.max(initial=0) or 1) + OF_THE_DRAFT * text / (
             text.max(initial=0) or 1
         )
-    if not match.any() and not len(cited):
+    view = snapshot.model.placement.encoder_view
+    [projection] = view.project(drafts.embeddings)
+    if not (match.any() or len(cited) or projection.any()):
         if not written.strip() and not draft.references:
             raise NoKnownWords("Give a draft's title, abstract or references, or a sentence.")
         raise NoKnownWords.of(written)
@@ -87,7 +89,10 @@ def _gather(
         return library.suggestions.among(np.setdiff1d(np.concatenate(found), but))
 
     near = papers([_best_matches(match, count), nearest(snapshot, vector, count)], itself)
-    voters, shares = _voters(snapshot, near, text[near] + COSINE_OF_VOTERS * vectors(near) @ vector)
+    mixed = partial(view.mixed, query=projection, familiar=drafts.familiarity[0])
+    voters, shares = _voters(
+        snapshot, near, mixed(text[near], near) + COSINE_OF_VOTERS * vectors(near) @ vector
+    )
     references = library.graph.live.references
     votes = NeighbourSums(references, voters, shares / np.sqrt(1 + references.lengths(voters)))
     links = LinkEvidence(snapshot, cited)
@@ -108,11 +113,11 @@ def _gather(
         found = [some[allowed[some]][:count] for some in found]
         found += [_best_matches(match * allowed, count), nearest(snapshot, vector, count, allowed)]
     rows = papers(found, np.concatenate([cited, itself]))
-    leaders = rows[best(match[rows], LEADERS)]
-    relative = match[rows] / (match[rows].max(initial=0) or 1)
+    matches = mixed(match[rows], rows)
+    leaders, relative = rows[best(matches, LEADERS)], matches / (matches.max(initial=0) or 1)
     features = snapshot.citations.features(rows) | authors.features(rows, leaders)
     features |= {
-        "text": text[rows],
+        "text": mixed(text[rows], rows),
         "match": relative,
         "best_match": relative**4,
         "cosine": vectors(rows) @ vector,

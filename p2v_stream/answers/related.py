@@ -84,6 +84,8 @@ def evidence(
     rows = _eligible(snapshot, np.unique(np.concatenate(found)), seeds, allowed)
 
     cosine, text = snapshot.model.published(rows) @ query, text_likeness(library, seeds, rows)
+    view = snapshot.model.placement.encoder_view
+    text = view.mixed(text, rows, unit(view.of_rows(seeds).sum(axis=0)))
     leaders = rows[best(cosine + text, LEADERS)]
     features = links.features(rows) | authors.features(rows, leaders)
     features |= snapshot.citations.features(rows) | {

@@ -43,7 +43,8 @@ def search(
     found = snapshot.full_text.search(words, [Field.TITLE] if titles_only else EVERY_FIELD)
     if len(named) and (found.corrected or not len(found.rows)):
         return page.of(snapshot, *_passing(named, np.ones(len(named)), allowed))
-    words = found.corrected or words
+    # To an encoder, a word that the library lacks may be no misspelling.
+    typed, words = Paper(id=UNNAMED, title=words), found.corrected or words
     theirs = as_rows([]) if titles_only else _papers_by(snapshot, words)
     rows, scores = _with_first(theirs, found.scores.max(initial=0), found.rows, found.scores)
     rows, scores = _passing(*_with_first(named, NAMED_SCORE, rows, scores), allowed)
@@ -56,14 +57,19 @@ def search(
     is_for_papers = len(named) or len(theirs) or is_title  # and not for a subject
     vector = np.zeros(snapshot.dimension, np.float32)
     if not (is_for_papers or titles_only or found.is_exact):
-        [vector] = encode(snapshot.model, [snapshot.full_text.respelt(words)])
+        [embedding] = snapshot.library.embeddings.of_drafts([typed])
+        typed.embedding = embedding.tolist() if embedding.any() else None
+        respelt = typed.model_copy(update={"title": snapshot.full_text.respelt(words)})
+        [vector] = encode(snapshot.model, [respelt])
     if not found.knows_a_word and not vector.any():
         raise NoKnownWords.of(text)
 
     near = as_rows([])
     if vector.any() and _needs_more(snapshot, found, len(rows)):
         near = near_in_meaning(snapshot, vector, depth_of(page), allowed)
-    if not is_for_papers and _is_far(snapshot, words, found, near):
+    if not is_for_papers and _is_far(
+        snapshot, typed.model_copy(update={"title": words}), found, near
+    ):
         return Listing.of_nothing_close()
     by_meaning = {snapshot.ids.names[row] for row in np.setdiff1d(near, rows).tolist()}
     if vector.any():
@@ -82,11 +88,11 @@ def _needs_more(snapshot: Snapshot, found: Found, n_passing: int) -> bool:
     return found.is_partial or not len(found.rows) or (are_few and found.n_phrases > 1)
 
 
-def _is_far(snapshot: Snapshot, text: str, found: Found, near: Rows) -> bool:
+def _is_far(snapshot: Snapshot, query: Paper, found: Found, near: Rows) -> bool:
     if found.most_held > ENOUGH_HELD * found.n_phrases or not len(found.rows) + len(near):
         return False
     candidates = np.r_[found.rows[best(found.scores, PAPERS_COMPARED)], near]
-    return is_far(snapshot.library, Paper(id=UNNAMED, title=text), candidates)
+    return is_far(snapshot.library, query, candidates)
 
 
 def _papers_by(snapshot: Snapshot, text: str) -> Rows:

@@ -16,6 +16,7 @@ from p2v_stream.errors import P2VError
 from p2v_stream.formats.reading import InputDelta, Reading
 from p2v_stream.model.feeding import SLICE, Progress
 from p2v_stream.model.objectives import TrainingData
+from p2v_stream.model.pretrained import fitting
 from p2v_stream.model.propagation import link_texts
 from p2v_stream.model.shards.budget import Budget
 from p2v_stream.state.folder import State
@@ -49,6 +50,8 @@ class Driver:
         n_shards = count_shards(engine.samplers.data, self.nodes, self.n_shards)
         log.info("Training on Ray. Shards: %d. CPUs: %d.", n_shards, self.nodes.n_cpus)
         if engine.starting and not job.texts_linked:
+            for _ in fitting.fit(engine):
+                engine.store.spill()
             engine.placement.prepare()
             done, n_rows = 0, len(engine.library.ids)
             for count in link_texts(engine, self._workers(state, job)):

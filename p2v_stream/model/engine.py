@@ -15,6 +15,7 @@ from p2v_stream.model.alignment import rotation
 from p2v_stream.model.holding import TOKENS_LIKE_A_LINK, hold_all_but_new_fields, loosen
 from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.model import FEWEST_SETTLED_PAPERS, Model
+from p2v_stream.model.pretrained import fitting
 from p2v_stream.model.propagation import KEPT, Propagation, link_texts
 from p2v_stream.model.schedule import Schedule
 from p2v_stream.model.shards.exchange import train_round
@@ -71,7 +72,7 @@ class Engine(Model):
         self.schedule = Schedule(replay=max(self.samplers.params.full, 1), offline=True)
         if propagates(self.settings):
             propagation, here = Propagation(self, self._space, kept), ThisProcess(self)
-            steps = chain(link_texts(self, here), propagation.steps(here))
+            steps = chain(fitting.fit(self), link_texts(self, here), propagation.steps(here))
             self._start = propagation, steps, self._size
             self._size_at_start = 0  # so a checkpoint from before its end starts again
 
@@ -168,6 +169,7 @@ class Engine(Model):
         matrix = rotation(self, onto)
         for embedding in (self.papers, self.words):
             embedding.rotate(matrix)
+        self.placement.encoder_view.rotate(matrix)
         self._recentre()
         self.hold()
         self.sweep.owe(1)
@@ -192,7 +194,9 @@ class Engine(Model):
 
     def _start_if_doubled(self) -> None:
         """So the starts of a growing library cost, in all, twice what its last one does."""
-        if propagates(self.settings) and not self._start and self._size > 2 * self._size_at_start:
+        has_doubled = self._size > 2 * self._size_at_start
+        has_doubled |= self.placement.encoder_view.is_outgrown(self.library.ids.n_papers)
+        if propagates(self.settings) and not self._start and has_doubled:
             self.start()
 
     def _propagate(self, n_steps: int, steps: Iterator[object], size: int) -> None:
@@ -203,6 +207,7 @@ class Engine(Model):
         self._start, self._size_at_start = None, size
         self.sweep.owe(1)
         self._recentre()
+        fitting.align(self)
         self._start_if_doubled()
 
     def _recentre(self) -> None:

@@ -11,6 +11,7 @@ from p2v_stream.library.library import Library
 from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.kernel._kernel import Kernel
 from p2v_stream.model.objectives import text_weight
+from p2v_stream.model.pretrained.view import familiarity
 from p2v_stream.model.sampling import Samplers
 from p2v_stream.model.tables import Table
 from p2v_stream.model.text.terms import Terms
@@ -31,6 +32,7 @@ class Drafts:
     links: Links
     tokens: Ragged
     terms: Terms
+    embeddings: Vectors  # zeros where there is none
 
     @classmethod
     def of_papers(cls, library: Library, papers: list[Paper]) -> "Drafts":
@@ -46,7 +48,15 @@ class Drafts:
             references[row] = sorted(r for r in cited if ids.status[r] != Status.DELETED)
             tokens[row] = library.corpus.encode(words[row])
         names = [paper.id for paper in papers]
-        return cls(names, Links(references, citers), tokens, Terms.of_papers(papers, words, titles))
+        terms, embeddings = (
+            Terms.of_papers(papers, words, titles),
+            library.embeddings.of_drafts(papers),
+        )
+        return cls(names, Links(references, citers), tokens, terms, embeddings)
+
+    @property
+    def familiarity(self) -> Vectors:
+        return familiarity(self.tokens.lengths(), self.terms.words.lengths())
 
     @property
     def rows(self) -> Rows:

@@ -113,6 +113,7 @@ class Model:
             "model": self.settings.model,
             "encoder": self.library.embeddings.encoder or None,
             "embeddings": len(self.library.embeddings),
+            "embedding_share": round(self.placement.encoder_view.trust.share, 2),
             "dimension": self.settings.dimension,
             "space": self.space,
             "provisional": self.provisional,
@@ -151,6 +152,8 @@ class Model:
         self._grow()
         self.papers.renew(changes.reused_rows, self._space.centre)
         self.words.renew(changes.reused_words)
+        written = changes.arrived, changes.corrected, changes.removed
+        self.placement.encoder_view.write(np.unique(np.concatenate(written)))
         for observer in self.observers:
             observer(changes)
         self.store.spill()
@@ -171,6 +174,7 @@ class Model:
     def _grow(self) -> None:
         self.papers.grow(self._space.centre)
         self.placement.text_links.grow(len(self.library.ids))
+        self.placement.encoder_view.grow(len(self.library.ids))
         self.words.grow()
 
     def _owe_training(self, changes: Changes, placed: Rows) -> None:

@@ -8,6 +8,7 @@ from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.inference import Drafts, refine
+from p2v_stream.model.pretrained.view import EncoderView, familiarity
 from p2v_stream.model.sampling import Samplers
 from p2v_stream.model.space import Neighbours, Space
 from p2v_stream.model.tables import Table, starting_vectors
@@ -34,6 +35,7 @@ class Placement:
         self._uses_links, self._uses_words = "gamma" in used, "beta" in used
         self.uses_terms = self._uses_words and propagates(settings)
         self.text_links, self._index = TextLinks(library.store), LazyTermIndex(library)
+        self.encoder_view = EncoderView(library.store, library.embeddings, table.dimension)
 
     @property
     def index(self) -> TermIndex:
@@ -46,6 +48,7 @@ class Placement:
 
     def check(self) -> None:
         self.text_links.check(len(self._library.ids))
+        self.encoder_view.check(len(self._library.ids))
         if self._index.is_built:
             self.index.check()
 
@@ -76,18 +79,23 @@ class Placement:
 
     def infer(self, drafts: Drafts, samplers: Samplers) -> Vectors:
         rows, text = drafts.rows, TextLinks(Store(), len(drafts.names))
+        projections = self.encoder_view.project(drafts.embeddings)
         if self.uses_terms:
             found = self.index.nearest(rows, *ON_ARRIVAL, drafts.terms)
+            found = self.encoder_view.nearest(projections, found, drafts.familiarity)
             text.write(rows, *found, both_ways=False)
         neighbours = self.neighbours(drafts.links, text)
         start = self._among(neighbours, rows, self.seeds(rows, drafts))
         own = refine(start, drafts.links, drafts.tokens, samplers, self._settings)
-        return self._space.publish(own, neighbours, rows, self._table)
+        vectors = self._space.publish(own, neighbours, rows, self._table)
+        return self.encoder_view.joined(vectors, projections, neighbours, rows)
 
     def published(self, rows: Rows) -> Vectors:
         vectors = self._space.publish(
             self._table.vectors[rows], self.neighbours(), rows, self._table
         )
+        view = self.encoder_view
+        vectors = view.joined(vectors, view.of_rows(rows), self.neighbours(), rows)
         if (blank := self.blank(rows)).any():  # as far from each other as from any paper
             vectors[blank] = self._random(rows[blank])
         return vectors
@@ -97,6 +105,7 @@ class Placement:
         known = self._uses_links * library.graph.live.degrees(rows)
         known += self._uses_words * library.corpus.tokens.lengths(rows)
         known += self.uses_terms * library.authors.of_paper.lengths(rows)
+        known += self.encoder_view.is_used * library.embeddings.has(rows)
         blank: Mask = known == 0
         return blank
 
@@ -105,6 +114,7 @@ class Placement:
         known += self._uses_words * drafts.tokens.lengths()
         if self.uses_terms:
             known += self.index.nearest(drafts.rows, 1, N_NEAREST, drafts.terms)[1][:, 0] > 0
+        known += self.encoder_view.is_used * drafts.embeddings.any(axis=1)
         has_any: Mask = known > 0
         return has_any
 
@@ -114,7 +124,7 @@ class Placement:
         cosines = np.zeros((len(rows), N_NEAREST), np.float32)
         is_cited = self._uses_links * self._library.graph.live.citers.lengths(rows) >= WELL_CITED
         for some, (k, postings) in ((is_cited, BESIDE_LINKS), (~is_cited, IN_BULK)):
-            nearest[some, :k], cosines[some, :k] = self.index.nearest(rows[some], k, postings)
+            nearest[some, :k], cosines[some, :k] = self._nearest(rows[some], k, postings)
         return nearest, cosines
 
     def neighbours(self, links: Links | None = None, text: TextLinks | None = None) -> Neighbours:
@@ -140,7 +150,18 @@ class Placement:
         if len(changed):
             self.index.write(changed, Terms.of_rows(self._library, changed))
             self.text_links.detach(changed)
-            self.text_links.write(papers, *self.index.nearest(papers, *ON_ARRIVAL))
+            self.text_links.write(papers, *self._nearest(papers, *ON_ARRIVAL))
+
+    def _nearest(self, rows: Rows, k: int, postings: int) -> tuple[Rows, Vectors]:
+        found, view = self.index.nearest(rows, k, postings), self.encoder_view
+        if not view.is_used:
+            return found
+        return view.nearest(view.of_rows(rows), found, self._familiarity(rows), rows)
+
+    def _familiarity(self, rows: Rows) -> Vectors:
+        tokens = self._library.corpus.tokens
+        n_known = np.bincount(tokens.owners(rows), tokens.items(rows) >= 0, len(rows))
+        return familiarity(n_known, tokens.lengths(rows))
 
     def _among(self, neighbours: Neighbours, rows: Rows, seeds: Vectors) -> Vectors:
         space = self._space

@@ -36,7 +36,7 @@ class Checkpointer:
         self._began = self._due = self._not_before = self._prepared_by = 0.0
         self._changed_since: float | None = None  # the first change after the last save began
         self._must_save = True  # a journal may only follow a checkpoint that this trainer began
-        self.has_saved = False
+        self.has_saved = self.is_wanted = False  # the last brings the next save forward
 
     @property
     def saving(self) -> bool:
@@ -91,7 +91,7 @@ class Checkpointer:
             self._folder.purge(self._state)
 
     def _should_save(self) -> bool:
-        is_due = time.time() >= self._due
+        is_due = self.is_wanted or time.time() >= self._due
         size = self._journal.size if self._journal else 0
         is_long = max(self._delta_bytes, size / WITH_VECTORS) > self._longest()
         if self._must_save or is_long or (is_due and self._changed_since):
@@ -102,7 +102,7 @@ class Checkpointer:
         )
 
     def _begin(self) -> None:
-        self._began = time.time()
+        self._began, self.is_wanted = time.time(), False
         try:
             if (before := self._journal) and not self._must_save:  # a retry keeps its journal
                 self._journal, self._unsaved_bytes, self._delta_bytes = None, self._delta_bytes, 0

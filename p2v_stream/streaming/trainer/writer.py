@@ -140,10 +140,12 @@ class Writer:
 
     def _train(self) -> bool:
         if is_owed := bool(self._engine.schedule.owed):
-            before = self._engine.pairs_trained.copy()
+            before, was_starting = self._engine.pairs_trained.copy(), self._engine.starting
             self._engine.train(PAIRS_PER_SLICE * self._settings.threads)
             self._metrics.trained(self._engine.pairs_trained - before)
             self._checkpointer.note_change()
+            if was_starting and not self._engine.starting:  # readers get its fit by a checkpoint
+                self._checkpointer.is_wanted |= self._engine.placement.encoder_view.is_used
         return is_owed
 
     def _sweep(self) -> bool:
