@@ -20,6 +20,8 @@ def main() -> None:
     folder = "a folder with papers.jsonl.gz and contexts.jsonl.gz"
     parser.add_argument("--sentences", type=Path, help=folder)
     parser.add_argument("--intents", type=Path, help=f"{folder}, whose lines have an intent")
+    parser.add_argument("--translated", type=Path, help="the TALN papers, with english.jsonl.gz")
+    parser.add_argument("--ratings", type=Path, help="a folder of reviewers' ratings of expertise")
     parser.add_argument("--exports", type=Path, help="a folder of databases' exports")
     parser.add_argument("--seed", type=int, default=0, help="for the fault campaign")
     parser.add_argument(
@@ -63,6 +65,11 @@ def main() -> None:
         "day-zero": ("influence", "day_zero", options.dated),
         "small-forecasts": ("influence", "small_libraries", options.dated),
         "arrivals": ("labelled", "arrivals", options.labelled),
+        "encoder-languages": ("encoder", "translations", options.translated),
+        "encoder-expertise": ("encoder", "expertise", options.ratings),
+        "encoder-small": ("encoder", "reading_lists", options.dated),
+        "encoder-large": ("encoder", "on_a_dated_library", options.dated, 2002),
+        "encoder-cost": ("encoder", "cost", options.dated, options.papers or 5000),
         "norms": ("labelled", "norms", options.labelled),
     }
     if options.names == ["live"]:

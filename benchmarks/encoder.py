@@ -4,15 +4,15 @@ Embeddings are kept in the user's cache, and given to the library in the events.
 """
 
 import csv
-import hashlib
 import json
 import os
-import shelve
+import sqlite3
 import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from itertools import combinations
 from pathlib import Path
 
@@ -33,13 +33,15 @@ Figures = dict[str, object]
 
 def embeddings_of(papers: list[dict], model: str) -> np.ndarray:
     texts = [text_to_encode(paper.get("title"), paper.get("abstract")) for paper in papers]
-    keys = [hashlib.sha1(text.encode()).hexdigest() for text in texts]
     CACHE.mkdir(parents=True, exist_ok=True)
-    with shelve.open(str(CACHE / model)) as cache:
-        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in cache}:
-            made = load_encoder(canonical_name(model)).encode([*new.values()])
-            cache.update(zip(new, np.array(made, np.float32), strict=True))
-        return unit(np.array([cache[key] for key in keys]))
+    with closing(sqlite3.connect(CACHE / f"{model}.sqlite")) as cache, cache:
+        cache.execute("CREATE TABLE IF NOT EXISTS embeddings (text PRIMARY KEY, vector)")
+        known = dict(cache.execute("SELECT * FROM embeddings"))
+        if new := [*{*texts} - known.keys()]:
+            made = np.array(load_encoder(canonical_name(model)).encode(new), np.float32)
+            known.update(zip(new, map(bytes, made), strict=True))
+            cache.executemany("INSERT INTO embeddings VALUES (?, ?)", [(t, known[t]) for t in new])
+    return unit(np.array([np.frombuffer(known[text], np.float32) for text in texts]))
 
 
 def embedded(papers: list[dict], model: str | None) -> list[dict]:
