@@ -10,7 +10,7 @@ from p2v_stream import P2V, P2VError
 from p2v_stream.formats.reading import Reading
 from p2v_stream.library.library import Library
 from tests.helpers import contents, p2v
-from tests.unit.test_damage import files_of
+from tests.state.test_damage import files_of
 
 SUBJECTS = [
     "alpine soil carbon",

@@ -11,7 +11,7 @@ from p2v_stream.answers.duplicates import duplicates
 from p2v_stream.cli import app
 from p2v_stream.library.library import Library
 from tests.helpers import SavedStore, contents, deltas, library_of
-from tests.unit.test_matching import citing, most_cited_missing
+from tests.library.test_matching import citing, most_cited_missing
 
 TITLE = "Moss on the north walls of old market towns"
 SCOPUS = {

@@ -10,7 +10,7 @@ from p2v_stream.model.shards import budget, exchange
 from p2v_stream.model.shards.budget import Budget
 from p2v_stream.model.workers import ThisProcess
 from tests.helpers import PAPERS, topic_agreement
-from tests.unit.test_shards import IDS, SENTENCES, rows_of, started, tables_of
+from tests.model.test_shards import IDS, SENTENCES, rows_of, started, tables_of
 
 
 class SideBySide(ThisProcess):

@@ -18,7 +18,7 @@ from p2v_stream.state.folder import StateFolder
 from tests.helpers import PAPERS, deltas, library_of
 
 TESTS = Path(__file__).parents[1]
-MISREAD = TESTS / "unit" / "texts"
+MISREAD = TESTS / "events" / "texts"
 MIXED = MISREAD / "stop-words-es-de.jsonl"
 SPANISH = {"id": "es", "title": "El musgo de los muros en las ciudades"}
 

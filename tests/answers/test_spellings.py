@@ -11,8 +11,8 @@ from p2v_stream.answers.people import ranking
 from p2v_stream.answers.people.ranking import AuthorPage
 from p2v_stream.errors import NotFound
 from p2v_stream.events.names import Name
+from tests.answers.test_people import CELLS, STARS, career, paper, snapshot_of, split
 from tests.helpers import ids
-from tests.unit.test_people import CELLS, STARS, career, paper, snapshot_of, split
 
 MISREAD = Path(__file__).parents[1] / "formats" / "misread"
 OTHERS = [

@@ -12,8 +12,8 @@ from p2v_stream.state.backup import copy_library
 from p2v_stream.state.checkpoint import read_manifest
 from p2v_stream.state.folder import StateFolder
 from tests.helpers import PAPERS, UNSEEN, contents, library_of, tiny_blocks
-from tests.unit.test_damage import files_of
-from tests.unit.test_state import EDITS
+from tests.state.test_damage import files_of
+from tests.state.test_state import EDITS
 
 SECRET = {"id": "secret", "title": "zeppelin " * 4, "authors": ["A. Zeppelin"]}
 FIRST = [*PAPERS[:100], SECRET, *PAPERS[100:300]]

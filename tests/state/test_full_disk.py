@@ -8,7 +8,7 @@ import pytest
 from p2v_stream import P2V
 from tests.helpers import PAPERS, write_jsonl
 from tests.sabotage import COMMAND
-from tests.unit.test_damage import files_of
+from tests.state.test_damage import files_of
 
 
 def with_room_for(size, *words):

@@ -14,9 +14,9 @@ from p2v_stream.state.folder import StateFolder
 from tests.format_1 import downgrade
 from tests.helpers import PAPERS, contents, library_of, p2v, tiny_blocks, write_jsonl
 from tests.sabotage import DIE, sabotaged
-from tests.unit.test_damage import files_of
-from tests.unit.test_full_disk import with_room_for
-from tests.unit.test_state import EDITS
+from tests.state.test_damage import files_of
+from tests.state.test_full_disk import with_room_for
+from tests.state.test_state import EDITS
 
 RELEASED = Path(__file__).parents[1] / "promises/format-1"
 MISREAD = Path(__file__).parents[1] / "formats/misread"
