@@ -1,10 +1,11 @@
 """A paper's event, from the fields that a format gives."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from p2v_stream.events.csl import full_name, work_type
+from p2v_stream.events.csl import BEYOND_CSL, full_name, work_type
 from p2v_stream.events.made_ids import made_id, variant_of
 from p2v_stream.events.public_ids import PMID, arxiv_id_within, issuer_of
 from p2v_stream.events.schema import ET_AL, InvalidEvent
@@ -18,6 +19,11 @@ _OURS = frozenset(
 _LISTS = frozenset({"references", "aliases", "keywords", "reference_texts"})
 _BETWEEN_KEYWORDS = re.compile(r"[;|\n\uff1b]")
 _ISBN = re.compile(r"(?<![\d-])(?:97[89][- ]?)?(?:\d[- ]?){9}[\dXx](?![\d-])")
+# As publishers and Web of Science change its title.
+_RETRACTED = re.compile(
+    r"\W*(?:RETRACTED\b(?! [A-Z]{2})|(?i:retracted(?: article| chapter)?\s*[:\]]))"
+    r"|.*\((?i:retracted article)\. See "
+)
 _DASH = re.compile(r"\s*[-\u2010–—]+\s*")
 
 
@@ -35,6 +41,10 @@ def paper(id: object, written_date: str = "", **fields: Any) -> Fields:
         if isinstance(fields[name], list):
             fields[name] = [one for one in fields[name] if one not in (None, "")]
     event = {"id": id} | {name: value for name, value in fields.items() if value}
+    if is_titled_retracted(str(event.get("title"))):
+        event["retracted"] = True
+    elif fields.get("retracted") is False:
+        event["retracted"] = False
     if "published" not in event and (text := written_date.strip()).strip("0-/. "):
         return with_dropped(event, {"published": f"{text[:40]!r} is not a date"})
     return event
@@ -71,6 +81,30 @@ def type_of(kind: str | None, *finer: str | None) -> str | None:
     main, *others = (work_type(words or "") for words in (kind, *finer))
     telling = (one for one in others if one not in ("article-journal", "document"))
     return next(filter(None, [*telling, main, *others]), None)
+
+
+def is_titled_retracted(title: str) -> bool:
+    return bool(_RETRACTED.match(title))
+
+
+def says_retracted(*kinds: str | None) -> bool | None:
+    """A type of work, or a note, that does not say so is no denial."""
+    words = (word.strip(" .").lower() for kind in kinds for word in (kind or "").split(";"))
+    return any(word in ("retracted", "retracted publication") for word in words) or None
+
+
+def pubmed_status(kinds: list[str], related: Iterable[tuple[str, str]] = ()) -> Fields:
+    """From its publication types, and the PMIDs of other records by their relation to it."""
+    type = next((type for type in map(type_of, kinds) if type in BEYOND_CSL), "article-journal")
+    ids = defaultdict[str, list[str]](list)
+    for relation, pmid in related:
+        ids[relation] += pubmed_ids(pmid)[1:]
+    return {
+        "type": type,
+        "retracted": "RetractionIn" in ids or says_retracted(*kinds),
+        "retracts": ids["RetractionOf"],
+        "other_versions": ids["UpdateIn"] if type == "preprint" else [],
+    }
 
 
 def isbns_in(text: str | None) -> str:
@@ -122,6 +156,14 @@ def pubmed_ids(number: str) -> list[str]:
     return [number, PMID + number] if number.isdecimal() and int(number[:9]) else []
 
 
+def embase_ids(number: str) -> list[str]:
+    return [id] if issuer_of(id := f"embase:{number}") else []
+
+
+def eric_ids(number: str) -> list[str]:
+    return [number] if issuer_of(number) == "eric" else []
+
+
 def identified(
     ids: Iterable[object],
     names: Sequence[Any],
@@ -147,6 +189,7 @@ def identified(
         map(bool, listed)
     )
     fields["type"] = fields.get("type") or type_of(kind)
+    fields["retracted"] = says_retracted(kind) or fields.get("retracted")
     text = fields.get("title") or fields.get("abstract")
     made = made_id(text or "", _signed(authors), fields.get("published") or "")
     if not (id := known[0] if known else made):

@@ -1,5 +1,6 @@
 """An input file, unpacked, whose first lines can be looked at before it is read."""
 
+import codecs
 import io
 import re
 import shutil
@@ -69,6 +70,12 @@ class InputFile(NamedInput):
         """As UTF-16 is too, when it is read as UTF-8."""
         return self.head.count("\0", 0, 1000) > 1
 
+    @property
+    def is_blank(self) -> bool:
+        """It reads no text of a file that starts with other bytes, as a workbook does."""
+        may_be = not self.magic.removeprefix(codecs.BOM_UTF8).strip()
+        return may_be and not self.head.strip() and not self._damage
+
     @cached_property
     def head(self) -> str:
         """The first lines."""
@@ -128,14 +135,24 @@ class InputFile(NamedInput):
 
 @contextmanager
 def opened(path: Path, columns: Mapping[str, str] | None = None) -> Iterator[InputFile]:
-    from xopen import xopen
-
     piped = path == STANDARD_INPUT
     with (
         open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as file,
-        xopen(file, "rb", threads=0) as unpacked,
+        unpacked(path, file, columns or {}) as source,
     ):
-        yield InputFile(path, unpacked, columns or {})
+        yield source
+
+
+@contextmanager
+def unpacked(path: Path, file: Any, columns: Mapping[str, str]) -> Iterator[InputFile]:
+    from xopen import xopen
+
+    with xopen(file, "rb", threads=0) as binary:
+        yield InputFile(path, binary, columns)
+
+
+def is_data(name: str) -> bool:
+    return not _NOT_DATA.match(name)
 
 
 def files_in(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
@@ -149,7 +166,7 @@ def files_in(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
     ):
         return
     for path in sorted(folder.iterdir(), key=lambda path: (path.name.startswith(DELETIONS), path)):
-        if _NOT_DATA.match(path.name):
+        if not is_data(path.name):
             continue
         if path.is_dir():
             yield from files_in(path, seen)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from p2v_stream.errors import P2VError
 from p2v_stream.events.omissions import Omissions
+from p2v_stream.formats.archives import members_of
 from p2v_stream.formats.format import FileFormat, JsonFormat, formats
 from p2v_stream.formats.input_file import (
     STANDARD_INPUT,
@@ -70,25 +71,46 @@ class FileReader:
             self.findings.damage.append(DamagedFile(f"{path} is a folder with no file of papers"))
 
     def read_file(self, file: Path, in_folder: bool) -> Iterator[RawEvent]:
+        with self._noting_damage(file), opened(file, self.columns) as source:
+            if source.suffix == ".zip":
+                yield from self._read_archive(source, in_folder)
+            else:
+                yield from self._read_source(source, in_folder)
+
+    def _read_archive(self, archive: InputFile, in_folder: bool) -> Iterator[RawEvent]:
+        before = self.findings.files_read, len(self.findings.damage)
+        with members_of(archive) as members:
+            for member in members:
+                with self._noting_damage(archive.name), member() as source:
+                    yield from self._read_source(source, in_folder or len(members) > 1)
+        if not in_folder and before == (self.findings.files_read, len(self.findings.damage)):
+            raise DamagedFile(f"{archive.name} is an archive with no file of papers")
+
+    def _read_source(self, source: InputFile, in_folder: bool) -> Iterator[RawEvent]:
+        if not (format := self.format or _recognised(source, in_folder)):
+            if not in_folder or _is_unreadable_export(source):
+                raise DamagedFile(f"No events were found in {_unknown(source)}")
+            log.warning("Skipped %s", _unknown(source))
+            return
+        if not in_folder and _is_empty_export(source):
+            raise DamagedFile(f"{source.name} is empty. If it is an export, download it again")
+        self.findings.files_read += 1
+        self.current = source.name
+        if isinstance(format, JsonFormat):
+            yield from read_json(source, format)
+        else:
+            yield from format.read(source)
+        self._note_unread(source)
+
+    @contextmanager
+    def _noting_damage(self, name: object) -> Iterator[None]:
         try:
-            with opened(file, self.columns) as source:
-                if not (format := self.format or _recognised(source, in_folder)):
-                    if not in_folder or _is_unreadable_export(source):
-                        raise DamagedFile(f"No events were found in {_unknown(source)}")
-                    log.warning("Skipped %s", _unknown(source))
-                    return
-                self.findings.files_read += 1
-                self.current = source.name
-                if isinstance(format, JsonFormat):
-                    yield from read_json(source, format)
-                else:
-                    yield from format.read(source)
-                self._note_unread(source)
+            yield
         except DamagedFile as error:
             self.findings.damage.append(error)
         except OSError as error:
             cause = error.strerror or error
-            self.findings.damage.append(DamagedFile(f"{file} cannot be read: {cause}"))
+            self.findings.damage.append(DamagedFile(f"{name} cannot be read: {cause}"))
 
     def read_table(self, table: object) -> Iterator[RawEvent]:
         source = NamedInput("the table", self.columns)
@@ -141,7 +163,12 @@ def _recognised(source: InputFile, in_folder: bool) -> FileFormat | None:
     for format in by_name + others:
         if format.recognises(source):
             return format
-    return by_name[0] if by_name and not in_folder and not source.is_binary else None
+    return by_name[-1] if by_name and not in_folder and not source.is_binary else None
+
+
+def _is_empty_export(source: InputFile) -> bool:
+    """A file of events, or a pipe, is empty when nothing has changed."""
+    return source.suffix not in ("", ".jsonl", ".ndjson") and source.is_blank
 
 
 def _is_unreadable_export(source: InputFile) -> bool:

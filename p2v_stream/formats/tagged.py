@@ -1,7 +1,7 @@
 """Records in which each field starts with a tag, as in RIS, MEDLINE and Web of Science."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from p2v_stream.formats.plain_text import one_line, without_markup
 
@@ -9,12 +9,13 @@ from p2v_stream.formats.plain_text import one_line, without_markup
 class TaggedRecord:
     """A field may repeat, come in any order, and go on over several lines."""
 
-    def __init__(self, text: str, tag: re.Pattern[str]) -> None:
+    def __init__(self, fields: Iterable[tuple[str, str]]) -> None:
+        self.fields = [(name.strip(), value.strip()) for name, value in fields]
+
+    @classmethod
+    def parse(cls, text: str, tag: re.Pattern[str]) -> "TaggedRecord":
         _, *parts = tag.split(text)
-        self.fields = [
-            (name.strip(), value.strip())
-            for name, value in zip(parts[::2], parts[1::2], strict=True)
-        ]
+        return cls(zip(parts[::2], parts[1::2], strict=True))
 
     def __contains__(self, tag: str) -> bool:
         return any(name == tag for name, _ in self.fields)
@@ -33,3 +34,36 @@ class TaggedRecord:
 
     def first(self, *tags: str) -> str:
         return without_markup(next(self.raw(*tags), ""))
+
+
+class RecordStarts:
+    """Says of each line in turn whether it starts a record, where nothing marks a record's end.
+
+    A record usually starts with one of the `openers`, and may start with its title or an author.
+    """
+
+    def __init__(
+        self, tag: re.Pattern[str], openers: tuple[str, ...], title: str, *authors: str
+    ) -> None:
+        self._tag, self._openers, self._title = tag, openers, title
+        self._firsts = {*openers, title, *authors}
+        self._seen: dict[str, None] = {}  # the record's tags, in order
+        self._is_after_gap = False
+
+    def __call__(self, line: str) -> bool:
+        is_after_gap, self._is_after_gap = self._is_after_gap, line.isspace()
+        if not (match := self._tag.match(line)):
+            return False
+        tag, seen = match[1], self._seen
+        is_next = is_after_gap and self._title in seen
+        if not seen:
+            is_new = tag in self._firsts
+        elif tag in self._openers:
+            is_new = tag in seen or is_next
+        else:
+            is_new = tag == next(iter(seen)) and (is_next or tag == self._title)
+        if is_new:
+            seen.clear()
+        if is_new or seen:
+            seen[tag] = None
+        return is_new

@@ -46,7 +46,7 @@ class Holdings:
         self.facets = Facets(store)
         self.works = WorkIndex(store, self.ids, self.catalogue)
         self.suggestions = Suggestions(store, self.ids, self.catalogue, self.works)
-        self.retracted_ids = IdMap(store, "retracted-ids")  # by notices, before their papers came
+        self.retracted_ids = IdMap(store, "retracted-ids")  # that notices name
         self.citation_keys = CitationKeys(store, self.ids)
         self.arriving: int | None = None  # the row of a new paper, while its record is applied
         self.members = Members(store)

@@ -15,7 +15,7 @@ from p2v_stream.events.schema import (
     PaperDeletion,
     Unmerge,
 )
-from p2v_stream.library import identity, merging, sources
+from p2v_stream.library import identity, merging, retractions, sources
 from p2v_stream.library.better import improved, joined
 from p2v_stream.library.changes import Changes
 from p2v_stream.library.holdings import Holdings
@@ -91,6 +91,8 @@ class Library(Holdings):
         was_held, n_papers = self.ids.is_paper(paper.id), self.ids.n_papers
         lacked_text = was_held and bool(delta.tokens) and not self._has_text(paper.id)
         row = identity.row_for(self, paper.id, given)
+        if retractions.is_outdated(self, paper, row):
+            del given["retracted"]
         placed = identity.placed(self, paper, given, row)
         if self.on_record:
             self.on_record(placed)
@@ -99,8 +101,9 @@ class Library(Holdings):
         if has_changed:
             identity.join_copy(self, paper.id)
         self.arriving = None
-        if paper.retracts or self.retracted_ids.count:
-            self._retract(paper)
+        for retracted in retractions.take_notice(self, paper):
+            marked = Paper(id=self.ids.names[retracted], retracted=True)
+            self._add_paper(marked, {"retracted": True}, Delta(event=marked), retracted)
         gain = self.ids.n_papers - n_papers
         if gain > 0 or (lacked_text and not gain and self._has_text(paper.id)):
             self.arrivals.grow(len(self.arrivals.values) + 1)
@@ -108,19 +111,6 @@ class Library(Holdings):
         if gain > 0:
             return "new"
         return "merged" if gain or not was_held else "updated" if has_changed else "unchanged"
-
-    def _retract(self, paper: Paper) -> None:
-        """The papers that it is a notice for, and itself if its own notice came first."""
-        waiting = self.retracted_ids
-        for name in [*(paper.retracts or ()), paper.id, *paper.aliases]:
-            row = self.ids.find_paper(name)
-            if (at := waiting.find(name)) is None and name in (paper.retracts or ()):
-                at = waiting.add(name)
-                waiting.take_reused()
-            if at is not None and row is not None:
-                waiting.release(at)
-                marked = Paper(id=self.ids.names[row], retracted=True)
-                self._add_paper(marked, {"retracted": True}, Delta(event=marked), row)
 
     def _has_text(self, paper: str) -> bool:
         return (row := self.ids.find(paper)) is not None and bool(self.corpus.tokens.length(row))

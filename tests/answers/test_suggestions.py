@@ -94,7 +94,7 @@ def test_a_notice_may_come_before_its_paper_and_adds_none():
     for records in permutations([notice, paper]):
         library = library_of(records)
         assert contents(library)[0] == {"n": {}, "W1": {"title": "Moss", "retracted": True}}
-        library.apply(deltas([paper | {"retracted": False}]))
+        library.apply(deltas([{"id": "W1", "retracted": False}, paper]))
         assert not contents(library)[0]["W1"]["retracted"]
 
 

@@ -28,6 +28,7 @@ from p2v_stream.formats.fields import (
     pages_of,
     parted,
     pubmed_ids,
+    says_retracted,
     titled,
     type_of,
 )
@@ -111,6 +112,7 @@ def _paper(entry: Entry, fields: dict[str, str], by_key: bool) -> Fields:
         is_own_id=bool(key),
         type=type,
         title=titled(first("title"), first("subtitle")),
+        retracted=says_retracted(first("note"), first("type")),
         abstract=first("abstract"),
         published=_date(fields),
         written_date=first("year", "date"),

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
+from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.names import fold_name
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.fields import (
     group,
     identified,
+    is_titled_retracted,
     isbns_in,
     labels_of,
     pages_of,
@@ -22,6 +24,10 @@ from p2v_stream.formats.raw_event import Fields, lenient
 from p2v_stream.formats.reference_lists import written_out
 
 _DATES = ("issued", "published", "published-online", "published-print", "posted")
+_VERSIONS = ("is-preprint-of", "has-preprint")
+_RETRACTIONS = ("retraction", "withdrawal", "removal")
+_NOTICES = {*_RETRACTIONS, "partial_retraction", "correction", "corrigendum", "erratum"}
+_NOTICES |= {"expression_of_concern"}
 _HEADING = re.compile(r"^\s*<jats:title>\s*(?:abstract|summary)\W*</jats:title>", re.IGNORECASE)
 
 
@@ -48,6 +54,7 @@ def _work(work: Fields) -> Iterator[Fields]:
         [doi],
         list(filter(None, map(_author, _without_repeats(work.get("author") or [])))),
         kind=work.get("type") or "",
+        **_status(work, doi),
         title=titled(
             _first(work.get("title") or work.get("original-title")), _first(work.get("subtitle"))
         ),
@@ -69,6 +76,25 @@ def _work(work: Fields) -> Iterator[Fields]:
         references=[doi_in(one.get("DOI")) for one in cited],
         reference_texts=[_written(one) for one in cited if not doi_in(one.get("DOI"))],
     )
+
+
+def _status(work: Fields, doi: str) -> Fields:
+    """A retracted paper is `updated-by` its notice, or is itself changed into one."""
+    updates = [(doi_in(one.get("DOI")), one.get("type")) for one in work.get("update-to") or []]
+    own = {one.get("type") for one in work.get("updated-by") or []}
+    own.update(kind for id, kind in updates if id == doi)
+    relations = work.get("relation") or {}
+    versions = [one for name in _VERSIONS for one in relations.get(name) or []]
+    status: Fields = {"other_versions": [*filter(None, (_related_id(one) for one in versions))]}
+    if not own.isdisjoint(_RETRACTIONS) or is_titled_retracted(_first(work.get("title"))):
+        return status | {"retracted": "reinstatement" not in own}
+    if others := [(id, kind) for id, kind in updates if id and id != doi and kind in _NOTICES]:
+        status |= {"type": "erratum", "retracts": [id for id, k in others if k in _RETRACTIONS]}
+    return status
+
+
+def _related_id(related: Fields) -> str | None:
+    return doi_in(related.get("id")) or arxiv_id(related.get("id"))
 
 
 def _first(texts: list[str] | str | None) -> str:

@@ -18,6 +18,7 @@ from p2v_stream.formats.fields import (
     pages_of,
     parted,
     pubmed_ids,
+    says_retracted,
     titled,
     type_of,
 )
@@ -57,6 +58,7 @@ def _convert(item: Fields) -> Iterator[Fields]:
         _people(item.get("author")),
         type=_type(text("type"), text("genre"), is_in_volume=bool(text("volume"))),
         title=titled(text("title"), text("subtitle")),
+        retracted=says_retracted(text("status")),
         abstract=text("abstract"),
         published=_date(issued),
         written_date=issued,

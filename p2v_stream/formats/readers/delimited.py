@@ -22,7 +22,7 @@ def _find_header(source: InputFile) -> tuple[Header, str, int]:
         (Header.of(cells, source.columns), delimiter, above)
         for delimiter in DELIMITERS
         for above, (_, cells) in enumerate(
-            islice(_split(source.head_lines, delimiter), ROWS_ABOVE_HEADER)
+            islice(split_rows(source.head_lines, delimiter), ROWS_ABOVE_HEADER)
         )
         if isinstance(cells, list) and any(cells)
     ]
@@ -33,7 +33,7 @@ def _find_header(source: InputFile) -> tuple[Header, str, int]:
     )
 
 
-def _split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str] | str]]:
+def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str] | str]]:
     """Each row's first line number and its cells, or the line itself if its quotes are wrong."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_EVENT_BYTES))
     numbered = enumerate(lines, 1)
@@ -68,7 +68,7 @@ def _read(source: InputFile) -> Iterator[RawEvent]:
     header, delimiter, above = _find_header(source)
 
     def rows() -> Iterator[Row | RawEvent]:
-        for number, cells in islice(_split(source.lines(), delimiter), above + 1, None):
+        for number, cells in islice(split_rows(source.lines(), delimiter), above + 1, None):
             place = f"{source.name}:{number}"
             if isinstance(cells, str):
                 yield unreadable(place, "a quote is not closed at the end of its cell", cells)

@@ -1,39 +1,46 @@
-"""PubMed's text format, which it saves as .nbib or .txt."""
+"""MEDLINE's text format, which PubMed and ERIC save as .nbib or .txt."""
 
 import re
 from collections.abc import Iterator
 
-from p2v_stream.events.csl import BEYOND_CSL
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.author_lists import from_medline
 from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import group, identified, isbns_in, pages_of, pubmed_ids, type_of
+from p2v_stream.formats.fields import (
+    eric_ids,
+    group,
+    identified,
+    isbns_in,
+    pages_of,
+    pubmed_ids,
+    pubmed_status,
+)
 from p2v_stream.formats.format import FileFormat
 from p2v_stream.formats.input_file import InputFile
 from p2v_stream.formats.plain_text import one_line, without_markup
 from p2v_stream.formats.raw_event import Fields, RawEvent
-from p2v_stream.formats.tagged import TaggedRecord
+from p2v_stream.formats.tagged import RecordStarts, TaggedRecord
 
 _TAG = re.compile(r"^([A-Z]{2,4})[ \xa0]{0,2}[-–](?:[ \xa0]|$)", re.MULTILINE)
-_START = re.compile(r"^PMID ?[-–][ \xa0]", re.MULTILINE)
+_RELATIONS = {"RIN": "RetractionIn", "ROF": "RetractionOf", "UIN": "UpdateIn"}
 
 
 def _convert(text: str) -> Iterator[Fields]:
-    record = TaggedRecord(text, _TAG)
-    if not (pmids := pubmed_ids(record.first("PMID"))):
+    record = TaggedRecord.parse(text, _TAG)
+    if not (pmids := pubmed_ids(record.first("PMID"))) and record.first("PMID"):
         raise InvalidEvent(f"{record.first('PMID')[:40]!r} is not a PMID")
     # A long DOI is wrapped like any other text.
     ids = [id.replace(" ", "") for id in record.all("LID", "AID")]
-    doi = next((doi_in(id.removesuffix("[doi]")) for id in ids if id.endswith("[doi]")), None)
+    dois = (doi_in(id.removesuffix("[doi]")) for id in ids if id.endswith("[doi]") or "[" not in id)
     pii = next((id.removesuffix("[pii]") for id in ids if id.endswith("[pii]")), "")
     date, title = record.first("DP"), record.first("TI", "TT", "BTI")
     yield identified(
-        [doi, *pmids],
+        [next(filter(None, dois), None), *pmids, *eric_ids(record.first("OID"))],
         _people(record, "FAU", "AU", "CN"),
-        type=_type(record),
-        source_record=pmids[1],
+        **_status(record),
+        source_record=pmids and pmids[1],
         title=title,
         abstract=without_markup(" ".join(record.all("AB") or record.all("OAB")[:1])),
         published=loose_date(date, year_in(date)),
@@ -55,10 +62,16 @@ def _convert(text: str) -> Iterator[Fields]:
     )
 
 
-def _type(record: TaggedRecord) -> str | None:
+def _status(record: TaggedRecord) -> Fields:
+    related = (
+        (relation, cited.partition("PMID:")[2].strip(" ."))
+        for tag, relation in _RELATIONS.items()
+        for cited in record.all(tag)
+    )
+    status = pubmed_status(record.all("PT"), related)
     if "BTI" in record:
-        return "chapter" if "TI" in record else "book"
-    return next((t for t in map(type_of, record.all("PT")) if t in BEYOND_CSL), "article-journal")
+        return status | {"type": "chapter" if "TI" in record else "book"}
+    return status if "PMID" in record or "JT" in record else status | {"type": None}
 
 
 def _people(record: TaggedRecord, full: str, short: str, of_group: str = "") -> list[Fields]:
@@ -72,7 +85,14 @@ def _people(record: TaggedRecord, full: str, short: str, of_group: str = "") -> 
 
 
 def _read(source: InputFile) -> Iterator[RawEvent]:
-    return read_blocks(source, _START.match, _convert)
+    return read_blocks(source, RecordStarts(_TAG, ("PMID", "OWN"), "TI", "FAU", "AU"), _convert)
 
 
-FORMAT = FileFormat("medline", (".nbib",), lambda source: bool(_START.search(source.head)), _read)
+def _recognises(source: InputFile) -> bool:
+    """RIS has some of the same tags."""
+    tags = {*_TAG.findall(source.head)}
+    is_ours = "TI" in tags and not tags.isdisjoint({"OWN", "DP", "JT"})
+    return "PMID" in tags or (is_ours and tags.isdisjoint({"TY", "ER"}))
+
+
+FORMAT = FileFormat("medline", (".nbib",), _recognises, _read)

@@ -20,6 +20,7 @@ NESTED = (
 READ = frozenset(
     {"id", "doi", "title", "display_name", "abstract", "publication_date", "publication_year"}
     | {"is_authors_truncated", "authors_count", "type", "type_crossref", "language", *NESTED}
+    | {"is_retracted", "is_paratext"}
 )
 
 _MARKS = frozenset(
@@ -58,7 +59,8 @@ def _convert(work: Fields) -> Iterator[Fields]:
         abstract=without_markup(abstract),
         authors=list(filter(None, map(_author, work.get("authorships") or []))),
         authors_truncated=is_cut_short(work),
-        type=_type(work, location, source),
+        type="front-matter" if work.get("is_paratext") else _type(work, location, source),
+        retracted=work.get("is_retracted"),
         published=work.get("publication_date") or work.get("publication_year"),
         venue=source.get("display_name"),
         volume=biblio.get("volume"),

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from p2v_stream.events.csl import BEYOND_CSL
 from p2v_stream.events.public_ids import PMID, doi_in, public_ids_in
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.dates import loose_date, year_in
@@ -16,63 +15,35 @@ from p2v_stream.formats.fields import (
     pages_of,
     parted,
     pubmed_ids,
-    type_of,
+    pubmed_status,
 )
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import DamagedFile, InputFile
+from p2v_stream.formats.input_file import InputFile
 from p2v_stream.formats.plain_text import one_line
 from p2v_stream.formats.raw_event import Fields, RawEvent, converted
+from p2v_stream.formats.xml_records import XmlRecord, xml_records
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 _RECORDS = frozenset({"PubmedArticle", "PubmedBookArticle", "DeleteCitation", "DeleteDocument"})
 _OPENING = re.compile(r"<(?:PubmedArticle(?:Set)?|PubmedBookArticle(?:Set)?|BookDocumentSet)[\s>]")
-_PROLOGUE = re.compile(r"\ufeff?<\?xml[^<>]*>|<!DOCTYPE[^<>\[]*>")
-
-
-class _Record:
-    """What is shown of a record that is set aside."""
-
-    def __init__(self, element: "Element") -> None:
-        self.element = element
-
-    def __str__(self) -> str:
-        return _text(self.element, ".")
 
 
 def _read(source: InputFile) -> Iterator[RawEvent]:
-    """Replies that were saved one after another are read as one document."""
-    from xml.etree.ElementTree import ParseError, XMLPullParser
-
-    parser: Any = XMLPullParser(["start", "end"])
-    parser.feed("<file>")
-    open_elements, count = [], 0
-    try:
-        for piece in source.pieces():
-            parser.feed(_PROLOGUE.sub("", piece).encode(errors="surrogateescape"))
-            for event, element in parser.read_events():
-                if event == "start":
-                    open_elements.append(element)
-                elif open_elements.pop().tag in _RECORDS:
-                    count += 1
-                    yield from _found(f"{source.name}: record {count}", element)
-                    open_elements[-1].remove(element)
-        parser.feed("</file>")
-        parser.close()
-    except ParseError as error:
-        raise DamagedFile(f"{source.name} is not valid XML after record {count}: {error}") from None
+    for place, element in xml_records(source, _RECORDS):
+        yield from _found(place, element)
 
 
 def _found(place: str, element: "Element") -> Iterator[RawEvent]:
     if not element.tag.startswith("Delete"):
-        yield from converted(place, _paper, _Record(element))
+        yield from converted(place, _paper, XmlRecord(element))
         return
     for number in _texts(element, "PMID"):
         yield from converted(place, lambda id: [dropped(id)], PMID + number)
 
 
-def _paper(record: _Record) -> Iterator[Fields]:
+def _paper(record: XmlRecord) -> Iterator[Fields]:
     """A chapter or a book has the same fields as an article, in other places."""
     whole = record.element
     if not (pmids := pubmed_ids(_text(whole, "*/PMID"))):
@@ -90,7 +61,7 @@ def _paper(record: _Record) -> Iterator[Fields]:
         [doi_in(doi), *pmids],
         _people(authors),
         authors_truncated=any(one.get("CompleteYN") == "N" for one in authors),
-        type=_type(article),
+        **_status(whole, article),
         source_record=pmids[1],
         title=title or _text(article, book),
         abstract=" ".join(map(_section, parts or whole.findall("*/OtherAbstract[1]/AbstractText"))),
@@ -112,11 +83,13 @@ def _paper(record: _Record) -> Iterator[Fields]:
     )
 
 
-def _type(article: "Element") -> str | None:
+def _status(whole: "Element", article: "Element") -> Fields:
+    listed = whole.iterfind("*/CommentsCorrectionsList/CommentsCorrections")
+    related = ((one.get("RefType", ""), _text(one, "PMID")) for one in listed)
+    status = pubmed_status(_texts(article, "PublicationTypeList/PublicationType"), related)
     if article.find("Book") is not None:
-        return "chapter" if _text(article, "ArticleTitle") else "book"
-    types = map(type_of, _texts(article, "PublicationTypeList/PublicationType"))
-    return next((type for type in types if type in BEYOND_CSL), "article-journal")
+        return status | {"type": "chapter" if _text(article, "ArticleTitle") else "book"}
+    return status
 
 
 def _people(lists: list["Element"]) -> list[Fields]:

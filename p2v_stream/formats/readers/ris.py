@@ -12,11 +12,14 @@ from p2v_stream.formats.author_lists import marked_group, names_in, names_on_lin
 from p2v_stream.formats.blocks import read_blocks
 from p2v_stream.formats.dates import date_of, year_in
 from p2v_stream.formats.fields import (
+    embase_ids,
+    eric_ids,
     identified,
     isbns_in,
     keywords_in,
     pages_of,
     pubmed_ids,
+    says_retracted,
     type_of,
 )
 from p2v_stream.formats.format import FileFormat
@@ -44,10 +47,14 @@ _NOTICE = re.compile(r"Copyright of .{1,300} is the property of ")  # EBSCO's, a
 
 
 def _convert(text: str, has_lists: bool) -> Iterator[Fields]:
-    """`has_lists` says that its file puts all of a paper's authors on one line."""
-    record = TaggedRecord(text, _TAG)
+    record = TaggedRecord.parse(text, _TAG)
     if "ER" not in record:
         raise InvalidEvent("the record does not end with an ER line")
+    yield paper_of(record, has_lists)
+
+
+def paper_of(record: TaggedRecord, has_lists: bool = False) -> Fields:
+    """`has_lists` says that its file puts all of a paper's authors on one line."""
     links = [link for line in record.lines("UR") for link in re.split(r";?\s+", line)]
     # Some exporters give the first author as A1, and some give everyone under both tags.
     tags = ("AU",) if {*record.all("AU")} & {*record.all("A1")} else ("AU", "A1")
@@ -57,11 +64,12 @@ def _convert(text: str, has_lists: bool) -> Iterator[Fields]:
     editors = _people(record, ("ED", "A3" if is_book and "A3" in record else "A2"), has_lists)
     serial = record.first("SN")
     is_part = record.first(*_TITLES) != record.first("BT")
-    yield identified(
+    return identified(
         [_first(map(doi_in, record.all("DO"))) or _first(map(linked_id, links))],
         authors,
         further_ids=_further_ids(record, links),
         type=type if has_genre else type_of(kind, record.first("M3")),
+        retracted=says_retracted(*record.all("M3", "N1")),
         title=_title(record),
         abstract=_abstract(record.all("AB") or record.all("N2")),
         published=_date(record.all("DA", "PY", "Y1")),
@@ -118,9 +126,21 @@ def _further_ids(record: TaggedRecord, links: list[str]) -> list[str | None]:
         bare = filter(_BARE_DOI.fullmatch, record.all("L3", "M3", "DI", "M1", "N1", "L2", "LK"))
         noted = (match[1] for match in map(_DOI_IN_NOTE.search, record.all("N1")) if match)
         doi = _first(map(doi_in, [*bare, *noted]))
-    is_pubmed = re.search("pubmed|medline|nlm", " ".join(record.all("DB", "DP")), re.IGNORECASE)
-    pmids = pubmed_ids(record.first("PM", *["AN"] * bool(is_pubmed)))
-    return [doi, *database_ids_in(" ".join([*record.all("AN"), *links])), *pmids]
+    databases = " ".join(record.all("DB", "DP")).lower()
+    embase = embase_ids(record.first("U2"))
+    if embase or "embase" in databases:  # whose AN is its own number, also for MEDLINE's records
+        pmids = pubmed_ids(record.first("PM", "C5"))
+    else:
+        is_pubmed = re.search("pubmed|medline|nlm", databases)
+        pmids = pubmed_ids(record.first("PM", *["AN"] * bool(is_pubmed)))
+    numbers = [*record.all("AN"), *links]
+    return [
+        doi,
+        *database_ids_in(" ".join(numbers)),
+        *pmids,
+        *embase,
+        *eric_ids(record.first("AN")),
+    ]
 
 
 def _abstract(parts: list[str]) -> str:
@@ -155,7 +175,7 @@ def _read(source: InputFile) -> Iterator[RawEvent]:
         seen.add(match[1])
         return is_new
 
-    lines = TaggedRecord(source.head[:HEAD_CHARACTERS], _TAG).lines("AU")
+    lines = TaggedRecord.parse(source.head[:HEAD_CHARACTERS], _TAG).lines("AU")
     n_lists = sum(len(names_on_line(line)) > 1 for line in lines)
     return read_blocks(source, starts, partial(_convert, has_lists=4 * n_lists > len(lines)))
 

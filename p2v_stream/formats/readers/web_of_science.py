@@ -20,7 +20,7 @@ _SECOND_FIELD = re.compile(r"^(?:AU|TI|UT) [^ -]", re.MULTILINE)
 
 
 def _convert(text: str) -> Iterator[Fields]:
-    record = TaggedRecord(text, _TAG)
+    record = TaggedRecord.parse(text, _TAG)
     if "ER" not in record:
         raise InvalidEvent("the record does not end with an ER line")
     people = [name for name in record.lines("AF") or record.lines("AU") if name != "[Anonymous]"]

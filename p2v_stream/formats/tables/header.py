@@ -15,9 +15,10 @@ NAMES = {
     "doi": "doi di dois articledoi itemdoi doilink doiurl",
     "arxiv": "arxiv arxivid",
     "accession": "eid utuniquewosid utuniqueid ut",
-    "pmid": "pmid pubmedid pm",
+    "pmid": "pmid pubmedid medlinepmid pm",
+    "embase": "pui",
     "database_id": "lensid publicationid accessionnumber",
-    "url": "url link externalurl sourcelinkout",
+    "url": "url link externalurl sourcelinkout articleurl fulltextlink",
     "title": "title articletitle documenttitle papertitle itemtitle displayname ti "
     "titleprimary primarytitle",
     "subtitle": "subtitle",
@@ -25,7 +26,8 @@ NAMES = {
     "abstract": "abstract abstractnote summary ab notesabstract",
     "authors": "authorfullnames authors author authornames authorshipsauthordisplayname "
     "creators af au authorsprimary firstauthors",
-    "published": "published date publicationdate publisheddate datepublished pubdate pd",
+    "published": "published date publicationdate publisheddate datepublished pubdate "
+    "dateofpublication pd",
     "year": "year publicationyear pubyear yearpublished py publishedyear",
     "month": "month publishedmonth publicationmonth",
     "early_access": "earlyaccessdate ea",
@@ -42,15 +44,17 @@ NAMES = {
     "edition": "edition",
     "number": "reportnumber",
     "genre": "genre",
-    "publisher": "publisher pu",
+    "publisher": "publisher bookpublisher pu",
     "publisher_place": "publisherplace placeofpublication publishercity placepublished pi",
     "isbn": "isbn isbns issnisbn isbnissn bn",
-    "language": "language languageoforiginaldocument la",
+    "language": "language languageoforiginaldocument articlelanguage la",
     "citation_key": "citationkey citekey bibtexkey",
     "extra": "zoteroextra",
     "keywords": "keywords keyword authorkeywords indexkeywords keywordsplus meshterms mesh "
     "fieldsofstudy fieldsofresearchanzsrc2020 ieeeterms manualtags automatictags "
-    "keywordsdisplayname de",
+    "keywordsdisplayname emtreemedicalindextermsmajorfocus emtreedrugindextermsmajorfocus "
+    "emtreemedicalindexterms emtreedrugindexterms de",
+    "retracted": "retracted isretracted",
     "references": "references referencedworks citedreferences referenceids refs cr",
     "reference_texts": "referencetexts",
     "references_complete": "referencescomplete",
@@ -67,7 +71,8 @@ DATE_ORDERS = {"day-first": True, "month-first": False}  # each stands for `publ
 ROWS_ABOVE_HEADER = 50
 METADATA_PREFIX = "metadata."
 
-Exporter = Literal["springer", "covidence", "zotero", "database"] | None  # whose habits apply
+# Whose habits apply.
+Exporter = Literal["springer", "covidence", "zotero", "embase", "perish", "database"] | None
 
 _METADATA = re.compile(r"^metadata(?:\.|$)", re.IGNORECASE)
 _GATHERED = ("keywords", "database_id")  # from every column that fits
@@ -115,6 +120,8 @@ class Header:
             free = {_OF_ZOTERO.get(name, name): place for name, place in free.items()}
         elif "citationkey" in place_of and "number" in free:  # elsewhere it may count the rows
             free["reportnumber"] = free.pop("number")
+        elif "cites" in place_of and "source" in free:  # Publish or Perish
+            free.setdefault("journal", free.pop("source"))
         usual = {
             field: free[name]
             for field, spellings in NAMES.items()
@@ -174,6 +181,10 @@ class Header:
             return "springer"
         if self.has("itemtype") and self.has("key"):
             return "zotero"
+        if self.has("pui") or self.has("medlinepmid"):
+            return "embase"
+        if self.has("cites") and self.has("source"):
+            return "perish"
         if self.has("publishedyear") and not self.has("year"):
             return "covidence"
         return "database" if self.places.keys() & {"accession", "pmid", "database_id"} else None

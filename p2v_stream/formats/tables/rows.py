@@ -17,6 +17,7 @@ from p2v_stream.formats.author_lists import run_together
 from p2v_stream.formats.dates import date_of, is_ambiguous, loose_date, shows_day_first, year_in
 from p2v_stream.formats.fields import (
     dropped,
+    embase_ids,
     group,
     identified,
     isbns_in,
@@ -178,6 +179,9 @@ def _link(cells: Fields) -> Iterator[Fields]:
 def _paper(cells: Fields, day_first: bool | None, exporter: Exporter) -> Iterator[Fields]:
     if "extra" in cells:
         cells = cells | {f: v for f, v in _in_extra(cells["extra"]) if not value_in(cells.get(f))}
+    if exporter == "perish":  # which writes 0 for a missing number, and ends a cut list with dots
+        cells = {field: cell for field, cell in cells.items() if value_in(cell) != "0"}
+        cells["authors"] = re.sub(r",? ?(?:…|\.{3})$", " et al.", value_in(cells.get("authors")))
     ids, title = _ids(cells), one_line(title_in(cells.get("title")))
     id = next(iter(ids), None)
     if truth_in(cells.get("unmerge")):
@@ -202,6 +206,7 @@ def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exp
     plain = without_markup if exporter else one_line  # a user's own text is kept as it is
     title, names = one_line(title_in(cells.get("title"))), authors_in(cells.get("authors"))
     further = [id for cell in cells.get("database_id", ()) for id in database_ids_in(text_in(cell))]
+    further += re.findall(r"\beid=(2-s2\.0-\d+)", value_in(cells.get("url")))
     if exporter == "springer" and not re.search("[,;]", written := value_in(cells.get("authors"))):
         names = run_together(written)
     elif exporter == "zotero":  # which splits every person's name
@@ -214,12 +219,15 @@ def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exp
     return identified(
         ids,
         names,
-        further_ids=further + pubmed_ids(_number(cells.get("pmid")))[1:],
+        further_ids=further
+        + pubmed_ids(_number(cells.get("pmid")))[1:]
+        + embase_ids(value_in(cells.get("embase"))),
         aliases=ids_in(cells.get("aliases")),
         is_own_id=bool(id_in(cells.get("id"))),
         kind=text_in(cells.get("type")),
         title=plain(titled(title, one_line(value_in(cells.get("subtitle"))))),
         abstract=plain(value_in(cells.get("abstract"))),
+        retracted=truth_in(cells["retracted"]) if value_in(cells.get("retracted")) else None,
         published=_date(cells, day_first),
         written_date=_date_cell(cells),
         venue=plain(value_in(cells.get("venue"))),
