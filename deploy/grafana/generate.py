@@ -198,7 +198,7 @@ QUALITY = [
     [
         graph(
             "Live quality",
-            "How often a new paper's hidden reference beats a random paper. Chance gives 50%.",
+            "How often a new paper's hidden reference or text beats a random one. Chance is 50%.",
             "percentunit",
             {"last 200 papers scored": "max(p2v_live_quality_ratio)"},
             steps("red", 0.5, "green"),

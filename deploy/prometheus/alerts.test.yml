@@ -157,7 +157,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: The references of new papers are predicted worse than over the last day.
+              summary: New papers are placed worse than over the last day.
 
   - name: a sparse library that was always hard
     interval: 1m

@@ -64,7 +64,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: The references of new papers are predicted worse than over the last day.
+          summary: New papers are placed worse than over the last day.
 
       - alert: P2VCheckpointStale
         expr: |

@@ -86,6 +86,47 @@ def test_quality_is_chance_for_references_that_nothing_predicts(engine, rng):
     assert np.mean(quality_of(engine, drawn)) == pytest.approx(0.5, abs=0.07)
 
 
+def test_a_hidden_reference_is_not_shown_again_as_a_written_one(engine, rng):
+    cited = [PAPERS[row] for row in rng.integers(len(PAPERS), size=100)]
+    drawn = [
+        {"id": "new", "title": "Xylophones", "references": [paper["id"]]}
+        | {"reference_texts": [f"{paper['title']}. {paper['published'][:4]}. doi:{paper['id']}"]}
+        for paper in cited
+    ]
+    assert np.mean(quality_of(engine, drawn)) < 0.7
+
+
+def only(papers, *fields):
+    return [{name: paper[name] for name in ("id", *fields)} for paper in papers]
+
+
+@pytest.fixture(scope="module")
+def without_links():
+    return trained_on(only(PAPERS[:300], "title", "abstract"))
+
+
+@pytest.mark.parametrize("fields", [("title", "abstract"), ("abstract",), ("title",)])
+def test_papers_without_references_are_scored_by_their_text(without_links, fields):
+    scores = quality_of(without_links, only(PAPERS[300:400], *fields))
+    assert len(scores) == 90 and np.mean(scores) > 0.7
+    assert quality_of(without_links, only(PAPERS[:20], *fields)) == []  # they were trained on
+
+
+def test_quality_is_chance_where_titles_say_nothing_of_abstracts(without_links, rng):
+    papers = only(PAPERS[300:500], "title", "abstract")
+    titles = rng.permutation([paper["title"] for paper in papers]).tolist()
+    mixed = [paper | {"title": title} for paper, title in zip(papers, titles, strict=True)]
+    assert np.mean(quality_of(without_links, mixed)) == pytest.approx(0.5, abs=0.08)
+
+
+def test_a_model_that_places_all_new_texts_alike_scores_no_more_than_chance(
+    without_links, monkeypatch
+):
+    one = without_links.published(np.int32([0]))
+    monkeypatch.setattr(without_links, "infer", lambda drafts: one.repeat(len(drafts.names), 0))
+    assert set(quality_of(without_links, only(UNSEEN, "title", "abstract"))) == {0.5}
+
+
 def test_papers_whose_references_were_trained_on_are_not_scored(engine):
     renamed = [{**paper, "id": "new", "aliases": [paper["id"]]} for paper in PAPERS[-20:]]
     assert quality_of(engine, PAPERS[-20:] + renamed) == []

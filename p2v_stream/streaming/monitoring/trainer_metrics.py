@@ -169,7 +169,7 @@ class TrainerMetrics:
         )
         registry.reading(
             "live_quality_ratio",
-            f"How often a hidden reference beats a random paper, over the last {WINDOW} scored",
+            f"How often a hidden part of a paper beats a random paper, in the last {WINDOW} scored",
             lambda: self._quality.recent,
         )
         self._scored = registry.counter("live_quality_papers", "Arriving papers that were scored")
