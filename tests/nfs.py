@@ -25,9 +25,9 @@ class NfsClient:
         self._root, self._numbers = root.resolve(), count()
         self.others, self.kept = [], []
 
-    def settle(self):
+    def settle(self, folder=None):
         """Removes the files that have been closed."""
-        for path in [*self._root.rglob(".nfs*")]:
+        for path in [*(folder or self._root).rglob(".nfs*")]:
             if not self._is_held(path):
                 _unlink(path)
 
@@ -41,7 +41,7 @@ class NfsClient:
         _rename(source, target)
 
     def rmdir(self, path, *, dir_fd=None):
-        self.settle()
+        self.settle(self._whole(path, dir_fd))
         _rmdir(path, dir_fd=dir_fd)
 
     def _keeps(self, path):
