@@ -11,8 +11,8 @@ from typing import Any
 
 from benchmarks.export_fields import Fields, of_csl, records_in
 from p2v_stream.events.delta import to_delta
-from p2v_stream.formats.bibliography import write_papers
-from p2v_stream.formats.paper_rows import rows_of
+from p2v_stream.formats.bibliography.rows import rows_of
+from p2v_stream.formats.bibliography.writing import write_papers
 from p2v_stream.formats.reading import Reading
 from p2v_stream.library.library import Library
 from tests.formats.typesetting import latex_errors, read_by_pandoc

@@ -8,7 +8,7 @@ import numpy as np
 
 from p2v_stream.evaluation.tasks import labelled
 from p2v_stream.events.delta import Delta, to_delta
-from p2v_stream.formats.id_files import read_labels
+from p2v_stream.formats.queries.id_files import read_labels
 from p2v_stream.formats.reading import Reading
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine

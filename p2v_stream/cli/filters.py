@@ -9,7 +9,7 @@ import typer
 
 from p2v_stream.answers.filters import TYPED
 from p2v_stream.cli.options import Command
-from p2v_stream.formats.id_files import read_ids
+from p2v_stream.formats.queries.id_files import read_ids
 
 Offset = Annotated[int, typer.Option(min=0, help="How many results to skip")]
 

@@ -9,7 +9,7 @@ import typer
 
 from p2v_stream.cli.terminal import print_answer
 from p2v_stream.embedded.api import P2V
-from p2v_stream.formats.bibliography import checked_writer
+from p2v_stream.formats.bibliography.writing import checked_writer
 
 Out = Annotated[Path | None, typer.Option(help="Also write the results: .bib, .ris, .json, .csv")]
 

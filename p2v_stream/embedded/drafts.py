@@ -10,7 +10,7 @@ from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Rejection
 from p2v_stream.events.drafts import UNNAMED, to_query
 from p2v_stream.events.schema import Paper
-from p2v_stream.formats.queries import read_queries
+from p2v_stream.formats.queries.drafts import read_queries
 from p2v_stream.formats.reading import Input, items_of
 from p2v_stream.formats.tables.typed import is_table
 

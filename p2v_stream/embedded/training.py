@@ -11,7 +11,7 @@ from p2v_stream.embedded.summary import RunCounter, Summary
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Delta, Rejection
 from p2v_stream.events.schema import InvalidEvent, Paper, parse_event
-from p2v_stream.formats.input_file import DamagedFile
+from p2v_stream.formats.files.input_file import DamagedFile
 from p2v_stream.formats.reading import InputDelta, Reading
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine

@@ -7,7 +7,7 @@ from functools import cache, partial
 from importlib import import_module
 
 from p2v_stream.formats import readers
-from p2v_stream.formats.input_file import InputFile, NamedInput
+from p2v_stream.formats.files.input_file import InputFile, NamedInput
 from p2v_stream.formats.raw_event import Convert, Fields, RawEvent, lenient
 
 

@@ -10,9 +10,9 @@ from typing import Any, Protocol, cast
 from p2v_stream.errors import P2VError
 from p2v_stream.events.delta import Delta, Rejection, to_delta
 from p2v_stream.events.schema import Event, to_event
+from p2v_stream.formats.files.input_file import STANDARD_INPUT
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.id_prefix import check_prefix, with_prefix
-from p2v_stream.formats.input_file import STANDARD_INPUT
 from p2v_stream.formats.raw_event import RawEvent
 from p2v_stream.formats.recognition import FileReader
 from p2v_stream.formats.tables.typed import is_table

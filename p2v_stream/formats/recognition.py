@@ -8,9 +8,8 @@ from pathlib import Path
 
 from p2v_stream.errors import P2VError
 from p2v_stream.events.omissions import Omissions
-from p2v_stream.formats.archives import members_of
-from p2v_stream.formats.format import FileFormat, JsonFormat, formats
-from p2v_stream.formats.input_file import (
+from p2v_stream.formats.files.archives import members_of
+from p2v_stream.formats.files.input_file import (
     STANDARD_INPUT,
     DamagedFile,
     InputFile,
@@ -18,8 +17,9 @@ from p2v_stream.formats.input_file import (
     files_in,
     opened,
 )
-from p2v_stream.formats.json_records import read_json
+from p2v_stream.formats.format import FileFormat, JsonFormat, formats
 from p2v_stream.formats.raw_event import NOT_UTF8, RawEvent, converted
+from p2v_stream.formats.readers.any_json import read_json
 from p2v_stream.formats.tables.header import checked_columns
 from p2v_stream.formats.tables.typed import read_table
 

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ValidationError
 
 from p2v_stream.errors import P2VError, explain
-from p2v_stream.formats.writing import replacing
+from p2v_stream.formats.files.output import replacing
 
 FIRST_CURSOR = "*"
 

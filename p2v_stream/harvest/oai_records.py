@@ -8,10 +8,10 @@ from xml.etree.ElementTree import Element
 from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.public_ids import doi_in, linked_id
 from p2v_stream.events.tex import without_tex
-from p2v_stream.formats.author_lists import names_on_line
-from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import dropped, identified, isbns_in, keywords_in, type_of
-from p2v_stream.formats.plain_text import one_line, without_markup
+from p2v_stream.formats.fields.authors import names_on_line
+from p2v_stream.formats.fields.dates import loose_date, year_in
+from p2v_stream.formats.fields.paper import dropped, identified, isbns_in, keywords_in, type_of
+from p2v_stream.formats.fields.plain_text import one_line, without_markup
 from p2v_stream.formats.raw_event import Fields
 from p2v_stream.formats.readers import arxiv
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.change_values import UNAVAILABLE
+from p2v_stream.formats.tables.change_values import UNAVAILABLE
 from p2v_stream.streaming.ingest.messages import MessageReader
 from tests.formats.changes import change, key
 from tests.formats.samples import read

@@ -8,8 +8,8 @@ import pytest
 
 from p2v_stream import P2V
 from p2v_stream.events.delta import to_delta
-from p2v_stream.formats.bibliography import text_of
-from p2v_stream.formats.paper_rows import rows_of
+from p2v_stream.formats.bibliography.rows import rows_of
+from p2v_stream.formats.bibliography.writing import text_of
 from p2v_stream.formats.reading import Reading
 from p2v_stream.library.library import Library
 from tests.formats.samples import CROSSREF, read, work

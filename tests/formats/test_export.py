@@ -13,7 +13,7 @@ from p2v_stream.cli.commands.citations import missing
 from p2v_stream.cli.commands.evaluate import tune
 from p2v_stream.cli.commands.lists import write
 from p2v_stream.cli.commands.vectors import export, infer
-from p2v_stream.formats.writing import VectorExport, writer_for
+from p2v_stream.formats.vectors.writing import VectorExport, writer_for
 from tests.formats.samples import read
 from tests.helpers import P2V_COMMAND, PAPERS, p2v, write_jsonl
 

@@ -10,8 +10,9 @@ import pytest
 from p2v_stream import P2V, P2VError
 from p2v_stream.events.delta import Rejection
 from p2v_stream.events.schema import MAX_EVENT_BYTES, InvalidEvent, parse_event
-from p2v_stream.formats import input_file, json_document, json_layout
+from p2v_stream.formats.files import input_file
 from p2v_stream.formats.reading import Reading
+from p2v_stream.formats.syntax import json_document, json_layout
 from tests.formats.samples import CROSSREF, event_of_work, read, work
 from tests.helpers import P2V_COMMAND, write_jsonl
 

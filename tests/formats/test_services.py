@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from p2v_stream.formats.queries import read_queries
+from p2v_stream.formats.queries.drafts import read_queries
 from p2v_stream.formats.reading import Reading
 from tests.formats.samples import CROSSREF, authorships, event_of_work, named, read, work
 from tests.helpers import contents, library_of, write_jsonl

@@ -7,7 +7,7 @@ import pyarrow.parquet
 import pytest
 
 from p2v_stream import P2VError
-from p2v_stream.formats.queries import read_queries
+from p2v_stream.formats.queries.drafts import read_queries
 from tests.formats.samples import named, read
 from tests.helpers import library_of
 

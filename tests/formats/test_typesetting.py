@@ -6,7 +6,7 @@ import unicodedata
 
 import pytest
 
-from p2v_stream.formats.citations.formulas import STAND_INS, SYMBOLS, is_harmless
+from p2v_stream.formats.bibliography.formulas import STAND_INS, SYMBOLS, is_harmless
 from tests.formats.test_citations import FOLDER, items, library_from, written
 from tests.formats.typesetting import latex_errors, read_by_pandoc
 from tests.helpers import library_of

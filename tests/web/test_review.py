@@ -10,7 +10,7 @@ from p2v_stream import P2V, P2VError
 from p2v_stream.answers.people import identity, ranking
 from p2v_stream.cli import app
 from p2v_stream.events.plain_names import plain_name
-from p2v_stream.formats.queries import read_queries
+from p2v_stream.formats.queries.drafts import read_queries
 from p2v_stream.web.examples import with_examples
 from tests.helpers import JournalWriter, ids, write_jsonl
 from tests.web.serving import api_of

@@ -10,7 +10,7 @@ from p2v_stream.cli.filters import filtered
 from p2v_stream.cli.options import Count, Json, State
 from p2v_stream.cli.rankings import Out, RankingOutput
 from p2v_stream.embedded.api import P2V
-from p2v_stream.formats.id_files import read_list
+from p2v_stream.formats.queries.id_files import read_list
 
 Paper = Annotated[str, typer.Argument(help="A paper's id", metavar="ID")]
 

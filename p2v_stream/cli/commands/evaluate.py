@@ -9,8 +9,8 @@ import typer
 from p2v_stream.cli.options import Json, State, with_settings
 from p2v_stream.cli.terminal import print_json, print_table, progress_bars
 from p2v_stream.events.ids import canonical_id
-from p2v_stream.formats.id_files import read_labels
-from p2v_stream.formats.writing import check_place, check_suffix
+from p2v_stream.formats.files.output import check_place, check_suffix
+from p2v_stream.formats.queries.id_files import read_labels
 from p2v_stream.library.ids import Ids
 from p2v_stream.settings import TRAINING, Settings, checked, read_settings, write_settings
 from p2v_stream.snapshot.reader import Reader

@@ -12,7 +12,7 @@ from p2v_stream.cli.filters import filtered
 from p2v_stream.cli.options import Count, Json, State
 from p2v_stream.cli.terminal import print_json, print_records
 from p2v_stream.embedded.interests import Interests
-from p2v_stream.formats.id_files import read_ids
+from p2v_stream.formats.queries.id_files import read_ids
 
 Name = Annotated[str, typer.Argument(help="The interest's name")]
 SEEDS_SHOWN, CHARACTERS_SHOWN = 3, 60

@@ -9,7 +9,7 @@ from p2v_stream.answers.filters import Filters
 from p2v_stream.cli.filters import filtered
 from p2v_stream.cli.options import State
 from p2v_stream.embedded.api import P2V
-from p2v_stream.formats.id_files import read_ranked
+from p2v_stream.formats.queries.id_files import read_ranked
 
 
 @filtered

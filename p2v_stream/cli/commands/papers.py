@@ -16,8 +16,8 @@ from p2v_stream.cli.terminal import print_json, print_table
 from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import NoKnownWords, P2VError
 from p2v_stream.events.delta import Rejection
-from p2v_stream.formats.id_files import read_list
-from p2v_stream.formats.queries import read_queries
+from p2v_stream.formats.queries.drafts import read_queries
+from p2v_stream.formats.queries.id_files import read_list
 from p2v_stream.snapshot.snapshot import Result
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from p2v_stream.cli.options import Json, State
 from p2v_stream.cli.terminal import plain, print_json, print_records
 from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import P2VError
-from p2v_stream.formats.id_files import read_list
+from p2v_stream.formats.queries.id_files import read_list
 
 
 def disambiguate(

@@ -12,7 +12,7 @@ from p2v_stream.cli.inputs import Columns, Format, column_map
 from p2v_stream.cli.options import Count, Json, State
 from p2v_stream.cli.terminal import print_answer
 from p2v_stream.embedded.api import P2V
-from p2v_stream.formats.id_files import read_list
+from p2v_stream.formats.queries.id_files import read_list
 
 
 @filtered

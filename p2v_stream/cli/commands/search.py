@@ -13,7 +13,7 @@ from p2v_stream.cli.options import Count, Json, State
 from p2v_stream.cli.rankings import Out, RankingOutput
 from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import NoKnownWords, NotFound, P2VError
-from p2v_stream.formats.id_files import read_lines
+from p2v_stream.formats.queries.id_files import read_lines
 from p2v_stream.indexes.full_text.query import BadQuery
 
 Words = Annotated[

@@ -15,9 +15,9 @@ from p2v_stream.cli.options import Json, State
 from p2v_stream.cli.terminal import print_json
 from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import P2VError
-from p2v_stream.formats.export_columns import bare, described
-from p2v_stream.formats.id_files import read_lines
-from p2v_stream.formats.writing import VectorExport, VectorWriter, writer_for
+from p2v_stream.formats.queries.id_files import read_lines
+from p2v_stream.formats.vectors.columns import bare, described
+from p2v_stream.formats.vectors.writing import VectorExport, VectorWriter, writer_for
 from p2v_stream.settings import load_settings
 from p2v_stream.snapshot.reader import Reader
 

@@ -7,8 +7,8 @@ from typing import Any, Unpack
 from p2v_stream.answers.duplicates import Duplicate, duplicates
 from p2v_stream.answers.filters import Filter, Filters
 from p2v_stream.embedded.methods.base import Id, Methods
-from p2v_stream.formats.bibliography import write_papers
-from p2v_stream.formats.paper_rows import Listed, TableKind, rows_of, table_of
+from p2v_stream.formats.bibliography.rows import Listed, TableKind, rows_of, table_of
+from p2v_stream.formats.bibliography.writing import write_papers
 
 
 class RecordMethods(Methods):

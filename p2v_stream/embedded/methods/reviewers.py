@@ -12,9 +12,14 @@ from p2v_stream.embedded.drafts import read_drafts
 from p2v_stream.embedded.methods.base import Id, Methods
 from p2v_stream.errors import P2VError
 from p2v_stream.events.schema import Paper
+from p2v_stream.formats.files.output import check_place, check_suffix, replacing
+from p2v_stream.formats.queries.reviewing import (
+    affinity_lines,
+    pool_member,
+    read_conflicts,
+    read_pool,
+)
 from p2v_stream.formats.reading import Input
-from p2v_stream.formats.reviewing import affinity_lines, pool_member, read_conflicts, read_pool
-from p2v_stream.formats.writing import check_place, check_suffix, replacing
 
 File = str | os.PathLike[str]
 

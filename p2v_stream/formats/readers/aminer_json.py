@@ -3,9 +3,17 @@
 from collections.abc import Iterator
 
 from p2v_stream.events.public_ids import doi_in
-from p2v_stream.formats.fields import author, is_ours, isbns_in, labels_of, pages_of, paper, type_of
+from p2v_stream.formats.fields.paper import (
+    author,
+    is_ours,
+    isbns_in,
+    labels_of,
+    pages_of,
+    paper,
+    type_of,
+)
+from p2v_stream.formats.fields.plain_text import one_line, uninverted
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.plain_text import one_line, uninverted
 from p2v_stream.formats.raw_event import Fields
 
 

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.blocks import read_blocks
-from p2v_stream.formats.dates import year_in
-from p2v_stream.formats.fields import author, paper
+from p2v_stream.formats.fields.dates import year_in
+from p2v_stream.formats.fields.paper import author, paper
+from p2v_stream.formats.fields.plain_text import one_line
+from p2v_stream.formats.files.input_file import InputFile
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import InputFile
-from p2v_stream.formats.plain_text import one_line
 from p2v_stream.formats.raw_event import Fields, RawEvent
+from p2v_stream.formats.syntax.blocks import read_blocks
 
 _TITLE = re.compile(r"^[ \t]*#\*", re.MULTILINE)
 _INDEX = re.compile(r"[ \t]*#index")

@@ -5,10 +5,10 @@ from email.utils import parsedate_to_datetime
 
 from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.public_ids import doi_in
-from p2v_stream.formats.author_lists import names_in
-from p2v_stream.formats.fields import author, is_ours, labels_of, paper, parted
+from p2v_stream.formats.fields.authors import names_in
+from p2v_stream.formats.fields.paper import author, is_ours, labels_of, paper, parted
+from p2v_stream.formats.fields.plain_text import one_line
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.plain_text import one_line
 from p2v_stream.formats.raw_event import Fields
 
 

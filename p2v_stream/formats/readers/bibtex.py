@@ -8,19 +8,10 @@ from contextlib import suppress
 from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.public_ids import arxiv_id_within, database_ids_in, doi_in, linked_id
 from p2v_stream.events.tex import without_tex
-from p2v_stream.formats.author_lists import names_on_line
-from p2v_stream.formats.bibtex_syntax import (
-    GENRES,
-    Bibliography,
-    Entry,
-    ParentToCome,
-    is_one_group,
-    parted_names,
-)
-from p2v_stream.formats.blocks import blocks, converted_block
-from p2v_stream.formats.citations.latex import with_signs
-from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import (
+from p2v_stream.formats.bibliography.latex import with_signs
+from p2v_stream.formats.fields.authors import names_on_line
+from p2v_stream.formats.fields.dates import loose_date, year_in
+from p2v_stream.formats.fields.paper import (
     group,
     identified,
     isbns_in,
@@ -32,11 +23,20 @@ from p2v_stream.formats.fields import (
     titled,
     type_of,
 )
+from p2v_stream.formats.fields.plain_text import without_markup
+from p2v_stream.formats.fields.references import references_in
+from p2v_stream.formats.files.input_file import DamagedFile, InputFile
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import DamagedFile, InputFile
-from p2v_stream.formats.plain_text import without_markup
 from p2v_stream.formats.raw_event import Fields, RawEvent
-from p2v_stream.formats.reference_lists import references_in
+from p2v_stream.formats.syntax.bibtex import (
+    GENRES,
+    Bibliography,
+    Entry,
+    ParentToCome,
+    is_one_group,
+    parted_names,
+)
+from p2v_stream.formats.syntax.blocks import blocks, converted_block
 
 _START = re.compile(r"^[ \t]*@[A-Za-z]+[ \t]*[{(]", re.MULTILINE)
 _VENUES = ("journal", "journaltitle", "booktitle", "school", "institution")

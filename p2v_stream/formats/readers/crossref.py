@@ -8,7 +8,7 @@ from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.names import fold_name
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import (
+from p2v_stream.formats.fields.paper import (
     group,
     identified,
     is_titled_retracted,
@@ -18,10 +18,10 @@ from p2v_stream.formats.fields import (
     parted,
     titled,
 )
+from p2v_stream.formats.fields.plain_text import without_markup
+from p2v_stream.formats.fields.references import written_out
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.plain_text import without_markup
 from p2v_stream.formats.raw_event import Fields, lenient
-from p2v_stream.formats.reference_lists import written_out
 
 _DATES = ("issued", "published", "published-online", "published-print", "posted")
 _VERSIONS = ("is-preprint-of", "has-preprint")

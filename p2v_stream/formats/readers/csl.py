@@ -6,8 +6,8 @@ from itertools import takewhile
 
 from p2v_stream.events.csl import BEYOND_CSL
 from p2v_stream.events.public_ids import arxiv_id_within, doi_in, linked_id
-from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import (
+from p2v_stream.formats.fields.dates import loose_date, year_in
+from p2v_stream.formats.fields.paper import (
     author,
     group,
     identified,
@@ -22,8 +22,8 @@ from p2v_stream.formats.fields import (
     titled,
     type_of,
 )
+from p2v_stream.formats.fields.plain_text import one_line, without_markup
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.plain_text import one_line, without_markup
 from p2v_stream.formats.raw_event import Fields
 
 _NO_KEY = re.compile(r"ITEM-\d+$|\d+(?:/\w+)?$|https?:")  # as programs number their items

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.author_lists import person
-from p2v_stream.formats.dates import loose_date
-from p2v_stream.formats.fields import (
+from p2v_stream.formats.fields.authors import person
+from p2v_stream.formats.fields.dates import loose_date
+from p2v_stream.formats.fields.paper import (
     group,
     identified,
     labels_of,
@@ -15,8 +15,8 @@ from p2v_stream.formats.fields import (
     titled,
     type_of,
 )
+from p2v_stream.formats.fields.plain_text import without_markup
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.plain_text import without_markup
 from p2v_stream.formats.raw_event import Fields, lenient
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from p2v_stream.events.schema import MAX_EVENT_BYTES
+from p2v_stream.formats.files.input_file import DamagedFile, InputFile
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import DamagedFile, InputFile
 from p2v_stream.formats.raw_event import NOT_UTF8, RawEvent, unreadable
 from p2v_stream.formats.tables.header import ROWS_ABOVE_HEADER, Header
 from p2v_stream.formats.tables.rows import Row, read_rows

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from p2v_stream.events.schema import InvalidEvent
+from p2v_stream.formats.files.input_file import InputFile
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import InputFile
 from p2v_stream.formats.raw_event import Fields, RawEvent, converted
 from p2v_stream.formats.tables.cells import id_in
 from p2v_stream.formats.tables.header import Header

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from p2v_stream.formats.blocks import read_blocks
+from p2v_stream.formats.files.input_file import InputFile
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import InputFile
 from p2v_stream.formats.raw_event import Fields, RawEvent
 from p2v_stream.formats.readers.delimited import split_rows
+from p2v_stream.formats.syntax.blocks import read_blocks
 from p2v_stream.formats.tables.header import Header
 from p2v_stream.formats.tables.rows import event_of
 

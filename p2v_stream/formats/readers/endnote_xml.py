@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from p2v_stream.formats.endnote import FIELDS, papers_of
+from p2v_stream.formats.files.input_file import InputFile
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import InputFile
 from p2v_stream.formats.raw_event import Fields, RawEvent, converted
-from p2v_stream.formats.xml_records import XmlRecord, xml_records
+from p2v_stream.formats.readers.endnote import FIELDS, papers_of
+from p2v_stream.formats.syntax.xml_records import XmlRecord, xml_records
 
 _OPENING = re.compile(r"<xml>\s*<records>")
 _PATHS = [(tag, path) for tag, _, paths in FIELDS for path in paths.split()]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from p2v_stream.events.public_ids import doi_in
-from p2v_stream.formats.author_lists import from_medline, names_in
-from p2v_stream.formats.fields import (
+from p2v_stream.formats.fields.authors import from_medline, names_in
+from p2v_stream.formats.fields.paper import (
     group,
     identified,
     is_ours,
@@ -15,8 +15,8 @@ from p2v_stream.formats.fields import (
     pubmed_ids,
     pubmed_status,
 )
+from p2v_stream.formats.fields.plain_text import without_markup
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.plain_text import without_markup
 from p2v_stream.formats.raw_event import Fields
 
 

@@ -3,6 +3,6 @@
 from functools import partial
 
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.json_records import read_json
+from p2v_stream.formats.readers.any_json import read_json
 
 FORMAT = FileFormat("events", (), lambda _: False, partial(read_json, only_events=True))

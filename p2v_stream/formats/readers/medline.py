@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.author_lists import from_medline
-from p2v_stream.formats.blocks import read_blocks
-from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import (
+from p2v_stream.formats.fields.authors import from_medline
+from p2v_stream.formats.fields.dates import loose_date, year_in
+from p2v_stream.formats.fields.paper import (
     eric_ids,
     group,
     identified,
@@ -17,11 +16,12 @@ from p2v_stream.formats.fields import (
     pubmed_ids,
     pubmed_status,
 )
+from p2v_stream.formats.fields.plain_text import one_line, without_markup
+from p2v_stream.formats.files.input_file import InputFile
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import InputFile
-from p2v_stream.formats.plain_text import one_line, without_markup
 from p2v_stream.formats.raw_event import Fields, RawEvent
-from p2v_stream.formats.tagged import RecordStarts, TaggedRecord
+from p2v_stream.formats.syntax.blocks import read_blocks
+from p2v_stream.formats.syntax.tagged import RecordStarts, TaggedRecord
 
 _TAG = re.compile(r"^([A-Z]{2,4})[ \xa0]{0,2}[-–](?:[ \xa0]|$)", re.MULTILINE)
 _RELATIONS = {"RIN": "RetractionIn", "ROF": "RetractionOf", "UIN": "UpdateIn"}

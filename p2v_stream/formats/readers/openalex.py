@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import author, is_ours, labels_of, pages_of, paper, type_of
+from p2v_stream.formats.fields.paper import author, is_ours, labels_of, pages_of, paper, type_of
+from p2v_stream.formats.fields.plain_text import uninverted, without_markup
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.plain_text import uninverted, without_markup
 from p2v_stream.formats.raw_event import Fields
 
 AUTHORS_LISTED = 100  # a page of works has no more for each

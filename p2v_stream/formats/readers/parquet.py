@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from p2v_stream.formats.arrow import arrow
+from p2v_stream.formats.files.input_file import DamagedFile, InputFile
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import DamagedFile, InputFile
 from p2v_stream.formats.raw_event import RawEvent
+from p2v_stream.formats.tables.arrow import arrow
 from p2v_stream.formats.tables.typed import ROWS_AT_ONCE, columns_read, read_records, records_of
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from p2v_stream.events.public_ids import PMID, doi_in, public_ids_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import (
+from p2v_stream.formats.fields.dates import loose_date, year_in
+from p2v_stream.formats.fields.paper import (
     dropped,
     group,
     identified,
@@ -17,11 +17,11 @@ from p2v_stream.formats.fields import (
     pubmed_ids,
     pubmed_status,
 )
+from p2v_stream.formats.fields.plain_text import one_line
+from p2v_stream.formats.files.input_file import InputFile
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import InputFile
-from p2v_stream.formats.plain_text import one_line
 from p2v_stream.formats.raw_event import Fields, RawEvent, converted
-from p2v_stream.formats.xml_records import XmlRecord, xml_records
+from p2v_stream.formats.syntax.xml_records import XmlRecord, xml_records
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

@@ -8,10 +8,9 @@ from itertools import takewhile
 
 from p2v_stream.events.public_ids import database_ids_in, doi_in, linked_id
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.author_lists import marked_group, names_in, names_on_line, with_groups
-from p2v_stream.formats.blocks import read_blocks
-from p2v_stream.formats.dates import date_of, year_in
-from p2v_stream.formats.fields import (
+from p2v_stream.formats.fields.authors import marked_group, names_in, names_on_line, with_groups
+from p2v_stream.formats.fields.dates import date_of, year_in
+from p2v_stream.formats.fields.paper import (
     embase_ids,
     eric_ids,
     identified,
@@ -22,12 +21,13 @@ from p2v_stream.formats.fields import (
     says_retracted,
     type_of,
 )
+from p2v_stream.formats.fields.plain_text import one_line, without_markup
+from p2v_stream.formats.fields.references import references_in
+from p2v_stream.formats.files.input_file import HEAD_CHARACTERS, InputFile
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import HEAD_CHARACTERS, InputFile
-from p2v_stream.formats.plain_text import one_line, without_markup
 from p2v_stream.formats.raw_event import Fields, RawEvent
-from p2v_stream.formats.reference_lists import references_in
-from p2v_stream.formats.tagged import TaggedRecord
+from p2v_stream.formats.syntax.blocks import read_blocks
+from p2v_stream.formats.syntax.tagged import TaggedRecord
 
 _KNOWN = (
     "[ACJLMNTUY][1-8]|A[BDNUV]|BT|C[ANPRTY]|D[ABOP]|E[DPRT]|I[DS]|J[AFO]|KW|L[ABK]|NV|OP|P[BMY]|"

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields import author, labels_of, pages_of, paper, type_of
+from p2v_stream.formats.fields.paper import author, labels_of, pages_of, paper, type_of
+from p2v_stream.formats.fields.plain_text import one_line
+from p2v_stream.formats.fields.references import written_out
 from p2v_stream.formats.format import JsonFormat
-from p2v_stream.formats.plain_text import one_line
 from p2v_stream.formats.raw_event import Fields, lenient
-from p2v_stream.formats.reference_lists import written_out
 
 AUTHORS_LISTED = 500  # a list of just this length may have been cut
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.author_lists import person, with_groups
-from p2v_stream.formats.blocks import read_blocks
-from p2v_stream.formats.dates import loose_date, year_in
-from p2v_stream.formats.fields import group, identified, isbns_in, pages_of, pubmed_ids
+from p2v_stream.formats.fields.authors import person, with_groups
+from p2v_stream.formats.fields.dates import loose_date, year_in
+from p2v_stream.formats.fields.paper import group, identified, isbns_in, pages_of, pubmed_ids
+from p2v_stream.formats.files.input_file import InputFile
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import InputFile
 from p2v_stream.formats.raw_event import Fields, RawEvent
-from p2v_stream.formats.tagged import TaggedRecord
+from p2v_stream.formats.syntax.blocks import read_blocks
+from p2v_stream.formats.syntax.tagged import TaggedRecord
 
 _TAG = re.compile(r"^([A-Z][A-Z0-9])(?:[ \t]|$)", re.MULTILINE)
 _START = re.compile(r"^PT [A-Z][A-Za-z ]*$", re.MULTILINE)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
+from p2v_stream.formats.files.input_file import DamagedFile, InputFile
 from p2v_stream.formats.format import FileFormat
-from p2v_stream.formats.input_file import DamagedFile, InputFile
 from p2v_stream.formats.raw_event import RawEvent
 from p2v_stream.formats.tables.header import ROWS_ABOVE_HEADER, Header
 from p2v_stream.formats.tables.rows import Row, read_rows

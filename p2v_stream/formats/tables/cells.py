@@ -9,9 +9,9 @@ from typing import Any
 from p2v_stream.events.ids import arxiv_id
 from p2v_stream.events.public_ids import dois_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.author_lists import names_in, names_on_line
-from p2v_stream.formats.fields import keywords_in, labels_of
-from p2v_stream.formats.reference_lists import references_in
+from p2v_stream.formats.fields.authors import names_in, names_on_line
+from p2v_stream.formats.fields.paper import keywords_in, labels_of
+from p2v_stream.formats.fields.references import references_in
 
 _EMPTY = frozenset(
     {"na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n", "-", "–", "\u2014"}

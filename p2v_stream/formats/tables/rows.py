@@ -13,9 +13,15 @@ from typing import Any
 
 from p2v_stream.events.public_ids import database_ids_in, doi_in, linked_id
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.author_lists import run_together
-from p2v_stream.formats.dates import date_of, is_ambiguous, loose_date, shows_day_first, year_in
-from p2v_stream.formats.fields import (
+from p2v_stream.formats.fields.authors import run_together
+from p2v_stream.formats.fields.dates import (
+    date_of,
+    is_ambiguous,
+    loose_date,
+    shows_day_first,
+    year_in,
+)
+from p2v_stream.formats.fields.paper import (
     dropped,
     embase_ids,
     group,
@@ -25,8 +31,8 @@ from p2v_stream.formats.fields import (
     pubmed_ids,
     titled,
 )
-from p2v_stream.formats.input_file import DELETIONS, DamagedFile, NamedInput
-from p2v_stream.formats.plain_text import one_line, without_markup
+from p2v_stream.formats.fields.plain_text import one_line, without_markup
+from p2v_stream.formats.files.input_file import DELETIONS, DamagedFile, NamedInput
 from p2v_stream.formats.raw_event import Convert, Fields, RawEvent, converted, lenient
 from p2v_stream.formats.tables.cells import (
     arxiv_id_in,

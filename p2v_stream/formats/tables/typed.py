@@ -6,10 +6,10 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from p2v_stream.formats.arrow import arrow
-from p2v_stream.formats.input_file import NamedInput
+from p2v_stream.formats.files.input_file import NamedInput
 from p2v_stream.formats.raw_event import Fields, RawEvent, converted, lenient
 from p2v_stream.formats.readers import openalex
+from p2v_stream.formats.tables.arrow import arrow
 from p2v_stream.formats.tables.header import Header
 from p2v_stream.formats.tables.rows import read_rows
 

@@ -15,7 +15,9 @@ from p2v_stream.events.schema import (
     parse_json,
     to_event,
 )
-from p2v_stream.formats.change_events import (
+from p2v_stream.formats.files.input_file import NamedInput
+from p2v_stream.formats.raw_event import Convert, converted
+from p2v_stream.formats.tables.change_events import (
     FULL_ROWS,
     KEY_BY_ID,
     from_change,
@@ -24,8 +26,6 @@ from p2v_stream.formats.change_events import (
     is_deletion,
     payload_of,
 )
-from p2v_stream.formats.input_file import NamedInput
-from p2v_stream.formats.raw_event import Convert, converted
 from p2v_stream.formats.tables.header import flag_to_keep
 from p2v_stream.streaming.pacing import Every
 

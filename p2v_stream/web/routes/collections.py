@@ -8,8 +8,8 @@ from p2v_stream.answers.collection import Collection
 from p2v_stream.answers.listing import Listing, Page, Sort
 from p2v_stream.answers.references import missing
 from p2v_stream.answers.related import Method, related
-from p2v_stream.formats.bibliography import text_of
-from p2v_stream.formats.paper_rows import rows_of
+from p2v_stream.formats.bibliography.rows import rows_of
+from p2v_stream.formats.bibliography.writing import text_of
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.web import models
 from p2v_stream.web.papers import ranking

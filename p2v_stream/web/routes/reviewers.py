@@ -9,7 +9,7 @@ from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.reviewers import types
 from p2v_stream.errors import P2VError
 from p2v_stream.events.schema import Id
-from p2v_stream.formats.reviewing import affinity_lines
+from p2v_stream.formats.queries.reviewing import affinity_lines
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.web import models
 from p2v_stream.web.routes.parameters import MOST_RESULTS, Among, Count, Pool, api_router

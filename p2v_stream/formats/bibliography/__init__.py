@@ -1,0 +1,1 @@
+"""Lists of papers, written for a reference manager or a spreadsheet."""

@@ -1,0 +1,1 @@
+"""A record's values as an event's fields, by the same rules in every format."""

@@ -1,0 +1,1 @@
+"""Opening files to read them, and replacing them safely."""

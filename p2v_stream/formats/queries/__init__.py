@@ -1,0 +1,1 @@
+"""The files that go with a question: ids, drafts, labels and reviewers."""

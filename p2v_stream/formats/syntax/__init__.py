@@ -1,0 +1,1 @@
+"""From a file's text to its records, whatever their fields mean."""
