@@ -12,7 +12,7 @@ demo: .venv/web
 test: .venv/dev
 	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder
 
-campaign: .venv/dev
+campaign: .venv/campaign
 	$(BIN)/pytest -m campaign
 
 lint: .venv/dev
@@ -48,7 +48,7 @@ $(BIN)/python:
 	touch $@ .venv/installed
 
 # pip takes minutes over this many packages.
-.venv/dev .venv/benchmarks: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
+.venv/dev .venv/campaign .venv/benchmarks: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
 	$(BIN)/pip install --quiet 'uv>=0.14'
 	$(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python \
 		--reinstall-package p2v-stream --editable '.[$(@F)]'
