@@ -21,8 +21,16 @@ class built_once(Generic[Value]):
     def __get__(self, owner: HasLocks | None, _: type | None = None) -> Value:
         if owner is None:
             return self  # type: ignore[return-value]
-        built: dict[str, Value] = vars(owner)  # once it is there, Python does not come here
-        with owner.build_locks.setdefault(self._name, Lock()):
-            if self._name not in built:
-                built[self._name] = self._build(owner)
-            return built[self._name]
+        # Once it is among the owner's attributes, Python does not come here.
+        return build_once(vars(owner), self._name, owner.build_locks, lambda: self._build(owner))
+
+
+def build_once(
+    built: dict[str, Value], name: str, locks: Locks, build: Callable[[], Value]
+) -> Value:
+    """`built[name]`. Only those who find it missing wait for its lock."""
+    if name not in built:
+        with locks.setdefault(name, Lock()):
+            if name not in built:
+                built[name] = build()
+    return built[name]

@@ -1,5 +1,6 @@
 """A library and its vectors at one moment, with the indexes that questions need."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
@@ -9,8 +10,6 @@ import numpy as np
 from p2v_stream.errors import NotFound
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.events.metadata import Metadata
-from p2v_stream.forecast.forecaster import Forecaster
-from p2v_stream.forecast.history import History
 from p2v_stream.indexes.author_names import AuthorNameIndex
 from p2v_stream.indexes.full_text.index import FullText
 from p2v_stream.indexes.relevance import CitedAs, TfIdf
@@ -19,7 +18,7 @@ from p2v_stream.indexes.texts import PaperTexts, SentenceTexts
 from p2v_stream.library.changes import Changes
 from p2v_stream.library.ids import Status
 from p2v_stream.model.model import Model
-from p2v_stream.snapshot.lazy import Locks, built_once
+from p2v_stream.snapshot.lazy import Locks, Value, build_once, built_once
 from p2v_stream.storage.arrays import Rows, Weights, best
 
 INDEXES = ("own_text", "sentence_text", "cited_as", "full_text", "author_names")
@@ -77,6 +76,7 @@ class Snapshot:
         self.authors, self.dates = library.authors, library.dates
         self.catalogue, self.sentences = library.catalogue, library.sentences
         self._changed = 0
+        self._fitted: dict[str, Any] = {}
 
     def update(self, changes: Changes) -> None:
         """Brings the indexes up to date with the model. Nobody may be using the snapshot."""
@@ -90,8 +90,12 @@ class Snapshot:
             getattr(self, name).refresh(changes.sentences if name == "sentence_text" else rows)
         self._changed += len(changes.rows)
         if self._changed > STALE * len(self.ids):
-            self._changed = 0
-            self.__dict__.pop("forecaster", None)  # it stands on the library's present
+            self._changed, self._fitted = 0, {}
+
+    def fitted(self, fit: Callable[["Snapshot"], Value]) -> Value:
+        """What `fit` makes of the whole library. It is kept until 1% of the library has changed."""
+        value: Value = build_once(self._fitted, fit.__name__, self.build_locks, lambda: fit(self))
+        return value
 
     @built_once
     def cache(self) -> Path | None:
@@ -101,10 +105,6 @@ class Snapshot:
                 self._cache.mkdir(exist_ok=True)
             return self._cache
         return None
-
-    @built_once
-    def forecaster(self) -> Forecaster:
-        return Forecaster(History(self.model), self.cache)
 
     @built_once
     def full_text(self) -> FullText:

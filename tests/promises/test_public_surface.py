@@ -14,7 +14,6 @@ import typer
 
 import p2v_stream
 from p2v_stream.alerts.reasons import Alert
-from p2v_stream.answers.influence.forecast import Forecast
 from p2v_stream.answers.people.disambiguation import Person
 from p2v_stream.answers.people.ranking import AuthorResult
 from p2v_stream.answers.reviewers.types import Reviewer
@@ -22,6 +21,7 @@ from p2v_stream.cli import app
 from p2v_stream.embedded.rebuilding import Rebuilt
 from p2v_stream.embedded.summary import Summary
 from p2v_stream.embedded.training import Report
+from p2v_stream.forecast.influence import Forecast
 from p2v_stream.library.outside import Missing
 from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Result

@@ -9,6 +9,7 @@ from threading import Barrier
 import pytest
 
 from p2v_stream import P2V
+from p2v_stream.forecast import influence
 from p2v_stream.forecast.regression import Regression
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.state.reading import ReadOnlyFolder
@@ -68,7 +69,7 @@ def test_it_answers_while_a_checkpoint_is_opened(own_state, writer, monkeypatch)
 @pytest.mark.parametrize(
     ("owner", "slow", "path"),
     [
-        (vars(Snapshot)["forecaster"], "_build", "rising"),
+        (influence, "Forecaster", "rising"),
         (vars(Snapshot)["full_text"], "_build", "search?q=chromosome"),
         (service, "draw", "map"),
     ],

@@ -7,13 +7,13 @@ from typing import Annotated, Unpack
 import typer
 
 from p2v_stream.answers.filters import Filters
-from p2v_stream.answers.influence.forecast import forecast_note
 from p2v_stream.cli.filters import filtered
 from p2v_stream.cli.inputs import Columns, Format, column_map
 from p2v_stream.cli.options import Json, State
 from p2v_stream.cli.terminal import print_json, print_records
 from p2v_stream.embedded.api import P2V
 from p2v_stream.errors import P2VError
+from p2v_stream.forecast.influence import forecast_note
 
 log = logging.getLogger(__name__)
 

@@ -3,12 +3,12 @@
 import logging
 from typing import Unpack
 
-from p2v_stream.answers.influence.forecast import forecast_note
 from p2v_stream.answers.options import Options
 from p2v_stream.cli.filters import filtered
 from p2v_stream.cli.options import Count, Json, State
 from p2v_stream.cli.rankings import Out, RankingOutput
 from p2v_stream.embedded.api import P2V
+from p2v_stream.forecast.influence import forecast_note
 
 log = logging.getLogger(__name__)
 

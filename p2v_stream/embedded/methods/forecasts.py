@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from p2v_stream.answers.filters import Filter, Filters
-from p2v_stream.answers.influence.forecast import Forecast, draft_forecasts, forecasts
-from p2v_stream.answers.influence.rising import Rise, rising_papers
 from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.answers.options import Options, paged
 from p2v_stream.embedded.drafts import read_drafts
 from p2v_stream.embedded.methods.base import Id, Methods
 from p2v_stream.errors import P2VError
+from p2v_stream.forecast.influence import Forecast, draft_forecasts, forecasts
+from p2v_stream.forecast.rising import Rise, rising_papers
 from p2v_stream.formats.reading import Input
 
 
@@ -83,7 +83,7 @@ class ForecastMethods(Methods):
             For each `method`, its correlations with the true counts, the ratio of the totals, and
             the share of counts inside its intervals.
         """
-        from p2v_stream.answers.influence.backtest import backtest
+        from p2v_stream.forecast.backtest import backtest
 
         with self._snapshot() as snapshot:
             return backtest(snapshot.model)

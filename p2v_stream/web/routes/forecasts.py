@@ -1,12 +1,13 @@
 """Routes for forecasts of citations."""
 
-from p2v_stream.answers.influence.forecast import (
+from p2v_stream.forecast.influence import (
     Forecast,
     draft_forecasts,
     forecast_note,
+    forecaster_of,
     forecasts,
 )
-from p2v_stream.answers.influence.rising import rising_papers
+from p2v_stream.forecast.rising import rising_papers
 from p2v_stream.library.dates import iso
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.web import models
@@ -47,4 +48,4 @@ def _noted(snapshot: Snapshot, results: list[Forecast]) -> models.Forecasts:
 
 
 def _note(snapshot: Snapshot) -> str:
-    return forecast_note(iso(snapshot.forecaster.present))
+    return forecast_note(iso(forecaster_of(snapshot).present))

@@ -1,10 +1,11 @@
-"""Each paper's citations in the 12 months after the library's present."""
+"""The answers to `influence`: forecasts for a library's papers, and for drafts."""
 
 from collections.abc import Iterable
 from typing import Any, NotRequired, TypedDict
 
 from p2v_stream.answers.filters import EVERY_PAPER, Filter
 from p2v_stream.events.schema import Paper
+from p2v_stream.forecast.forecaster import Forecaster
 from p2v_stream.forecast.history import History, PaperBatch
 from p2v_stream.forecast.regression import HIGH, LOW
 from p2v_stream.library.dates import iso
@@ -36,6 +37,10 @@ class Forecast(TypedDict):
     retracted: NotRequired[bool]
 
 
+def forecaster_of(snapshot: Snapshot) -> Forecaster:
+    return snapshot.fitted(_forecaster)
+
+
 def forecasts(
     snapshot: Snapshot, papers: Iterable[str | int] | None, among: Filter = EVERY_PAPER
 ) -> list[Forecast]:
@@ -44,12 +49,13 @@ def forecasts(
     asked = None if papers is None else as_rows(list(map(snapshot.row_of, papers)))
     rows = among.papers(snapshot, asked)
     named = ((library.ids.names[row], library.catalogue[row]) for row in rows.tolist())
-    return _records(named, snapshot.forecaster.predict(history, rows), snapshot.forecaster.present)
+    forecaster = forecaster_of(snapshot)
+    return _records(named, forecaster.predict(history, rows), forecaster.present)
 
 
 def draft_forecasts(snapshot: Snapshot, drafts: list[Paper]) -> list[Forecast]:
     """For papers outside the library, as if they were published on its present day."""
-    forecaster = snapshot.forecaster
+    forecaster = forecaster_of(snapshot)
     numbers = forecaster.predict_papers(
         PaperBatch.of_drafts(snapshot.library, drafts, forecaster.present)
     )
@@ -63,6 +69,10 @@ def forecast_note(after: str) -> str:
         "the day that the library has reached. The range is made to hold the true count "
         f"at least {round(10 * (HIGH - LOW))} times in 10."
     )
+
+
+def _forecaster(snapshot: Snapshot) -> Forecaster:
+    return Forecaster(History(snapshot.model), snapshot.cache)
 
 
 def _records(

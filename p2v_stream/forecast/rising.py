@@ -3,9 +3,9 @@
 import numpy as np
 
 from p2v_stream.answers.filters import Filter
-from p2v_stream.answers.influence.forecast import Forecast, forecasts
 from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.forecast.history import History
+from p2v_stream.forecast.influence import Forecast, forecaster_of, forecasts
 from p2v_stream.library.dates import YEAR
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage.arrays import as_rows, best
@@ -32,15 +32,15 @@ class Rise(Forecast):
 
 def rising_papers(snapshot: Snapshot, page: Page, among: Filter) -> Listing[Rise]:
     """Those that gain, among the newest of the last three years."""
-    history, present = History(snapshot.model), snapshot.forecaster.present
-    days, citers = history.days, snapshot.links.citers
+    history, forecaster = History(snapshot.model), forecaster_of(snapshot)
+    present, days, citers = forecaster.present, history.days, snapshot.links.citers
     young = among.papers(snapshot, history.published(present - YOUNG, present + YEAR))
     young = snapshot.library.suggestions.among(young)
     rows = young[best(days[young].astype(np.float32), MOST_YOUNG)]
     cited_on = days[citers.items(rows)]
     is_recent = (cited_on > present - YEAR) & (cited_on <= present)
     last_year = np.bincount(citers.owners(rows), is_recent, len(rows))
-    gain = snapshot.forecaster.predict(history, rows)[:, 0] - last_year
+    gain = forecaster.predict(history, rows)[:, 0] - last_year
     gaining = np.flatnonzero(gain > 0)
     once, _ = snapshot.library.suggestions.one_version(rows[gaining], gain[gaining], as_rows([]))
     gaining = gaining[once]

@@ -1,1 +1,0 @@
-"""Questions about citations to come: forecasts, rising papers and a backtest."""
