@@ -22,7 +22,8 @@ class built_once(Generic[Value]):
         if owner is None:
             return self  # type: ignore[return-value]
         # Once it is among the owner's attributes, Python does not come here.
-        return build_once(vars(owner), self._name, owner.build_locks, lambda: self._build(owner))
+        built: dict[str, Value] = vars(owner)
+        return build_once(built, self._name, owner.build_locks, lambda: self._build(owner))
 
 
 def build_once(
