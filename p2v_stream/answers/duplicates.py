@@ -70,5 +70,6 @@ def _groups(library: Library) -> Iterator[list[int]]:
     for column in keys.T:
         order = np.argsort(column, kind="stable")
         values, starts, counts = np.unique(column[order], return_index=True, return_counts=True)
-        for at in np.flatnonzero((values > 0) & (counts > 1) & (counts <= LARGEST_GROUP)):
-            yield rows[order[starts[at] : starts[at] + counts[at]]].tolist()
+        is_group = (values > 0) & (counts > 1) & (counts <= LARGEST_GROUP)
+        for start, count in zip(starts[is_group], counts[is_group], strict=True):
+            yield rows[order[start : start + count]].tolist()

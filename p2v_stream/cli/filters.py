@@ -24,7 +24,8 @@ def filtered(command: Command) -> Command:
     ]
     flags.append(_filter("exclude_from", Path, "Leave out the ids in this file", "FILE"))
     if "sort" in keys:
-        sort = Annotated[keys["sort"], typer.Option(help="The order")]  # type: ignore[valid-type]
+        orders = keys["sort"]
+        sort: Any = Annotated[orders, typer.Option(help="The order")]
         flags += [_flag("sort", sort, "relevance"), _flag("offset", Offset, 0)]
 
     @functools.wraps(command)

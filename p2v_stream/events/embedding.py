@@ -21,7 +21,7 @@ def checked_embedding(value: object) -> list[float] | None:
     # No one number passes, so a list with a bad item is never read as its other items.
     if not 2 <= len(numbers) <= MOST_NUMBERS:
         raise ValueError(f"must be a list of 2 to {MOST_NUMBERS:,} numbers, not {len(numbers):,}")
-    if not all(issubclass(kind, Real) and kind is not bool for kind in {*map(type, numbers)}):
+    if not all(kind is not bool and issubclass(kind, Real) for kind in {*map(type, numbers)}):
         raise ValueError("must hold only numbers")
     if not all(abs(number) < 1e300 for number in numbers):
         raise ValueError("must hold only finite numbers")

@@ -8,7 +8,8 @@ from p2v_stream.events.filler import without_filler
 from p2v_stream.events.metadata import updated
 from p2v_stream.events.names import Name
 from p2v_stream.events.plain_names import plain_name
-from p2v_stream.events.text import STOP_WORDS, without_accents, without_markup
+from p2v_stream.events.stemming import STOP_WORDS
+from p2v_stream.events.text import without_accents, without_markup
 from p2v_stream.library.citation_keys import is_personal
 
 Fields = dict[str, Any]

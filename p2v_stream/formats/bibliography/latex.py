@@ -152,7 +152,7 @@ def special_character(letters: str, tex: Typesetter) -> str:
 
 
 def _accented(char: str) -> str | None:
-    base, *marks = unicodedata.normalize("NFD", char)
+    base, *marks = list(unicodedata.normalize("NFD", char))
     if not (marks and base.isascii() and base.isalpha() and {*marks} <= _ACCENTS.keys()):
         return None
     for accent in map(_ACCENTS.__getitem__, marks):

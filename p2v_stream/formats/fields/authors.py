@@ -100,7 +100,8 @@ def with_parts(one: Fields) -> Fields:
     ({'family': 'van Beta', 'given': 'Alpha C.', 'suffix': 'Jr.'}, {'literal': 'Moss Group'})
     """
     if not (one.get("family") or one.get("literal")):
-        one = person(_dotted(name := one["name"]))
+        name: str = one["name"]
+        one = person(_dotted(name))
         words = one.get("name", name).split()
         if "family" not in one and "literal" not in one:
             if not words or "," in name or UNSPACED.search(name) or _AND.search(name):

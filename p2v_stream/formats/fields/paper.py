@@ -157,7 +157,8 @@ def pubmed_ids(number: str) -> list[str]:
 
 
 def embase_ids(number: str) -> list[str]:
-    return [id] if issuer_of(id := f"embase:{number}") else []
+    id = f"embase:{number}"
+    return [id] if issuer_of(id) else []
 
 
 def eric_ids(number: str) -> list[str]:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from typing import cast
+from zipfile import BadZipFile, ZipExtFile, ZipFile, ZipInfo
 
 from p2v_stream.formats.files.input_file import DELETIONS, DamagedFile, InputFile, is_data, unpacked
 
@@ -39,7 +40,7 @@ def _opened(source: InputFile, archive: ZipFile, member: ZipInfo) -> Iterator[In
     if member.flag_bits & 1:
         raise DamagedFile(f"{path} needs a password; unpack it first")
     try:
-        file = archive.open(member)
+        file = cast(ZipExtFile, archive.open(member))
         file.peek(1)
     except Exception as error:  # each method of packing has exceptions of its own
         raise DamagedFile(f"{path} cannot be unpacked: {error}") from None

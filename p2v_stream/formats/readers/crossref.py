@@ -46,7 +46,7 @@ def _work(work: Fields) -> Iterator[Fields]:
     if not (doi := doi_in(work.get("DOI"))):
         raise InvalidEvent("a Crossref work needs a DOI")
     cited = work.get("reference") or []
-    containers = work.get("container-title")
+    containers = work.get("container-title") or []
     is_in_series = (
         work.get("type") == "book-chapter" and isinstance(containers, list) and len(containers) == 2
     )

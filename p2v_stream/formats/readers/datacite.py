@@ -59,8 +59,9 @@ def _work(work: Fields) -> Iterator[Fields]:
 
 def _of_type(work: Fields, listed: str, key: str, kind: str | None) -> str:
     """The first of a list's texts that is of this kind."""
-    found = (one for one in work.get(listed) or [] if (one.get(f"{key}Type") or None) == kind)
-    return without_markup(str(next(found, {}).get(key) or ""))
+    texts = work.get(listed) or []
+    found = (one.get(key) for one in texts if (one.get(f"{key}Type") or None) == kind)
+    return without_markup(str(next(found, None) or ""))
 
 
 def _author(creator: Fields) -> Fields:

@@ -25,8 +25,8 @@ _MACRO = re.compile(r"\\([A-Za-z]+)")
 
 _PARTS_OF_OTHERS = frozenset({"article", "inproceedings", "incollection", "inbook"})
 _DATE = ("year", "month", "day", "date")
-_SHARED = ("author", "title", "booktitle", "journal", "journaltitle", "volume", "school")
-_SHARED += ("editor", "series", "edition", "publisher", "address", "location", "isbn")
+_SHARED = ["author", "title", "booktitle", "journal", "journaltitle", "volume", "school"]
+_SHARED += ["editor", "series", "edition", "publisher", "address", "location", "isbn"]
 _BROKEN = "not a whole BibTeX entry; check its braces and commas"
 # Kinds of entry that say more than CSL's type does.
 GENRES = {

@@ -70,7 +70,7 @@ async def _filter(**given: Any) -> Filter:
 
 def _parameter(name: str, typed: Typed) -> Parameter:
     kind: Any = list[Text] if typed.repeats else Text
-    hint = Annotated[kind | None, Query(description=f"{typed.form}. {typed.help}")]  # type: ignore[valid-type]
+    hint = Annotated[kind | None, Query(description=f"{typed.form}. {typed.help}")]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=hint)
 
 
