@@ -6,35 +6,48 @@ import numpy as np
 
 from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.listing import Listing, Page
-from p2v_stream.events.ids import canonical_id
 from p2v_stream.library.ids import Status
+from p2v_stream.library.outside import Named, work_named
 from p2v_stream.snapshot.snapshot import Result, Snapshot
-from p2v_stream.storage.arrays import as_rows
+from p2v_stream.storage.arrays import Rows, as_rows
 
 
 class Collection:
-    """Each work is in it once, at the place of its first id."""
+    """Each work is in it once, at the place of its first id. Some may be only cited."""
 
     def __init__(self, snapshot: Snapshot, ids: Iterable[str]) -> None:
-        self._snapshot, known, rows = snapshot, snapshot.ids, {}
-        self.gone: list[str] = []
-        for id in dict.fromkeys(ids):
-            row = known.find(canonical_id(id))
-            if row is not None and known.status[row] in (Status.PAPER, Status.MENTIONED):
-                rows[id] = row
-            else:
-                self.gone.append(id)
-        self.renamed = {id: known.names[row] for id, row in rows.items() if known.names[row] != id}
-        self.works = as_rows(list(dict.fromkeys(rows.values())))  # also those that are only cited
-        self.papers = known.having(Status.PAPER, self.works)
+        self._snapshot = snapshot
+        found = {id: work_named(snapshot.library, id) for id in ids}
+        self.gone = [id for id, work in found.items() if not work]
+        self.renamed = {id: work.id for id, work in found.items() if work and work.id != id}
+        self._works = [*{work.id: work for work in found.values() if work}.values()]
+        self.rows = _rows(self._works)
+        self.papers = snapshot.ids.having(Status.PAPER, self.rows)
 
     def listed(self, page: Page, among: Filter) -> Listing[Result]:
         """Their order is their relevance, and their score their citations."""
-        snapshot, written = self._snapshot, self._snapshot.library.written
-        rows = among.passing(snapshot, self.works)
-        shown = rows[page.places(snapshot, rows, -np.arange(len(rows), dtype=float))]
-        results = snapshot.described(shown, snapshot.links.citers.lengths(shown).astype(float))
-        for row, result in zip(shown.tolist(), results, strict=True):
-            if written and snapshot.ids.status[row] == Status.MENTIONED:
-                result["title"] = written.commonest_text(row)
-        return Listing(results, len(rows))
+        snapshot, rows = self._snapshot, among.passing(self._snapshot, self.rows)
+        order = Page(len(rows) + 1, 0, page.sort).places(snapshot, rows, np.zeros(len(rows)))
+        rank = {row: at for at, row in enumerate(rows[order].tolist())}
+        excluded = {*among.exclude}
+        works = [
+            work
+            for work in self._works
+            if work.row in rank
+            or (work.row is None and among.only_leaves_out and work.id not in excluded)
+        ]
+        if page.sort != "relevance":
+            works.sort(key=lambda work: rank.get(work.row, len(rank)))
+        return Listing(map(self._described, works[page.offset : page.end]), len(works))
+
+    def _described(self, work: Named) -> Result:
+        snapshot, rows = self._snapshot, _rows([work])
+        if not len(rows):
+            return Result(id=work.id, score=1, title=work.text)  # a second citer would give a row
+        [result] = snapshot.described(rows, snapshot.links.citers.lengths(rows).astype(float))
+        result["title"] = result["title"] or work.text
+        return result
+
+
+def _rows(works: list[Named]) -> Rows:
+    return as_rows([work.row for work in works if work.row is not None])

@@ -53,7 +53,7 @@ def references(snapshot: Snapshot, row: int, page: Page, among: Filter) -> Listi
     rows = among.passing(snapshot, snapshot.ids.having(Status.MENTIONED, cited))
     written = snapshot.library.written
     counts = snapshot.links.citers.lengths(rows)
-    entries = written.unresolved(row) if written else as_rows([])
+    entries = written.without(written.unresolved(row), among.exclude) if written else as_rows([])
     lacked = _lacked(snapshot, rows, counts, counts, entries, _after(held.total, page))
     works = [cast(Reference, {**work, "in_library": False}) for work in lacked]
     return Listing(papers + works, held.total + lacked.total)
@@ -74,7 +74,7 @@ def missing(snapshot: Snapshot, citing: Rows | None, page: Page, among: Filter) 
         raise P2VError("Works that the library lacks have no dates to sort by.")
     keys = snapshot.links.citers.lengths(rows) if page.sort == "citations" else counts
     written = snapshot.library.written
-    entries = written.unlinked(citing) if written else as_rows([])
+    entries = written.without(written.unlinked(citing), among.exclude) if written else as_rows([])
     return _lacked(snapshot, rows, counts, keys, entries, _after(0, page))
 
 

@@ -1,7 +1,8 @@
 """The works that a library cites and does not hold."""
 
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
+from p2v_stream.events.ids import canonical_id
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 
@@ -22,6 +23,28 @@ class Missing(TypedDict):
     id: str
     score: int
     title: str | None
+
+
+class Named(NamedTuple):
+    id: str  # as it is called now
+    row: int | None  # none for a written reference that only one paper has
+    text: str | None  # the reference as it is written, unless the work is a paper
+
+
+def work_named(library: Library, name: str) -> Named | None:
+    """A paper, or a work that is only cited. A missing work's name reaches its paper, once held."""
+    ids, written, name = library.ids, library.written, canonical_id(name)
+    row = ids.find(name)
+    is_in_use = row is not None and (
+        ids.status[row] != Status.MENTIONED or library.graph.live.citers.length(row)
+    )
+    entry = written.named(name) if written and not is_in_use else None
+    if written and entry is not None and (row := written.target(entry)) is None:
+        return Named(written.name_of(entry), None, written.text(entry))
+    if row is None or ids.status[row] not in (Status.PAPER, Status.MENTIONED):
+        return None
+    text = written.commonest_text(row) if written and ids.status[row] != Status.PAPER else None
+    return Named(ids.names[row], row, text)
 
 
 def citations_to_papers(library: Library) -> int:

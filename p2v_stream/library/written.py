@@ -7,6 +7,7 @@ own once two papers cite it. The targets depend only on what the library holds, 
 order in which that came.
 """
 
+import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -25,6 +26,7 @@ from p2v_stream.storage.key_index import KeyIndex
 from p2v_stream.storage.store import Store
 
 OUTSIDE = "written:"  # starts the name of a node for a work with no id
+_MADE_NAME = re.compile(rf"{OUTSIDE}([0-7][0-9a-f]{{15}})")
 
 
 class WrittenReferences:
@@ -184,6 +186,20 @@ class WrittenReferences:
         keys = self._work_keys.values[self._same_work(entry)]
         name = keys[keys > 0].min() if keys.any() else key("written", self.text(entry))
         return f"{OUTSIDE}{name:016x}"
+
+    def named(self, name: str) -> int | None:
+        """An entry of the work that has this name or id, or had it before the library grew."""
+        made = _MADE_NAME.fullmatch(name)
+        entries = self._index.find([int(made[1], 16) if made else key("id", name)])
+        return min(entries, key=lambda e: (self.target(e) is None, e), default=None)
+
+    def target(self, entry: int) -> int | None:
+        return None if (row := int(self._targets.values[entry])) == NO_MATCH else row
+
+    def without(self, entries: Rows, names: Iterable[str]) -> Rows:
+        """Those that are not of the works with these names."""
+        named = (entry for entry in map(self.named, names) if entry is not None)
+        return entries[~np.isin(entries, [same for e in named for same in self._same_work(e)])]
 
     def _without_target(self, entries: Rows) -> Rows:
         """The first of each work. Few share a key, and only those need their works looked up."""

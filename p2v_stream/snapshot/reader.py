@@ -62,6 +62,12 @@ class Reader:
         """In the newest snapshot, or None before the first `refresh`."""
         return newest.snapshot.ids.n_papers if (newest := self._newest) else None
 
+    @property
+    def identity(self) -> str:
+        """The library's, which a backup shares and a retrain keeps. `refresh` must come first."""
+        assert self._newest
+        return self._newest.identity
+
     def folder_has_library(self) -> bool:
         return self._folder.exists()
 
@@ -147,7 +153,7 @@ class _Replica:
     ) -> None:
         self._folder, self._state = folder, folder.read(settings)
         self.snapshot = Snapshot(self._state.model, cache, build_locks, self._state.indexes)
-        self.checkpoint = self._state.home, self._state.newest
+        self.checkpoint, self.identity = (self._state.home, self._state.newest), self._state.library
         self.holders, self.is_advancing, self.replaced_at = 0, False, 0.0
         self._read_to: _JournalEnd | None = None
 

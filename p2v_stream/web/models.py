@@ -50,6 +50,7 @@ class Stats(BaseModel):
     authors: int
     sentences: int
     dimension: int
+    library: str = Field(description="Tells this library from another at the same address")
     space: str = Field(description="Vectors of one space can be compared")
     provisional: bool = Field(description="Too small, or too little trained, to have learnt much")
     fields: list[str] = Field(description="The names in the papers' metadata")

@@ -87,7 +87,11 @@ def test_missing_works_are_listed_and_any_ranking_can_be_written(state, tmp_path
         ("W9", 2, None),
         ("written:", 1, "Elm Q., Ponds, (1999)"),
     ]
-    assert "TI  - Elm Q., Ponds" in (tmp_path / "a.ris").read_text()
+    assert "TI  - Ponds" in (text := (tmp_path / "a.ris").read_text())
+    assert "AU  - Elm, Q." in text
+    assert "PY  - 1999" in text
+    rest = P2V(state).missing(exclude=answer["results"][1]["id"])
+    assert [work["id"] for work in rest] == ["W9"]
     lines = json.dumps({"results": [{"id": "c", "score": 0.5, "title": "Moss"}]}) + "\n10.1/a_b\n"
     words = ["write", "--ids-from", "-", "--state", state, "--out", tmp_path / "b.csv"]
     subprocess.run([P2V_COMMAND, *words], input=lines.encode(), check=True)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from p2v_stream.errors import P2VError
 from p2v_stream.events.ids import canonical_id
+from p2v_stream.events.matching.fields import fields_of
 from p2v_stream.events.plain_names import plain_name
 from p2v_stream.events.public_ids import PMID, issuer_of
 from p2v_stream.formats.raw_event import Fields
@@ -14,6 +15,7 @@ from p2v_stream.formats.tables.arrow import arrow
 from p2v_stream.formats.tables.metadata_columns import MetadataColumns
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
+from p2v_stream.library.written import OUTSIDE
 from p2v_stream.storage.arrays import Mask
 
 Listed = Iterable[str | int | Mapping[str, Any]]
@@ -42,13 +44,24 @@ def rows_of(
         if item and "title" not in item:  # an author or a word
             yield item
         else:
-            record = {} if row is None else library.catalogue[row]
+            record = _record(library, item, row)
             paper = _described(record, (item["id"],) if row is None else library.ids.all_names(row))
             paper["citation_key"] = None if row is None else library.citation_keys[row]
             if for_table:
                 paper |= {f: [one["name"] for one in paper[f]] for f in ("authors", "editors")}
             item.pop("metadata", None)
-            yield item | paper | {"title": paper["title"] or item.get("title")} | own.of(record)
+            yield item | paper | own.of(record)
+
+
+def _record(library: Library, item: Fields, row: int | None) -> Fields:
+    """The title of a missing work is its reference, as it is written."""
+    status, title = None if row is None else library.ids.status[row], item.get("title")
+    if row is not None and status == Status.PAPER:
+        return {"title": title} | library.catalogue[row]
+    if title and (status == Status.MENTIONED or item["id"].startswith(OUTSIDE)):
+        told = fields_of(title)
+        return told if told.keys() & {"title", "venue"} else told | {"title": title}
+    return {"title": title}
 
 
 def _found(library: Library, listed: Listed | None) -> Iterator[tuple[Fields, int | None]]:

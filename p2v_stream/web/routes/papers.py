@@ -1,5 +1,7 @@
 """Routes for the library's papers."""
 
+from fastapi import Request
+
 from p2v_stream.answers import references as citations
 from p2v_stream.answers.related import Method, related
 from p2v_stream.answers.search import search as search_for
@@ -12,11 +14,12 @@ router = api_router("Papers")
 
 
 @router.get("/stats")
-async def stats(pool: Pool) -> models.Stats:
+async def stats(request: Request, pool: Pool) -> models.Stats:
     """What the library holds."""
+    library = request.app.state.poller.reader.identity
     return await pool.ask(
         lambda snapshot: models.Stats(
-            **snapshot.model.stats(), fields=list(snapshot.library.facets.fields())
+            **snapshot.model.stats(), library=library, fields=list(snapshot.library.facets.fields())
         )
     )
 

@@ -1,12 +1,46 @@
-// The papers that the reader has ticked.
+// The papers that the reader has ticked, and those dismissed. Each library has its own.
 
+import { ask } from "./api.js";
 import { el, number } from "./dom.js";
 import { notify } from "./notices.js";
-import { stored } from "./storage.js";
+import { forget, read, stored, storedNames } from "./storage.js";
 
 export const MOST_COLLECTED = 1000; // as many ids as the server takes at once
 
-const ids = stored("collection", []);
+const MOST_DISMISSED = 10000; // likewise
+const UNCLAIMED = "collection"; // from before each library had its own
+
+const [ids, unlike] = [stored(null, []), stored(null, [])];
+let [library, opening] = [null, null];
+
+// Comes before any view is drawn, as another library may have taken the server's address.
+export function openCollection(identity) {
+  if (identity !== library) [library, opening] = [identity, open(identity)];
+  return opening;
+}
+
+async function open(identity) {
+  ids.switchTo(`collection:${identity}`);
+  unlike.switchTo(`dismissed:${identity}`);
+  const check = (ids) => ask("collection/papers", { k: 1 }, { ids }).catch(() => null);
+  const unclaimed = read(UNCLAIMED);
+  if (unclaimed && (await check(unclaimed))?.gone.length < unclaimed.length / 2) {
+    if (collect(unclaimed)) forget(UNCLAIMED);
+  }
+  if (collected().length) rename((await check(collected()))?.renamed ?? {});
+}
+
+// Those that this browser has made here in other libraries, as in one that was trained anew.
+export const otherCollections = () =>
+  storedNames()
+    .filter((name) => name.split(":")[0] === UNCLAIMED && name !== `collection:${library}`)
+    .map(read)
+    .filter((ids) => ids.length);
+
+export const dismissed = unlike.get;
+export const dismiss = (more) =>
+  unlike.set([...new Set([...dismissed(), ...more])].slice(-MOST_DISMISSED));
+export const undismiss = (back) => unlike.set(dismissed().filter((id) => !back.includes(id)));
 
 export const collected = ids.get;
 export const onCollectionChange = ids.listen;
@@ -21,8 +55,9 @@ export function collect(added) {
   return fits;
 }
 
-// Follows papers that were merged into others. It takes their new ids by their old ones.
-export function rename(renamed) {
+// Follows papers that were merged, and missing works that have come. It takes new ids by old ones.
+export function rename(newIds) {
+  const renamed = new Map(Object.entries(newIds));
   const all = collected().map((id) => renamed.get(id) ?? id);
   if (collected().some((id) => renamed.has(id))) ids.set([...new Set(all)]);
 }

@@ -3,7 +3,7 @@
 // and a `signal` that it was left.
 
 import { ask } from "./api.js";
-import { collected, onCollectionChange } from "./collection.js";
+import { collected, onCollectionChange, openCollection } from "./collection.js";
 import { busy, el, failure, fill, link, number, signpost } from "./dom.js";
 import { arrive, restore } from "./history.js";
 import { token } from "./token.js";
@@ -41,7 +41,10 @@ async function show({ place, focus = true, quietly = false } = {}) {
     fill(main, busy("Loading…"));
   }
   const content = await ask("stats")
-    .then((stats) => (VIEWS.get(view) ?? missing)(query, { view, params, stats, signal }))
+    .then(async (stats) => {
+      await openCollection(stats.library);
+      return (VIEWS.get(view) ?? missing)(query, { view, params, stats, signal });
+    })
     .catch((error) => obstacle(error, signal));
   if (signal.aborted) return;
   fill(main, content);
@@ -85,5 +88,4 @@ signOut.addEventListener("click", () => token.set(null));
 token.listen(() => (token.get() ? (signOut.hidden = false) : location.reload()));
 
 signOut.hidden = !token.get();
-countCollection();
 show({ place: arrive(), focus: false });

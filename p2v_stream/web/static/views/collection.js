@@ -1,7 +1,14 @@
 // The reader's own collection or, where the address holds ids, one that somebody shared.
 
 import { ask } from "../api.js";
-import { collect, collected, discard, onCollectionChange, rename } from "../collection.js";
+import {
+  collect,
+  collected,
+  discard,
+  onCollectionChange,
+  otherCollections,
+  rename,
+} from "../collection.js";
 import { action, count, el, empty, fill, link, note, popover, queryText } from "../dom.js";
 import { downloadButtons } from "../listing/downloads.js";
 import { CLOSEST, LACKING, PAPERS } from "../listing/kinds.js";
@@ -20,20 +27,19 @@ export function collection(_, context) {
 
 function own(context) {
   const [tools, lists] = [el("div"), el("div")];
-  const clear = () => {
-    const ids = collected();
+  const remove = (ids) => {
     discard(ids);
     notify(`Removed ${count(ids.length, "paper")}.`, () => collect(ids));
   };
   const tidy = ({ gone, renamed }) => {
-    rename(new Map(Object.entries(renamed)));
-    const onclick = () => (discard(gone), draw({ elsewhere: true }));
+    rename(renamed);
+    const onclick = () => (remove(gone), draw({ elsewhere: true }));
     return goneNote(gone, el("button", { class: "plain", onclick }, "Remove"));
   };
   // A paper that is unticked here stays in the list, so that it can be ticked again.
   function draw({ elsewhere }) {
     const ids = collected();
-    const button = el("button", { class: "plain", onclick: clear }, "Remove all");
+    const button = el("button", { class: "plain", onclick: () => remove(ids) }, "Remove all");
     fill(tools, ids.length ? toolbox(ids, { collection: "" }, button) : howToStart());
     if (!ids.length) fill(lists);
     else if (elsewhere || !lists.firstChild) fill(lists, listsOf(collected, context, tidy));
@@ -44,34 +50,49 @@ function own(context) {
 }
 
 function theirs(ids, context) {
+  let present = ids; // as the library calls them now
+  const lacking = () => present.filter((id) => !collected().includes(id));
   const onclick = () => {
-    const added = ids.filter((id) => !collected().includes(id));
+    const added = lacking();
     if (!collect(added)) return;
     notify(`Added ${count(added.length, "paper")} to your collection.`, () => discard(added));
   };
+  const [button, state] = [el("button", { onclick }, "Add all to my collection"), note()];
+  const update = () => {
+    button.disabled = !lacking().length;
+    fill(state, button.disabled ? "All are in yours." : "Opening this has not changed your own.");
+  };
+  const tidy = ({ gone, renamed }) => {
+    const now = new Map(Object.entries(renamed));
+    present = [...new Set(ids.map((id) => now.get(id) ?? id))];
+    rename(renamed);
+    update();
+    return goneNote(gone);
+  };
+  onCollectionChange(update, context.signal);
+  update();
   return [
     el("h1", {}, "A shared collection"),
-    el(
-      "div",
-      { class: "row" },
-      el("button", { onclick }, "Add all to my collection"),
-      note("Opening this has not changed your own."),
-    ),
+    el("div", { class: "row" }, button, state),
     toolbox(ids, { collection: "", id: ids }),
-    listsOf(
-      () => ids,
-      context,
-      ({ gone }) => goneNote(gone),
-    ),
+    listsOf(() => ids, context, tidy),
   ];
 }
 
-const howToStart = () =>
+const howToStart = () => [
   empty([
     "Nothing is here yet. Tick the box beside any paper: in a search, on the map, or among ",
     action("#/papers", "all papers"),
     ". You can then see what is related to them, and download them for a reference manager.",
-  ]);
+  ]),
+  otherCollections().map((ids) =>
+    note(
+      "In another library at this address you collected ",
+      action(link("collection", { id: ids }), count(ids.length, "paper")),
+      ".",
+    ),
+  ),
+];
 
 function goneNote(gone, remedy) {
   const named = gone.slice(0, GONE_NAMED).join(", ") + (gone.length > GONE_NAMED ? ", …" : "");
