@@ -7,11 +7,11 @@ from pathlib import Path
 
 from xopen import xopen
 
+from benchmarks.synthetic import synthetic_papers
 from benchmarks.title_library import title_lines
 from p2v_stream import P2V
 from p2v_stream.events.delta import Delta, to_delta
 from p2v_stream.events.schema import to_event
-from p2v_stream.formats.synthetic import synthetic_papers
 from p2v_stream.state.folder import StateFolder
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "p2v-stream/benchmarks"

@@ -10,9 +10,9 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
+from benchmarks.blends.thinning import MARKER
 from benchmarks.libraries import as_deltas, records_in
 from p2v_stream.answers.recommend import evidence
-from p2v_stream.evaluation.blends.thinning import MARKER
 from p2v_stream.events.text import tokenise
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine

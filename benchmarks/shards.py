@@ -7,12 +7,12 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
+from benchmarks.synthetic import synthetic_papers
 from p2v_stream.evaluation.copies import HeldOutCopy
 from p2v_stream.evaluation.tasks import later_cocitation
 from p2v_stream.events.delta import to_delta
 from p2v_stream.events.schema import to_event
 from p2v_stream.formats.reading import Reading
-from p2v_stream.formats.synthetic import synthetic_papers
 from p2v_stream.library.library import Library
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine

@@ -1,6 +1,6 @@
 """A generated library of titles alone. It is made with arrays, so millions take only minutes.
 
-It has the shape of `formats.synthetic`: small subfields with their own authors and jargon, Zipf's
+It has the shape of `synthetic.py`: small subfields with their own authors and jargon, Zipf's
 law for the other words, and ten references each, which favour early papers of the same subfield.
 """
 
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from p2v_stream.formats.synthetic import DAYS, FIRST_DAY, PAPERS_PER_SUBFIELD, made_up_word
+from benchmarks.synthetic import DAYS, FIRST_DAY, PAPERS_PER_SUBFIELD, made_up_word
 
 FULL_SIZE, TOGETHER = 10_000_000, 10_000
 REFERENCES, JARGON, COMMON_WORDS, AUTHORS_PER_SUBFIELD = 10, 4, 5, 40

@@ -100,9 +100,11 @@ services:
   demo:
     extends: {file: image/compose.yaml, service: p2v}
     profiles: [demo]
-    entrypoint: [python, /demo_stream.py]
+    entrypoint: [python, /deploy/demo_stream.py]
     environment: *addresses
-    volumes: ["./demo_stream.py:/demo_stream.py:ro"]
+    volumes:
+      - ./demo_stream.py:/deploy/demo_stream.py:ro
+      - ../benchmarks/synthetic.py:/benchmarks/synthetic.py:ro
     restart: "no"
     depends_on:
       kafka: {condition: service_healthy}

@@ -2,12 +2,16 @@
 
 import argparse
 import json
+import runpy
 import time
 from contextlib import closing
+from pathlib import Path
 
-from p2v_stream.formats.synthetic import synthetic_papers
 from p2v_stream.settings import load_settings
 from p2v_stream.streaming.connections.topics import Sender, Topics, create_topics
+
+generator = Path(__file__).resolve().parents[1] / "benchmarks/synthetic.py"
+synthetic_papers = runpy.run_path(str(generator))["synthetic_papers"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--papers", type=int, default=36_000)

@@ -9,9 +9,9 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.synthetic import synthetic_papers
 from p2v_stream.events.delta import Origin, to_delta
 from p2v_stream.events.schema import to_event
-from p2v_stream.formats.synthetic import synthetic_papers
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.settings import Settings

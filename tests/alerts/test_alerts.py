@@ -9,10 +9,10 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from benchmarks.synthetic import synthetic_papers
 from p2v_stream import P2V, Interests, P2VError
 from p2v_stream.alerts import matcher
 from p2v_stream.alerts.profiles import exceeded_by
-from p2v_stream.formats.synthetic import synthetic_papers
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.state.backup import copy_library

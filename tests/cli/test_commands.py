@@ -5,10 +5,10 @@ import os
 import numpy as np
 import pytest
 
+from benchmarks.synthetic import TOPICS
 from p2v_stream import P2V, P2VError
 from p2v_stream.events.schema import MAX_EVENT_BYTES
 from p2v_stream.formats.reading import Reading
-from p2v_stream.formats.synthetic import TOPICS
 from p2v_stream.settings import load_settings
 from tests.helpers import PAPERS, TOPIC, UNSEEN, ask, p2v, write_jsonl
 

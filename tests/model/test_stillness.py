@@ -5,8 +5,8 @@ import shutil
 import numpy as np
 import pytest
 
+from benchmarks.synthetic import synthetic_papers
 from p2v_stream import P2V
-from p2v_stream.formats.synthetic import synthetic_papers
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.shards import budget

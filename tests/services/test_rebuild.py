@@ -9,8 +9,8 @@ import pytest
 from kafka import KafkaProducer
 from pydantic_core import to_json
 
+from benchmarks.synthetic import synthetic_papers
 from p2v_stream import P2V
-from p2v_stream.formats.synthetic import synthetic_papers
 from tests.helpers import p2v
 from tests.sabotage import DIE, sabotaged
 from tests.services.deployment import eventually

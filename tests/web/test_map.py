@@ -5,8 +5,8 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from scipy.spatial import KDTree, procrustes
 
+from benchmarks.synthetic import TOPICS
 from p2v_stream import P2V
-from p2v_stream.formats.synthetic import TOPICS
 from p2v_stream.storage.arrays import unit
 from p2v_stream.web.map import layout, projection, sample, service, version
 from p2v_stream.web.map.names import Namer

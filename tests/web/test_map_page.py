@@ -15,7 +15,7 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect
 
-from p2v_stream.formats.synthetic import synthetic_papers
+from benchmarks.synthetic import synthetic_papers
 from p2v_stream.web.app import create_app
 from p2v_stream.web.map import sample
 from tests.helpers import PAPERS, UNSEEN, JournalWriter

@@ -17,8 +17,8 @@ from p2v_stream import P2V
 from p2v_stream.cli import browser
 from p2v_stream.cli.commands import demo, serve
 from p2v_stream.cli.input_library import InputLibrary
+from p2v_stream.cli.invented import invented_papers
 from p2v_stream.errors import P2VError
-from p2v_stream.formats.invented import invented_papers
 from tests.helpers import P2V_COMMAND, p2v, write_jsonl
 from tests.services.deployment import eventually
 

@@ -17,11 +17,11 @@ from p2v_stream.answers.related import related
 from p2v_stream.cli.browser import open_page, person_is_present
 from p2v_stream.cli.commands.serve import HOST, PORT, has_web_extra
 from p2v_stream.cli.input_library import cached_library, short_name
+from p2v_stream.cli.invented import invented_papers
 from p2v_stream.cli.terminal import plain, print_answer, progress_bars
 from p2v_stream.errors import P2VError, install_command
 from p2v_stream.events.delta import Rejection, to_delta
 from p2v_stream.events.schema import Event, Paper
-from p2v_stream.formats.invented import invented_papers
 from p2v_stream.formats.reading import Reading
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine

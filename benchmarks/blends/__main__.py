@@ -8,18 +8,18 @@ from statistics import fmean
 
 import tomli_w
 
+from benchmarks.blends.fitting import fit
+from benchmarks.blends.thinning import copies, read_split
+from benchmarks.blends.trials import PARTS, Trial, trained, trials
 from p2v_stream.answers import blend
-from p2v_stream.evaluation.blends.fitting import fit
-from p2v_stream.evaluation.blends.thinning import copies, read_split
-from p2v_stream.evaluation.blends.trials import PARTS, Trial, trained, trials
 
-HEADER = "# Written by `python -m p2v_stream.evaluation.blends --fit`; see docs/answers.md.\n\n"
+HEADER = "# Written by `python -m benchmarks.blends --fit`; see docs/answers.md.\n\n"
 
 log = logging.getLogger(__name__)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser("python -m p2v_stream.evaluation.blends", description=__doc__)
+    parser = argparse.ArgumentParser("python -m benchmarks.blends", description=__doc__)
     parser.add_argument(
         "libraries",
         nargs="+",

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from benchmarks.blends.thinning import Record, Split
 from p2v_stream.answers import recommend, related
 from p2v_stream.answers.blend import Candidates, Table
 from p2v_stream.answers.evidence import LinkEvidence
 from p2v_stream.answers.filters import EVERY_PAPER
 from p2v_stream.answers.listing import Page
 from p2v_stream.errors import NoKnownWords
-from p2v_stream.evaluation.blends.thinning import Record, Split
 from p2v_stream.evaluation.copies import Matrix, links_of
 from p2v_stream.events.delta import to_delta
 from p2v_stream.events.drafts import to_query

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import minimize
 
+from benchmarks.blends.trials import K, Trial
 from p2v_stream.answers.blend import Table
-from p2v_stream.evaluation.blends.trials import K, Trial
 from p2v_stream.storage.arrays import Weights
 
 PENALTY = 1e-4

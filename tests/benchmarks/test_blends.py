@@ -6,11 +6,11 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from benchmarks.blends import __main__ as command
+from benchmarks.blends import thinning
+from benchmarks.blends.fitting import fit
+from benchmarks.blends.trials import PARTS, Trial, trained, trials
 from p2v_stream.answers import blend
-from p2v_stream.evaluation.blends import __main__ as command
-from p2v_stream.evaluation.blends import thinning
-from p2v_stream.evaluation.blends.fitting import fit
-from p2v_stream.evaluation.blends.trials import PARTS, Trial, trained, trials
 from tests.helpers import PAPERS
 
 
