@@ -16,7 +16,7 @@ from p2v_stream.errors import P2VError
 from p2v_stream.library.dates import UNDATED, today
 from p2v_stream.library.ids import Status
 from p2v_stream.model.model import Model
-from p2v_stream.state.alerts import AlertFile, Match, Progress
+from p2v_stream.state.alerts import AlertFile, Match, MatchedSoFar
 from p2v_stream.state.database import WAIT_SECONDS
 from p2v_stream.state.interests import InterestFile
 from p2v_stream.storage.arrays import Rows
@@ -37,7 +37,7 @@ class Group(NamedTuple):
 
     matches: list[Match]
     profiles: list[Profile]  # of each match
-    progress: Progress
+    progress: MatchedSoFar
 
 
 class _Block(NamedTuple):
@@ -159,7 +159,7 @@ class Matcher:
         places = places[:GROUP]
         arrival_of = dict(zip(rows[places].tolist(), (start + places).tolist(), strict=True))
         papers = Papers(self.model, np.fromiter(arrival_of, np.int32))
-        progress = Progress(
+        progress = MatchedSoFar(
             arrivals=start + count,
             present=now if start + count == end else present,
             undated=self._undated_with(days[places]),

@@ -7,7 +7,7 @@ import numpy as np
 from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.library.ids import Status
-from p2v_stream.library.outside import Named, work_named
+from p2v_stream.library.outside import CitedWork, work_named
 from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Rows, as_rows
 
@@ -40,7 +40,7 @@ class Collection:
             works.sort(key=lambda work: rank.get(work.row, len(rank)))
         return Listing(map(self._described, works[page.offset : page.end]), len(works))
 
-    def _described(self, work: Named) -> Result:
+    def _described(self, work: CitedWork) -> Result:
         snapshot, rows = self._snapshot, _rows([work])
         if not len(rows):
             return Result(id=work.id, score=1, title=work.text)  # a second citer would give a row
@@ -49,5 +49,5 @@ class Collection:
         return result
 
 
-def _rows(works: list[Named]) -> Rows:
+def _rows(works: list[CitedWork]) -> Rows:
     return as_rows([work.row for work in works if work.row is not None])

@@ -43,14 +43,14 @@ PAPER_COLUMNS = (
 AUTHOR_COLUMNS = ("published", "log rate", "decayed", "residual", "reliability")  # summed
 
 
-class Table:
+class NamedColumns:
     """Named columns in one array of shape (n_columns, n_rows), which may be a mapped file."""
 
     def __init__(self, names: tuple[str, ...], values: Vectors) -> None:
         self.values, self._columns = values, dict(zip(names, values, strict=True))
 
     @classmethod
-    def zeros(cls, names: tuple[str, ...], n_rows: int, store: Store) -> "Table":
+    def zeros(cls, names: tuple[str, ...], n_rows: int, store: Store) -> "NamedColumns":
         scratch = store.scratch(np.float32)
         scratch.grow(len(names) * n_rows)
         return cls(names, scratch.values.reshape(len(names), n_rows))
@@ -75,16 +75,16 @@ class CitationStatistics:
 
     day: int
     lead_time: int  # the days for which a paper could be cited before its date
-    papers: Table
-    authors: Table
+    papers: NamedColumns
+    authors: NamedColumns
 
     @classmethod
     def compute(cls, history: History, day: int) -> "CitationStatistics":
         """Reads the links once for each column. Only a few columns are in memory at a time."""
         # A bare year counts to its end, and by then its papers have long been there to cite.
         lead_time = 90 + history.date_spacing(day) // 2
-        papers = Table.zeros(PAPER_COLUMNS, history.n_rows, history.store)
-        authors = Table.zeros(AUTHOR_COLUMNS, history.n_authors, history.store)
+        papers = NamedColumns.zeros(PAPER_COLUMNS, history.n_rows, history.store)
+        authors = NamedColumns.zeros(AUTHOR_COLUMNS, history.n_authors, history.store)
         statistics, published = cls(day, lead_time, papers, authors), history.published_by(day)
         statistics._count_citations(history, published)
         statistics._find_rates()

@@ -16,7 +16,12 @@ from pydantic import BaseModel
 
 from p2v_stream.forecast.features import CitationFeatures
 from p2v_stream.forecast.history import Generations, History
-from p2v_stream.forecast.statistics import AUTHOR_COLUMNS, PAPER_COLUMNS, CitationStatistics, Table
+from p2v_stream.forecast.statistics import (
+    AUTHOR_COLUMNS,
+    PAPER_COLUMNS,
+    CitationStatistics,
+    NamedColumns,
+)
 from p2v_stream.forecast.text import BigramTfIdf, TextRegression
 from p2v_stream.storage.arrays import Counts, Rows, as_rows
 
@@ -124,7 +129,10 @@ def _to_arrays(features: CitationFeatures) -> Arrays:
 
 
 def _from_arrays(header: _Header, arrays: Arrays) -> CitationFeatures:
-    tables = Table(PAPER_COLUMNS, arrays["papers"]), Table(AUTHOR_COLUMNS, arrays["authors"])
+    tables = (
+        NamedColumns(PAPER_COLUMNS, arrays["papers"]),
+        NamedColumns(AUTHOR_COLUMNS, arrays["authors"]),
+    )
     tfidf = BigramTfIdf(arrays["words"], arrays["terms"], arrays["idf"])
     return CitationFeatures(
         CitationStatistics(header.day, header.lead_time, *tables),

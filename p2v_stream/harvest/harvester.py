@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from p2v_stream.errors import P2VError
 from p2v_stream.harvest.bookmark import FIRST_CURSOR, Bookmark
 from p2v_stream.harvest.http import Unavailable
-from p2v_stream.harvest.service import Page, Service, StaleCursor
+from p2v_stream.harvest.service import RecordPage, Service, StaleCursor
 
 OUTAGE_SECONDS = 600
 
@@ -73,7 +73,7 @@ class Harvester:
         if failure:
             raise failure
 
-    def _turn_page(self, bookmark: Bookmark) -> Page:
+    def _turn_page(self, bookmark: Bookmark) -> RecordPage:
         round = bookmark.round
         assert round
         try:

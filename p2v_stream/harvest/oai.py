@@ -24,7 +24,7 @@ from p2v_stream.harvest.http import (
     with_retries,
 )
 from p2v_stream.harvest.oai_records import FORMATS, event_of
-from p2v_stream.harvest.service import Page, StaleCursor
+from p2v_stream.harvest.service import RecordPage, StaleCursor
 
 TIMEOUT_SECONDS = 120  # repositories make a page as they are asked for it
 LOOK_BACK = datetime.timedelta(2)  # a nightly index lists records late, and out of order
@@ -99,7 +99,7 @@ class OaiRepository:
         began = _time_of(identity).date()
         return Round(filter=query, began=began, newest=newest, repeats=bookmark.repeats)
 
-    def page(self, round: Round) -> Page:
+    def page(self, round: Round) -> RecordPage:
         """Notes in the round how far the repository has got."""
         is_first = round.cursor == FIRST_CURSOR
         asked = dict(parse_qsl(round.filter)) if is_first else {"resumptionToken": round.cursor}
@@ -114,7 +114,7 @@ class OaiRepository:
         if (cursor := _token_of(reply)) == round.cursor:
             raise P2VError("The repository gave the same resumption token again, so it never ends.")
         events = list(map(event_of, _new_records(reply, round)))
-        return Page(events, cursor, int(size) if size.isdecimal() else None)
+        return RecordPage(events, cursor, int(size) if size.isdecimal() else None)
 
     def _best_prefix(self) -> str:
         listed = self._ask("ListMetadataFormats").iterfind(".//{*}metadataPrefix")

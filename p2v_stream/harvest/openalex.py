@@ -21,7 +21,7 @@ from p2v_stream.harvest.http import (
     retry_after,
     with_retries,
 )
-from p2v_stream.harvest.service import Page, StaleCursor
+from p2v_stream.harvest.service import RecordPage, StaleCursor
 
 PER_PAGE = 100
 TIMEOUT_SECONDS = 30
@@ -55,7 +55,7 @@ class OpenAlex:
                 narrowing = f",from_publication_date:{last - LOOK_BACK}"
         return Round(filter=self.filter + narrowing, began=today)
 
-    def page(self, round: Round) -> Page:
+    def page(self, round: Round) -> RecordPage:
         asked = {"filter": round.filter, "cursor": round.cursor, "select": SELECTED}
         try:
             reply = self._get("works", per_page=PER_PAGE, **asked)
@@ -64,7 +64,9 @@ class OpenAlex:
             raise StaleCursor(str(error)) if is_stale else error from None
         try:
             works, meta = list(map(self._with_all_authors, reply["results"])), reply["meta"]
-            return Page(works, meta["next_cursor"] if works else None, int(meta.get("count") or 0))
+            return RecordPage(
+                works, meta["next_cursor"] if works else None, int(meta.get("count") or 0)
+            )
         except (AttributeError, LookupError, TypeError) as error:
             raise P2VError(f"{self._http.base_url} gave no page of works: {error!r}") from None
 

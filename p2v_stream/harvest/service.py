@@ -13,7 +13,7 @@ class StaleCursor(P2VError):
 
 
 @dataclass(frozen=True)
-class Page:
+class RecordPage:
     records: list[Fields]
     next_cursor: str | None
     count: int | None  # on all pages, if the service says
@@ -26,7 +26,7 @@ class Service(Protocol):
     def next_round(self, bookmark: Bookmark) -> Round:
         """Asks for all that may be new since the bookmark's last round."""
 
-    def page(self, round: Round) -> Page:
+    def page(self, round: Round) -> RecordPage:
         """The one at the round's cursor."""
 
     def close(self) -> None: ...

@@ -122,7 +122,7 @@ class AuthorNameIndex:
         """The rows whose names one person could sign beside this one."""
         return [row for row in self.block(name) if self.name(row).fits(name)]
 
-    def rarity_of_blocks(self, names: Sequence[Name]) -> Weights:
+    def block_weights(self, names: Sequence[Name]) -> Weights:
         sizes = self._count(("block", *name.block) for name in names).tolist()
         return np.array([1 / math.sqrt(size) if size else 0.0 for size in sizes])
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.model.cells import ROWS_PER_STEP, Calibration, cells_of, k_means
+from p2v_stream.model.k_means import ROWS_PER_STEP, Calibration, cells_of, k_means
 from p2v_stream.storage.arrays import Counts, Mask, Rows, Vectors, as_rows, best, in_blocks, unit
 from p2v_stream.storage.store import Store
 

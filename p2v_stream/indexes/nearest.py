@@ -9,7 +9,7 @@ import numpy as np
 from p2v_stream.indexes.inverted_file import InvertedFile
 from p2v_stream.indexes.paper_matrix import PaperMatrix, searchable
 from p2v_stream.indexes.row_set import RowSet
-from p2v_stream.model.cells import ROWS_PER_STEP, cells_of
+from p2v_stream.model.k_means import ROWS_PER_STEP, cells_of
 from p2v_stream.model.model import Model
 from p2v_stream.model.workers import Workers
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, best, in_blocks

@@ -3,7 +3,7 @@
 import numpy as np
 
 from p2v_stream.library.ids import Status
-from p2v_stream.model.cells import ROWS_PER_STEP
+from p2v_stream.model.k_means import ROWS_PER_STEP
 from p2v_stream.model.model import Model
 from p2v_stream.model.published import CHANGED
 from p2v_stream.storage.arrays import Growing, Mask, Rows, Vectors, as_rows, best, in_blocks

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from p2v_stream.indexes.author_names import AuthorTexts
-from p2v_stream.indexes.full_text.positions import PaperWords
+from p2v_stream.indexes.full_text.positions import WordPositions
 from p2v_stream.indexes.postings import Indexed, purge_postings
 from p2v_stream.indexes.segment import Marks
 from p2v_stream.indexes.texts import PaperTexts, SentenceTexts
@@ -17,7 +17,7 @@ def begin_purge(library: Library, cache: Path) -> Callable[[], None]:
     of_papers = library.text_marks.values.copy()
     marks: dict[type[Indexed], Marks] = {
         PaperTexts: of_papers,
-        PaperWords: of_papers,
+        WordPositions: of_papers,
         AuthorTexts: library.authors.name_marks.values.copy(),
         SentenceTexts: library.corpus.sentence_marks.values.copy(),
     }

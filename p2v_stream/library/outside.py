@@ -25,13 +25,13 @@ class Missing(TypedDict):
     title: str | None
 
 
-class Named(NamedTuple):
+class CitedWork(NamedTuple):
     id: str  # as it is called now
     row: int | None  # none for a written reference that only one paper has
     text: str | None  # the reference as it is written, unless the work is a paper
 
 
-def work_named(library: Library, name: str) -> Named | None:
+def work_named(library: Library, name: str) -> CitedWork | None:
     """A paper, or a work that is only cited. A missing work's name reaches its paper, once held."""
     ids, written, name = library.ids, library.written, canonical_id(name)
     row = ids.find(name)
@@ -40,11 +40,11 @@ def work_named(library: Library, name: str) -> Named | None:
     )
     entry = written.named(name) if written and not is_in_use else None
     if written and entry is not None and (row := written.target(entry)) is None:
-        return Named(written.name_of(entry), None, written.text(entry))
+        return CitedWork(written.name_of(entry), None, written.text(entry))
     if row is None or ids.status[row] not in (Status.PAPER, Status.MENTIONED):
         return None
     text = written.commonest_text(row) if written and ids.status[row] != Status.PAPER else None
-    return Named(ids.names[row], row, text)
+    return CitedWork(ids.names[row], row, text)
 
 
 def citations_to_papers(library: Library) -> int:

@@ -18,7 +18,7 @@ from p2v_stream.events.matching.words import key
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.graph import Graph
 from p2v_stream.library.ids import Ids
-from p2v_stream.library.variants import Variants
+from p2v_stream.library.reference_forms import Variants
 from p2v_stream.library.work_index import AMBIGUOUS, NO_MATCH, WorkIndex
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Rows, as_rows, check_rows

@@ -17,7 +17,7 @@ class Match(NamedTuple):
     time: float  # in seconds since 1970
 
 
-class Progress(BaseModel):
+class MatchedSoFar(BaseModel):
     arrivals: int = 0  # of the library's, so many have been matched
     present: int = 0  # the library's day by then
     undated: dict[int, int] = {}  # how many papers came without a date, on each of the last days
@@ -33,9 +33,9 @@ class AlertFile(Database):
         CREATE TABLE progress (one INTEGER PRIMARY KEY, progress TEXT)
     """
 
-    def progress(self) -> Progress:
+    def progress(self) -> MatchedSoFar:
         saved = self._read("SELECT progress FROM progress")
-        return self._parsed(Progress, saved[0][0]) if saved else Progress()
+        return self._parsed(MatchedSoFar, saved[0][0]) if saved else MatchedSoFar()
 
     def lacks(self, matches: Sequence[Match]) -> list[bool]:
         """Whether each is new. A paper that is deleted and comes back matches again."""
@@ -46,7 +46,7 @@ class AlertFile(Database):
             is_empty = not self._has_tables(db)
             return [is_empty or not db.execute(query, one[:2]).fetchall() for one in matches]
 
-    def record(self, matches: Sequence[Match], progress: Progress) -> None:
+    def record(self, matches: Sequence[Match], progress: MatchedSoFar) -> None:
         with self._writing() as db:
             db.executemany("INSERT OR IGNORE INTO matches VALUES (?, ?, ?, ?)", matches)
             db.execute("REPLACE INTO progress VALUES (1, ?)", [progress.model_dump_json()])

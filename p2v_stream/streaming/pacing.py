@@ -21,7 +21,7 @@ class Every:
         return due
 
 
-class Budget:
+class TimeShare:
     """Spaces out a job so that it takes no more than a share of the time."""
 
     def __init__(self, least_pause: float = 0) -> None:

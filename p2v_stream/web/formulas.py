@@ -55,12 +55,12 @@ _NEW_FONTS = {"cal": r"\mathcal", "Bbb": r"\mathbb", "frak": r"\mathfrak"}
 router = APIRouter(include_in_schema=False)
 
 
-class Texts(Body):
+class FormulaTexts(Body):
     texts: list[Annotated[str, Field(max_length=LONGEST_TEXT)]] = Field(max_length=MOST_TEXTS)
 
 
 @router.post("/formulas", response_model=None)
-def formulas(body: Texts) -> list[list[Node]]:
+def formulas(body: FormulaTexts) -> list[list[Node]]:
     return list(map(typeset, body.texts))
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from p2v_stream import P2V
 from p2v_stream.answers.people import grouping
 from p2v_stream.answers.people.disambiguation import disambiguate
-from p2v_stream.answers.people.evidence import Profiles
+from p2v_stream.answers.people.same_person import GroupFeatures
 from p2v_stream.errors import NotFound, P2VError
 from p2v_stream.events.names import Name, fold_name
 from p2v_stream.indexes.author_names import AuthorNameIndex
@@ -227,9 +227,11 @@ def test_namesakes_in_a_huge_collaboration_stay_two():
 def test_a_crowded_name_is_not_compared_pair_by_pair(monkeypatch):
     monkeypatch.setattr(grouping, "NEIGHBOURHOOD", 30)
     monkeypatch.setattr(grouping, "LARGEST", 10)
-    shapes, odds = [], Profiles.odds
+    shapes, odds = [], GroupFeatures.odds
     monkeypatch.setattr(
-        Profiles, "odds", lambda self, a, b: shapes.append((len(a), len(b))) or odds(self, a, b)
+        GroupFeatures,
+        "odds",
+        lambda self, a, b: shapes.append((len(a), len(b))) or odds(self, a, b),
     )
     topics = [i % 4 for i in range(200)]
     random.Random(0).shuffle(topics)

@@ -12,7 +12,7 @@ from p2v_stream import P2V, P2VError, VectorClient
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.connections.redis import RedisConnection, RedisFailure
 from p2v_stream.streaming.followers.jobs import job_for
-from p2v_stream.streaming.followers.link import REDIS, VECTOR_SET, Assignment
+from p2v_stream.streaming.followers.link import REDIS, VECTOR_SET, FollowerConfig
 from p2v_stream.streaming.sinks.redis import client
 from p2v_stream.streaming.trainer.first_vectors import FirstVectors
 from tests.following import HandTrainer, settle
@@ -36,7 +36,7 @@ class Publishing:
         settings = Settings(redis=self._url, attribute=attributes)
         self.redis, path = RedisConnection(settings), self.trainer.path
         self.hashes, self.vector_set = (
-            job_for(Assignment(name, path, settings)) for name in (REDIS, VECTOR_SET)
+            job_for(FollowerConfig(name, path, settings)) for name in (REDIS, VECTOR_SET)
         )
 
     def settle(self):

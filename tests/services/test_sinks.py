@@ -8,7 +8,7 @@ from kafka.admin import ConfigResource
 
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.followers.jobs import job_for
-from p2v_stream.streaming.followers.link import Assignment, sinks_by_name
+from p2v_stream.streaming.followers.link import FollowerConfig, sinks_by_name
 from tests.following import PERMIT, HandTrainer, settle
 from tests.helpers import PAPERS
 from tests.manual import ROOT, blocks
@@ -34,7 +34,7 @@ class Trainer:
     def restart(self, address=None, **permit):
         self.close()
         settings = Settings(**self._servers, sink=[address or self.place.address])
-        self.follower = job_for(Assignment(*sinks_by_name(settings), self.hand.path, settings))
+        self.follower = job_for(FollowerConfig(*sinks_by_name(settings), self.hand.path, settings))
         self._permit = PERMIT._replace(**permit)
 
     def apply(self, events):

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from p2v_stream.answers.people.evidence import Evidence, Profiles
+from p2v_stream.answers.people.same_person import GroupFeatures, SignatureFeatures
 from p2v_stream.answers.people.signatures import Signature
 from p2v_stream.errors import P2VError
 from p2v_stream.events.names import Name
@@ -21,7 +21,7 @@ FEW_PAPERS = 3  # under a rare name are taken for a side project, and not for a 
 
 
 def group(
-    signatures: list[Signature], evidence: Evidence, examples: list[list[int]]
+    signatures: list[Signature], evidence: SignatureFeatures, examples: list[list[int]]
 ) -> tuple[Rows, int | None]:
     """A label for each signature, and that of the person who made one of each list of examples."""
     groups = _Groups(signatures, evidence.certain_groups())
@@ -56,13 +56,16 @@ def _who(signature: Signature) -> str:
 
 
 def _offers(
-    evidence: Evidence, labels: Rows, random: np.random.Generator, least: float = min(LEVELS)
+    evidence: SignatureFeatures,
+    labels: Rows,
+    random: np.random.Generator,
+    least: float = min(LEVELS),
 ) -> list[tuple[float, int, int]]:
     """Each group's likely partners, best first: the log-odds, and a signature of either group."""
     _, members, numbers = np.unique(labels, return_index=True, return_inverse=True)
     if len(members) == 1:
         return []
-    profiles = Profiles(evidence, as_rows(numbers))
+    profiles = GroupFeatures(evidence, as_rows(numbers))
     largest = best(profiles.sizes.astype(float), LARGEST)
     offers = []
     for ours in _neighbourhoods(profiles.vectors, as_rows(np.arange(len(members))), random):

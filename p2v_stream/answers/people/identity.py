@@ -128,10 +128,10 @@ def labels_of(
     snapshot: Snapshot, signatures: list[Signature], examples: list[list[int]]
 ) -> tuple[list[int], int | None]:
     """A label for each signature, and that of the person who made one of each list of examples."""
-    from p2v_stream.answers.people.evidence import Evidence  # SciPy is slow to import
     from p2v_stream.answers.people.grouping import group
+    from p2v_stream.answers.people.same_person import SignatureFeatures  # SciPy is slow to import
 
-    evidence = Evidence(snapshot.model, snapshot.author_names, signatures)
+    evidence = SignatureFeatures(snapshot.model, snapshot.author_names, signatures)
     labels, example = group(signatures, evidence, examples)
     return labels.tolist(), example
 

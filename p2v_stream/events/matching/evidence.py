@@ -32,7 +32,7 @@ class Title(IntEnum):
     WHOLE = 3
 
 
-class Evidence(NamedTuple):
+class Agreement(NamedTuple):
     """Of two papers that fit, the one with more wins. With the same, neither does."""
 
     title: Title
@@ -43,7 +43,7 @@ class Evidence(NamedTuple):
     has_venue: bool
 
 
-def evidence(cited: Reference, work: Work) -> Evidence | None:
+def evidence(cited: Reference, work: Work) -> Agreement | None:
     """None where the reference is not of this work."""
     title, start = _title_in(cited, work)
     gap = min((abs(year - work.year) for year in cited.years), default=0) if work.year else 0
@@ -77,7 +77,7 @@ def evidence(cited: Reference, work: Work) -> Evidence | None:
     if not fits:
         return None
     letters = len(work.letters) * (title == Title.WHOLE)
-    return Evidence(title, letters, has_place, is_first, is_dated and gap == 0, has_venue)
+    return Agreement(title, letters, has_place, is_first, is_dated and gap == 0, has_venue)
 
 
 def _fits_by_place(cited: Reference, work: Work, gap: int, has_venue: bool) -> bool:

@@ -31,7 +31,7 @@ from p2v_stream.formats.raw_event import Fields, RawEvent
 from p2v_stream.formats.syntax.bibtex import (
     GENRES,
     Bibliography,
-    Entry,
+    BibtexEntry,
     ParentToCome,
     is_one_group,
     parted_names,
@@ -85,7 +85,7 @@ def _read(source: InputFile) -> Iterator[RawEvent]:
         raise damage
 
 
-def _paper(entry: Entry, fields: dict[str, str], by_key: bool) -> Fields:
+def _paper(entry: BibtexEntry, fields: dict[str, str], by_key: bool) -> Fields:
     """`fields` include those that it inherits."""
     key = entry.key if by_key else None
 

@@ -46,7 +46,7 @@ class ParentToCome(Exception):
 
 
 @dataclass
-class Entry:
+class BibtexEntry:
     kind: str
     key: str
     fields: dict[str, str]
@@ -60,9 +60,9 @@ class Bibliography:
         self._read_fields = read_fields | {"crossref", "xdata"}
         self._strings: dict[str, str] = {}
         self._macros: dict[str, str] = {}
-        self._parents: dict[str, Entry | None] = {}
+        self._parents: dict[str, BibtexEntry | None] = {}
 
-    def entries(self, text: str) -> list[Entry]:
+    def entries(self, text: str) -> list[BibtexEntry]:
         from bibtexparser.entrypoint import parse_string
 
         parsed = parse_string(_COMMENT.sub("", text) if "%" in text else text, parse_stack=[])
@@ -82,7 +82,7 @@ class Bibliography:
                 self._parents[entry.key.lower()] = entry
         return [entry for entry in entries if entry.kind not in ("xdata", "set")]
 
-    def inherited(self, entry: Entry, depth: int = 0) -> dict[str, str]:
+    def inherited(self, entry: BibtexEntry, depth: int = 0) -> dict[str, str]:
         """Its fields, with those that `crossref` and `xdata` give it."""
         fields = entry.fields
         keys = f"{fields.get('xdata', '')},{fields.get('crossref', '')}".lower().split(",")
@@ -100,7 +100,7 @@ class Bibliography:
             fields = given | fields
         return fields
 
-    def _entry(self, block: Any) -> Entry:
+    def _entry(self, block: Any) -> BibtexEntry:
         """Of a field that repeats, the first counts, unless it is a list."""
         fields: dict[str, str] = {}
         pairs = [pair for field in block.fields for pair in _parted(field)]
@@ -111,7 +111,7 @@ class Bibliography:
                 elif name in ("author", "keywords") and text != fields[name]:
                     mark = "; " if ";" in fields[name] + text else ", "
                     fields[name] += (" and " if name == "author" else mark) + text
-        return Entry(block.entry_type.lower(), block.key, fields)
+        return BibtexEntry(block.entry_type.lower(), block.key, fields)
 
     def _joined(self, name: str, value: str) -> str:
         if not _VALUE.fullmatch(value := value.strip()):

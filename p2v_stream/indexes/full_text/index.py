@@ -13,7 +13,7 @@ from p2v_stream.indexes.full_text.acronyms import Acronyms
 from p2v_stream.indexes.full_text.lexicon import Lexicon
 from p2v_stream.indexes.full_text.matching import Matches, match
 from p2v_stream.indexes.full_text.operators import Scored, evaluate, expression_of, is_prefix
-from p2v_stream.indexes.full_text.positions import Field, PaperWords
+from p2v_stream.indexes.full_text.positions import Field, WordPositions
 from p2v_stream.indexes.full_text.query import (
     LONGEST_QUERY,
     BadQuery,
@@ -63,7 +63,7 @@ class FullText:
     """Any number of threads may ask it."""
 
     def __init__(self, library: Library, cache: Path | None) -> None:
-        self._postings = Postings(PaperWords(library), cache)
+        self._postings = Postings(WordPositions(library), cache)
         self._analyser = library.analyser
         self._catalogue, self._acronyms = library.catalogue, Acronyms(library.catalogue)
 

@@ -79,7 +79,7 @@ class PositionSegment(Segment):
         return self.terms.searchsorted(prefixes), self.terms.searchsorted(ends)
 
 
-class PaperWords(Indexed):
+class WordPositions(Indexed):
     name, layout = "words", PositionSegment
 
     def __init__(self, library: Library) -> None:

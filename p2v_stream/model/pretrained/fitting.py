@@ -8,7 +8,7 @@ import numpy as np
 from p2v_stream.library.analyser import MAIN_SHARE
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
-from p2v_stream.model.cells import k_means
+from p2v_stream.model.k_means import k_means
 from p2v_stream.model.model import Model
 from p2v_stream.model.pretrained.index import MOST_CELLS, ROWS_IN_A_CELL
 from p2v_stream.model.pretrained.view import EncoderView, Trust, projected

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from p2v_stream.model.cells import cells_of
+from p2v_stream.model.k_means import cells_of
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Rows, Vectors, as_rows, best, check_rows
 from p2v_stream.storage.store import Store

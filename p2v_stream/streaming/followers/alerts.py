@@ -17,10 +17,10 @@ from p2v_stream.alerts.matcher import Group, Matcher
 from p2v_stream.alerts.reasons import Reasons
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
-from p2v_stream.state.alerts import AlertFile, Match, Progress
+from p2v_stream.state.alerts import AlertFile, Match, MatchedSoFar
 from p2v_stream.state.sent_alerts import SentAlerts
 from p2v_stream.streaming.connections import topics
-from p2v_stream.streaming.followers.link import ALERTS, Order, Report
+from p2v_stream.streaming.followers.link import ALERTS, JobReport, Order
 from p2v_stream.streaming.followers.replica import Replica
 
 PATIENCE_SECONDS, LOCK_SECONDS = 10, 1
@@ -40,12 +40,12 @@ class Alerts:
         self._matching: Iterator[Group | None] | None = None
         self._recalibrating: Iterator[None] | None = None
         self._undelivered: Group | None = None
-        self._unrecorded: tuple[list[Match], Progress] | None = None
+        self._unrecorded: tuple[list[Match], MatchedSoFar] | None = None
         self._sender: topics.Sender | None = None
         self._matched = self._goal = self._n_sent = 0  # versions, and the alerts of this step
         self._problem = ""
 
-    def step(self, order: Order) -> dict[str, Report]:
+    def step(self, order: Order) -> dict[str, JobReport]:
         self._replica.advance()
         had_arrivals, self._n_sent = self._matched < self._replica.model.table.version, 0
         if order.permit.others:
@@ -59,7 +59,7 @@ class Alerts:
         has_work = bool(self._matching or (self._recalibrating and not had_arrivals))
         is_busy = has_work and order.permit.others and not self._problem
         done = self._matched
-        return {ALERTS: Report(done, done, self._n_sent, is_busy, bool(self._problem))}
+        return {ALERTS: JobReport(done, done, self._n_sent, is_busy, bool(self._problem))}
 
     def _take_back(self) -> None:
         """Sends a tombstone for each alert whose paper has been deleted."""
@@ -103,7 +103,7 @@ class Alerts:
             self._recorded.record(*self._unrecorded)
             self._unrecorded = None
 
-    def _send_alerts(self, group: Group) -> tuple[list[Match], Progress]:
+    def _send_alerts(self, group: Group) -> tuple[list[Match], MatchedSoFar]:
         """They are made only now, so none is for a paper that was deleted while it waited."""
         library, alerts, matches = self._replica.model.library, {}, []
         reasons = cache(lambda row: Reasons(library, row))

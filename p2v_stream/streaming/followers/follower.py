@@ -8,18 +8,18 @@ import numpy as np
 
 from p2v_stream.model.published import CHANGED, EDITED
 from p2v_stream.storage.arrays import Rows, as_rows
-from p2v_stream.streaming.followers.link import Order, Report
+from p2v_stream.streaming.followers.link import JobReport, Order
 from p2v_stream.streaming.followers.replica import Replica
 from p2v_stream.streaming.pacing import Every
 from p2v_stream.streaming.sinks.sink import (
     Cursor,
     Names,
-    Position,
     Sink,
     SinkFailure,
     SinkFull,
     SinkOff,
-    Update,
+    SinkPosition,
+    SinkUpdate,
 )
 
 CHECK_SECONDS, PAPERS_CHECKED = 2, 8
@@ -37,26 +37,26 @@ class Follower:
 
     def __init__(self, sink: Sink, replica: Replica, advances: bool = True) -> None:
         self._sink, self._replica, self._advances = sink, replica, advances
-        self._stored: Position | None = None  # as the sink last held it
-        self._position: Position | None = None
+        self._stored: SinkPosition | None = None  # as the sink last held it
+        self._position: SinkPosition | None = None
         self._deleted_to = 0  # how far deletions have gone ahead, while the sink is full
         self._pages: Iterator[Names] | None = None
         self._checking, self._problem = Every(CHECK_SECONDS), ""
-        self._report = Report()
+        self._report = JobReport()
 
-    def step(self, order: Order) -> dict[str, Report]:
+    def step(self, order: Order) -> dict[str, JobReport]:
         try:
             if self._sink.is_allowed(order.permit):
                 self._report = self._follow(order)
                 self._problem = ""
             else:
                 self._advance()  # so that it misses no removal
-                self._report = Report(*self._report[:2], is_off=self._report.is_off)
+                self._report = JobReport(*self._report[:2], is_off=self._report.is_off)
         except SinkFailure as error:
             self._report = self._fail(error)
         return {self._sink.name: self._report}
 
-    def _follow(self, order: Order) -> Report:
+    def _follow(self, order: Order) -> JobReport:
         # The sink is read first: whatever it holds, the journal has by then.
         sink, stored = self._sink, self._sink.position(order.permit)
         if stored != self._stored:
@@ -80,16 +80,16 @@ class Follower:
         if self._advances:
             self._replica.advance()
 
-    def _can_go_on(self, position: Position) -> bool:
+    def _can_go_on(self, position: SinkPosition) -> bool:
         replica = self._replica
         is_ours = replica.model.table.has_passed(position.run, position.version)
         return is_ours and replica.knows_removals(position.removals)
 
-    def _begin_fill(self) -> Position:
+    def _begin_fill(self) -> SinkPosition:
         model = self._replica.model
         notes, version = self._sink.prepare_fill(model, self._position), model.table.version
         self._pages = None
-        self._position = Position(
+        self._position = SinkPosition(
             space=model.space,
             run=model.table.run,
             version=version,
@@ -117,7 +117,7 @@ class Follower:
             [key for key in authors if key not in library.authors.keys],
         )
 
-    def _next_update(self, position: Position, strays: Names) -> Update:
+    def _next_update(self, position: SinkPosition, strays: Names) -> SinkUpdate:
         model = self._replica.model
         since = max(position.removals, self._deleted_to)
         names, removals = self._replica.removals(since, NAMES_PER_WRITE)
@@ -133,7 +133,7 @@ class Follower:
         )
         after = before.model_copy(update={"removals": removals, "edits": edits, "moves": moves})
         names = Names(names.ids + strays.ids, names.authors + strays.authors)
-        return Update(model, before, after, names, edited, moved)
+        return SinkUpdate(model, before, after, names, edited, moved)
 
     def _next_rows(self, cursor: Cursor, column: int) -> tuple[Rows, Cursor]:
         table = self._replica.model.table
@@ -143,7 +143,7 @@ class Follower:
             return rows, Cursor(since=until)
         return rows, Cursor(since=cursor.since, until=until, row=row)
 
-    def _write(self, update: Update) -> None:
+    def _write(self, update: SinkUpdate) -> None:
         before, removals = update.before, update.after.removals
         kept = before.removals if self._deleted_to else removals  # their other writes are owed
         update.after = update.after.model_copy(
@@ -156,7 +156,7 @@ class Follower:
             raise
         self._stored, self._position, self._deleted_to = update.after, update.after, 0
 
-    def _reported(self, update: Update, order: Order) -> Report:
+    def _reported(self, update: SinkUpdate, order: Order) -> JobReport:
         model, position = update.model, update.after
         edits = min(position.edits.since, position.removals) * self._sink.is_whole(position)
         moves = min(position.moves.since, edits)
@@ -165,13 +165,13 @@ class Follower:
                 log.warning("%s has lost papers, so all are written again.", self._sink.name)
             if is_lost or self._sink.is_outdated(model, position):
                 self._begin_fill()
-                return Report(0 if is_lost else edits, is_busy=True)
+                return JobReport(0 if is_lost else edits, is_busy=True)
             self._sink.announce(model, order.provisional)
         n_written = len(update.edited) + len(update.moved)
         # While papers arrive, moves wait for the next order and leave the server to first vectors.
         is_busy = edits < model.table.version or moves < edits
         is_yielding = len(update.edited) > 0 and not position.edits.row
-        return Report(edits, moves, n_written, is_busy and not is_yielding)
+        return JobReport(edits, moves, n_written, is_busy and not is_yielding)
 
     def _is_intact(self) -> bool:
         model = self._replica.model
@@ -180,9 +180,9 @@ class Follower:
         sample = [names[row] for row in rows[model.table.holds(rows)].tolist()]
         return self._sink.is_intact(model, sample)
 
-    def _fail(self, error: SinkFailure) -> Report:
+    def _fail(self, error: SinkFailure) -> JobReport:
         if isinstance(error, SinkOff):
-            return Report(is_off=True)
+            return JobReport(is_off=True)
         if str(error) != self._problem:
             log.warning(
                 "%s Training goes on, and %s catches up once it can.", error, self._sink.name
@@ -192,4 +192,4 @@ class Follower:
             self._sink.close()
             self._pages, is_clearing = None, False
             self._advance()
-        return Report(*self._report[:2], is_busy=is_clearing, is_failing=True)
+        return JobReport(*self._report[:2], is_busy=is_clearing, is_failing=True)

@@ -8,17 +8,17 @@ from p2v_stream.streaming.followers.link import (
     ALERTS,
     REDIS,
     VECTOR_SET,
-    Assignment,
-    Job,
+    FollowerConfig,
+    FollowerJob,
+    JobReport,
     Order,
-    Report,
     sinks_by_name,
 )
 from p2v_stream.streaming.followers.replica import Replica
 from p2v_stream.streaming.sinks.sink import Sink
 
 
-def job_for(assignment: Assignment) -> Job:
+def job_for(assignment: FollowerConfig) -> FollowerJob:
     name, folder, settings = assignment
     if name == REDIS:
         return HashesAndForecasts(folder, settings)
@@ -49,15 +49,15 @@ class HashesAndForecasts:
 
     def __init__(self, folder: Path, settings: Settings) -> None:
         from p2v_stream.streaming.connections.redis import RedisConnection
-        from p2v_stream.streaming.sinks.redis.forecasts import Forecasts
+        from p2v_stream.streaming.sinks.redis.forecasts import ForecastSink
         from p2v_stream.streaming.sinks.redis.hashes import Hashes
 
         redis, self._replica = RedisConnection(settings), Replica(folder)
-        self._sink = Forecasts(redis, folder / "cache")
+        self._sink = ForecastSink(redis, folder / "cache")
         self._hashes = Follower(Hashes(redis, settings.vector_set), self._replica)
         self._forecasts = Follower(self._sink, self._replica, advances=False)
 
-    def step(self, order: Order) -> dict[str, Report]:
+    def step(self, order: Order) -> dict[str, JobReport]:
         reports = self._hashes.step(order)
         model, hashes = self._replica.model, reports[REDIS]
         self._sink.hashes_are_current = (

@@ -13,7 +13,7 @@ from p2v_stream.streaming.sinks.sink import Permit
 REDIS, FORECASTS, VECTOR_SET, ALERTS = "redis", "forecasts", "vector_set", "alerts"
 
 
-class Assignment(NamedTuple):
+class FollowerConfig(NamedTuple):
     name: str
     folder: Path
     settings: Settings
@@ -24,7 +24,7 @@ class Order(NamedTuple):
     provisional: bool = True
 
 
-class Report(NamedTuple):
+class JobReport(NamedTuple):
     edits: int = 0  # it has every paper, correction and deletion up to this version, or 0
     moves: int = 0  # and every vector up to this one
     n_written: int = 0  # papers, in this step
@@ -33,8 +33,8 @@ class Report(NamedTuple):
     is_off: bool = False
 
 
-class Job(Protocol):
-    def step(self, order: Order) -> dict[str, Report]:
+class FollowerJob(Protocol):
+    def step(self, order: Order) -> dict[str, JobReport]:
         """Does a second's work at most, unless a server is slow. Its reports are by name."""
 
 

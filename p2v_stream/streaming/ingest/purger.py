@@ -16,7 +16,7 @@ from p2v_stream.events.ids import canonical_id
 from p2v_stream.settings import Settings
 from p2v_stream.streaming.connections import topics
 from p2v_stream.streaming.ingest.rejected import assign_all, facts_of, messages_before
-from p2v_stream.streaming.pacing import Budget
+from p2v_stream.streaming.pacing import TimeShare
 
 SHARE = 0.1  # of the time at most, since each pass reads the whole topic
 PAUSE_SECONDS = 2
@@ -62,7 +62,7 @@ class RejectedPurger:
         self._thread.join(CLOSING_SECONDS)
 
     def _run(self) -> None:
-        budget, has_warned, is_last = Budget(PAUSE_SECONDS), False, False
+        budget, has_warned, is_last = TimeShare(PAUSE_SECONDS), False, False
         while not is_last:
             is_last = self._closed.wait(0.5)
             if not (self._deletions and (is_last or budget.allows(SHARE))):

@@ -34,13 +34,13 @@ class Check(BaseModel):
     detail: str
 
 
-class Status(BaseModel):
+class StatusReport(BaseModel):
     ok: bool
     checks: list[Check]
     figures: dict[str, float | None]
 
 
-def look(settings: Settings, before: Status | None = None) -> Status:
+def look(settings: Settings, before: StatusReport | None = None) -> StatusReport:
     """Only beside an earlier look can a lag be seen to grow."""
     topics.client_options(settings)  # bad settings are an error, and no outage
     redis, checks, lags = RedisConnection(settings), [], {}
@@ -70,10 +70,10 @@ def look(settings: Settings, before: Status | None = None) -> Status:
                 figures["vector_set_members"] = heartbeat.vector_set.members
     if lags:
         checks.append(judge_lag(lags, before.figures if before else {}))
-    return Status(ok=all(check.ok for check in checks), checks=checks, figures=figures | lags)
+    return StatusReport(ok=all(check.ok for check in checks), checks=checks, figures=figures | lags)
 
 
-def is_behind(status: Status) -> bool:
+def is_behind(status: StatusReport) -> bool:
     return any((status.figures.get(f"{at}_lag") or 0) > MOST_LAG for at in ("ingest", "trainer"))
 
 

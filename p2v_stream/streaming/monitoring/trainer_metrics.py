@@ -17,7 +17,7 @@ from p2v_stream.streaming.monitoring.health import Health, age
 from p2v_stream.streaming.monitoring.heartbeat import Measurements, start_heartbeat
 from p2v_stream.streaming.monitoring.quality import WINDOW, Quality
 from p2v_stream.streaming.monitoring.registry import Readings, Registry
-from p2v_stream.streaming.pacing import Budget
+from p2v_stream.streaming.pacing import TimeShare
 
 LATENCIES = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
 SOURCES = ("word_context", "paper_word", "links", "sentences")
@@ -28,7 +28,7 @@ class TrainerMetrics:
     def __init__(self, settings: Settings, health: Health) -> None:
         self._measured, self._rng = Measurements(), np.random.default_rng()
         self._quality = Quality(self._rng)
-        self._scoring, self._sampling, self._comparing = Budget(), Budget(), Budget()
+        self._scoring, self._sampling, self._comparing = TimeShare(), TimeShare(), TimeShare()
         self._drift_sample: samples.DriftSample | None = None
         self._norms: Readings = {}
         self._losses: Readings = {}

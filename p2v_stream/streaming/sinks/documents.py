@@ -6,7 +6,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from p2v_stream.library.dates import iso, last_day
-from p2v_stream.streaming.sinks.sink import Update
+from p2v_stream.streaming.sinks.sink import SinkUpdate
 
 DECIMALS = 8  # short to write, and as exact as a float32 near 1
 
@@ -22,7 +22,7 @@ def fields_of(record: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def documents(update: Update) -> dict[str, bytes]:
+def documents(update: SinkUpdate) -> dict[str, bytes]:
     """Of the papers that it writes, by id."""
     model, table, rows = update.model, update.model.table, np.r_[update.edited, update.moved]
     numbers = (model.published(rows), model.boosts(rows))

@@ -18,7 +18,14 @@ from p2v_stream.settings import Settings
 from p2v_stream.storage.cache import keep, recall
 from p2v_stream.streaming.connections import topics
 from p2v_stream.streaming.sinks.documents import documents
-from p2v_stream.streaming.sinks.sink import Names, Permit, Position, Sink, SinkFailure, Update
+from p2v_stream.streaming.sinks.sink import (
+    Names,
+    Permit,
+    Sink,
+    SinkFailure,
+    SinkPosition,
+    SinkUpdate,
+)
 
 PATIENCE_SECONDS = 15
 POLICY = "cleanup.policy"
@@ -35,7 +42,7 @@ class _Written(BaseModel):
     topic_id: str | None
     start: int
     end: int
-    position: Position | None = None
+    position: SinkPosition | None = None
 
 
 class KafkaSink(Sink):
@@ -50,7 +57,7 @@ class KafkaSink(Sink):
         self._topic, self._clients = topics.Topics.of(settings).vectors, ExitStack()
         self._written: _Written | None = None
 
-    def position(self, permit: Permit) -> Position | None:
+    def position(self, permit: Permit) -> SinkPosition | None:
         with self._failures():
             self._home, self._written = permit.home, self._written or self._connect(permit)
         return self._written.position
@@ -62,7 +69,7 @@ class KafkaSink(Sink):
                 keys = {message.key for message in page if message.key and message.value}
                 yield Names([key.decode(errors="replace") for key in keys], [])
 
-    def write(self, update: Update) -> None:
+    def write(self, update: SinkUpdate) -> None:
         assert self._written
         headers, values = (
             [(WRITER, self._home.encode())],

@@ -12,7 +12,14 @@ from psycopg.conninfo import conninfo_to_dict
 from p2v_stream.errors import P2VError
 from p2v_stream.model.model import Model
 from p2v_stream.streaming.sinks.documents import documents, fields_of
-from p2v_stream.streaming.sinks.sink import Names, Permit, Position, Sink, SinkFailure, Update
+from p2v_stream.streaming.sinks.sink import (
+    Names,
+    Permit,
+    Sink,
+    SinkFailure,
+    SinkPosition,
+    SinkUpdate,
+)
 
 COLUMNS = ("id", "vector", "boost", "version", "space", "blank", "suggestible", *fields_of({}))
 MOST_IN_FLOAT32, MOST_IN_FLOAT16 = 2000, 4000  # the dimensions that pgvector's index takes
@@ -93,7 +100,7 @@ class PostgreSQLSink(Sink):
             "excluded": sql.SQL(", ".join(f"excluded.{column}" for column in COLUMNS)),
         }
 
-    def position(self, permit: Permit) -> Position | None:
+    def position(self, permit: Permit) -> SinkPosition | None:
         is_new = not self._connection
         with self._transaction():
             if is_new:
@@ -101,9 +108,9 @@ class PostgreSQLSink(Sink):
             self._home, self._stored = self._run(POSITION).fetchone() or ("", "")
         if self._home != permit.home:
             raise SinkFailure(f"{self._table} has lost writes, or another trainer has made some.")
-        return Position.parse(self._stored)
+        return SinkPosition.parse(self._stored)
 
-    def prepare_fill(self, model: Model, before: Position | None) -> dict[str, int]:
+    def prepare_fill(self, model: Model, before: SinkPosition | None) -> dict[str, int]:
         """Indexes are made only on an empty table, where that takes no time."""
         dimension = model.settings.dimension
         kind = "halfvec" if MOST_IN_FLOAT32 < dimension <= MOST_IN_FLOAT16 else "vector"
@@ -128,7 +135,7 @@ class PostgreSQLSink(Sink):
                 page = [name for (name,) in self._run(IDS, page[-1], IDS_PER_PAGE)]
             yield Names(page, [])
 
-    def write(self, update: Update) -> None:
+    def write(self, update: SinkUpdate) -> None:
         with self._transaction():
             self._store(update.after.model_dump_json())
             if gone := update.gone:

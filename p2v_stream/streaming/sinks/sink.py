@@ -38,7 +38,7 @@ class Cursor(BaseModel, frozen=True):
     row: int = 0
 
 
-class Position(BaseModel, frozen=True):
+class SinkPosition(BaseModel, frozen=True):
     """How far a sink has followed the published table, in versions. The sink itself keeps it."""
 
     space: str
@@ -56,7 +56,7 @@ class Position(BaseModel, frozen=True):
         return self.moves.since > 0
 
     @classmethod
-    def parse(cls, text: str | bytes | None) -> "Position | None":
+    def parse(cls, text: str | bytes | None) -> "SinkPosition | None":
         try:
             return cls.model_validate_json(text or "")
         except ValidationError:
@@ -70,12 +70,12 @@ class Names(NamedTuple):
 
 
 @dataclass
-class Update:
+class SinkUpdate:
     """One write. It takes the sink from one position to the next."""
 
     model: Model
-    before: Position
-    after: Position
+    before: SinkPosition
+    after: SinkPosition
     # The sink must come to hold whatever the library has under these names, which may be nothing.
     names: Names
     edited: Rows = field(default_factory=lambda: as_rows([]))
@@ -112,10 +112,10 @@ class Sink(Protocol):
     name: str  # for logs and metrics
     rows_per_write: int
 
-    def position(self, permit: Permit) -> Position | None:
+    def position(self, permit: Permit) -> SinkPosition | None:
         """The one that it holds now. It connects if it has to."""
 
-    def write(self, update: Update) -> None:
+    def write(self, update: SinkUpdate) -> None:
         """Returns once readers can see every change, and it holds the new position."""
 
     def is_intact(self, model: Model, sample: list[str]) -> bool:
@@ -124,15 +124,15 @@ class Sink(Protocol):
     def is_allowed(self, permit: Permit) -> bool:
         return permit.others
 
-    def is_outdated(self, model: Model, position: Position) -> bool:
+    def is_outdated(self, model: Model, position: SinkPosition) -> bool:
         """Whether it has a reason of its own to be filled again."""
         return False
 
-    def is_whole(self, position: Position) -> bool:
+    def is_whole(self, position: SinkPosition) -> bool:
         """Whether its readers find every paper that its edits have reached."""
         return position.is_filled
 
-    def prepare_fill(self, model: Model, before: Position | None) -> dict[str, int]:
+    def prepare_fill(self, model: Model, before: SinkPosition | None) -> dict[str, int]:
         """Comes before every paper is written again. Returns the new position's notes."""
         return {}
 

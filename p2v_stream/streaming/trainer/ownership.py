@@ -30,7 +30,7 @@ class Claimant(Protocol):
     sound: int  # its last whole checkpoint, or 0
 
 
-class Progress(Protocol):
+class TopicProgress(Protocol):
     """How far the claimant has read the deltas topic. Any thread may ask."""
 
     topic_id: str
@@ -59,7 +59,7 @@ class Ownership:
         self,
         redis: RedisConnection,
         claimant: Claimant,
-        progress: Progress,
+        progress: TopicProgress,
         folder: Path,
         take_over: bool,
     ) -> None:

@@ -21,9 +21,9 @@ from p2v_stream.streaming.followers.link import (
     FORECASTS,
     REDIS,
     VECTOR_SET,
-    Assignment,
+    FollowerConfig,
+    JobReport,
     Order,
-    Report,
     sinks_by_name,
 )
 from p2v_stream.streaming.monitoring.health import Health, SinkHealth
@@ -77,14 +77,14 @@ class Supervisor:
         self._health, self._closed = health, Event()
         self.order: Order | None = None  # until the folder has a checkpoint for them to open
         self._edits, self._changes = Timeline(), Timeline()
-        self._reports: dict[str, Report] = {}
+        self._reports: dict[str, JobReport] = {}
         self._unwell_since: dict[str, float] = {}  # while it is failing, or not yet filled
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         names = [REDIS, *[VECTOR_SET] * settings.vector_set, *sinks_by_name(settings), ALERTS]
         self._threads = []
         for name in names:
-            self._note({name: Report(is_off=name == ALERTS)})
-            assignment = Assignment(name, folder, settings)
+            self._note({name: JobReport(is_off=name == ALERTS)})
+            assignment = FollowerConfig(name, folder, settings)
             self._threads.append(Thread(target=self._keep, args=[assignment], daemon=True))
             self._threads[-1].start()
 
@@ -129,7 +129,7 @@ class Supervisor:
             return 0 < report.edits < self._edits.last
         return report.moves < self._changes.last
 
-    def _keep(self, assignment: Assignment) -> None:
+    def _keep(self, assignment: FollowerConfig) -> None:
         name, patience, pause = assignment.name, HUNG_SECONDS, 0.0
         while name == ALERTS and not InterestFile(assignment.folder).path.exists():
             if self._closed.wait(2 * STEP_SECONDS):
@@ -151,7 +151,7 @@ class Supervisor:
             is_brief = self._reports[name] is before or time.monotonic() - started < 2 * pause
             pause = min(2 * pause + STEP_SECONDS, LONGEST_PAUSE) if is_brief else STEP_SECONDS
 
-    def _run(self, assignment: Assignment, patience: float) -> None:
+    def _run(self, assignment: FollowerConfig, patience: float) -> None:
         """Until the supervisor is closed. The process dies with the thread that started it."""
         ours, theirs = socket.socketpair()
         command = sys.executable, "-P", "-m", "p2v_stream.streaming.followers", str(theirs.fileno())
@@ -174,7 +174,7 @@ class Supervisor:
                 process.kill()
                 process.wait()
 
-    def _receive(self, link: Connection, patience: float) -> dict[str, Report]:
+    def _receive(self, link: Connection, patience: float) -> dict[str, JobReport]:
         while link.poll(patience):
             if isinstance(message := link.recv(), logging.LogRecord):
                 logging.getLogger(message.name).handle(message)
@@ -183,7 +183,7 @@ class Supervisor:
                 return dict(message)
         raise TimeoutError
 
-    def _note(self, reports: dict[str, Report]) -> None:
+    def _note(self, reports: dict[str, JobReport]) -> None:
         for name, report in reports.items():
             self._health.sinks.setdefault(name, SinkHealth()).n_written += report.n_written
             self._reports[name] = report._replace(n_written=0)
@@ -193,10 +193,10 @@ class Supervisor:
                 self._unwell_since.pop(name, None)
 
     def _next_order(
-        self, name: str, reports: dict[str, Report], last: Order | None
+        self, name: str, reports: dict[str, JobReport], last: Order | None
     ) -> Order | None:
         """Waits until there is something for the follower to do, or it has long been idle."""
-        own, deadline = reports.get(name, Report()), time.monotonic() + IDLE_SECONDS
+        own, deadline = reports.get(name, JobReport()), time.monotonic() + IDLE_SECONDS
         gives_way = name == VECTOR_SET and not self._reports[REDIS].edits  # to the hashes' filling
         is_busy = any(one.is_busy for one in reports.values()) and not gives_way
         while not self._closed.wait(0 if is_busy else STEP_SECONDS):

@@ -23,7 +23,7 @@ KEPT_FIT = 0.9  # an old name stays if it reaches so much of what a new one woul
 _PIECE = re.compile(r"\w+(?:[-/'’]\w+|\(\w+\))*|[^\w\s]")
 
 
-class Name(NamedTuple):
+class TopicName(NamedTuple):
     text: str
     checksums: list[int]  # of its phrases, by which it is known again
 
@@ -59,7 +59,7 @@ class Namer:
         self._overall = np.asarray(self._in_titles.mean(axis=0)).ravel()
         self._bonus = np.array([PHRASE_BONUS if len(stems) > 1 else 1 for stems in self._stems])
 
-    def names(self, topics: Rows, before: dict[int, list[int]]) -> dict[int, Name]:
+    def names(self, topics: Rows, before: dict[int, list[int]]) -> dict[int, TopicName]:
         """Of the topics that have words to be named by. One keeps its name while that fits."""
         numbers = np.unique(topics).tolist() if self._stems else []
         candidates = {topic: self._candidates(topics == topic) for topic in numbers}
@@ -70,7 +70,7 @@ class Namer:
                 chosen[topic] = _covering(candidates[topic], taken)
         written = {topic: [one.spellings[0] for one in chosen[topic]] for topic in numbers}
         return {
-            topic: Name(", ".join(phrases), [*map(_checksum, phrases)])
+            topic: TopicName(", ".join(phrases), [*map(_checksum, phrases)])
             for topic, phrases in written.items()
             if phrases
         }

@@ -8,7 +8,7 @@ from p2v_stream.answers import authors as answers
 from p2v_stream.answers.people.identity import Identity
 from p2v_stream.answers.people.named import people_meant
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.web import authors as shown
+from p2v_stream.web import author_models as shown
 from p2v_stream.web import models
 from p2v_stream.web.papers import ranking
 from p2v_stream.web.routes.parameters import (

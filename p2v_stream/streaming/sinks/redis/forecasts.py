@@ -17,7 +17,7 @@ from p2v_stream.model.model import Model
 from p2v_stream.storage.arrays import Rows
 from p2v_stream.streaming.connections.redis import Command, RedisConnection
 from p2v_stream.streaming.sinks.redis.marked import MarkedSink
-from p2v_stream.streaming.sinks.sink import Permit, Position, Update
+from p2v_stream.streaming.sinks.sink import Permit, SinkPosition, SinkUpdate
 
 FIELDS = ("influence", "influence_low", "influence_high")
 REFIT_GROWTH = 0.02  # so the fits and their writes cost the same for each paper at any size
@@ -31,7 +31,7 @@ class _Fit(NamedTuple):
     extent: dict[str, int]  # of the library then
 
 
-class Forecasts(MarkedSink):
+class ForecastSink(MarkedSink):
     """It must write only while the hashes are up to date, or it would leave part of a hash.
 
     A fit runs on a thread of its own. Every paper's forecast is written again after each.
@@ -56,21 +56,21 @@ class Forecasts(MarkedSink):
     def is_allowed(self, permit: Permit) -> bool:
         return permit.redis and self.hashes_are_current and bool(self._fit)
 
-    def is_outdated(self, model: Model, position: Position) -> bool:
+    def is_outdated(self, model: Model, position: SinkPosition) -> bool:
         assert self._fit
         has_forecasts = bool(self._fit.forecaster)
         notes, extent = position.notes, self._fit.extent
         return has_forecasts != notes["fitted"] or (has_forecasts and not _near(notes, extent))
 
-    def is_whole(self, position: Position) -> bool:
+    def is_whole(self, position: SinkPosition) -> bool:
         return position.is_filled or bool(position.notes["replacing"])
 
-    def prepare_fill(self, model: Model, before: Position | None) -> dict[str, int]:
+    def prepare_fill(self, model: Model, before: SinkPosition | None) -> dict[str, int]:
         assert self._fit
         is_replacing = bool(before and self.is_outdated(model, before))
         return self._fit.extent | {"fitted": bool(self._fit.forecaster), "replacing": is_replacing}
 
-    def write(self, update: Update) -> None:
+    def write(self, update: SinkUpdate) -> None:
         rows = update.edited if update.before.is_filled else np.r_[update.edited, update.moved]
         self._mark(update.before, self._writes(update, rows))
         self._mark(update.after)
@@ -81,10 +81,10 @@ class Forecasts(MarkedSink):
 
     @property
     def _has_written(self) -> bool:
-        position = Position.parse(self._held[0])
+        position = SinkPosition.parse(self._held[0])
         return bool(position and position.notes["fitted"] and self._fit and self._fit.forecaster)
 
-    def _writes(self, update: Update, rows: Rows) -> Iterator[Command]:
+    def _writes(self, update: SinkUpdate, rows: Rows) -> Iterator[Command]:
         keys, forecaster = (
             map(self._keys.paper, update.ids(rows)),
             self._fit and self._fit.forecaster,

@@ -10,7 +10,7 @@ from p2v_stream.model.model import Model
 from p2v_stream.storage.arrays import Rows, as_rows
 from p2v_stream.streaming.connections.redis import VECTOR_TYPE, Command, Keys, RedisConnection
 from p2v_stream.streaming.sinks.redis.marked import MarkedSink
-from p2v_stream.streaming.sinks.sink import Names, Position, Update
+from p2v_stream.streaming.sinks.sink import Names, SinkPosition, SinkUpdate
 
 KEYS_PER_PAGE, KINDS = 1000, ("paper", "author", "alias")
 MOST_FIRST_VECTORS = 100_000  # checked in one step
@@ -44,7 +44,7 @@ class Hashes(MarkedSink):
         pairs = (member.decode().split(" ", 1) for member in members)
         return [(name, int(version)) for version, name in pairs]
 
-    def prepare_fill(self, model: Model, before: Position | None) -> dict[str, int]:
+    def prepare_fill(self, model: Model, before: SinkPosition | None) -> dict[str, int]:
         self._announced = {}
         return {}
 
@@ -55,7 +55,7 @@ class Hashes(MarkedSink):
                 of = {kind: [name for its, _, name in page if its == kind] for kind in KINDS}
                 yield Names(of["paper"], of["author"], of["alias"])
 
-    def write(self, update: Update) -> None:
+    def write(self, update: SinkUpdate) -> None:
         model, ids = update.model, update.model.library.ids
         named = as_rows([row for row in map(ids.find_own, update.names.ids) if row is not None])
         edited = np.union1d(update.edited, named)
@@ -93,7 +93,7 @@ class Hashes(MarkedSink):
             self._drop_vector_set()
         return super()._connect()
 
-    def _aliases(self, update: Update, edited: Rows) -> Iterator[Command]:
+    def _aliases(self, update: SinkUpdate, edited: Rows) -> Iterator[Command]:
         ids, key = update.model.library.ids, self._keys.alias
         for name in update.gone:
             row = ids.find_paper(name)
@@ -105,7 +105,7 @@ class Hashes(MarkedSink):
             for alias in ids.aliases.of(row):
                 yield "SET", key(alias), ids.names[row]
 
-    def _authors(self, update: Update) -> Iterator[Command]:
+    def _authors(self, update: SinkUpdate) -> Iterator[Command]:
         model, authors = update.model, update.model.library.authors
         found = {key: authors.keys.find(key) for key in update.names.authors}
         yield from (("DEL", self._keys.author(key)) for key, row in found.items() if row is None)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from p2v_stream.streaming.connections.redis import Command, RedisConnection, RedisFailure
-from p2v_stream.streaming.sinks.sink import Permit, Position, Sink, SinkFailure, SinkFull
+from p2v_stream.streaming.sinks.sink import Permit, Sink, SinkFailure, SinkFull, SinkPosition
 
 
 class MarkedSink(Sink):
@@ -23,13 +23,13 @@ class MarkedSink(Sink):
     def is_allowed(self, permit: Permit) -> bool:
         return permit.redis
 
-    def position(self, permit: Permit) -> Position | None:
+    def position(self, permit: Permit) -> SinkPosition | None:
         with self._failures():
             self._marks = self._marks or self._connect()
         epoch, *self._held = self._send(("GET", key) for key in [self._keys.epoch, *self._marks])
         if not 0 < int(epoch or 0) <= permit.epoch:
             raise SinkFailure("Redis was emptied, or another trainer has the namespace.")
-        positions = [*filter(None, map(Position.parse, self._held))]
+        positions = [*filter(None, map(SinkPosition.parse, self._held))]
         is_known = len(positions) == len(self._marks)
         return min(positions, key=lambda one: one.serial) if is_known else None
 
@@ -40,7 +40,7 @@ class MarkedSink(Sink):
         """Returns the keys of its marks."""
         return self._redis.on_each_node(self._keys.mark(self.name))
 
-    def _mark(self, position: Position, commands: Iterable[Command] = ()) -> None:
+    def _mark(self, position: SinkPosition, commands: Iterable[Command] = ()) -> None:
         """Sends the commands after it, in the same round trip."""
         text = position.model_dump_json(exclude_defaults=True).encode()
         reads = [("GET", key) for key in self._marks]

@@ -18,7 +18,7 @@ from p2v_stream.streaming.connections.redis import (
 )
 from p2v_stream.streaming.sinks.documents import fields_of
 from p2v_stream.streaming.sinks.redis.marked import MarkedSink
-from p2v_stream.streaming.sinks.sink import Permit, Position, SinkFull, SinkOff, Update
+from p2v_stream.streaming.sinks.sink import Permit, SinkFull, SinkOff, SinkPosition, SinkUpdate
 
 SENT_TOGETHER = 8  # commands. An addition holds Redis for about a millisecond
 FEWEST_MOVES_FOR_REBUILD = 1000
@@ -44,7 +44,7 @@ class VectorSet(MarkedSink):
     def is_allowed(self, permit: Permit) -> bool:
         return permit.redis and time.monotonic() >= self._retry_at
 
-    def is_outdated(self, model: Model, position: Position) -> bool:
+    def is_outdated(self, model: Model, position: SinkPosition) -> bool:
         self._pause, most_moves = (
             FIRST_PAUSE,
             max(model.table.n_papers / 2, FEWEST_MOVES_FOR_REBUILD),
@@ -52,10 +52,10 @@ class VectorSet(MarkedSink):
         notes = position.notes
         return notes["moves"] > most_moves or notes["attributes"] != self._attributes_hash
 
-    def is_whole(self, position: Position) -> bool:
+    def is_whole(self, position: SinkPosition) -> bool:
         return position.is_filled or bool(position.notes["beside"])
 
-    def prepare_fill(self, model: Model, before: Position | None) -> dict[str, int]:
+    def prepare_fill(self, model: Model, before: SinkPosition | None) -> dict[str, int]:
         """A set of this space goes on serving meanwhile, unless it lacks papers."""
         index, beside = self._keys.index, self._keys.next_index
         held, _ = self._send([("VCARD", index), ("UNLINK", beside)])
@@ -64,7 +64,7 @@ class VectorSet(MarkedSink):
             self._send([("UNLINK", index)])
         return {"beside": is_kept, "moves": 0, "attributes": self._attributes_hash}
 
-    def write(self, update: Update) -> None:
+    def write(self, update: SinkUpdate) -> None:
         before, notes = update.before, update.before.notes
         is_beside = notes["beside"] and not before.is_filled
         sets = [self._keys.index, self._keys.next_index][: 1 + is_beside]
@@ -104,12 +104,12 @@ class VectorSet(MarkedSink):
             raise SinkOff(str(error)) from None
         return [self._keys.index_mark]
 
-    def _add(self, update: Update, rows: Rows, sets: list[str]) -> None:
+    def _add(self, update: SinkUpdate, rows: Rows, sets: list[str]) -> None:
         commands = self._additions(update, rows, sets)
         while some := list(islice(commands, SENT_TOGETHER)):
             self._send(some)
 
-    def _additions(self, update: Update, rows: Rows, sets: list[str]) -> Iterator[Command]:
+    def _additions(self, update: SinkUpdate, rows: Rows, sets: list[str]) -> Iterator[Command]:
         model = update.model
         vectors, is_in = model.published(rows).astype(VECTOR_TYPE), model.table.suggestible(rows)
         for at, name in enumerate(update.ids(rows)):

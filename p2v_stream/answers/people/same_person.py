@@ -43,7 +43,7 @@ LARGE_TEAM = 8
 ONE_BEARER = 0.01  # a name can be no rarer than its one owner makes it
 
 
-class Evidence:
+class SignatureFeatures:
     """What is known of each signature, as a row of each table."""
 
     def __init__(self, model: Model, index: AuthorNameIndex, signatures: list[Signature]) -> None:
@@ -57,11 +57,11 @@ class Evidence:
         coauthors = _table(n, self._places, columns, telling)
         names = [index.name(row) for row in rows.tolist()]
         blocks = _codes([name.block for name in names])[columns]
-        rarity = index.rarity_of_blocks(names)
+        by_block = index.block_weights(names)
         venues = [fold_name(s.venue) for s in signatures]
         self.company = {
             "coauthors": coauthors,
-            "coauthor_initials": _table(n, self._places, blocks, rarity[columns]),
+            "coauthor_initials": _table(n, self._places, blocks, by_block[columns]),
             "circle": _unit(coauthors @ _circles(library, index, as_rows(rows), papers)),
         }
         self.subject = {
@@ -86,10 +86,10 @@ class Evidence:
         return _codes(connected_components(graph, directed=False)[1][:n].tolist())
 
 
-class Profiles:
+class GroupFeatures:
     """The evidence averaged over each group."""
 
-    def __init__(self, evidence: Evidence, labels: Rows) -> None:
+    def __init__(self, evidence: SignatureFeatures, labels: Rows) -> None:
         self.sizes = np.bincount(labels)
         mean = _table(len(self.sizes), labels, np.arange(len(labels)), 1 / self.sizes[labels])
         self._tables = {name: _unit(mean @ table) for name, table in evidence.company.items()}
