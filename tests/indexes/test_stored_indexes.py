@@ -50,8 +50,8 @@ def as_if_large(monkeypatch):
     monkeypatch.setattr(citations, "MOST_LINKS_UNSTORED", 0)
     monkeypatch.setattr(citations, "MANY_CITERS", 10)
     monkeypatch.setattr(citations, "LINKS_PER_STEP", 1000)
-    for module in ("cells", "inverted_file", "nearest"):
-        monkeypatch.setattr(f"p2v_stream.indexes.{module}.ROWS_PER_STEP", 64)
+    for module in ("model.k_means", "indexes.inverted_file", "indexes.nearest"):
+        monkeypatch.setattr(f"p2v_stream.{module}.ROWS_PER_STEP", 64)
 
 
 @pytest.fixture

@@ -86,7 +86,11 @@ async def reviewers(pool: Pool, asked: ToReview, among: Among, k: Count = 10) ->
     return await pool.ask(answer)
 
 
-@router.post("/reviewers/affinities", response_class=StreamingResponse)
+@router.post(
+    "/reviewers/affinities",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"text/csv": {}}}},
+)
 async def affinities(pool: Pool, asked: Submissions, among: Among) -> StreamingResponse:
     """Every affinity but the conflicts', as the CSV that OpenReview's matcher reads."""
     matching = await pool.ask(lambda snapshot: asked.matching(snapshot, 10, among))
