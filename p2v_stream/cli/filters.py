@@ -29,7 +29,7 @@ def filtered(command: Command) -> Command:
         flags += [_flag("sort", sort, "relevance"), _flag("offset", Offset, 0)]
 
     @functools.wraps(command)
-    def run(exclude_from: Path | None, **arguments: Any) -> None:
+    def run(*, exclude_from: Path | None = None, **arguments: Any) -> None:
         if exclude_from:
             arguments["exclude"] = [*(arguments["exclude"] or []), *read_ids(exclude_from)]
         unset = {flag.name for flag in flags if arguments.get(flag.name) in (flag.default, [])}

@@ -35,7 +35,7 @@ def state(tmp_path_factory):
 @pytest.mark.parametrize("kind", ["papers", "words", "authors"])
 @pytest.mark.parametrize("name", ["v.txt", "v.BIN"])
 def test_gensim_loads_the_same_vectors(state, tmp_path, kind, name):
-    export(state, tmp_path / name, kind)
+    export(state=state, out=tmp_path / name, kind=kind)
     loaded = KeyedVectors.load_word2vec_format(tmp_path / name, binary=name == "v.BIN")
     ids, vectors = P2V(state).vectors(kind)
     assert ids and list(map(unquote, loaded.index_to_key)) == ids
@@ -52,7 +52,7 @@ def test_gensim_loads_the_same_vectors(state, tmp_path, kind, name):
     ],
 )
 def test_parquet_holds_metadata_beside_the_vectors(state, tmp_path, kind, row):
-    export(state, tmp_path / "v.parquet", kind)
+    export(state=state, out=tmp_path / "v.parquet", kind=kind)
     table = pyarrow.parquet.read_table(tmp_path / "v.parquet")
     ids, vectors = P2V(state).vectors(kind)
     assert table["id"].to_pylist() == ids and row.items() <= table.to_pylist()[0].items()
@@ -129,4 +129,4 @@ def test_a_pipe_needs_no_suffix(state):
 def test_a_bad_destination_is_refused_before_the_library_is_loaded(tmp_path):
     for out, format, cause in [("", None, "folder"), ("a/v", None, "missing"), ("v", "x", "npz")]:
         with pytest.raises(P2VError, match=cause):
-            export(tmp_path / "no library", tmp_path / out, format=format)
+            export(state=tmp_path / "no library", out=tmp_path / out, format=format)
