@@ -2,11 +2,10 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import count, islice
 from pathlib import Path
-from typing import TypeVar
 
 from p2v_stream.alerts import recent
 from p2v_stream.alerts.profiles import Profile, Profiles
@@ -14,13 +13,12 @@ from p2v_stream.alerts.reasons import Alert, Reasons
 from p2v_stream.library.dates import YEAR, today
 from p2v_stream.library.library import Library
 from p2v_stream.model.model import Model
+from p2v_stream.model.steps import run_steps
 from p2v_stream.state.alerts import AlertFile
 from p2v_stream.state.interests import Interest, InterestFile
 from p2v_stream.storage.arrays import as_rows
 
 READ_AT_ONCE = 1000
-
-Value = TypeVar("Value")
 
 
 def recorded(model: Model, folder: Path, name: str | None, k: int) -> list[Alert]:
@@ -50,7 +48,7 @@ def latest_like(model: Model, folder: Path, interest: Interest, k: int) -> list[
     """The recent papers that an interest would match, though it is not saved. Newest first."""
     profile, parts = (
         Profile.of(model, interest),
-        _result(recent.latest_papers(model, today() + YEAR)),
+        run_steps(recent.latest_papers(model, today() + YEAR)),
     )
     profiles = Profiles([profile])
     a_week = recent.papers_a_week(model.library, AlertFile(folder).progress().undated)
@@ -79,12 +77,3 @@ def _is_news(library: Library, row: int, seen: set[int]) -> bool:
 
 def _start_of(day: int) -> float:
     return (day - datetime.date(1970, 1, 1).toordinal()) * 86400.0
-
-
-def _result(steps: Generator[None, None, Value]) -> Value:
-    while True:
-        try:
-            next(steps)
-        except StopIteration as ended:
-            value: Value = ended.value
-            return value

@@ -12,7 +12,7 @@ from p2v_stream.storage.store import Store
 
 SAMPLED_PER_CELL, TRIAL_QUERIES = 40, 256
 WANTED_RECALL = 0.995  # when it is built: training wears it down until the next build
-FEWEST_CELLS_READ = 8
+LEAST_NPROBE = 8
 READ_PER_RESULT = 20
 READ_WHOLE = 3  # a filter that leaves up to so many times the entries wanted
 LARGEST_CODE = 127
@@ -150,32 +150,32 @@ class InvertedFile:
                 yield (vectors := get_vectors(rows[places])), cells_of(vectors, centroids)
 
         self.clear()
-        n_cells, rng = int(len(rows) ** 0.5), np.random.default_rng(0)
+        nlist, rng = int(len(rows) ** 0.5), np.random.default_rng(0)
         calibration = Calibration(get_vectors(rng.choice(rows, TRIAL_QUERIES)))
-        sampled = rng.choice(rows, SAMPLED_PER_CELL * n_cells)
+        sampled = rng.choice(rows, SAMPLED_PER_CELL * nlist)
         dimension = get_vectors(rows[:1]).shape[1]
         sample = np.empty((len(sampled), dimension), np.float32)
         for places in in_blocks(len(sampled), ROWS_PER_STEP):
             sample[places] = get_vectors(sampled[places])
             yield
         self._scale = LARGEST_CODE / float(max(sample.max(), -sample.min(), 1e-3))
-        centroids = yield from k_means(sample, n_cells)
+        centroids = yield from k_means(sample, nlist)
         del sample
 
         codes, cells = self._store.scratch(np.int8, dimension), self._store.scratch(np.int32)
         codes.grow(len(rows))
         cells.grow(len(rows))
-        sizes, done = np.zeros(n_cells, np.int64), 0
+        sizes, done = np.zeros(nlist, np.int64), 0
         for vectors, found in (assign or assign_here)(centroids):
             some = slice(done, done := done + len(found))
             codes.values[some], cells.values[some] = self._encoded(vectors), found
-            sizes += np.bincount(found, minlength=n_cells)
+            sizes += np.bincount(found, minlength=nlist)
             calibration.add(vectors, found)
             yield
         self._centroids.assign(centroids.ravel())
         yield from self._lay_out(rows, codes.values, cells.values, sizes)
         needed = calibration.entries_to_read(centroids, sizes, WANTED_RECALL)
-        self._entries_to_read = max(needed, FEWEST_CELLS_READ * len(rows) // n_cells)
+        self._entries_to_read = max(needed, LEAST_NPROBE * len(rows) // nlist)
         self.space = space
 
     def _lay_out(

@@ -16,9 +16,9 @@ def cells_of(vectors: Vectors, centroids: Vectors) -> Rows:
     return as_rows((vectors @ centroids.T).argmax(axis=1))
 
 
-def k_means(sample: Vectors, n_cells: int) -> Generator[None, None, Vectors]:
+def k_means(sample: Vectors, nlist: int) -> Generator[None, None, Vectors]:
     """Returns the centroids of a sample in random order, and yields after each short step."""
-    centroids = sample[:n_cells]
+    centroids = sample[:nlist]
     for _ in range(ROUNDS):
         sums = centroids / np.float32(1000)  # so that an empty cell stays where it is
         for places in in_blocks(len(sample), ROWS_PER_STEP):

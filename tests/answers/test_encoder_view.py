@@ -138,4 +138,4 @@ def test_a_search_of_the_index_reads_no_more_as_it_grows(monkeypatch):
     (cells := index.CellIndex(Store(), "cells", 8)).reset(vectors[:20])
     cells.write(as_rows(range(2000)), vectors)
     assert 1999 in (found := cells.candidates(vectors[-1]))
-    assert len(found) <= 16 * index.CELLS_READ
+    assert len(found) <= 16 * index.NPROBE

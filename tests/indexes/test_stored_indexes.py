@@ -46,7 +46,7 @@ def as_if_large(monkeypatch):
         monkeypatch.setattr(nearest, name, 3)
     monkeypatch.setattr(nearest, "SPARE_CANDIDATES", 5)
     monkeypatch.setattr(inverted_file, "READ_PER_RESULT", 2)
-    monkeypatch.setattr(inverted_file, "FEWEST_CELLS_READ", 1)
+    monkeypatch.setattr(inverted_file, "LEAST_NPROBE", 1)
     monkeypatch.setattr(citations, "MOST_LINKS_UNSTORED", 0)
     monkeypatch.setattr(citations, "MANY_CITERS", 10)
     monkeypatch.setattr(citations, "LINKS_PER_STEP", 1000)

@@ -44,12 +44,12 @@ def fit(model: Model) -> Iterator[None]:
         before = view.trust if was_used else Trust()
         share = float(np.clip(share, before.share - MOST_STEP, before.share + MOST_STEP))
         trust = trust if trust.scale else replace(before, weight=0)
-    n_cells = min(len(rows) // ROWS_IN_A_CELL + 1, MOST_CELLS)
+    nlist = min(len(rows) // ROWS_IN_A_CELL + 1, MOST_CELLS)
     points = []
-    for places in in_blocks(min(SAMPLED_PER_CELL * n_cells, len(rows)), BLOCK):
+    for places in in_blocks(min(SAMPLED_PER_CELL * nlist, len(rows)), BLOCK):
         points.append(_projected(library, rows[places], matrix))
         yield
-    view.index.reset((yield from k_means(np.concatenate(points), n_cells)))
+    view.index.reset((yield from k_means(np.concatenate(points), nlist)))
     view.matrix.assign(matrix)
     view.trust, view.series, view.n_fitted = (
         replace(trust, share=share),

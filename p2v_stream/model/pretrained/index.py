@@ -7,7 +7,7 @@ from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Rows, Vectors, as_rows, best, check_rows
 from p2v_stream.storage.store import Store
 
-ROWS_IN_A_CELL, MOST_CELLS, CELLS_READ = 128, 4096, 8
+ROWS_IN_A_CELL, MOST_CELLS, NPROBE = 128, 4096, 8
 FULLEST_CELL = (
     2048  # it then forgets its older half, so the largest libraries link to recent papers
 )
@@ -39,7 +39,7 @@ class CellIndex:
             self._members.extend_with_new(cell, [row])
 
     def candidates(self, query: Vectors) -> Rows:
-        cells = best(self._centroids.values @ query, CELLS_READ)
+        cells = best(self._centroids.values @ query, NPROBE)
         rows = self._members.items(cells)
         return as_rows(rows[self._cells.values[rows] == 1 + cells[self._members.owners(cells)]])
 

@@ -8,14 +8,15 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
+from p2v_stream.model.k_means import k_means
 from p2v_stream.model.shards.budget import BLOCK, Budget
+from p2v_stream.model.steps import run_steps
 from p2v_stream.storage.arrays import Rows, Vectors, as_rows, unit
 
 CLUSTERS_PER_SHARD = 16
 MOST_CLUSTERS = 2048
 SAMPLED_PER_CLUSTER = 64
 MOST_SAMPLED = 1 << 15
-ITERATIONS = 8
 LABELLED_TOGETHER = 2048
 
 Labels = NDArray[np.uint16]
@@ -50,16 +51,7 @@ def _clusters(
     size = min(SAMPLED_PER_CLUSTER * n_clusters, MOST_SAMPLED)
     sample = vectors[np.sort(rng.integers(len(vectors), size=size))]
     centre = sample.mean(axis=0)
-    return _k_means(unit(sample - centre), n_clusters, rng), centre
-
-
-def _k_means(points: Vectors, n_clusters: int, rng: np.random.Generator) -> Vectors:
-    centroids = points[rng.choice(len(points), n_clusters, replace=False)]
-    for _ in range(ITERATIONS):
-        labels = nearest(points, centroids)
-        sums = [np.bincount(labels, column, n_clusters) for column in points.T]
-        centroids = unit(np.array(sums, np.float32).T)
-    return centroids
+    return run_steps(k_means(rng.permutation(unit(sample - centre)), n_clusters)), centre
 
 
 def nearest(vectors: Vectors, centroids: Vectors, centre: Vectors | float = 0) -> Labels:
