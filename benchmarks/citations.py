@@ -78,6 +78,8 @@ def _compared(given: dict[str, Fields], written: dict[str, Fields], place: str) 
             continue
         entry = written[title]
         entry["last page"] = entry.get("last page") or entry.get("first page")
+        if record.get("container") == record["title"]:  # a book is not its own container
+            entry["container"] = record["container"]
         for field, value in record.items():
             counts["values"] += bool(value)
             if value and not _is_same(field, value, other := entry.get(field) or ""):
@@ -100,7 +102,8 @@ def _is_same(field: str, given: Any, written: Any) -> bool:
 def _is_same_name(given: str, written: str) -> bool:
     """With the same split, where the source has one. Pandoc moves a particle to the surname."""
     if "," not in given:
-        return _letters(given) == _in_order(written)
+        has_initial_last = re.search(r" \w\.$", given) and _letters(given) == _letters(written)
+        return _letters(given) == _in_order(written) or bool(has_initial_last)
     surname = re.sub(r"^\s*(?:[a-z]+ +)*", "", written.partition(",")[0])
     is_split_alike = _letters(given.partition(",")[0]).endswith(_letters(surname))
     is_whole = _letters(written.partition(",")[0]).endswith(_letters(given.partition(",")[0]))
@@ -119,4 +122,4 @@ def _kind(type: str) -> str:
 
 def _letters(value: object) -> str:
     text = re.sub(r"</?(?:[a-z]+:)?[a-z]+(?: [^<>]*=[^<>]*)?>", "", html.unescape(str(value or "")))
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text))
+    return re.sub(r"\\math[a-z]+|[\W_]", "", unicodedata.normalize("NFKC", text))

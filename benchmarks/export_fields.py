@@ -88,6 +88,8 @@ def _of_row(row: Fields) -> Fields:
     for field in ("names", "editors"):
         text = re.sub(r" \(\d+\)|,null|\[No author name available\]", "", record[field])
         text = re.sub(r"(?<=\.), ", ";", text) if "EID" in row and ";" not in text else text
+        if field == "editors" and "EID" in row:
+            text = re.sub(r"(?<=\.)(?=[A-Z][a-z])", ";", text)
         if field == "editors" and "Book editors" in row:
             text = text.replace(", ", ";")
         names = filter(None, map(str.strip, text.split(";")))
@@ -95,6 +97,7 @@ def _of_row(row: Fields) -> Fields:
             re.sub(r"^([^,.]+?) ((?:\w\.[ -]?)+)$", r"\1, \2", name) if "EID" in row else name
             for name in names
         ]
+    record["title"] = re.sub(r"\n {17,}.*", "", record["title"])  # Springer's MathML beside TeX
     pages = _pages(record["first page"]) if not record["last page"] else {}
     record |= pages | {"year": record["year"][:4], "doi": record["doi"].partition("; ")[0]}
     return {field: value for field, value in record.items() if value != "None"}

@@ -53,6 +53,7 @@ BEYOND_CSL = {
 }
 LONGEST_TYPE = 200  # characters that are looked at
 
+_OF_IEEE = re.compile(r"^[^;|]* (Conference|Journal|Chapter|Standard)s$")  # as in "IEEE Journals"
 UNSPACED = re.compile(r"[\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 
 
@@ -72,7 +73,8 @@ def work_type(words: str) -> str | None:
     >>> work_type("Conference Paper"), work_type("Article; Book Chapter"), work_type("Poem")
     ('paper-conference', 'chapter', None)
     """
-    types = [_TYPE_OF.get(_folded(word)) for word in re.split("[;|]", words[:LONGEST_TYPE])]
+    listed = re.split("[;|]", _OF_IEEE.sub(r"\1", words[:LONGEST_TYPE]))
+    types = [_TYPE_OF.get(_folded(word)) for word in listed]
     if "article-journal" in types:  # Web of Science's "Article; Proceedings Paper" is in a journal
         types = [type for type in types if type in ("chapter", "erratum", "preprint")]
         return next(iter(types), "article-journal")

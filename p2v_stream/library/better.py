@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from p2v_stream.events.filler import without_filler
+from p2v_stream.events.matching.copies import is_preprint_server
 from p2v_stream.events.metadata import updated
 from p2v_stream.events.names import Name
 from p2v_stream.events.plain_names import plain_name
@@ -22,6 +23,7 @@ _PLAIN = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "\u0131": "i
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _ELLIPSIS = r"(?:…|\.\.\.|\. \. \.)"
 _SNIPPET = re.compile(rf"^\W{{0,2}}{_ELLIPSIS}|{_ELLIPSIS}\W{{0,3}}$|\(ABSTRACT TRUNCATED")
+_GLOSS = re.compile(r" [(:=]")  # starts what a catalogue adds to a journal's name
 _NO_VALUE = re.compile(
     r"\W*(?:n/?a|nan|null|none|unknown|untitled|anonymous|not available|no [a-z ]+ available)?\W*",
     re.IGNORECASE,
@@ -65,6 +67,8 @@ def _combined(held: Fields, given: Fields, is_correction: bool) -> Fields:
     for field in ("authors", "editors"):
         if held.get(field) and given.get(field, held[field]) != held[field] and not is_correction:
             record[field] = _people(held[field], given[field])
+    if not is_correction and any(given[f] != held.get(f) for f in given.keys() - {"type"}):
+        record |= {field: held[field] for field in _of_a_better_outlet(held, record) & held.keys()}
     if "authors" in given:
         if is_kept := _is_less_complete(given, held):
             record["authors"] = held["authors"]
@@ -73,8 +77,23 @@ def _combined(held: Fields, given: Fields, is_correction: bool) -> Fields:
     return record
 
 
+def _of_a_better_outlet(held: Fields, record: Fields) -> set[str]:
+    """The fields to keep where a preprint's record, or a bare "article", follows a finer one."""
+    if held.get("venue") and _is_of_a_preprint(record) and not _is_of_a_preprint(held):
+        return {"type", "venue", "published", "publisher", "volume", "pages"}
+    is_finer = held.get("type") in ("chapter", "paper-conference", "review-book")
+    is_bare = record.get("type") == "article-journal" and record.get("venue") == held.get("venue")
+    return {"type"} if is_finer and is_bare else set()
+
+
+def _is_of_a_preprint(record: Fields) -> bool:
+    return record.get("type") == "preprint" or is_preprint_server(_words(record.get("venue", "")))
+
+
 def _is_less_complete(given: Fields, held: Fields) -> bool:
     n_given, n_held = len(given["authors"]), len(held.get("authors", ()))
+    if n_given == 1 and n_held and _NO_VALUE.fullmatch(given["authors"][0].get("name", "?")[:100]):
+        return "name" in given["authors"][0]
     if "authors_truncated" in held:
         return 0 < n_given < n_held
     return "authors_truncated" in given and n_given <= n_held
@@ -128,9 +147,12 @@ def _words(text: str) -> list[str]:
 
 def _is_same_text(new: str, old: str) -> bool:
     """But for case, punctuation and accents, which may be spelt out or lost with their letters."""
-    forms = (old, old.lower().translate(_SPELT_OUT), old.encode("ascii", "ignore").decode())
-    letters = "".join(_words(new))
-    return bool(letters) and any(letters == "".join(_words(form)) for form in forms)
+    for one, other in ((new, old), (old, new)):
+        forms = (one, one.lower().translate(_SPELT_OUT), one.encode("ascii", "ignore").decode())
+        letters = "".join(_words(other))
+        if letters and any(letters == "".join(_words(form)) for form in forms):
+            return True
+    return False
 
 
 def _is_plainer(new: str, old: str) -> bool:
@@ -150,23 +172,44 @@ def _is_worse_title(new: str, old: str) -> bool:
     """Also one that was cut short, or has lost its subtitle."""
     if _SNIPPET.search(new) and "".join(_words(new)) in "".join(_words(old)):
         return True
+    if new == f"{old}." or _is_variant_in_capitals(new, old):
+        return True
     main, _, subtitle = old.partition(": ")
     return _is_poorer_text(new, old) or bool(subtitle and _is_same_text(new, main))
 
 
 def _is_worse_name(new: str, old: str) -> bool:
     """Of a journal, a publisher or a place. Also its abbreviation, or a variant in capitals."""
-    ours, theirs = (
-        [w for w in _words(t) if w not in STOP_WORDS or len(w) == 1] for t in (new, old)
-    )
-    if new.isupper() and not old.isupper() and ours:
-        starts = {word[:length] for word in theirs for length in range(1, min(len(word), 40) + 1)}
-        if 2 * sum(word in starts for word in ours) >= len(ours):
-            return True
-    is_abbreviated = len(ours) == len(theirs) and all(map(str.startswith, theirs, ours))
-    is_abbreviated &= len("".join(theirs)) - len("".join(ours)) > 2  # or else it mends a slip
+    ours, theirs = _telling(new), _telling(old)
+    is_abbreviated = any(_abbreviates(ours, _telling(full)) for full in (old, _GLOSS.split(old)[0]))
     is_cut = bool(_SNIPPET.search(new)) and {*ours[:-1]} <= {*theirs}
-    return is_abbreviated or is_cut or _is_poorer_text(new, old)
+    if ours == theirs and not (_is_plainer(new, old) or _is_plainer(old, new)):
+        return sum(map(str.isupper, new)) < sum(map(str.isupper, old))  # as PubMed writes names
+    is_poorer = _is_variant_in_capitals(new, old) or _is_poorer_text(new, old)
+    return is_abbreviated or is_cut or is_poorer
+
+
+def _telling(text: str) -> list[str]:
+    return [word for word in _words(text) if word not in STOP_WORDS or len(word) == 1]
+
+
+def _abbreviates(short: list[str], full: list[str]) -> bool:
+    """Word by word, as "Natl" does "National". Two letters fewer may only mend a slip."""
+    is_shorter = len(short) == len(full) and len("".join(full)) - len("".join(short)) > 2
+    pairs = zip(short, full, strict=False)
+    return is_shorter and all(a[0] == b[0] and _is_subsequence(a, b) for a, b in pairs)
+
+
+def _is_subsequence(letters: str, word: str) -> bool:
+    rest = iter(word)
+    return all(letter in rest for letter in letters)
+
+
+def _is_variant_in_capitals(new: str, old: str) -> bool:
+    if not new.isupper() or old.isupper() or not (ours := _telling(new)):
+        return False
+    starts = {word[:n] for word in _telling(old) for n in range(1, min(len(word), 40) + 1)}
+    return 2 * sum(word in starts for word in ours) >= len(ours)
 
 
 def _is_worse_abstract(new: str, old: str) -> bool:

@@ -1,7 +1,6 @@
 """What is written compiles under pdfLaTeX and BibTeX, and Pandoc reads it back."""
 
 import random
-import shutil
 import unicodedata
 
 import pytest
@@ -11,13 +10,7 @@ from tests.formats.test_citations import FOLDER, items, library_from, written
 from tests.formats.typesetting import latex_errors, read_by_pandoc
 from tests.helpers import library_of
 
-pytestmark = [
-    pytest.mark.campaign,
-    pytest.mark.skipif(
-        not all(map(shutil.which, ("pdflatex", "bibtex", "pandoc"))),
-        reason="needs Debian's texlive-latex-base and pandoc",
-    ),
-]
+pytestmark = pytest.mark.campaign  # `.ci/run campaign` installs the three programs
 
 
 def errors_in(library, tmp_path, *options):
@@ -75,4 +68,6 @@ def test_pandoc_reads_the_same_citations(tmp_path, format, suffix):
             theirs["title"].removeprefix('<span class="nocase">').removesuffix("</span>")
         )
         expected = {k: v for k, v in ours.items() if k not in ("citation-key", "genre")}
+        for item in (expected, theirs):  # Pandoc changes the case of a book's title
+            item["container-title"] = item.get("container-title", "").lower()
         assert {variable: theirs.get(variable) for variable in expected} == expected

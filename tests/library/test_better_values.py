@@ -13,6 +13,14 @@ WORSE = [
     ("title", "Moss in São Paulo", "Moss in Sao Paulo"),
     ("title", "Moss on north walls", "Moss on north …"),
     ("title", "Moss on walls: a census", "Moss on walls"),
+    ("title", "Moss on walls; [Musgo en muros]", "MOSS ON WALLS"),
+    ("title", "Moss on walls", "Moss on walls."),
+    ("venue", "Journal of Wall Ecology", "Journal of wall ecology"),
+    ("venue", "National Wall Review (Online)", "Natl Wall Rev"),
+    ("venue", "Wall Ecology", "arXiv preprint"),
+    ("authors", [{"name": "Nora Alder"}], [{"name": "Anonymous"}]),
+    ("authors", [{"name": "Jörg Müller"}], [{"name": "Joerg Mueller"}]),
+    ("authors", [{"name": "Øystein Ås"}], [{"name": "Oeystein Aas"}]),
     ("venue", "Walls and Roofs", "WALLS & ROOFS"),
     ("venue", "Ecology of Walls (Switzerland)", "ECOLOGY OF WALLS"),
     ("venue", "Journal of Wall Ecology", "J. Wall Ecol."),
@@ -55,6 +63,7 @@ CORRECTIONS = [
     ("published", "2019-09-06", "2020"),
     ("pages", "112-119", "112-118"),
     ("type", "preprint", "article-journal"),
+    ("type", "chapter", "article-journal"),
     ("authors", [{"name": "Nora Alder"}], [{"name": "Nina Alder"}]),
     ("authors", [{"name": "Nora Alder"}], [{"name": "N. Birch"}]),
     ("authors", [{"name": "Nora Alder"}, {"name": "Tom Birch"}], [{"name": "Nora Alder"}]),
@@ -90,6 +99,19 @@ def test_an_event_of_one_field_may_give_a_poorer_form_but_no_placeholder():
     held = {"id": "a", "published": "2019-01-01", "abstract": ABSTRACT}
     paper = kept(held, {"id": "a", "published": "2019"}, {"id": "a", "abstract": "NA"})
     assert paper == {"published": "2019", "abstract": ABSTRACT}
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"type": "article-journal", "venue": "WALLS 2020"},
+        {"type": "preprint", "venue": "CoRR", "published": "2019", "volume": "abs/1"},
+    ],
+)
+def test_where_a_paper_appeared_outlasts_a_bare_article_and_its_preprint(other):
+    paper = {"type": "paper-conference", "venue": "Walls 2020", "published": "2020", "volume": "3"}
+    events = [{"id": "a"} | fields for fields in (paper, other)]
+    assert kept(*events) == kept(*events[::-1]) == paper
 
 
 def test_each_person_is_kept_as_the_better_list_has_them():

@@ -1,6 +1,7 @@
 """Whether two records are of one work."""
 
 import re
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 from p2v_stream.events.ids import arxiv_id
@@ -69,9 +70,13 @@ def are_versions(one: Work, other: Work) -> bool:
 
 
 def is_preprint(work: Work) -> bool:
-    if work.record.get("type") == "preprint" or not _PREPRINT_SERVERS.isdisjoint(work.venue):
+    if work.record.get("type") == "preprint" or is_preprint_server(work.venue):
         return True
     return bool(work.ids and (arxiv_id(work.ids[0]) or _PREPRINT_DOI.match(work.ids[0])))
+
+
+def is_preprint_server(venue: Iterable[str]) -> bool:
+    return not _PREPRINT_SERVERS.isdisjoint(venue)
 
 
 def contradict(one: Work, other: Work) -> bool:
@@ -121,7 +126,7 @@ def _titles_agree(one: Work, other: Work) -> bool:
 
 
 def _venues_agree(one: Work, other: Work) -> bool | None:
-    venues = [w.venue for w in (one, other) if w.venue and _PREPRINT_SERVERS.isdisjoint(w.venue)]
+    venues = [w.venue for w in (one, other) if w.venue and not is_preprint_server(w.venue)]
     return abbreviates(*venues) or abbreviates(*venues[::-1]) if len(venues) == 2 else None
 
 

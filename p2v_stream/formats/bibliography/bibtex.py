@@ -37,7 +37,12 @@ _KINDS = {
     "patent": "patent",
 }
 _KIND_OF_GENRE = {genre: kind for kind, genre in GENRES.items()}
-_CONTAINERS = {"article": "journal", "inproceedings": "booktitle", "incollection": "booktitle"}
+# The field for what a work stands in, where that is not `journal`.
+_CONTAINERS = {
+    **dict.fromkeys(("inproceedings", "incollection"), "booktitle"),
+    **dict.fromkeys(("misc", "booklet", "online", "dataset", "software", "patent"), "howpublished"),
+    "unpublished": "note",
+}
 _PUBLISHERS = {
     "phdthesis": "school",
     "mastersthesis": "school",
@@ -86,11 +91,11 @@ def _fields(kind: str, row: Fields, tex: Typesetter) -> Iterable[tuple[str, str 
     (year, _, day), genre = date_of(row), text("genre") or "Thesis" * kind.endswith("thesis")
     # The braces keep a title's capitals, unless a command comes straight after them.
     title = re.sub(r"^(?=\\)", "{}", text("title"))
-    return {
+    fields = {
         "title": title and f"{{{title}}}",
         "author": " and ".join(_name(one, tex) for one in people(row, "authors")),
         "editor": " and ".join(_name(one, tex) for one in people(row, "editors")),
-        _CONTAINERS.get(kind, "howpublished"): tex(container_of(row)),
+        _CONTAINERS.get(kind, "journal"): tex(container_of(row)),
         "type": GENRE_OF_TYPE.get(type_in(row), "" if genre == GENRES.get(kind) else genre),
         "series": text("series"),
         "edition": text("edition"),
@@ -108,10 +113,12 @@ def _fields(kind: str, row: Fields, tex: Typesetter) -> Iterable[tuple[str, str 
         "archiveprefix": row.get("arxiv") and "arXiv",
         "pmid": row.get("pmid"),
         "language": text("language"),
-        "note": "Retracted" if row.get("retracted") else "",
         "keywords": escaped(line(row.get("keywords"))),  # no style sets these two
         "abstract": escaped(line(row.get("abstract"))),
-    }.items()
+    }
+    if row.get("retracted"):
+        fields["note"] = ". ".join(filter(None, [fields.get("note"), "Retracted"]))
+    return fields.items()
 
 
 def _name(name: Fields, tex: Typesetter) -> str:

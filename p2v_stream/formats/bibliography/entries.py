@@ -42,9 +42,10 @@ def type_in(row: Fields) -> str:
 
 
 def container_of(row: Fields) -> str:
-    """A thesis's venue is its school, which is its publisher too."""
+    """A thesis's venue is its school, which is its publisher too, and a book's its title."""
     is_part = type_in(row) in ("article-journal", "paper-conference", "chapter")
-    return line(row.get("venue")) if is_part or row.get("venue") != row.get("publisher") else ""
+    is_repeat = row.get("venue") in (row.get("publisher"), row.get("title"))
+    return line(row.get("venue")) if is_part or not is_repeat else ""
 
 
 def date_of(row: Fields) -> list[str]:
@@ -55,7 +56,7 @@ def people(row: Fields, field: str) -> list[Fields]:
     """The authors or the editors, in CSL's parts."""
     listed = ({"name": one} if isinstance(one, str) else one for one in row.get(field) or ())
     tidied = ({part: line(text) for part, text in one.items()} for one in listed)
-    names = [OTHERS if one["name"] in ET_AL else with_parts(one) for one in tidied if one["name"]]
+    names = [OTHERS if one.get("literal") in ET_AL else one for one in with_parts([*tidied])]
     return names + [OTHERS] * bool(row.get(f"{field}_truncated"))
 
 

@@ -66,6 +66,7 @@ def is_harmless(math: str) -> bool:
     for brace in re.findall("[{}]", math[:LONGEST]):
         depths.append(depths[-1] + (1 if brace == "{" else -1))
     is_sound = 0 < len(math) <= LONGEST and min(depths) == depths[-1] == 0 and bool(tokens)
+    is_sound &= not re.search(r"'\s+['^]", math)  # after a space, a prime is a whole superscript
     return is_sound and _is_list(tokens, "", 0)
 
 

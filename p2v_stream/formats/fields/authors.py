@@ -36,10 +36,11 @@ _ORGANISATION = lazy(
     r"|labs|laborator\w+|corporation|company|project|bureau|federation|hospital|museum|alliance"
     r"|institut[o]?|universida?d\w*|minist[eèé]ri?[eou]m?|\w*gesellschaft|gmbh|llc|task force)\b"
 )
-# Scopus's numbers, affiliations, roles, addresses, and the marks of footnotes.
+# Scopus's numbers, affiliations, roles, addresses, the marks of footnotes, and years of life.
 _ASIDE = lazy(
     rf" ?\((?:[\d -]{{6,}}X?|[Ee]ds?\.?|[^()]*(?:[,;@]|{_ORGANISATION.pattern[4:]})[^()]*)\)"
-    r"| ?<[^<>]*@[^<>]*>|(?<=\p{Ll}{2})(?:\d(?:,\d)*[*†‡]*|[*†‡]+)(?=,|;|$| and )|, ?null\b",
+    r"| ?<[^<>]*@[^<>]*>|(?<=\p{Ll}{2})(?:\d(?:,\d)*[*†‡]*|[*†‡]+)(?=,|;|$| and )|, ?null\b"
+    r"|, \d{4}-(?:\d{4})?\.?(?=;|$)",
     regex.IGNORECASE,
 )
 _DEGREE = r"Ph\.? ?D|MSc|MPH|MBBS|PharmD|DPhil|FRCP"
@@ -47,6 +48,8 @@ _GROUP = lazy(r"(?i)^the |\b(?:group|consortium|collaborat\w+|investigators)\b")
 _GAP = lazy(r",? ?(?:…|\.\.\.),? ?(?:& )?")
 # EndNote parts names with two slashes, or with a line end that a spreadsheet loses.
 _JOINT = lazy(r"//|(?<=, (?:\p{Lu}\.[ -]?){0,3}\p{Lu}\.)(?=\p{Lu}\p{Ll}+, )")
+# Scopus puts nothing between editors, as in "Beta A.Delta G.H."
+_AFTER_INITIALS = lazy(r"(?<=\p{Ll} (?:\p{Lu}\.-?){1,4})(?=\p{L}[\p{Ll}'’])")
 _HAS_DEGREE = lazy(rf"\b(?:{_DEGREE})\b")
 _DEGREES = lazy(rf",? (?:{_DEGREE}|M\.?D|RN|MS)\.?(?=[,;]|$)")
 _RUN_TOGETHER = lazy(
@@ -93,29 +96,33 @@ def person(name: str) -> Fields:
     return parted(parts[0], parts[1], " ".join(suffixes))
 
 
-def with_parts(one: Fields) -> Fields:
-    """A name as CSL has it. Its parts are guessed only where the source gave none.
+def with_parts(people: list[Fields]) -> list[Fields]:
+    """Names as CSL has them. Their parts are guessed only where the source gave none.
 
-    >>> with_parts({"name": "Alpha C. van Beta Jr."}), with_parts({"name": "Moss Group"})
-    ({'family': 'van Beta', 'given': 'Alpha C.', 'suffix': 'Jr.'}, {'literal': 'Moss Group'})
+    >>> with_parts([{"name": "Alpha C. van Beta Jr."}, {"name": "Moss Group"}])
+    [{'family': 'van Beta', 'given': 'Alpha C.', 'suffix': 'Jr.'}, {'literal': 'Moss Group'}]
     """
-    if not (one.get("family") or one.get("literal")):
-        name: str = one["name"]
-        one = person(_dotted(name))
-        words = one.get("name", name).split()
-        if "family" not in one and "literal" not in one:
-            if not words or "," in name or UNSPACED.search(name) or _AND.search(name):
-                return {"literal": name}
-            suffix = words.pop() if len(words) > 2 and _SUFFIX.fullmatch(words[-1]) else ""
-            inner = (at for at in range(1, len(words)) if _starts_surname(words, at))
-            cut = next(inner, len(words) - 1)
-            one = {
-                "family": " ".join(words[cut:]),
-                "given": " ".join(words[:cut]),
-                "suffix": suffix,
-            }
-    parts = ("literal",) if one.get("literal") else ("family", "given", "suffix")
-    return {part: one[part] for part in parts if one.get(part)}
+    named = [one for one in people if one["name"]]
+    listed = "; ".join(one["name"][:LONGEST_NAME] for one in named)
+    is_turned = _dotted(listed) != listed
+    found = []
+    for one in named:
+        if not (one.get("family") or one.get("literal")):
+            one = _guessed(_dotted(one["name"]) if is_turned else one["name"])
+        parts = ("literal",) if one.get("literal") else ("family", "given", "suffix")
+        found.append({part: one[part] for part in parts if one.get(part)})
+    return found
+
+
+def _guessed(name: str) -> Fields:
+    if "family" in (one := person(name)) or "literal" in one:
+        return one
+    words = one.get("name", name).split()
+    if not words or name in ET_AL or "," in name or UNSPACED.search(name) or _AND.search(name):
+        return {"literal": name}
+    suffix = words.pop() if len(words) > 2 and _SUFFIX.fullmatch(words[-1]) else ""
+    cut = next((at for at in range(1, len(words)) if _starts_surname(words, at)), len(words) - 1)
+    return {"family": " ".join(words[cut:]), "given": " ".join(words[:cut]), "suffix": suffix}
 
 
 def names_in(cell: str) -> list[Fields]:
@@ -262,13 +269,22 @@ def _tidied(text: str) -> str:
         text = _DEGREES.sub("", text)
     if "…" in text or "..." in text:  # names are left out
         text = _GAP.sub(", ", text).strip(", ") + " et al."
+    if "," not in text and _ONLY_INITIALS.fullmatch(text.rpartition(" ")[2]):
+        text = _AFTER_INITIALS.sub("; ", text)
     return _JOINT.sub("; ", _INITIALS_AHEAD.sub("", _ASIDE.sub("", text))).strip()
 
 
 def _dotted(cell: str) -> str:
-    """PubMed's "Beta AC, Delta G." gets its dots. "Wei LI" does not, as that may be a surname."""
-    runs = [(run, end) for run, _, end in _UNDOTTED.findall(cell) if len(run) < 4]
-    if not any(end or len(run) == 1 or _NO_VOWEL.fullmatch(run) for run, end in runs):
+    """PubMed's "Beta AC, Delta G." gets its dots, if most of a list's names have that form.
+
+    "Wei LI" does not, as that may be a surname, nor do the given names in "Beta, Alpha C".
+    """
+    runs = _UNDOTTED.findall(cell)
+    short = ((run, end) for run, _, end in runs if len(run) < 4)
+    if not any(end or len(run) == 1 or _NO_VOWEL.fullmatch(run) for run, end in short):
+        return cell
+    parts = (part.strip() for part in regex.split("[,;]", cell))
+    if 2 * len(runs) <= sum(not (p in ("", *ET_AL) or _is_organisation(p)) for p in parts):
         return cell
     return _UNDOTTED.sub(lambda run: ".".join([*run[1], f", {run[2]}" if run[2] else ""]), cell)
 
@@ -301,7 +317,7 @@ def _is_one_person(surname: str, given: str) -> bool:
     if _SURNAME_FIRST.fullmatch(surname) or (" " in surname and _HAS_INITIAL.search(surname)):
         return False
     is_short = " " not in surname or " " not in given
-    return is_short or surname[0].islower() or bool(_SURNAME_FIRST.fullmatch(given))
+    return is_short or surname[0].islower() or bool(_SURNAME_FIRST.fullmatch(_dotted(given)))
 
 
 def _parts(text: str) -> list[str]:

@@ -21,9 +21,10 @@ _BETWEEN_KEYWORDS = re.compile(r"[;|\n\uff1b]")
 _ISBN = re.compile(r"(?<![\d-])(?:97[89][- ]?)?(?:\d[- ]?){9}[\dXx](?![\d-])")
 # As publishers and Web of Science change its title.
 _RETRACTED = re.compile(
-    r"\W*(?:RETRACTED\b(?! [A-Z]{2})|(?i:retracted(?: article| chapter)?\s*[:\]]))"
+    r"\W*(?:RETRACTED\b(?! [A-Z]{2})|WITHDRAWN:|(?i:retracted(?: article| chapter)?\s*[:\]]))"
     r"|.*\((?i:retracted article)\. See "
 )
+_UNSIGNED = ("[Anonymous]", "[No author name available]")
 _DASH = re.compile(r"\s*[-\u2010–—]+\s*")
 
 
@@ -144,11 +145,12 @@ def labels_of(items: object, *keys: str) -> list[str]:
 
 def pages_of(first: object, last: object = None) -> str:
     """
-    >>> pages_of("12--19"), pages_of(12, 19), pages_of("12", "12"), pages_of(None, 19)
-    ('12-19', '12-19', '12', '')
+    >>> pages_of("12--19"), pages_of(12, 19), pages_of("12", "12"), pages_of(None, "e19")
+    ('12-19', '12-19', '12', 'e19')
     """
     start, end = (_DASH.sub("-", one_line(str(page or ""))) for page in (first, last))
-    return f"{start}-{end}" if start and end not in ("", start) and "-" not in start else start
+    is_range = start and end not in ("", start) and "-" not in start
+    return f"{start}-{end}" if is_range else start or end
 
 
 def pubmed_ids(number: str) -> list[str]:
@@ -185,10 +187,9 @@ def identified(
     further = [*further_ids, arxiv_id_within(fields.get("venue"))]
     known = list(dict.fromkeys([*first_read, *filter(None, further)]))
     listed = [author(name) if isinstance(name, str) else name for name in names]
-    authors = [one for one in listed if one and one.get("name") not in ET_AL]
-    fields["authors_truncated"] = fields.get("authors_truncated") or len(authors) < sum(
-        map(bool, listed)
-    )
+    listed = [one for one in listed if one and one.get("name") not in _UNSIGNED]
+    authors = [one for one in listed if one.get("name") not in ET_AL]
+    fields["authors_truncated"] = fields.get("authors_truncated") or len(authors) < len(listed)
     fields["type"] = fields.get("type") or type_of(kind)
     fields["retracted"] = says_retracted(kind) or fields.get("retracted")
     text = fields.get("title") or fields.get("abstract")

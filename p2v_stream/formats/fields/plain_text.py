@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from p2v_stream.events.text import CLOSING_TAG, UNSEEN, unescape
 
-_ATTRIBUTES = r"""(?:\s+[\w:-]+=(?:"[^"<]*"|'[^'<]*'))*\s*/?>"""
+_ATTRIBUTES = r"""(?:\s+[\w:-]+=(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+))*\s*/?>"""
 _ENTITY = re.compile(r"&(?:amp;)*(?:#\d+;?|#?\w+;)")  # with no semicolon, "S&GT" is plain text
 _BLOCK_TAG = re.compile(
     rf"</?(?:jats:)?(?:p|sec|title|br|hr|list|list-item|[ou]l|li|div|h\d|table|t[dhr]|tbody|img"
@@ -16,6 +16,16 @@ _BLOCK_TAG = re.compile(
 _INLINE_TAG = re.compile(
     rf"</?(?:[a-z]+:[\w-]+|[abiu]|font|em|strong|su[bp]|inf|scp?|tt|span|italic|bold){_ATTRIBUTES}",
     re.I,
+)
+_ANY_TAG = re.compile(rf"</?([A-Za-z][\w-]*){_ATTRIBUTES}")
+_CLOSED = re.compile(r"</([\w-]+)>")
+# Publishers give a formula in TeX and again in MathML, and may wrap the TeX in a whole document.
+_MATHML = r"<(?:mml:)?math\b(?:(?!<(?:mml:)?math\b).)*?</(?:mml:)?math>"
+_BESIDE_TEX = re.compile(
+    rf"(?<=tex-math>)\s*{_MATHML}|{_MATHML}\s*(?=<(?:jats:)?tex-math)"
+    r"|<(?:mml:)?annotation\b[^<]*</(?:mml:)?annotation>"
+    r"|\\documentclass[^<]{0,1000}?\\begin\{document\}|(?<=\$)\\end\{document\}",
+    re.DOTALL,
 )
 
 
@@ -35,7 +45,12 @@ def without_markup(text: str | None) -> str:
 
 
 def _without_tags(text: str) -> str:
-    return _INLINE_TAG.sub("", _BLOCK_TAG.sub(" ", UNSEEN.sub(" ", text)))
+    """An unknown tag goes only if it is closed, as "List<T>" is no markup."""
+    if "<" not in text:
+        return text
+    text = _INLINE_TAG.sub("", _BLOCK_TAG.sub(" ", UNSEEN.sub(" ", _BESIDE_TEX.sub("", text))))
+    closed = {*_CLOSED.findall(text)}
+    return _ANY_TAG.sub(lambda tag: "" if tag[1] in closed else tag[0], text)
 
 
 def uninverted(index: Mapping[str, Sequence[int]] | None) -> str:

@@ -101,8 +101,11 @@ def _paper(entry: BibtexEntry, fields: dict[str, str], by_key: bool) -> Fields:
     has_genre = (type := type_of(entry.kind)) in ("thesis", "report")
     if not has_genre:
         type = _finer_type(type, first("document_type", "type"), is_on_arxiv=bool(public[1]))
-    has_issues = bool(first("journal", "journaltitle")) or type in _IN_ISSUES
-    how = first("howpublished")
+    has_issues = (first("journal", "journaltitle") and not has_genre) or type in _IN_ISSUES
+    how = first("note" if entry.kind == "unpublished" else "howpublished")
+    how = how.removesuffix("Retracted").removesuffix(". ")
+    is_wrapped = is_one_group(fields.get("year", ""))
+    editors = _bare(fields.get("editor", "")) if is_wrapped else fields.get("editor", "")
     is_link = "://" in how or arxiv_id_within(how)
     link = re.search(r"https?://\S+", _verbatim(fields.get("howpublished", "")))
     return identified(
@@ -112,17 +115,17 @@ def _paper(entry: BibtexEntry, fields: dict[str, str], by_key: bool) -> Fields:
         is_own_id=bool(key),
         type=type,
         title=titled(first("title"), first("subtitle")),
-        retracted=says_retracted(first("note"), first("type")),
+        retracted=says_retracted(first("note").rpartition(". ")[2], first("type")),
         abstract=first("abstract"),
         published=_date(fields),
         written_date=first("year", "date"),
         venue=first(*_VENUES) or ("" if is_link else how),
         volume="" if arxiv_id_within(first("volume")) else first("volume"),
         pages="" if arxiv_id_within(first(*_PAGES)) else pages_of(first(*_PAGES)),
-        issue=first(*["number"] * has_issues, "issue"),
+        issue=first(*["number"] * bool(has_issues), "issue"),
         number="" if has_issues else first("number"),
         genre=_genre(entry.kind, first("type") if has_genre else ""),
-        editors=_people(fields.get("editor", "")),
+        editors=_people(editors),
         series=first("series"),
         edition=first("edition"),
         publisher=first(*_PUBLISHERS) if has_genre else first("publisher", *_PUBLISHERS),
@@ -151,8 +154,7 @@ def _genre(kind: str, written: str) -> str:
 
 def _people(text: str) -> list[Fields]:
     names = parted_names(" ".join(_bare(text, ",").split()))
-    signed = (name for name in names if name not in ("{[}Anonymous]", "[Anonymous]"))
-    return [one for name in signed for one in _names(name) if one]
+    return [one for name in names for one in _names(name) if one]
 
 
 def _names(written: str) -> list[Fields]:

@@ -23,7 +23,7 @@ from p2v_stream.formats.fields.references import written_out
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.raw_event import Fields, lenient
 
-_DATES = ("issued", "published", "published-online", "published-print", "posted")
+_DATES = ("issued", "published", "published-online", "published-print", "posted", "approved")
 _VERSIONS = ("is-preprint-of", "has-preprint")
 _RETRACTIONS = ("retraction", "withdrawal", "removal")
 _NOTICES = {*_RETRACTIONS, "partial_retraction", "correction", "corrigendum", "erratum"}
@@ -50,6 +50,7 @@ def _work(work: Fields) -> Iterator[Fields]:
     is_in_series = (
         work.get("type") == "book-chapter" and isinstance(containers, list) and len(containers) == 2
     )
+    schools = labels_of(work.get("institution"), "name") * (work.get("type") == "dissertation")
     yield identified(
         [doi],
         list(filter(None, map(_author, _without_repeats(work.get("author") or [])))),
@@ -67,7 +68,8 @@ def _work(work: Fields) -> Iterator[Fields]:
         issue=work.get("issue"),
         editors=list(filter(None, map(_author, work.get("editor") or []))),
         edition=work.get("edition-number") not in ("0", 0) and work.get("edition-number"),
-        publisher=without_markup(work.get("publisher")),
+        genre=_first(work.get("degree")),
+        publisher=_first([*schools, work.get("publisher") or ""]),
         publisher_place=work.get("publisher-location"),
         isbn=isbns_in("; ".join(labels_of(work.get("ISBN")))),
         url=((work.get("resource") or {}).get("primary") or {}).get("URL"),

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from p2v_stream.events.ids import canonical_id
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
-from p2v_stream.formats.fields.paper import author, is_ours, labels_of, pages_of, paper, type_of
+from p2v_stream.formats.fields.paper import (
+    author,
+    is_ours,
+    labels_of,
+    pages_of,
+    paper,
+    parted,
+    type_of,
+)
 from p2v_stream.formats.fields.plain_text import uninverted, without_markup
 from p2v_stream.formats.format import JsonFormat
 from p2v_stream.formats.raw_event import Fields
@@ -62,7 +70,7 @@ def _convert(work: Fields) -> Iterator[Fields]:
         type="front-matter" if work.get("is_paratext") else _type(work, location, source),
         retracted=work.get("is_retracted"),
         published=work.get("publication_date") or work.get("publication_year"),
-        venue=source.get("display_name"),
+        venue=source.get("display_name") or location.get("raw_source_name"),
         volume=biblio.get("volume"),
         pages=pages_of(biblio.get("first_page"), biblio.get("last_page")),
         issue=biblio.get("issue"),
@@ -89,7 +97,10 @@ def _author(authorship: Fields) -> Fields:
     id = (person.get("id") or "").rpartition("/")[2]
     if id in NOBODY:
         return author(authorship.get("raw_author_name"))
-    return author(person.get("display_name") or authorship.get("raw_author_name"), id)
+    written = authorship.get("raw_author_name") or ""
+    one = author(person.get("display_name") or written, id)
+    family, _, given = written.partition(", ")
+    return one | parted(family, given) if f"{given} {family}" == one.get("name") else one
 
 
 FORMAT = JsonFormat("openalex", _MARKS, _recognises, _convert, pages=("results",))

@@ -17,7 +17,7 @@ from p2v_stream.formats.fields.paper import (
     pubmed_ids,
     pubmed_status,
 )
-from p2v_stream.formats.fields.plain_text import one_line
+from p2v_stream.formats.fields.plain_text import one_line, without_markup
 from p2v_stream.formats.files.input_file import InputFile
 from p2v_stream.formats.format import FileFormat
 from p2v_stream.formats.raw_event import Fields, RawEvent, converted
@@ -63,7 +63,7 @@ def _paper(record: XmlRecord) -> Iterator[Fields]:
         authors_truncated=any(one.get("CompleteYN") == "N" for one in authors),
         **_status(whole, article),
         source_record=pmids[1],
-        title=title or _text(article, book),
+        title=without_markup(title or _text(article, book)),
         abstract=" ".join(map(_section, parts or whole.findall("*/OtherAbstract[1]/AbstractText"))),
         published=_date(article),
         written_date=_text(article, "Journal/JournalIssue/PubDate"),
@@ -104,7 +104,7 @@ def _author(person: "Element") -> Fields:
 
 
 def _section(part: "Element") -> str:
-    label, text = part.get("Label", ""), _text(part, ".")
+    label, text = part.get("Label", ""), without_markup(_text(part, "."))
     return f"{label}: {text}" if label not in ("", "UNLABELLED") else text
 
 

@@ -38,7 +38,7 @@ _TAG = re.compile(
     rf"^[ \t]*({_KNOWN}|[A-Z][A-Z0-9](?=[ \xa0]{{2}}))[ \t\xa0]{{1,2}}[-–](?:[ \t\xa0]|$)", re.M
 )
 _TYPE = re.compile(r"^[ \t]*TY[ \t\xa0]{1,2}[-–]", re.MULTILINE)
-_TITLES, _VENUES = ("TI", "T1", "CT", "BT"), ("T2", "JF", "JO", "JA", "J2", "J1")
+_TITLES, _VENUES = ("TI", "T1", "CT", "BT"), ("JF", "T2", "JO", "JA", "J2", "J1")
 _BARE_DOI = re.compile(r"(?:doi:?\s*|\S*doi\.org/)?10\.\S+(?: \[doi\])?", re.IGNORECASE)
 _DOI_IN_NOTE = re.compile(r"(?:^|; )doi:\s*(10\.\S+?);?(?:\s|$)", re.IGNORECASE)
 _REFERENCES = re.compile(r"(?:cited )?references:\s*(?!\d+\s*$)", re.IGNORECASE)
@@ -61,7 +61,10 @@ def paper_of(record: TaggedRecord, has_lists: bool = False) -> Fields:
     authors, kind = _people(record, tags, has_lists), record.first("TY").upper()
     has_genre = (type := type_of(kind)) in ("thesis", "report")
     is_book = type == "book"  # whose A2 may be the editors of its series
-    editors = _people(record, ("ED", "A3" if is_book and "A3" in record else "A2"), has_lists)
+    cited = _in_psycinfo(record)
+    editors = ("ED",) if cited else ("ED", "A3" if is_book and "A3" in record else "A2")
+    # C3 holds a conference's proceedings, but affiliations in Web of Science and ids in Cochrane.
+    has_proceedings = type == "paper-conference" and not re.match("WOS:|CN-", record.first("AN"))
     serial = record.first("SN")
     is_part = record.first(*_TITLES) != record.first("BT")
     return identified(
@@ -74,24 +77,24 @@ def paper_of(record: TaggedRecord, has_lists: bool = False) -> Fields:
         abstract=_abstract(record.all("AB") or record.all("N2")),
         published=_date(record.all("DA", "PY", "Y1")),
         written_date=record.first("PY", "DA", "Y1"),
-        venue=record.first(*_VENUES, *["BT"] * is_part),
-        volume=record.first("VL"),
+        venue=record.first(*["C3"] * has_proceedings, *_VENUES, *["BT"] * is_part),
+        volume=record.first("VL", "VO"),
         pages=pages_of(record.first("SP", "C7"), record.first("EP")),
         issue="" if type == "report" else record.first("IS", "CP"),
         number=type in ("report", "patent", "standard")
         and record.first("M1", "IS", *["SN"] * (not isbns_in(serial))),
         genre=has_genre and record.first("M3"),
-        editors=editors,
+        editors=_people(record, editors, has_lists),
         series=record.first("T3"),
         edition=type != "article-journal" and record.first("ET"),  # EndNote's day of going online
-        publisher=record.first("PB"),
-        publisher_place=record.first("CY", "PP"),
+        publisher=record.first("PB", "PU"),
+        publisher_place=record.first("CY", "PP", "PI"),
         isbn=isbns_in("; ".join(record.all("SN"))),
         url=next(iter(links), ""),
         language=record.first("LA"),
         citation_key=_key(record.first("ID")),
         keywords=[word for line in record.lines("KW") for word in keywords_in(f"{line};")],
-        reference_texts=_references(record),
+        reference_texts=_references(record) + cited,
     )
 
 
@@ -133,6 +136,8 @@ def _further_ids(record: TaggedRecord, links: list[str]) -> list[str | None]:
     else:
         is_pubmed = re.search("pubmed|medline|nlm", databases)
         pmids = pubmed_ids(record.first("PM", *["AN"] * bool(is_pubmed)))
+    if not pmids and (in_cochrane := re.search(r"PUBMED (\d+)", record.first("C3"))):
+        pmids = pubmed_ids(in_cochrane[1])
     numbers = [*record.all("AN"), *links]
     return [
         doi,
@@ -151,6 +156,12 @@ def _references(record: TaggedRecord) -> list[str]:
     """Scopus lists them in a note, and Web of Science one to a line."""
     notes = [note[m.end() :] for note in record.raw("N1") if (m := _REFERENCES.match(note))]
     return [one for listed in (*notes, *record.raw("CR")) for one in references_in(listed)]
+
+
+def _in_psycinfo(record: TaggedRecord) -> list[str]:
+    """Ovid gives its references in M1, and their authors in A2."""
+    is_theirs = "psyc" in record.first("DB").lower()
+    return [one for one in record.all("M1") if is_theirs and " " in one and year_in(one)]
 
 
 def _date(texts: list[str]) -> str | None:

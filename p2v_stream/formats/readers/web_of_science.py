@@ -23,7 +23,7 @@ def _convert(text: str) -> Iterator[Fields]:
     record = TaggedRecord.parse(text, _TAG)
     if "ER" not in record:
         raise InvalidEvent("the record does not end with an ER line")
-    people = [name for name in record.lines("AF") or record.lines("AU") if name != "[Anonymous]"]
+    people = record.lines("AF") or record.lines("AU")
     year = year_in(record.first("PY"))
     yield identified(
         [doi_in(record.first("DI")), record.first("UT"), *pubmed_ids(record.first("PM"))],

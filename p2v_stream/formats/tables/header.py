@@ -18,14 +18,19 @@ NAMES = {
     "pmid": "pmid pubmedid medlinepmid pm",
     "embase": "pui",
     "database_id": "lensid publicationid accessionnumber",
-    "url": "url link externalurl sourcelinkout articleurl fulltextlink",
+    "url": "url link externalurl sourcelinkout articleurl fulltextlink plink pdflink "
+    "primarylocationlandingpageurl",
     "title": "title articletitle documenttitle papertitle itemtitle displayname ti "
     "titleprimary primarytitle",
     "subtitle": "subtitle",
-    "type": "documenttype itemtype contenttype publicationtype referencetype type dt",
+    "type": "documenttype itemtype contenttype publicationtype referencetype type dt doctype "
+    "documentidentifier",
+    "finer_type": "typecrossref primarylocationrawtype",
+    "front_matter": "isparatext",
     "abstract": "abstract abstractnote summary ab notesabstract",
     "authors": "authorfullnames authors author authornames authorshipsauthordisplayname "
     "creators af au authorsprimary firstauthors",
+    "group_authors": "groupauthors corporateauthors ca",
     "published": "published date publicationdate publisheddate datepublished pubdate "
     "dateofpublication pd",
     "year": "year publicationyear pubyear yearpublished py publishedyear",
@@ -33,7 +38,8 @@ NAMES = {
     "early_access": "earlyaccessdate ea",
     "venue": "venue journal sourcetitle publicationtitle journaltitle journalbook booktitle "
     "primarylocationsourcedisplayname conference so periodicalfull journalname "
-    "anthologytitle titlesecondary secondarytitle periodicalabbrev",
+    "anthologytitle titlesecondary secondarytitle periodicalabbrev publication",
+    "source_line": "sourceline",
     "volume": "volume journalvolume bibliovolume vl",
     "issue": "issue issuenumber journalissue biblioissue is",
     "pages": "pages pagination pagestart startpage firstpage bibliofirstpage bp "
@@ -44,7 +50,7 @@ NAMES = {
     "edition": "edition",
     "number": "reportnumber",
     "genre": "genre",
-    "publisher": "publisher bookpublisher pu",
+    "publisher": "publisher bookpublisher primarylocationsourcehostorganizationname pu",
     "publisher_place": "publisherplace placeofpublication publishercity placepublished pi",
     "isbn": "isbn isbns issnisbn isbnissn bn",
     "language": "language languageoforiginaldocument articlelanguage la",
@@ -67,6 +73,7 @@ NAMES = {
     "merged_into": "mergedinto mergeintoid",
     "unmerge": "unmerge",
 }
+ID_FIELDS = ("id", "doi", "arxiv", "accession", "pmid")
 DATE_ORDERS = {"day-first": True, "month-first": False}  # each stands for `published`
 ROWS_ABOVE_HEADER = 50
 METADATA_PREFIX = "metadata."
@@ -78,7 +85,7 @@ _METADATA = re.compile(r"^metadata(?:\.|$)", re.IGNORECASE)
 _GATHERED = ("keywords", "database_id")  # from every column that fits
 _FIRST_FILLED = ("authors", "venue", "pages")  # from the first that is not empty in the row
 # Only in Web of Science's tables.
-_TAGS = ("ar", "be", "bn", "bp", "de", "dt", "ea", "ep", "is", "la", "pi", "pm", "pu", "se", "vl")
+_TAGS = frozenset("ar be bn bp ca de dt ea ep is la pi pm pu se vl".split())  # noqa: SIM905
 _OF_ZOTERO = {
     "extra": "zoteroextra",
     "number": "reportnumber",
@@ -86,7 +93,8 @@ _OF_ZOTERO = {
     "place": "publisherplace",
 }
 _OF_A_CITATION = frozenset(
-    {"issue", "editors", "series", "edition", "number", "genre", "publisher", "publisher_place"}
+    {"finer_type", "front_matter", "group_authors", "source_line"}
+    | {"issue", "editors", "series", "edition", "number", "genre", "publisher", "publisher_place"}
     | {"isbn", "language", "citation_key"}
 )
 _TOTALS = ("total", "totals", "grand total", "sum")
@@ -112,16 +120,7 @@ class Header:
         asked = _columns_in(wanted.pop("metadata"), place_of) if "metadata" in wanted else None
         chosen = {f: place_of[_folded(c)] for f, c in wanted.items() if _folded(c) in place_of}
         free = {name: place for name, place in place_of.items() if place not in chosen.values()}
-        if "pt" not in place_of:
-            free = {name: place for name, place in free.items() if name not in _TAGS}
-        elif "ut" in place_of and "id" in free:
-            free["keywordsplus"] = free.pop("id")  # as Web of Science calls that column
-        if "itemtype" in place_of and "key" in place_of:
-            free = {_OF_ZOTERO.get(name, name): place for name, place in free.items()}
-        elif "citationkey" in place_of and "number" in free:  # elsewhere it may count the rows
-            free["reportnumber"] = free.pop("number")
-        elif "cites" in place_of and "source" in free:  # Publish or Perish
-            free.setdefault("journal", free.pop("source"))
+        free = _renamed(free, place_of)
         usual = {
             field: free[name]
             for field, spellings in NAMES.items()
@@ -203,17 +202,7 @@ class Header:
 
     @property
     def is_usable(self) -> bool:
-        enough = {
-            "citing",
-            "id",
-            "doi",
-            "arxiv",
-            "accession",
-            "pmid",
-            "title",
-            "abstract",
-            "context",
-        }
+        enough = {"citing", "context", "title", "abstract", *ID_FIELDS}
         return not enough.isdisjoint(self.places)
 
     def aligned(self, cells: list[Any]) -> list[Any]:
@@ -249,6 +238,28 @@ class Header:
                 n: cells[at] for n, at in self.metadata.items() if at < len(cells)
             }
         return picked
+
+
+def _renamed(free: dict[str, int], held: Container[str]) -> dict[str, int]:
+    """The columns under their usual names, where the others show that a name means more or less."""
+    names: dict[str, str] = {}
+    if "pt" not in held:
+        names |= dict.fromkeys(_TAGS, "")
+    elif "ut" in held:  # Web of Science
+        names["id"] = "keywordsplus"
+    if "itemtype" in held and "key" in held:
+        names |= _OF_ZOTERO
+    elif "citationkey" in held:  # elsewhere a number may count the rows
+        names["number"] = "reportnumber"
+    elif "volume" in held and "issue" not in held:  # Google Scholar
+        names["number"] = "issue"
+    if "journalbook" in held:  # PubMed
+        names["citation"] = "sourceline"
+    elif "pui" in held:  # Embase
+        names["source"] = "sourceline"
+    elif "journal" not in held and ("cites" in held or "centralid" in held):
+        names["source"] = "journal"  # Publish or Perish, and Cochrane
+    return {names.get(name, name): place for name, place in free.items()}
 
 
 def checked_columns(columns: Mapping[str, str]) -> dict[str, str]:

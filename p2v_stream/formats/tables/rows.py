@@ -30,6 +30,7 @@ from p2v_stream.formats.fields.paper import (
     pages_of,
     pubmed_ids,
     titled,
+    type_of,
 )
 from p2v_stream.formats.fields.plain_text import one_line, without_markup
 from p2v_stream.formats.files.input_file import DELETIONS, DamagedFile, NamedInput
@@ -47,18 +48,23 @@ from p2v_stream.formats.tables.cells import (
     truth_in,
     value_in,
 )
-from p2v_stream.formats.tables.header import Exporter, Header, told_day_first
+from p2v_stream.formats.tables.header import ID_FIELDS, Exporter, Header, told_day_first
 from p2v_stream.formats.tables.metadata import metadata_in
 
 Row = tuple[str, dict[str, Any]]  # a place, and cells by field
 
 # Without one of these cells a row could stand for another paper, or for another kind of event.
-_ESSENTIAL = frozenset(
-    {"id", "doi", "arxiv", "url", "accession", "pmid", "title", "deleted", "merged_into"}
-)
+_ESSENTIAL = frozenset({*ID_FIELDS, "url", "title", "deleted", "merged_into"})
 _AS_WRITTEN = ("series", "genre", "publisher", "publisher_place", "language", "citation_key")
 _WITH_POINTS = re.compile(r"\d{1,3}(?:\.\d{3})+")
 _IN_EXTRA = re.compile(r"(?<!\S)(DOI|PMID|arXiv|Citation Key): ?(\S+)", re.IGNORECASE)
+# PubMed's "2020 Feb;63(2):12-9. doi", and Embase's "Article Number: 4063."
+_IN_SOURCE_LINE = re.compile(
+    r"\d{4}[^.;:]*;(?P<volume>[^(:.]*)(?:\((?P<issue>[^:]+)\))?(?::(?P<pages>[^\s:]+))?\.(?: |$)"
+    r"|Article Number: (?P<article>\w+)"
+)
+# Springer follows a formula with the text of its MathML, on lines that are indented as far.
+_WITH_MATHML = re.compile(r"(?<!\s)\s*\n( +)(\$\$.+\$\$) *(?:\n(?:\1.*)?(?=\n))*\n *(\w?)")
 _AS_DATE = re.compile(r"\d+-[A-Za-z]{3}|[A-Za-z]{3}-\d+|\d+([-/.])\d+\1\d+(?: .*)?")
 
 log = logging.getLogger(__name__)
@@ -95,7 +101,7 @@ def deletion_of(header: Header, cells: Fields) -> Fields | None:
         named = {end: id_in(cells.get(end)) for end in ("citing", "cited")}
     else:
         # As a bare number, a PMID could be another paper's own id.
-        others = _ids(cells | {"pmid": None}) + pubmed_ids(_number(cells.get("pmid")))[1:]
+        others = _ids(cells | {"pmid": None}) + pubmed_ids(_pmid(cells))[1:]
         named = {"id": next(iter(others), "")}
     return named | {"deleted": True} if all(named.values()) and not header.lost_end else None
 
@@ -185,6 +191,11 @@ def _link(cells: Fields) -> Iterator[Fields]:
 def _paper(cells: Fields, day_first: bool | None, exporter: Exporter) -> Iterator[Fields]:
     if "extra" in cells:
         cells = cells | {f: v for f, v in _in_extra(cells["extra"]) if not value_in(cells.get(f))}
+    if place := _IN_SOURCE_LINE.search(value_in(cells.get("source_line"))[:2000]):
+        parts = place.groupdict() | {"pages": place["pages"] or place["article"]}
+        cells = cells | {f: v for f, v in parts.items() if v and not value_in(cells.get(f))}
+    if exporter == "springer":
+        cells = cells | {"title": _WITH_MATHML.sub(_only_tex, value_in(cells.get("title")))}
     if exporter == "perish":  # which writes 0 for a missing number, and ends a cut list with dots
         cells = {field: cell for field, cell in cells.items() if value_in(cell) != "0"}
         cells["authors"] = re.sub(r",? ?(?:…|\.{3})$", " et al.", value_in(cells.get("authors")))
@@ -202,6 +213,10 @@ def _paper(cells: Fields, day_first: bool | None, exporter: Exporter) -> Iterato
         yield _record(cells, ids, day_first, exporter)
 
 
+def _only_tex(formula: re.Match[str]) -> str:
+    return f" {formula[2]}{' ' * bool(formula[3])}{formula[3]}"
+
+
 def _in_extra(cell: object) -> Iterator[tuple[str, str]]:
     """Zotero keeps there what an item's type has no field for."""
     for name, value in _IN_EXTRA.findall(value_in(cell)):
@@ -217,6 +232,9 @@ def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exp
         names = run_together(written)
     elif exporter == "zotero":  # which splits every person's name
         names = [group(one["name"]) if one.keys() == {"name"} else one for one in names]
+    names += filter(None, map(group, value_in(cells.get("group_authors")).split(";")))
+    kind = text_in(cells.get("type"))
+    type = type_of(kind, text_in(cells.get("finer_type")) * (type_of(kind) == "article-journal"))
     references, texts = cited_in(cells.get("references"), may_be_arxiv="arxiv" in cells)
     pages = pages_of(_number(cells.get("pages")), _number(cells.get("last_page")))
     listed = (
@@ -226,11 +244,12 @@ def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exp
         ids,
         names,
         further_ids=further
-        + pubmed_ids(_number(cells.get("pmid")))[1:]
+        + pubmed_ids(_pmid(cells))[1:]
         + embase_ids(value_in(cells.get("embase"))),
         aliases=ids_in(cells.get("aliases")),
         is_own_id=bool(id_in(cells.get("id"))),
-        kind=text_in(cells.get("type")),
+        kind=kind,
+        type="front-matter" if truth_in(cells.get("front_matter")) else type,
         title=plain(titled(title, one_line(value_in(cells.get("subtitle"))))),
         abstract=plain(value_in(cells.get("abstract"))),
         retracted=truth_in(cells["retracted"]) if value_in(cells.get("retracted")) else None,
@@ -252,6 +271,10 @@ def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exp
     )
 
 
+def _pmid(cells: Fields) -> str:
+    return _number(cells.get("pmid")).removeprefix("PUBMED ")  # as Cochrane writes it
+
+
 def _number(cell: object) -> str:
     """A volume, a page or a PMID. One that a spreadsheet has made a date is left out."""
     text = unicodedata.normalize("NFKC", value_in(cell))
@@ -267,7 +290,7 @@ def _number(cell: object) -> str:
 def _ids(cells: Fields) -> list[str]:
     """The paper's own first. A plain number beside it is left out, as it may be another's own."""
     own = id_in(cells.get("id"))
-    accession = id_in(cells.get("accession")) or _number(cells.get("pmid"))
+    accession = id_in(cells.get("accession")) or _pmid(cells)
     public = [doi_in(value_in(cells.get("doi"))), arxiv_id_in(cells.get("arxiv"))]
     linked = None if any(public) else linked_id(value_in(cells.get("url")))
     is_unsafe = accession == "0" or (own and accession.isdecimal())
