@@ -20,7 +20,7 @@ USUAL_DIMENSION = 100  # longer vectors get smaller samples
 # A trained vector reads its paper's neighbours, so hubs are left out.
 MOST_NEIGHBOURS, MOST_NEIGHBOURS_IN_ALL = 1000, 3000
 RARE_NORM = "papers", "input", "rare", "0.5"
-# Between what it reaches with decay and without. docs/monitoring.md has the figures.
+# Between what it reaches with decay and without.
 LIMIT_WITH_LINKS, LIMIT_FOR_TEXT_ALONE = 3.5, 5.0
 
 
