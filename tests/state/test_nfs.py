@@ -94,6 +94,7 @@ def test_a_purge_names_the_files_that_another_process_keeps(library, nfs, hold, 
     copy_library(folder, backup := StateFolder(tmp_path / "backup"))
     assert not with_secret(backup.path)
     holder.communicate()
+    nfs.settle()
     assert not purge_folder(folder) and not with_secret(tmp_path)
     assert not [*folder.path.glob("*.partial")]
 

@@ -147,6 +147,17 @@ def test_a_topic_lists_its_own_papers_and_back_returns_to_the_same_row(page, sit
     expect(page.locator(".members h2")).to_have_text(name)
 
 
+def test_each_name_on_the_map_describes_most_of_its_topics_papers(page, site):
+    view, texts = site.ask("map"), {p["id"]: f"{p['title']} {p['abstract']}" for p in PAPERS}
+    page.goto(site.url)
+    for topic in (topic for topic in view["topics"] if topic["is_broad"]):
+        page.get_by_role("button", name=topic["name"], exact=True).click()
+        expect(page.locator(".members h2")).to_have_text(topic["name"])
+        phrases = re.compile("|".join(re.findall(r"\w[\w ]*\w", topic["name"])), re.IGNORECASE)
+        holds = [bool(phrases.search(texts[paper])) for paper in ids_in(page, ".members")]
+        assert sum(holds) > len(holds) / 2
+
+
 def test_a_narrow_topics_name_zooms_into_it(page, site):
     narrow = {t["name"]: t for t in site.ask("map")["topics"] if not t["is_broad"]}
     first = next(iter(narrow.values()))
