@@ -18,7 +18,7 @@ from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.settings import Settings
 from p2v_stream.snapshot.snapshot import Snapshot
-from p2v_stream.storage.arrays import best, unit
+from p2v_stream.storage.arrays import best
 
 
 def _read(folder: Path) -> tuple[list[dict], list[dict]]:
@@ -57,14 +57,10 @@ def intents(folder: Path) -> list[dict[str, object]]:
     papers, said = _read(folder)
     snapshot, texts = _trained(papers + said), [cite["context"] for cite in said]
     labels, groups = ([cite[key] for cite in said] for key in ("intent", "citing"))
-    nothing = np.zeros(snapshot.model.settings.dimension, np.float32)
-    means = [
-        snapshot.model.samplers.mean_input(w) if w else nothing
-        for w in map(snapshot.known_words, texts)
-    ]
+    means = [snapshot.model.encode(snapshot.known_words(text)) for text in texts]
     classifier = LogisticRegression(C=10, max_iter=1000)
     methods = {
-        "word vectors": (classifier, unit(np.array(means))),
+        "word vectors": (classifier, np.array(means)),
         "TF-IDF": (make_pipeline(TfidfVectorizer(analyzer=tokenise), classifier), texts),
         "commonest intent": (classifier, np.zeros((len(texts), 1))),
     }

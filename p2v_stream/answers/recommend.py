@@ -187,7 +187,7 @@ def _by_sentences(snapshot: Snapshot, sentence: str, rows: Rows) -> dict[str, We
             matches = matches[np.isin(cited[start + matches], rows)]
             np.maximum.at(likest, rows.searchsorted(cited[start + matches]), likeness[matches])
         if known := snapshot.known_words(sentence):
-            predicted = snapshot.citation_scores(known, rows)
+            predicted = snapshot.model.citation_logits(known, rows)
     return {"likest_sentence": likest, "hyperdoc2vec": predicted}
 
 

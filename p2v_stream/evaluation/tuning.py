@@ -32,8 +32,9 @@ class Tuned(NamedTuple):
 
 def tune(model: Model, labels: Labels | None, trials: int, progress: Progress) -> Tuned:
     params, seed = model.samplers.params, model.settings.seed
-    start = {name: round(getattr(params, name), 3) for name in WEIGHTS if getattr(params, name)}
-    start.pop("delta", None)  # the copies have no sentences
+    shares = {name: getattr(params, name) for name in WEIGHTS if getattr(params, name)}
+    shares.pop("delta", None)  # the copies have no sentences
+    start = {name: max(round(one / sum(shares.values()), 3), 0.001) for name, one in shares.items()}
     names = list(start)[::-1] if len(start) > 1 else []  # only their ratios matter
     for name in ("p", "decay"):
         is_used = name == "decay" or (params.gamma and model.settings.model != "shortwalk")

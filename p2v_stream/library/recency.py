@@ -8,7 +8,7 @@ from p2v_stream.storage.arrays import Counts, Rows, Vectors, Weights
 
 HALF_LIFE = 1.5 * YEAR
 TOO_LATE = 10  # the days of age that each day too far ahead counts as
-BOOST_POWER = 0.1
+BOOST_POWER = 0.13
 LONG_LIST = 200  # references
 
 

@@ -82,9 +82,8 @@ def neighbourhood(
     return sums[:, : table.dimension]
 
 
-def add_to_items(Ragged lists, const int32_t[::1] rows, source, target):
-    """Adds each row's vector in `source` to those in `target` of the items that it lists."""
-    cdef const float[:, ::1] vectors = source.padded
+def add_to_items(Ragged lists, const int32_t[::1] rows, const float[:, ::1] vectors, target):
+    """Adds the vector of each of `rows` to those in `target` of the items that it lists."""
     cdef float[:, ::1] out = target.padded
     cdef Span span
     cdef int64_t i, at, c
@@ -93,8 +92,8 @@ def add_to_items(Ragged lists, const int32_t[::1] rows, source, target):
         span = lists._span(rows[i])[0]
         for at in range(span.start, span.start + span.length):
             if 0 <= (item := lists.arena[at]) < out.shape[0]:
-                for c in range(out.shape[1]):
-                    out[item, c] += vectors[rows[i], c]
+                for c in range(vectors.shape[1]):
+                    out[item, c] += vectors[i, c]
 
 
 cdef int _add_links(

@@ -207,6 +207,10 @@ class Engine(Model):
         self._start, self._size_at_start = None, size
         self.sweep.owe(1)
         self._recentre()
+        self.samplers.measure()
+        self.schedule = Schedule(replay=max(self.samplers.params.full, 1), offline=True)
+        if not len(self.papers.v.held):
+            self._space.own_share = self.samplers.params.own_share
         fitting.align(self)
         self._start_if_doubled()
 

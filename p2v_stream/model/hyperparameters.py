@@ -5,10 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from p2v_stream.model.samplers._bags import LONGEST_TEXT
 from p2v_stream.settings import WEIGHTS, WEIGHTS_OF, Settings
 
 HIGHEST_RATE = 0.035
-PAIRS_PER_SENTENCE = 150
+# In a full training. A citer's are for each unit of its `citing_weight`.
+EXAMPLES_OF_A_CITER, EXAMPLES_OF_A_SENTENCE, HALVES_OF_A_TEXT = 3, 8, 0.5
+SMALL_TEXT, LARGE_TEXT = 200_000, 10_000_000  # tokens: the text encoder's trust goes from 0 to 1
+FEW_MISSED, MANY_MISSED, LEAST_NEED = 0.04, 0.08, 0.01
+MOST_OWN_SHARE = 0.8
+OBJECTIVES = (*WEIGHTS, "citing", "halves")
 
 
 @dataclass(frozen=True)
@@ -17,8 +23,9 @@ class Shape:
     links: int
     texts: int  # rows with text
     tokens: int
-    sentences: int = 0
-    only_cited: int = 0  # nodes that are no papers and cite nothing
+    sentence_tokens: int = 0
+    citing: float = 0  # the sum of the papers' `citing_weight`
+    missed: float = 1  # the share of walks' pairs that the last start did not predict
 
 
 @dataclass(frozen=True)
@@ -27,15 +34,19 @@ class Hyperparameters:
     beta: float
     gamma: float
     delta: float
+    citing: float
+    halves: float
     p: float
     decay: float
     rate: float
     full: int  # the pairs of a retrain from scratch
     one_pass: float  # the pairs over which a row loses `decay`
+    trust: float  # in the text encoder alone, from 0 to 1
+    own_share: float  # of a published vector, beside its neighbours'
 
 
 def propagates(settings: Settings) -> bool:
-    """The thesis's other models keep its random start, and have no text links."""
+    """The thesis's other models keep its random start, and have no text links or text encoder."""
     return settings.model == "p2v"
 
 
@@ -45,39 +56,54 @@ def hyperparameters_for(shape: Shape, settings: Settings) -> Hyperparameters:
     def by_degree(sparse: float, dense: float) -> float:
         return float(np.interp(np.log(max(degree, 1)), np.log([4, 20]), [sparse, dense]))
 
+    has_data = {"alpha": shape.tokens, "beta": shape.tokens, "gamma": shape.links}
+    has_data["delta"] = shape.sentence_tokens
+    used = {name for name in WEIGHTS_OF[settings.model] if has_data[name]}
+    used -= {name for name in WEIGHTS if getattr(settings, name) == 0}
+    learns = propagates(settings) and "beta" in used
+    sizes = np.log([max(shape.tokens, 1), SMALL_TEXT, LARGE_TEXT])
+    trust = learns * float(np.interp(sizes[0], sizes[1:], [0, 1]))
+
     # Text counts for more where links are few, and for less where it is only a title.
     text = by_degree(1, 0.5) * min(length / 60, 1) ** 0.5
     usual = {"alpha": text * by_degree(1, 0.25), "beta": text, "gamma": 1}
-    has_data = {"alpha": shape.tokens, "beta": shape.tokens, "gamma": shape.links}
-    has_data["delta"] = shape.sentences
-    used = {name for name in WEIGHTS_OF[settings.model] if has_data[name]}
-    used -= {name for name in WEIGHTS if getattr(settings, name) == 0}
+    weights = {name: _either(getattr(settings, name), usual[name]) for name in used - {"delta"}}
     rows = max(shape.nodes * ("gamma" in used), shape.texts * bool(used & {"alpha", "beta"}))
+    without_text = 1 - shape.texts * learns / max(rows, 1)
     # Each paper of a small library has less to learn from the others, and needs more pairs.
-    pairs = min(5000 * rows + 25e6, 15_000 * rows)
+    skip_grams = min(5000 * rows + 25e6, 15_000 * rows)
     if propagates(settings):
         # Propagation does most of the work for a paper with text, and little for one without.
-        rows = max(rows - shape.only_cited * ("gamma" in used), shape.texts * ("beta" in used))
-        without_text = 1 - shape.texts * ("beta" in used) / max(rows, 1)
-        pairs = min(200 * rows + 6e6, 4000 * rows) * (1 + 5 * without_text)
+        skip_grams = min(200 * rows + 6e6, 4000 * rows) * (1 + 5 * without_text)
+    if learns:
+        # SGNS is needed as far as links are still missed, and the text encoder is not yet trusted.
+        need = float(np.interp(shape.missed, [FEW_MISSED, MANY_MISSED], [0, 1]))
+        skip_grams *= max(need * (1 - trust * (1 - without_text)) ** 6, LEAST_NEED)
 
-    weights = {name: _either(getattr(settings, name), usual[name]) for name in used - {"delta"}}
+    whole = math.fsum(weights.values())
+    pairs = {name: skip_grams * weight / whole for name, weight in weights.items()}
+    if learns:
+        pairs["citing"] = EXAMPLES_OF_A_CITER * shape.citing * min(length, LONGEST_TEXT)
+        pairs["halves"] = HALVES_OF_A_TEXT * trust * shape.texts * min(length, LONGEST_TEXT)
     if "delta" in used:
-        beside_the_rest = min(PAIRS_PER_SENTENCE * shape.sentences / max(pairs, 1), 0.25)
-        weights["delta"] = _either(settings.delta, beside_the_rest * math.fsum(weights.values()))
-    total = math.fsum(weights.values()) or 1
-    alpha, beta, gamma, delta = (weights.get(name, 0) / total for name in WEIGHTS)
-    is_line = settings.model == "line"
+        pairs["delta"] = EXAMPLES_OF_A_SENTENCE * shape.sentence_tokens
+        if settings.delta and whole:
+            pairs["delta"] = skip_grams * settings.delta / whole
+    total = math.fsum(pairs.values())
+    shares = {name: pairs.get(name, 0) / (total or 1) for name in OBJECTIVES}
+    is_line, in_text = settings.model == "line", shares["alpha"] + shares["beta"]
+    own_share = 0.65 if learns and "gamma" in used else 0.4
     return Hyperparameters(
-        alpha,
-        beta,
-        gamma,
-        delta,
+        **shares,
         p=_either(settings.p, 0 if is_line else by_degree(0.96, 0.4)),
         decay=_either(settings.decay, 0 if is_line else by_degree(0.3, 0.8)),
         rate=_either(settings.rate, HIGHEST_RATE),
-        full=round(settings.effort * pairs),
-        one_pass=max(2 * shape.links, rows) / gamma if gamma else shape.tokens,
+        full=round(settings.effort * total),
+        one_pass=max(2 * shape.links, rows) / shares["gamma"]
+        if shares["gamma"]
+        else shape.tokens / (in_text or 1),
+        trust=trust,
+        own_share=own_share + (MOST_OWN_SHARE - own_share) * trust**2,
     )
 
 

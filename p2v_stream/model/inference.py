@@ -8,7 +8,6 @@ from p2v_stream.events.schema import Paper
 from p2v_stream.library.graph import Links
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
-from p2v_stream.model.hyperparameters import propagates
 from p2v_stream.model.kernel._kernel import Kernel
 from p2v_stream.model.objectives import text_weight
 from p2v_stream.model.pretrained.view import familiarity
@@ -21,7 +20,6 @@ from p2v_stream.storage.arrays import Rows, Vectors, as_rows
 
 RATES = (0.04, 0.03, 0.02, 0.01)
 MOST_RUNS = 24  # at each rate
-EVIDENCE_FOR_A_RUN = 20  # tokens and links
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,7 @@ class Drafts:
     names: list[str]
     links: Links
     tokens: Ragged
+    title_lengths: Rows  # in `tokens`
     terms: Terms
     embeddings: Vectors  # zeros where there is none
 
@@ -47,12 +46,10 @@ class Drafts:
             cited = library.cited_by(paper)
             references[row] = sorted(r for r in cited if ids.status[r] != Status.DELETED)
             tokens[row] = library.corpus.encode(words[row])
-        names = [paper.id for paper in papers]
-        terms, embeddings = (
-            Terms.of_papers(papers, words, titles),
-            library.embeddings.of_drafts(papers),
-        )
-        return cls(names, Links(references, citers), tokens, terms, embeddings)
+        names, terms = [paper.id for paper in papers], Terms.of_papers(papers, words, titles)
+        known_titles = as_rows([len(library.corpus.encode(one["title"])) for one in fields])
+        embeddings = library.embeddings.of_drafts(papers)
+        return cls(names, Links(references, citers), tokens, known_titles, terms, embeddings)
 
     @property
     def familiarity(self) -> Vectors:
@@ -68,7 +65,7 @@ def refine(
 ) -> Vectors:
     """Trains input vectors on their own links and tokens. Each depends on those alone.
 
-    From a start among like texts, more than a pass or two over a few words would only overfit.
+    It serves the models that have no text encoder.
     There is no decay: at the rate of a row that is seldom met, it would erase the vector.
     """
     table = Table(start.shape[1], len(start))
@@ -81,13 +78,11 @@ def refine(
         / max(samplers.replay.text.total, 1),
     }
     whole = np.maximum(sum(weights.values()), 1e-30)
-    worthwhile = (degrees + lengths) / EVIDENCE_FOR_A_RUN if propagates(settings) else np.inf
-    runs_each = np.minimum(worthwhile, MOST_RUNS)
     objectives = [
         one for one in samplers.objectives(samplers.replay, (links, tokens)) if one.name in weights
     ]
     kernels = [Kernel(table, objective.outputs, frozen=True) for objective in objectives]
-    n_runs = [as_rows(np.ceil(runs_each * weights[one.name] / whole)) for one in objectives]
+    n_runs = [as_rows(np.ceil(MOST_RUNS * weights[one.name] / whole)) for one in objectives]
     for step, rate in enumerate(RATES):
         for objective, kernel, runs in zip(objectives, kernels, n_runs, strict=True):
             kernel.fit_each(objective.sampler, runs, objective.noise, rate, settings.seed + step)

@@ -17,10 +17,11 @@ from p2v_stream.model.placement import Placement
 from p2v_stream.model.published import PublishedTable
 from p2v_stream.model.sampling import Samplers
 from p2v_stream.model.space import Space
-from p2v_stream.model.tables import Embedding, Table
+from p2v_stream.model.tables import Embedding, Table, WordEmbedding
+from p2v_stream.model.text.objectives import Sentences
 from p2v_stream.settings import Settings
 from p2v_stream.storage._ragged import Ragged
-from p2v_stream.storage.arrays import Mask, Rows, Vectors, unit
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, unit
 from p2v_stream.storage.store import Store
 
 FEWEST_SETTLED_PAPERS = 100
@@ -100,6 +101,18 @@ class Model:
         """Vectors like the published ones, for papers outside the library. Changes nothing."""
         return self.placement.infer(drafts, self.samplers)
 
+    def encode(self, words: list[int]) -> Vectors:
+        """What the library's own text encoder makes of a sentence."""
+        tokens, only = Ragged.from_packed(as_rows([len(words)]), as_rows(words)), as_rows([0])
+        vector: Vectors = self.samplers.data.encoder.encode(tokens, only, only)[0]
+        return vector
+
+    def citation_logits(self, words: list[int], rows: Rows) -> Weights:
+        """How strongly a sentence of these words predicts a citation of each row (hyperdoc2vec)."""
+        cosines = self._space.directions(self.papers.v.vectors[rows]) @ self.encode(words)
+        logits: Weights = Sentences.SCALE * cosines
+        return logits
+
     @property
     def provisional(self) -> bool:
         """Whether the library is too small, or too little trained, to have learnt much."""
@@ -135,7 +148,7 @@ class Model:
         dimension, seed = self.settings.dimension, self.settings.seed
         self._space = Space(dimension, store)
         self.papers = Embedding(store, "paper", library.ids.names, dimension, seed)
-        self.words = Embedding(store, "word", library.corpus.words, dimension, seed)
+        self.words = WordEmbedding(store, "word", library.corpus.words, dimension, seed)
         self.placement = Placement(library, self.papers.v, self._space, self.settings)
         self.table = PublishedTable(store, library, dimension)
         saved = store.facts(
@@ -145,7 +158,7 @@ class Model:
         self._pairs_owed: int = saved.get("owed", 0)
         if not saved:
             self._grow()
-        self.samplers = Samplers(library, self.papers, self.words, self.settings)
+        self.samplers = Samplers(library, self.papers, self.words, self._space, self.settings)
 
     def _change(self, deltas: Iterable[Delta]) -> Changes:
         changes = self.library.apply(deltas)

@@ -1,4 +1,4 @@
-"""SGNS on some links and text, be they a whole library's or a shard's."""
+"""Training on some links and text, be they a whole library's or a shard's."""
 
 from collections import Counter
 from concurrent.futures import Executor
@@ -14,11 +14,13 @@ from p2v_stream.model.hyperparameters import Hyperparameters
 from p2v_stream.model.kernel._kernel import Kernel
 from p2v_stream.model.samplers._distribution import Distribution
 from p2v_stream.model.samplers._sampler import Sampler
-from p2v_stream.model.samplers._sentences import CitingSentences
 from p2v_stream.model.samplers._short_walks import ShortWalks
 from p2v_stream.model.samplers._walks import Walks
 from p2v_stream.model.samplers._words import PaperWords, WordContexts
+from p2v_stream.model.space import Space
 from p2v_stream.model.tables import KernelTable
+from p2v_stream.model.text.encoder import TextEncoder
+from p2v_stream.model.text.objectives import Citations, Halves, Papers, Sentences, TextObjective
 from p2v_stream.settings import Settings
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Counts, Rows, Vectors
@@ -50,11 +52,12 @@ class Roots:
     links: Distribution
     text: Distribution
     sentences: Distribution
+    citing: Distribution
 
 
 @dataclass(frozen=True)
 class Objective:
-    """One source of pairs, with all that the kernel needs to train on it."""
+    """One source of SGNS pairs, with all that the kernel needs to train on it."""
 
     name: str
     share: float
@@ -75,6 +78,7 @@ class Tables(NamedTuple, Generic[AnyTable]):
     paper_u: AnyTable
     word_v: AnyTable
     word_u: AnyTable
+    encoder: AnyTable
 
 
 @dataclass(frozen=True)
@@ -83,12 +87,18 @@ class TrainingData:
 
     links: Links
     tokens: Ragged
+    title_lengths: Rows
     sentences: Ragged
     sentence_ends: Rows  # (citing, cited)
     keep: Vectors  # each word's chance of surviving subsampling
+    word_counts: Counts
+    n_texts: int
+    frequency: Vectors  # of each paper as a target
+    replay: Roots
     paper_noise: Distribution
     word_noise: Distribution
     tables: Tables[KernelTable]
+    space: Space
     params: Hyperparameters
     settings: Settings
 
@@ -97,7 +107,7 @@ class TrainingData:
     ) -> list[Objective]:
         """Each thread needs its own. With `drafts`, roots are rows of those links and tokens."""
         first_links, tokens = drafts or (None, self.tokens)
-        params, keep, (paper_v, paper_u, word_v, word_u) = self.params, self.keep, self.tables
+        params, keep, (paper_v, paper_u, word_v, word_u, _) = self.params, self.keep, self.tables
         walks = (
             ShortWalks(self.links, first_links)
             if self.settings.model == "shortwalk"
@@ -110,13 +120,25 @@ class TrainingData:
             Objective("paper_word", params.beta, PaperWords(tokens, keep), *text, paper_v, word_u),
             Objective("links", params.gamma, walks, roots.links, noise, paper_v, paper_u),
         ]
-        if params.delta and not drafts:
-            said = CitingSentences(self.sentences, self.sentence_ends, keep, paper_v, word_v)
-            objectives.append(
-                Objective(
-                    "sentences", params.delta, said, roots.sentences, noise, said.means, paper_u
-                )
-            )
+        return [objective for objective in objectives if objective.share]
+
+    @property
+    def encoder(self) -> TextEncoder:
+        return TextEncoder(self.tables.encoder, self.word_counts, self.n_texts)
+
+    def text_objectives(self, roots: Roots) -> list[TextObjective]:
+        params, encoder, replay = self.params, self.encoder, self.replay
+        papers = Papers(self.tables.paper_v, self.space, self.frequency)
+        texts = encoder, self.tokens, self.title_lengths
+        references = self.links.references if params.gamma else None
+        said = encoder, self.sentences, self.sentence_ends[:, 1]
+        objectives = [
+            Halves("halves", params.halves, roots.text, *texts, replay.text),
+            Citations(
+                "citing", params.citing, roots.citing, *texts, references, papers, replay.citing
+            ),
+            Sentences("sentences", params.delta, roots.sentences, *said, papers),
+        ]
         return [objective for objective in objectives if objective.share]
 
     def train(
@@ -126,7 +148,7 @@ class TrainingData:
         n_threads = min(pairs // PAIRS_PER_THREAD + 1, self.settings.threads)
 
         def train_part(thread: int, seed: int) -> Counter[str]:
-            objectives = self.objectives(roots)
+            objectives = self.objectives(roots) + self.text_objectives(roots)
             # Threads start on different objectives, so they seldom want the same rows.
             turn = thread % max(len(objectives), 1)
             return Counter(

@@ -17,9 +17,12 @@ from p2v_stream.model.text.lazy_index import LazyTermIndex
 from p2v_stream.model.text.links import N_NEAREST, TextLinks
 from p2v_stream.model.text.terms import Terms
 from p2v_stream.settings import WEIGHTS_OF, Settings
+from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, unit
 from p2v_stream.storage.store import Store
 
+# Of a first vector, beside its neighbours' direction.
+ENCODER_SHARE, MOST_ENCODER_SHARE = 0.75, 0.85
 SEED_SHARE = 0.15  # beside its neighbours' direction: it tells apart papers that share them all
 # How many neighbours are found by text, and how many postings are read for them. A paper's first
 # vector gets the most. Where it has citers, its text counts for little.
@@ -58,13 +61,11 @@ class Placement:
         papers = as_rows(np.concatenate([changes.arrived, changes.corrected]))
         if self.uses_terms:
             self._link(as_rows(np.concatenate([changes.removed, papers])), papers)
-        if len(papers):
-            self._table.vectors[papers] = self._space.centre  # what they were must not count
-            start = self._among(self.neighbours(), papers, self.seeds(papers))
-            tokens = library.corpus.tokens.take(papers)
-            self._table.vectors[papers] = refine(
-                start, live.take(papers), tokens, samplers, self._settings
-            )
+        self._table.vectors[papers] = self._space.centre  # what they were must not count
+        for rows in filter(len, (changes.corrected, changes.arrived)):  # which the former may cite
+            start = self._among(self.neighbours(), rows, self.seeds(rows))
+            texts = library.corpus.tokens.take(rows), library.corpus.title_lengths(rows)
+            self._table.vectors[rows] = self._inferred(start, live.take(rows), *texts, samplers)
         is_new = (changes.links > 0) & (live.degrees(changes.rows) == changes.links)
         only_cited = library.ids.having(Status.MENTIONED, changes.rows[is_new])
         if len(only_cited) and self._uses_links:
@@ -86,7 +87,7 @@ class Placement:
             text.write(rows, *found, both_ways=False)
         neighbours = self.neighbours(drafts.links, text)
         start = self._among(neighbours, rows, self.seeds(rows, drafts))
-        own = refine(start, drafts.links, drafts.tokens, samplers, self._settings)
+        own = self._inferred(start, drafts.links, drafts.tokens, drafts.title_lengths, samplers)
         vectors = self._space.publish(own, neighbours, rows, self._table)
         return self.encoder_view.joined(vectors, projections, neighbours, rows)
 
@@ -162,6 +163,21 @@ class Placement:
         tokens = self._library.corpus.tokens
         n_known = np.bincount(tokens.owners(rows), tokens.items(rows) >= 0, len(rows))
         return familiarity(n_known, tokens.lengths(rows))
+
+    def _inferred(
+        self, start: Vectors, links: Links, tokens: Ragged, titles: Rows, samplers: Samplers
+    ) -> Vectors:
+        """Adds what the frozen weights make of each paper to a start among its neighbours."""
+        space = self._space
+        if not self.uses_terms:
+            return refine(start, links, tokens, samplers, self._settings)
+        learnt = samplers.data.encoder.encode(tokens, as_rows(np.arange(len(start))), titles)
+        trust = samplers.params.trust / (1 + self._uses_links * links.degrees())
+        shares = trust.clip(ENCODER_SHARE, MOST_ENCODER_SHARE).astype(np.float32)[:, None]
+        directions = (start - space.centre) / space.radius + shares / (1 - shares) * learnt
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True).clip(1)
+        vectors: Vectors = space.centre + space.radius * directions
+        return vectors
 
     def _among(self, neighbours: Neighbours, rows: Rows, seeds: Vectors) -> Vectors:
         space = self._space

@@ -4,17 +4,20 @@ Each paper begins as a random projection of its terms. In each round it moves to
 neighbours, and the whole is whitened so that a few large subjects do not take every dimension.
 """
 
+import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from p2v_stream.library.ids import Status
-from p2v_stream.model._neighbours import add_to_items
 from p2v_stream.model.model import Model
 from p2v_stream.model.space import Space
 from p2v_stream.model.tables import KernelTable, Table
+from p2v_stream.model.text.encoder import TextEncoder, start_words
+from p2v_stream.model.text.objectives import Halves
 from p2v_stream.model.workers import Workers
-from p2v_stream.storage.arrays import Rows, Vectors, Weights, finite, in_blocks, unit
+from p2v_stream.storage.arrays import Counts, Rows, Vectors, Weights, finite, in_blocks, unit
 from p2v_stream.storage.store import Store
 
 ROUNDS = 2  # more blur what tells papers apart
@@ -22,6 +25,7 @@ OWN_SHARE = 0.3
 WHITENING = 0.25  # the power of each direction's variance that it is divided by
 LENGTH = 2.0  # about what SGNS gives a paper's vector
 KEPT = 0.5  # of the direction that a free row had, so that its first vector still finds it
+PASSES, MOST_PAIRS, PAIRS_IN_A_STEP = 3, 200_000_000, 40_000  # of the text encoder
 BLOCK = 1024  # rows: a few milliseconds of work
 ROWS_LINKED_TOGETHER = 128  # the same
 
@@ -62,9 +66,10 @@ class Propagation:
     def __init__(self, model: Model, space: Space, kept: float) -> None:
         self._library, self._n_rows = model.library, len(model.library.ids)
         self._papers, self._words, self._space = model.papers, model.words, space
-        self._current, self._next, self._word_sums = (
+        self._current, self._next, self._word_starts = (
             Table(model.settings.dimension, store=model.store) for _ in range(3)
         )
+        self._samplers, self._settings = model.samplers, model.settings
         self._kept, self._placed_meanwhile = kept, set[int]()
 
     def leave_out(self, rows: Rows) -> None:
@@ -77,12 +82,42 @@ class Propagation:
         for _ in range(ROUNDS):
             yield from self._round(workers, _smoothed, self._current)
         yield from self._rotate()
-        self._word_sums.grow(len(self._words.v))
-        for rows in self._blocks():
-            self._next.vectors[rows] = self._mixed(rows)
-            add_to_items(self._library.corpus.tokens, rows, self._next, self._word_sums)
-            yield
+        self._word_starts.grow(len(self._words.v))
+        mixed = ((rows, self._mixed(rows)) for rows in self._blocks())
+        yield from start_words(self._library.corpus, mixed, self._word_starts)
+        if self._samplers.params.trust:
+            yield from self._learn_text()
         self._install()
+
+    def _encoder(self) -> TextEncoder:
+        self._word_starts.grow(len(self._words.v))
+        return replace(self._samplers.data.encoder, table=self._word_starts)
+
+    def _learn_text(self) -> Iterator[None]:
+        """Papers with few links move toward what the encoder makes of their text."""
+        params, corpus = self._samplers.params, self._library.corpus
+        pairs = min(PASSES * corpus.tokens.total, MOST_PAIRS) * self._settings.effort
+        pairs *= self._share_unlinked()
+        n_steps, roots = math.ceil(pairs / PAIRS_IN_A_STEP), self._samplers.replay.text
+        for step in range(n_steps):
+            texts = self._encoder(), corpus.tokens, corpus.title_length_column.values
+            halves, left = Halves("halves", 1, roots, *texts, roots), 1 - step / n_steps
+            halves.train(pairs / n_steps, params.rate * left, self._settings.seed + step)
+            yield
+        for rows in self._blocks():
+            learnt = self._encoder().encode(corpus.tokens, rows, corpus.title_lengths(rows))
+            shares = (params.trust / (1 + self._degrees(rows))).astype(np.float32)[:, None]
+            self._current.vectors[rows] = unit(
+                shares * learnt + (1 - shares) * self._current.vectors[rows]
+            )
+            yield
+
+    def _degrees(self, rows: Rows) -> Counts:
+        return self._library.graph.live.degrees(rows) * (self._settings.gamma != 0)
+
+    def _share_unlinked(self) -> float:
+        rows = self._samplers.replay.text.sample(BLOCK, self._settings.seed)
+        return float((1 / (1 + self._degrees(rows))).sum() / BLOCK)
 
     def _directions_before(self, rows: Rows) -> Vectors:
         return self._space.directions(self._papers.v.vectors[rows])
@@ -99,7 +134,6 @@ class Propagation:
         )
 
     def _install(self) -> None:
-        """A word starts as the mean of its papers."""
         papers, words = self._papers, self._words
         papers.expect_writes()
         words.expect_writes()
@@ -111,10 +145,9 @@ class Propagation:
             mixed, is_free = self._mixed(rows), self._held(rows) < 1
             papers.v.vectors[rows[is_free]] = centre + length * mixed[is_free]
             papers.u.vectors[rows] = LENGTH * mixed
-        counts = np.maximum(self._library.corpus.counts.values, 1).astype(np.float32)
-        for rows in in_blocks(len(self._word_sums), BLOCK):
-            means = self._word_sums.vectors[rows] / counts[rows, None]
-            words.v.vectors[rows] = words.u.vectors[rows] = means
+        for rows in in_blocks(len(self._word_starts), BLOCK):
+            for table in (words.v, words.u, words.encoder):
+                table.vectors[rows] = self._word_starts.vectors[rows]
 
     def _round(
         self, workers: Workers, source: Callable[..., Vectors], *shared: Table

@@ -1,15 +1,15 @@
 """The sources of pairs over one library, with their roots, their noise and each row's decay."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from p2v_stream.library.changes import Changes
 from p2v_stream.library.graph import Links
-from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
+from p2v_stream.library.recency import list_weights, recency
 from p2v_stream.model.hyperparameters import Shape, hyperparameters_for
 from p2v_stream.model.kernel._kernel import N_NEGATIVES
 from p2v_stream.model.objectives import (
@@ -22,21 +22,24 @@ from p2v_stream.model.objectives import (
     text_weight,
 )
 from p2v_stream.model.samplers._distribution import Distribution
-from p2v_stream.model.tables import Embedding
+from p2v_stream.model.space import Space
+from p2v_stream.model.tables import Embedding, WordEmbedding
+from p2v_stream.model.text.objectives import MOST_REFERENCES, citing_weight
 from p2v_stream.settings import Settings
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import (
     Counts,
     Rows,
-    Vectors,
     Weights,
     as_rows,
     check_rows,
     in_blocks,
 )
 
+NEW_CITER = 6  # about its weight as an example
 FREQUENT = 1e-3  # words with more than this share of the text are subsampled
-ROWS_DECAYED_TOGETHER = 1 << 16
+ROWS_DECAYED_TOGETHER, ROWS_COUNTED_TOGETHER = 1 << 16, 1 << 14
+ROOTS_MEASURED = 2000
 ROWS_REBUILT_AT_ONCE, ROWS_REBUILT_PER_CHANGE = 100_000, 1000
 
 
@@ -46,23 +49,31 @@ class Samplers:
     """
 
     def __init__(
-        self, library: Library, papers: Embedding, words: Embedding, settings: Settings
+        self,
+        library: Library,
+        papers: Embedding,
+        words: WordEmbedding,
+        space: Space,
+        settings: Settings,
     ) -> None:
         self._ids, self._links, self._corpus = library.ids, library.graph.live, library.corpus
         self._sentences, store = library.sentences, library.store
         self._papers, self._words, self._settings = papers, words, settings
-        links, text, sentences, self._paper_noise, self._word_noise = (
-            Distribution(store=store, name=f"model.{name}")
-            for name in ("link-roots", "text-roots", "sentence-roots", "paper-noise", "word-noise")
-        )
-        self.replay = Roots(links, text, sentences)
+        self._library, self._space = library, space
+        roots = (f"model.{name}-roots" for name in ("link", "text", "sentence", "citing"))
+        self.replay = Roots(*(Distribution(store=store, name=name) for name in roots))
+        self._paper_noise = Distribution(store=store, name="model.paper-noise")
+        self._word_noise = Distribution(store=store, name="model.word-noise")
+        self._frequency = store.array("model.target-frequency", np.float32)
         self._steps: Iterator[None] | None = None
         self._keep = store.array("model.word-survival", np.float32)
-        if saved := store.facts("model.samplers", self._facts):
+        self._shape = Shape(0, 0, 0, 0)
+        saved = store.facts("model.samplers", self._facts)
+        if is_current := "citing" in saved.get("shape", {}):  # older formats are fitted anew
             self._shape, self._churn = Shape(**saved["shape"]), float(saved["churn"])
             self._n_tokens, self._n_kept = int(saved["tokens"]), float(saved["kept"])
             self.params = hyperparameters_for(self._shape, settings)
-        if not saved or saved["params"] != asdict(self.params):  # the settings may have changed
+        if not is_current or saved["params"] != asdict(self.params):  # the settings may differ
             self.rebuild()
 
     def rebuild(self) -> None:
@@ -76,15 +87,17 @@ class Samplers:
         degrees, counts = self._links.degrees().astype(np.int32), self._corpus.counts.values
         self._n_tokens = int(counts.sum())
         self._n_kept = float(counts @ self._survival(counts))
-        is_only_cited = self._ids.mask(Status.MENTIONED) & (degrees > 0)
-        is_only_cited &= self._links.references.lengths() == 0
+        citing = self.citing_weights(as_rows(np.arange(len(self._ids))))
+        self.replay.citing.reset(citing)
+        self._frequency.grow(len(citing))
         self._shape = Shape(
             nodes=int(np.count_nonzero(degrees)),
             links=len(self._links),
             texts=int(np.count_nonzero(self._corpus.tokens.lengths())),
             tokens=self._corpus.tokens.total,
-            sentences=self._sentences.count,
-            only_cited=int(np.count_nonzero(is_only_cited)),
+            sentence_tokens=self._corpus.sentences.total,
+            citing=self.replay.citing.total,
+            missed=self._shape.missed,
         )
         self.params = hyperparameters_for(self._shape, self._settings)
         yield
@@ -101,7 +114,38 @@ class Samplers:
         for rows in in_blocks(len(self._ids), ROWS_DECAYED_TOGETHER):
             yield
             self._set_paper_decay(rows)
+        yield from self._count_targets(citing)
         self._churn = 0.0
+
+    def _count_targets(self, citing: Weights) -> Iterator[None]:
+        """How often each row is a target of examples with these weights, its own among them."""
+        references, citers = self._links.sides
+        lengths = references.lengths(as_rows(np.arange(len(citing))))
+        each = citing * MOST_REFERENCES / lengths.clip(MOST_REFERENCES)
+        for rows in in_blocks(len(citing), ROWS_COUNTED_TOGETHER):
+            yield
+            weights = each.take(citers.items(rows), mode="clip")  # some have come since
+            self._frequency.values[rows] = each[rows] + np.bincount(
+                citers.owners(rows), weights, len(rows)
+            )
+
+    def measure(self) -> None:
+        """Sees how much the vectors leave to learn from the links, which sets the effort.
+
+        A pair from a walk is missed if a random row is nearer to its root.
+        """
+        data, rng = self.data, np.random.default_rng(self._settings.seed)
+        for walks in (one for one in data.objectives(self.replay) if one.name == "links"):
+            seeds = rng.integers(1 << 63, size=3).tolist()
+            pairs = walks.sampler.sample(walks.roots.sample(ROOTS_MEASURED, seeds[0]), seeds[1])
+            pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+            rows = *pairs.T, walks.noise.sample(len(pairs), seeds[2])
+            root, end, rival = (self._space.directions(self._papers.v.vectors[r]) for r in rows)
+            margins = np.einsum("ij,ij->i", root, end - rival)
+            self._shape = replace(
+                self._shape, missed=float((margins <= 0).sum() / (len(pairs) + 1))
+            )
+        self.params = hyperparameters_for(self._shape, self._settings)
 
     def update(self, changes: Changes, most_churn: float) -> None:
         """Rebuilds once more than `most_churn` of the library has changed.
@@ -112,8 +156,9 @@ class Samplers:
         self._churn += max(
             float(changes.links.sum() / max(2 * shape.links, 1)),
             float(changes.tokens.sum() / max(shape.tokens, 1)),
-            len(changes.sentences) / max(shape.sentences, 1),
+            len(changes.sentences) / max(self._sentences.count, 1),
         )
+        self._frequency.grow(len(self._ids))
         is_due = self._churn > most_churn
         if is_due and len(self._ids) < ROWS_REBUILT_AT_ONCE + ROWS_REBUILT_PER_CHANGE * len(rows):
             return self.rebuild()
@@ -121,6 +166,8 @@ class Samplers:
         self.replay.links.raise_to(rows, link_weight(self._links, rows, degrees, self._settings))
         self.replay.text.raise_to(rows, text_weight(self._corpus.tokens.lengths(rows)))
         self.replay.sentences.raise_to(changes.sentences, self._spoken(changes.sentences))
+        self.replay.citing.raise_to(rows, self.citing_weights(rows))
+        self._frequency.values[rows] += np.minimum(changes.links, degrees) * NEW_CITER
         self._paper_noise.raise_to(rows, degrees**NOISE_POWER)
         self._word_noise.raise_to(words, self.word_noise(words))
         self._set_paper_decay(rows)
@@ -132,10 +179,16 @@ class Samplers:
         return None
 
     def check(self) -> None:
-        for of_papers in (self.replay.links, self.replay.text, self._paper_noise):
+        for of_papers in (
+            self.replay.links,
+            self.replay.text,
+            self.replay.citing,
+            self._paper_noise,
+        ):
             of_papers.check(len(self._ids))
         self.replay.sentences.check(self._corpus.sentences.n_rows)
         self._word_noise.check(len(self._corpus.words))
+        check_rows(self._frequency.values, len(self._ids))
         check_rows(self._keep.values, len(self._corpus.words))
 
     def share_of(self, changes: Changes) -> float:
@@ -143,15 +196,22 @@ class Samplers:
         links = changes.links.sum() / max(2 * len(self._links), 1)
         text = changes.tokens.sum() / max(self._corpus.tokens.total, 1)
         sentences, params = len(changes.sentences) / max(self._sentences.count, 1), self.params
-        shares = params.gamma, params.alpha + params.beta, params.delta
+        shares = (
+            params.gamma,
+            params.alpha + params.beta + params.citing + params.halves,
+            params.delta,
+        )
         return float(np.minimum([links, text, sentences], 1) @ shares)
 
     def roots_of(self, rows: Rows, links: Counts, tokens: Counts, sentences: Rows) -> Roots:
         """Over rows that had so many links and tokens changed, and over some sentences."""
+        lengths = self._corpus.tokens.lengths(rows), self._links.degrees(rows)
+        new = np.minimum(tokens / lengths[0].clip(1) + links / lengths[1].clip(1), 1)
         return Roots(
             Distribution(link_weight(self._links, rows, links, self._settings), rows),
             Distribution(text_weight(tokens), rows),
             Distribution(self._spoken(sentences), sentences),
+            Distribution(new * self.citing_weights(rows), rows),
         )
 
     @property
@@ -160,12 +220,20 @@ class Samplers:
         return TrainingData(
             self._links,
             self._corpus.tokens,
+            self._corpus.title_length_column.values,
             self._corpus.sentences,
             self._sentences.ends.values,
             self._keep.values,
+            self._corpus.counts.values,
+            self._shape.texts,
+            self._frequency.values,
+            self.replay,
             self._paper_noise,
             self._word_noise,
-            Tables(self._papers.v, self._papers.u, self._words.v, self._words.u),
+            Tables(
+                self._papers.v, self._papers.u, self._words.v, self._words.u, self._words.encoder
+            ),
+            self._space,
             self.params,
             self._settings,
         )
@@ -180,11 +248,12 @@ class Samplers:
         weights: Weights = self._corpus.counts.values[words] ** NOISE_POWER
         return weights
 
-    def mean_input(self, words: list[int]) -> Vectors:
-        """Of a sentence's words, weighted as subsampling would leave them."""
-        keep = self._keep.values[words]
-        mean: Vectors = keep @ self._words.v.vectors[words] / keep.sum()
-        return mean
+    def citing_weights(self, rows: Rows) -> Weights:
+        ages = recency(self._library, rows, self._library.dates.span()[1])
+        lengths = self._links.references.lengths(rows) * (self._settings.gamma != 0)
+        return citing_weight(ages, lengths, self._corpus.tokens.lengths(rows)) * list_weights(
+            lengths
+        )
 
     def _spoken(self, sentences: Rows | None) -> Counts:
         return np.minimum(self._corpus.sentences.lengths(sentences), 1)
@@ -221,9 +290,8 @@ class Samplers:
         params, counts = self.params, self._corpus.counts.values[words]
         self._keep.grow(len(self._words.v))
         self._keep.values[words] = survival = self._survival(counts)
-        in_bag = self._corpus.sentences.total / max(self._sentences.count, 1)
         frequency = counts * survival / max(self._n_kept, 1)
-        self._words.v.decay[words] = self._decay((params.alpha + params.delta * in_bag) * frequency)
+        self._words.v.decay[words] = self._decay(params.alpha * frequency)
         self._words.u.decay[words] = self._decay(
             (params.alpha + params.beta) * (frequency + _as_negative(counts, self._word_noise))
         )

@@ -16,7 +16,6 @@ from p2v_stream.model.text.links import TextLinks
 from p2v_stream.storage.arrays import Rows, Vectors, finite, in_blocks, unit
 from p2v_stream.storage.store import Store
 
-OWN_SHARE = 0.4  # of a published vector: enough for a stored one to find its paper again
 UNPLACED = 0.25  # of the radius
 NEW_RADIUS = 1.0  # far more than a random start moves a row
 FEW_ROWS = 10.0  # whose common offset may be their subject, and no drift
@@ -45,6 +44,8 @@ class Space:
         self.centre = np.array(saved.get("centre", [0] * dimension), np.float32)
         # The papers' usual distance from the centre.
         self.radius: float = saved.get("radius", NEW_RADIUS)
+        # Of a published vector. With less, a stored one would not find its paper again.
+        self.own_share: float = saved.get("own_share", 0.4)
         if self.centre.shape != (dimension,):
             raise ValueError("the centre has another dimension")
 
@@ -55,19 +56,19 @@ class Space:
         """Of unit length, except for rows that still lie at the centre."""
         offsets = vectors - self.centre
         lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))[:, None]
-        directions: Vectors = offsets / np.maximum(lengths, self._shortest)
+        directions: Vectors = offsets / np.maximum(lengths, self.shortest)
         return directions
 
     def around(self, neighbours: Neighbours, rows: Rows, table: KernelTable) -> Vectors:
         """The weighted mean direction of each row's neighbours."""
         links, text, dates = neighbours.links, neighbours.text, neighbours.dates
         days, present = dates.days.values, dates.span()[1]
-        return neighbourhood(links, text, rows, days, present, table, self.centre, self._shortest)
+        return neighbourhood(links, text, rows, days, present, table, self.centre, self.shortest)
 
     def publish(self, own: Vectors, neighbours: Neighbours, rows: Rows, table: Table) -> Vectors:
         """The neighbours average out a row's noise, and move it as its citers do."""
         around = self.around(neighbours, rows, table)
-        return finite(unit(OWN_SHARE * self.directions(own) + (1 - OWN_SHARE) * around))
+        return finite(unit(self.own_share * self.directions(own) + (1 - self.own_share) * around))
 
     def measure(self, ids: Ids, table: Table) -> Iterator[None]:
         """Once rows are held the centre stays, since their directions depend on it.
@@ -106,11 +107,12 @@ class Space:
             yield
 
     @property
-    def _shortest(self) -> float:
+    def shortest(self) -> float:
         return UNPLACED * self.radius
 
     def _facts(self) -> dict[str, Any]:
-        return {"id": self.id, "centre": self.centre.tolist(), "radius": self.radius}
+        where = {"centre": self.centre.tolist(), "radius": self.radius}
+        return where | {"id": self.id, "own_share": self.own_share}
 
 
 def _new_id() -> str:

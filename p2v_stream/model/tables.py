@@ -90,6 +90,12 @@ class Table:
         """Comes before most vectors are written."""
         self._padded.expect_writes()
 
+    def rotate(self, matrix: Vectors) -> None:
+        self.expect_writes()
+        for start in range(0, len(self), ROWS_IN_A_STEP):
+            some = self.vectors[start : start + ROWS_IN_A_STEP]
+            some[:] = some @ matrix
+
     def check(self, n_rows: int) -> None:
         check_rows(self.decay, n_rows)
         check_rows(self.held, n_rows if len(self.held) else 0)
@@ -139,11 +145,8 @@ class Embedding:
 
     def rotate(self, matrix: Vectors) -> None:
         self.v.release()  # so that the centre is measured again
-        self.expect_writes()
-        for table in (self.v, self.u):
-            for start in range(0, len(table), ROWS_IN_A_STEP):
-                some = table.vectors[start : start + ROWS_IN_A_STEP]
-                some[:] = some @ matrix
+        self.v.rotate(matrix)
+        self.u.rotate(matrix)
 
     def check(self) -> None:
         self.v.check(len(self._names))
@@ -151,3 +154,31 @@ class Embedding:
 
     def _starting_vectors(self, rows: range | list[int]) -> Vectors:
         return starting_vectors([self._names[row] for row in rows], self.v.dimension, self._seed)
+
+
+class WordEmbedding(Embedding):
+    """Words also have a vector in the text encoder, which starts at zero."""
+
+    @cached_property
+    def encoder(self) -> Table:
+        return Table(self.v.dimension, len(self.v), self._store, "model.word-encoder")
+
+    def grow(self, centre: Vectors | float = 0) -> None:
+        super().grow(centre)
+        self.encoder.grow(len(self.v))
+
+    def renew(self, rows: Rows, centre: Vectors | float = 0) -> None:
+        super().renew(rows, centre)
+        self.encoder.vectors[rows] = 0
+
+    def expect_writes(self) -> None:
+        super().expect_writes()
+        self.encoder.expect_writes()
+
+    def rotate(self, matrix: Vectors) -> None:
+        super().rotate(matrix)
+        self.encoder.rotate(matrix)
+
+    def check(self) -> None:
+        super().check()
+        self.encoder.check(len(self._names))

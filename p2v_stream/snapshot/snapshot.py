@@ -149,11 +149,6 @@ class Snapshot:
     def known_words(self, text: str) -> list[int]:
         return self.corpus.encode(self.library.analyser.tokens(text))
 
-    def citation_scores(self, words: list[int], rows: Rows) -> Weights:
-        """How strongly a sentence of these words predicts a citation of each row (hyperdoc2vec)."""
-        scores: Weights = self.model.papers.u.vectors[rows] @ self.model.samplers.mean_input(words)
-        return scores
-
     def results(self, rows: Rows, scores: Weights, k: int) -> list[Result]:
         """The k best of these rows."""
         chosen = best(scores, k)

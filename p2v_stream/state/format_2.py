@@ -18,7 +18,11 @@ from p2v_stream.library.authors import spellings
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.library.written import WrittenReferences
+from p2v_stream.model.space import Space
+from p2v_stream.model.tables import ROWS_IN_A_STEP, Embedding, WordEmbedding
+from p2v_stream.model.text.encoder import start_words
 from p2v_stream.settings import Settings
+from p2v_stream.storage.arrays import in_blocks
 from p2v_stream.storage.store import Store
 
 _OF_A_SOURCE = re.compile(r"oai:.+|pmid:\d+|W\d+")
@@ -42,6 +46,7 @@ def migrate(settings: Settings, store: Store) -> None:
     authors.respell(np.flatnonzero(is_stale).tolist())
     if library.written:
         _group_written(library.written)
+    _start_text_encoder(library, settings)
 
 
 def whole_records(lines: Iterable[bytes]) -> Iterator[bytes]:
@@ -50,6 +55,17 @@ def whole_records(lines: Iterable[bytes]) -> Iterator[bytes]:
         with suppress(ValueError):
             json.loads(record := line[line.rindex(b'{"place": ') :].rstrip())
             yield record + b"\n"
+
+
+def _start_text_encoder(library: Library, settings: Settings) -> None:
+    """From the papers' vectors, so that it can place papers, and learn, before any rebuild."""
+    store, size = library.store, (settings.dimension, settings.seed)
+    space, papers = Space(size[0], store), Embedding(store, "paper", library.ids.names, *size).v
+    words = WordEmbedding(store, "word", library.corpus.words, *size).encoder
+    blocks = in_blocks(len(papers), ROWS_IN_A_STEP)
+    directions = ((rows, space.directions(papers.vectors[rows])) for rows in blocks)
+    for _ in start_words(library.corpus, directions, words):
+        store.spill()
 
 
 def _group_written(written: WrittenReferences) -> None:

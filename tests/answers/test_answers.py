@@ -150,9 +150,7 @@ def test_citing_sentences_teach_how_a_paper_is_cited(tmp_path):
     rows = [engine.library.ids.find(paper["id"]) for paper in nicknames.values()]
     for place, (word, paper) in enumerate(nicknames.items()):
         assert library.recommend(f"With the {word} method")[0]["id"] == paper["id"]
-        alone = engine.papers.u.vectors[rows] @ engine.samplers.mean_input(
-            Snapshot(engine).known_words(word)
-        )
+        alone = engine.citation_logits(Snapshot(engine).known_words(word), np.int32(rows))
         assert alone.argmax() == place
 
 

@@ -27,7 +27,7 @@ CAKE = (
 
 @pytest.fixture(scope="module")
 def state(tmp_path_factory):
-    P2V(folder := tmp_path_factory.mktemp("meaning"), threads=1, effort=0.01).train(
+    P2V(folder := tmp_path_factory.mktemp("meaning"), threads=1, effort=0.3).train(
         [*PAPERS, PULSARS]
     )
     return folder

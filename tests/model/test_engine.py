@@ -27,7 +27,8 @@ def inferred(engine, papers):
 
 def tables_of(engine):
     parts = (engine.papers, engine.words)
-    return [table.padded.tobytes() for part in parts for table in (part.v, part.u)]
+    tables = engine.words.encoder, *(table for part in parts for table in (part.v, part.u))
+    return [table.padded.tobytes() for table in tables]
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,7 @@ def engine():
 @pytest.mark.parametrize(
     ("model", "sources"),
     [
-        ("p2v", {"word_context", "paper_word", "links"}),
+        ("p2v", {"word_context", "paper_word", "links", "citing"}),
         ("d2v", {"word_context", "paper_word"}),
         ("pv-dbow", {"paper_word"}),
         ("n2v", {"links"}),
@@ -58,8 +59,8 @@ def test_each_model_learns_topics_from_its_own_sources(model, sources):
 
 def test_pairs_are_drawn_in_proportion_to_the_weights():
     pairs = streamed(alpha=1, beta=2, gamma=5).pairs_trained
-    shares = [pairs[name] / pairs.total() for name in ("word_context", "paper_word", "links")]
-    assert shares == pytest.approx([1 / 8, 2 / 8, 5 / 8], abs=0.01)
+    drawn = np.array([pairs[name] for name in ("word_context", "paper_word", "links")])
+    assert drawn / drawn.sum() == pytest.approx([1 / 8, 2 / 8, 5 / 8], abs=0.01)
 
 
 def test_one_seed_gives_one_result(engine):

@@ -161,4 +161,4 @@ def test_a_boost_counts_citations_by_their_recency(tmp_path):
     earlier = {"id": "e", "published": "2017-01-01", "references": ["a", "c"]}  # two half-lives
     library = P2V(tmp_path, threads=1, effort=0.01)
     library.train([*papers, earlier, {"citing": "b", "cited": "a"}])
-    assert library.boosts() == pytest.approx(np.array([2.25, 1, 1.25, 1, 1]) ** 0.1)
+    assert library.boosts() == pytest.approx(np.array([2.25, 1, 1.25, 1, 1]) ** 0.13)

@@ -124,7 +124,7 @@ def test_a_shard_says_what_the_library_does(engine):
         for i, (citing, cited) in enumerate(library.sentences.ends.values)
         if citing in own and cited in held
     ]
-    places = own_rows(shard), shard.rows, shard.words, shard.words
+    places = shard.rows, shard.rows, shard.words, shard.words, shard.words
     for copy, table, rows in zip(shard.tables, engine.samplers.data.tables, places, strict=True):
         assert np.array_equal(copy.padded, table.padded[rows])
         assert np.array_equal(copy.decay, table.decay[rows])

@@ -18,6 +18,7 @@ cdef extern from "sgns.h" nogil:
         const float* decay
 
     ctypedef struct Step:
+        const Runs* runs
         Table inputs, outputs
         const float* held
         float* scratch
@@ -25,9 +26,9 @@ cdef extern from "sgns.h" nogil:
         int group, frozen
         float rate
 
-    ctypedef void (*Update)(const Runs*, const Step*) noexcept nogil
+    ctypedef void (*Update)(Step*) noexcept nogil
     Update find_path(const char* name)
-    void run_path(Update update, const Runs* runs, const Step* step)
+    void run_path(Update update, Step* step)
 
 
 cdef enum:
@@ -57,7 +58,7 @@ cdef class Kernel:
         self._step.held = _floats(held) if len(held) else NULL
         self._step.inputs = Table(_floats(inputs.padded), _floats(inputs.decay))
         self._step.outputs = Table(_floats(outputs.padded), _floats(outputs.decay))
-        self._step.scratch = _floats(scratch)
+        self._step.runs, self._step.scratch = &self._runs, _floats(scratch)
         self._step.dimension, self._step.frozen = inputs.dimension, frozen
         self._update = find_path(path.encode())
 
@@ -117,15 +118,14 @@ cdef class Kernel:
         for k in range(NEGATIVES):
             self._runs.negatives[k] = negatives[k]
         self._step.group, self._step.rate = LARGEST_GROUP, rate
-        run_path(self._update, &self._runs, &self._step)
+        run_path(self._update, &self._step)
 
     cdef int32_t _apply(self, Sampler sampler, Distribution noise, uint64_t* random) noexcept nogil:
         """Turns the roots into runs, and trains on them."""
         sampler.fill(&self._runs, random)
         cdef int n_groups = (self._runs.n_runs + self._step.group - 1) // self._step.group
         noise.draw(self._runs.negatives, n_groups * NEGATIVES, random)
-        run_path(self._update, &self._runs, &self._step)
-        sampler.finish(&self._runs, self._step.rate)
+        run_path(self._update, &self._step)
         return self._runs.starts[self._runs.n_runs]
 
 

@@ -1,7 +1,8 @@
-"""The kernel's update in plain numpy. Tests hold every native path to it."""
+"""The kernels' updates in plain numpy. Tests hold every native path to it."""
 
 import numpy as np
 
+from p2v_stream.model.kernel.bags import Bags, Targets
 from p2v_stream.model.tables import Table
 from p2v_stream.storage.arrays import Vectors
 
@@ -45,3 +46,37 @@ def update(
         move(outputs, row, 1, g * v[run])
     for (row, positives), gradient in zip(runs, pull, strict=True):
         move(inputs, row, len(positives), gradient)
+
+
+def softmax_update(
+    queries: Bags, keys: Bags, targets: Targets | None, bias: Vectors, scale: float
+) -> float:
+    """One step up the log chance that each query picks its targets. Returns the loss before it."""
+    (q, q_lengths), (k, k_lengths) = _directions(queries), _directions(keys)
+    odds = np.exp(scale * q @ k.T + bias)  # (n_queries, n_keys)
+    chances = odds / odds.sum(axis=1, keepdims=True)
+    if targets is None:
+        wanted = np.eye(len(q))
+        errors = 2 * wanted - chances - odds / odds.sum(axis=0)
+    else:
+        wanted = np.zeros_like(odds)
+        np.add.at(wanted, (targets.queries, targets.keys), targets.shares)
+        errors = wanted - chances
+    for bags, own, lengths, pulls in (
+        (queries, q, q_lengths, errors @ k),
+        (keys, k, k_lengths, errors.T @ q),
+    ):
+        for bag in range(len(bags)):
+            length = lengths[bag] if lengths[bag] > bags.shortest else 1
+            turn = (pulls[bag] - (pulls[bag] @ own[bag]) * own[bag]) / length
+            for at in range(*bags.starts[bag : bag + 2]):
+                bags.table.padded[bags.rows[at]] += bags.rates[at] * turn
+    return float(-(wanted * np.log(chances)).sum())
+
+
+def _directions(bags: Bags) -> tuple[Vectors, Vectors]:
+    items = bags.weights[:, None] * bags.table.padded[bags.rows]
+    sums = np.array([some.sum(axis=0) for some in np.split(items, bags.starts[1:-1])])
+    sums[:, : len(bags.centre)] -= bags.centre
+    lengths = np.linalg.norm(sums, axis=1)
+    return sums / np.maximum(lengths, bags.shortest)[:, None], lengths

@@ -2,6 +2,8 @@
 #pragma once
 #include <stdint.h>
 
+#define INLINE static inline __attribute__((always_inline))
+
 enum { MAX_RUNS = 256, LONGEST_RUN = 32, LARGEST_GROUP = 8, NEGATIVES = 5, LOOK_AHEAD = 32 };
 enum { LINE_FLOATS = 16 }; /* in a cache line, to which rows are padded */
 

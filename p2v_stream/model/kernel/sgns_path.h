@@ -3,18 +3,8 @@
  * A group's inputs V and shared negatives N make a small matrix product. The pairs of a run have
  * the same input and the same negatives, so that gradient is computed once and weighted.
  */
-#define floats PATH(floats)
-#define ints PATH(ints)
-typedef float floats __attribute__((vector_size(4 * LANES), may_alias));
-typedef int32_t ints __attribute__((vector_size(4 * LANES), may_alias));
 
-/* 1 / (1 + 2^t) with t = -x / ln 2, from a polynomial for 2^(t - round t). For |x| < 80. */
-TARGET INLINE floats PATH(sigmoid)(floats x) {
-    const floats rounder = (floats){0} + 12582912.f; /* 1.5 * 2^23: leaves no fraction bits */
-    floats t = x * -1.44269504f, shifted = t + rounder, f = t - (shifted - rounder);
-    floats power = 1.f + f * (.69312420f + f * (.24022649f + f * (.05590643f + f * .00966637f)));
-    return 1.f / (1.f + power * (floats)(((ints)shifted - (ints)rounder + 127) << 23));
-}
+TARGET INLINE floats PATH(sigmoid)(floats x) { return 1.f / (1.f + PATH(exp)(-x)); }
 
 /* label - sigmoid(score), where the lanes from `first_positive` on have the label 1. */
 TARGET INLINE floats PATH(errors)(floats scores, int first_positive) {
@@ -123,7 +113,8 @@ TARGET INLINE void PATH(update_group)(const Runs *runs, const Step *step, int fi
     }
 }
 
-TARGET static void PATH(update)(const Runs *runs, const Step *step) {
+TARGET static void PATH(update)(Step *step) {
+    const Runs *runs = step->runs;
     const int32_t *negatives = runs->negatives;
     for (int first = 0; first < runs->n_runs; first += step->group, negatives += NEGATIVES) {
         int left = runs->n_runs - first, n_runs = left < step->group ? left : step->group;
@@ -133,11 +124,3 @@ TARGET static void PATH(update)(const Runs *runs, const Step *step) {
             PATH(update_group)(runs, step, first, n_runs, negatives, step->dimension);
     }
 }
-
-#undef floats
-#undef ints
-#undef PATH
-#undef TARGET
-#undef LANES
-#undef EVEN
-#undef ODD

@@ -5,7 +5,6 @@ from p2v_stream.model.kernel.runs cimport Runs
 
 cdef class Sampler:
     cdef void fill(self, Runs* runs, uint64_t* random) noexcept nogil
-    cdef void finish(self, const Runs* runs, float rate) noexcept nogil
 
 
 cdef inline void close_run(Runs* runs, int32_t input, int32_t end) noexcept nogil:

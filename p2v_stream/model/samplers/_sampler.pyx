@@ -12,9 +12,6 @@ cdef class Sampler:
         """Replaces the roots in `runs.inputs` by at most as many runs, none of them empty."""
         runs.n_runs = 0
 
-    cdef void finish(self, const Runs* runs, float rate) noexcept nogil:
-        """Called once the kernel has trained on the runs."""
-
     def sample(self, const int32_t[::1] roots, uint64_t seed):
         """Pairs from these roots, with shape (n_pairs, 2)."""
         cdef Runs runs

@@ -29,10 +29,11 @@ class Budget:
         self.uses_links = bool(params.gamma or params.delta)
         self.uses_text = bool(params.alpha or params.beta)
         self.uses_sentences = bool(params.delta)
-        # Only ShortWalk takes inputs from beyond a walk's root.
-        self.uses_outside_inputs = data.settings.model == "shortwalk"
+        # Texts predict the inputs of what they cite, and ShortWalk takes them from beyond a root.
+        is_short_walk = data.settings.model == "shortwalk"
+        self.uses_outside_inputs = bool(params.citing or params.delta or is_short_walk)
         vector = 4 * data.tables.paper_v.padded.shape[1]
-        self.per_word = self._per_own_row = 2 * vector + BYTES_PER_ROW
+        self._per_own_row, self.per_word = 2 * vector + BYTES_PER_ROW, 3 * vector + BYTES_PER_ROW
         self.per_outside_row = (1 + self.uses_outside_inputs) * vector + BYTES_PER_ROW
         self.n_rows = len(data.tables.paper_v.padded)
         self.of_all_rows = (

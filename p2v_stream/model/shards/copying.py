@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class ShardCopier:
 
     def __init__(self, samplers: Samplers, budget: Budget, rng: np.random.Generator) -> None:
         self._data, self._replay = samplers.data, samplers.replay
+        self._citing_weights = samplers.citing_weights
         self._word_noise, self._budget, self._rng = samplers.word_noise, budget, rng
 
     def copy_out(self, own: Rows) -> Shard:
@@ -48,21 +50,29 @@ class ShardCopier:
         degrees = data.links.degrees(rows)
         link_roots = link_weight(data.links, own, degrees[: len(own)], data.settings)
         text_roots = text_weight(data.tokens.lengths(written))
-        share, params = self._shares(link_roots.sum(), text_roots.sum(), len(said))
+        citing_roots = self._citing_weights(written)
+        totals = link_roots.sum(), text_roots.sum(), len(said), citing_roots.sum()
+        share, params = self._shares(*totals)
         inputs = rows if budget.uses_outside_inputs else own
         return Shard(
             rows=rows,
             words=words,
             references=references,
             tokens=tokens,
+            title_lengths=data.title_lengths[written],
             sentences=sentences,
             sentence_ends=ends[is_held],
             link_roots=link_roots,
             text_roots=text_roots,
+            citing_roots=citing_roots,
             paper_noise=degrees**NOISE_POWER,
             word_noise=self._word_noise(words),
             keep=data.keep[words],
-            tables=Tables(*map(_copy, data.tables, (inputs, rows, words, words))),
+            word_counts=data.word_counts[words],
+            n_texts=data.n_texts,
+            frequency=data.frequency[inputs],
+            tables=Tables(*map(_copy, data.tables, (inputs, rows, words, words, words))),
+            space=data.space,
             share=share,
             params=params,
             settings=data.settings,
@@ -70,7 +80,7 @@ class ShardCopier:
 
     def copy_back(self, shard: Shard, trained: Tables[TableCopy]) -> None:
         """Outside rows and words go back too, which is right only while shards run in turn."""
-        places = shard.rows, shard.rows, shard.words, shard.words
+        places = shard.rows, shard.rows, shard.words, shard.words, shard.words
         for rows, copy, table in zip(places, trained, self._data.tables, strict=True):
             table.padded[rows[: len(copy.padded)]] = copy.padded
 
@@ -108,8 +118,8 @@ class ShardCopier:
         rows, row_uses = _count(used_rows, budget.n_rows, left_out=own)
         words, word_uses = _count(used_words, len(data.keep), left_out=own[:0])
         params, n_tokens = data.params, data.tokens.total + data.sentences.total
-        per_link = (params.gamma + params.delta) / max(2 * len(data.links), 1)
-        per_token = (params.alpha + params.beta + params.delta) / max(n_tokens, 1)
+        per_link = (params.gamma + params.delta + params.citing) / max(2 * len(data.links), 1)
+        per_token = (1 - params.gamma) / max(n_tokens, 1)
         pairs = np.concatenate([per_link * row_uses, per_token * word_uses])
         costs = np.repeat([budget.per_outside_row, budget.per_word], [len(rows), len(words)])
         order = np.argsort(self._rng.random(len(pairs)) * costs / pairs)
@@ -117,18 +127,19 @@ class ShardCopier:
         is_chosen[order] = np.cumsum(costs[order]) <= budget.left_by(own)
         return rows[is_chosen[: len(rows)]], words[is_chosen[len(rows) :]]
 
-    def _shares(self, links: int, text: int, sentences: int) -> tuple[float, Hyperparameters]:
+    def _shares(
+        self, links: int, text: int, sentences: int, citing: float
+    ) -> tuple[float, Hyperparameters]:
         """For roots of these weights: their share of all pairs, and each objective's of that."""
         params, replay = self._data.params, self._replay
-        parts = (
-            params.alpha * text / max(replay.text.total, 1),
-            params.beta * text / max(replay.text.total, 1),
-            params.gamma * links / max(replay.links.total, 1),
-            params.delta * sentences / max(replay.sentences.total, 1),
-        )
-        share = math.fsum(parts)
-        alpha, beta, gamma, delta = (float(part / (share or 1)) for part in parts)
-        return share, replace(params, alpha=alpha, beta=beta, gamma=gamma, delta=delta)
+        held = dict.fromkeys(("alpha", "beta", "halves"), text / (replay.text.total or 1))
+        held["gamma"] = links / (replay.links.total or 1)
+        held["delta"] = sentences / (replay.sentences.total or 1)
+        held["citing"] = citing / (replay.citing.total or 1)
+        parts = {name: getattr(params, name) * part for name, part in held.items()}
+        share = math.fsum(parts.values())
+        shares: dict[str, Any] = {name: float(part / (share or 1)) for name, part in parts.items()}
+        return share, replace(params, **shares)
 
 
 def _in_blocks(arrays: tuple[Rows, ...]) -> Iterator[Rows]:

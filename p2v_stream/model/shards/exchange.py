@@ -35,7 +35,7 @@ class Assignment(NamedTuple):
 
 
 class Update(NamedTuple):
-    """What it sends back. The tables are inputs, then outputs."""
+    """What it sends back. The tables are in the order of `Tables`."""
 
     own: Rows
     papers: list[Vectors]

@@ -13,6 +13,7 @@ from p2v_stream.library.graph import Links
 from p2v_stream.model.hyperparameters import Hyperparameters
 from p2v_stream.model.objectives import Roots, Tables, TrainingData
 from p2v_stream.model.samplers._distribution import Distribution
+from p2v_stream.model.space import Space
 from p2v_stream.settings import Settings
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import CACHE_LINE, Counts, Rows, Vectors, Weights, aligned_zeros
@@ -55,14 +56,20 @@ class Shard:
     words: Rows  # in the library, ascending
     references: Lists  # of every row; each link has an end among its own rows
     tokens: Lists  # of its own rows; -1 is a word that it does not hold
+    title_lengths: Rows
     sentences: Lists  # in which its own rows cite
     sentence_ends: Rows
     link_roots: Counts
     text_roots: Counts
+    citing_roots: Weights
     paper_noise: Weights
     word_noise: Weights
     keep: Vectors
+    word_counts: Counts  # in the library, as are `n_texts` and `frequency`
+    n_texts: int
+    frequency: Vectors
     tables: Tables[TableCopy]  # `paper_v` holds outside rows only if the model trains them
+    space: Space
     share: float  # of the library's pairs
     params: Hyperparameters  # with the objectives' shares within this shard
     settings: Settings
@@ -80,22 +87,29 @@ def train_shard(shard: Shard, steps: Iterable[tuple[int, float]], seed: int) -> 
     they lie if they can be.
     """
     tables = Tables(*(table.trainable() for table in shard.tables))
-    data = TrainingData(
-        Links(Ragged.from_packed(*shard.references)),
-        Ragged.from_packed(*shard.tokens),
-        Ragged.from_packed(*shard.sentences),
-        shard.sentence_ends,
-        shard.keep,
-        Distribution(shard.paper_noise),
-        Distribution(shard.word_noise),
-        tables,
-        shard.params,
-        shard.settings,
-    )
     roots = Roots(
         Distribution(shard.link_roots),
         Distribution(shard.text_roots),
         Distribution(np.minimum(shard.sentences.lengths, 1)),
+        Distribution(shard.citing_roots),
+    )
+    data = TrainingData(
+        Links(Ragged.from_packed(*shard.references)),
+        Ragged.from_packed(*shard.tokens),
+        shard.title_lengths,
+        Ragged.from_packed(*shard.sentences),
+        shard.sentence_ends,
+        shard.keep,
+        shard.word_counts,
+        shard.n_texts,
+        shard.frequency,
+        roots,
+        Distribution(shard.paper_noise),
+        Distribution(shard.word_noise),
+        tables,
+        shard.space,
+        shard.params,
+        shard.settings,
     )
     trained, rng = Counter[str](), Random(seed)
     with ThreadPoolExecutor(shard.settings.threads, "train") as threads:
