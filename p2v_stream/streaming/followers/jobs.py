@@ -18,8 +18,8 @@ from p2v_stream.streaming.followers.replica import Replica
 from p2v_stream.streaming.sinks.sink import Sink
 
 
-def job_for(assignment: FollowerConfig) -> FollowerJob:
-    name, folder, settings = assignment
+def job_for(config: FollowerConfig) -> FollowerJob:
+    name, folder, settings = config
     if name == REDIS:
         return HashesAndForecasts(folder, settings)
     if name == ALERTS:

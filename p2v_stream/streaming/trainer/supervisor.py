@@ -31,6 +31,7 @@ from p2v_stream.streaming.monitoring.health import Health, SinkHealth
 STEP_SECONDS = 0.1  # changes that come within it are written together, which costs far less
 IDLE_SECONDS = 1
 HUNG_SECONDS = 20  # it doubles for a follower that needs longer to begin
+STARTING_PATIENCE = 10  # times that: on a busy machine, each new start would be as slow
 LONGEST_PAUSE = 30  # before one that keeps dying is started again
 FINISHING_SECONDS = 20
 MOMENTS_KEPT = 10_000
@@ -84,8 +85,8 @@ class Supervisor:
         self._threads = []
         for name in names:
             self._note({name: JobReport(is_off=name == ALERTS)})
-            assignment = FollowerConfig(name, folder, settings)
-            self._threads.append(Thread(target=self._keep, args=[assignment], daemon=True))
+            config = FollowerConfig(name, folder, settings)
+            self._threads.append(Thread(target=self._keep, args=[config], daemon=True))
             self._threads[-1].start()
 
     def note_entry(self, version: int, is_edit: bool) -> None:
@@ -129,16 +130,16 @@ class Supervisor:
             return 0 < report.edits < self._edits.last
         return report.moves < self._changes.last
 
-    def _keep(self, assignment: FollowerConfig) -> None:
-        name, patience, pause = assignment.name, HUNG_SECONDS, 0.0
-        while name == ALERTS and not InterestFile(assignment.folder).path.exists():
+    def _keep(self, config: FollowerConfig) -> None:
+        name, patience, pause = config.name, HUNG_SECONDS, 0.0
+        while name == ALERTS and not InterestFile(config.folder).path.exists():
             if self._closed.wait(2 * STEP_SECONDS):
                 return
         while not self._closed.wait(pause):
             self._note({name: self._reports[name]._replace(is_off=False)})
             started, before = time.monotonic(), self._reports[name]
             try:
-                self._run(assignment, patience)
+                self._run(config, patience)
             except TimeoutError:
                 log.warning("The follower for %s has hung, and is started again.", name)
                 patience *= 1 if self._reports[name] is not before else 2
@@ -151,25 +152,24 @@ class Supervisor:
             is_brief = self._reports[name] is before or time.monotonic() - started < 2 * pause
             pause = min(2 * pause + STEP_SECONDS, LONGEST_PAUSE) if is_brief else STEP_SECONDS
 
-    def _run(self, assignment: FollowerConfig, patience: float) -> None:
+    def _run(self, config: FollowerConfig, patience: float) -> None:
         """Until the supervisor is closed. The process dies with the thread that started it."""
         ours, theirs = socket.socketpair()
         command = sys.executable, "-P", "-m", "p2v_stream.streaming.followers", str(theirs.fileno())
         with closing(Connection(ours.detach())) as link:
             with theirs:
-                process = self._processes[assignment.name] = subprocess.Popen(
-                    (*command, assignment.name),  # its name is for `ps`
+                process = self._processes[config.name] = subprocess.Popen(
+                    (*command, config.name),  # its name is for `ps`
                     pass_fds=[theirs.fileno()],
                     env=os.environ | ONE_THREAD,
                     process_group=0,  # Ctrl-C is for the trainer
                 )
             try:
-                link.send(assignment)
-                order = None
-                while order := self._next_order(
-                    assignment.name, self._receive(link, patience), order
-                ):
+                link.send(config)
+                order, reports = None, self._receive(link, STARTING_PATIENCE * patience)
+                while order := self._next_order(config.name, reports, order):
                     link.send(order)
+                    reports = self._receive(link, patience)
             finally:
                 process.kill()
                 process.wait()
