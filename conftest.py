@@ -29,4 +29,5 @@ def _api_examples(request):
         request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
         if is_of_p2v(request.node.name):
             names = request.getfixturevalue("doctest_namespace")
+            names["P2V"] = P2V
             names["library"] = request.getfixturevalue("example_library")
