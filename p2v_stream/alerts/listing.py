@@ -22,7 +22,7 @@ READ_AT_ONCE = 1000
 
 
 def recorded(model: Model, folder: Path, name: str | None, k: int) -> list[Alert]:
-    """Of one interest or of all, newest first. A paper since deleted or retracted is left out."""
+    """Of one interest or of all, newest first. A paper since judged or withdrawn is left out."""
     interests = InterestFile(folder)
     chosen = None if name is None else interests.named(name)[0]
 
@@ -38,8 +38,10 @@ def recorded(model: Model, folder: Path, name: str | None, k: int) -> list[Alert
                 return
             for number, paper, score, time in matches:
                 row, profile = model.library.ids.find_paper(paper), profile_of(number)
-                if row is not None and profile and _is_news(model.library, row, seen[number]):
-                    yield Reasons(model.library, row).alert(profile, score, time)
+                if row is None or not profile or model.library.ids.names[row] in profile.barred:
+                    continue
+                if _is_news(model.library, row, seen[number]):
+                    yield Reasons(model, row).alert(profile, score, time)
 
     return list(islice(alerts(), k))
 
@@ -60,7 +62,7 @@ def latest_like(model: Model, folder: Path, interest: Interest, k: int) -> list[
     ]
     library, seen = model.library, set[int]()
     alerts = (
-        Reasons(library, row).alert(profile, score, _start_of(day))
+        Reasons(model, row).alert(profile, score, _start_of(day))
         for day, row, score in sorted(found, reverse=True)
         if not profile.has_version_of(library, row) and _is_news(library, row, seen)
     )

@@ -21,7 +21,7 @@ from p2v_stream.state.database import WAIT_SECONDS
 from p2v_stream.state.interests import InterestFile
 from p2v_stream.storage.arrays import Rows
 
-BLOCK = 256  # interests that are prepared together, and again when one of them is added or removed
+BLOCK = 256  # interests that are prepared together, and again when one of them changes
 GROUP, ARRIVALS_READ = 64, 4096  # at a time: the papers that are matched, and those looked at
 NEW_DAYS = 90  # a paper that was published longer before the library's present is a backfill
 UNDATED_DAYS = 28  # over which undated papers are counted
@@ -60,6 +60,7 @@ class Matcher:
         self._progress = progress = AlertFile(folder, wait_seconds).progress()
         progress.arrivals = min(progress.arrivals, self._n_arrivals)  # if the library lost some
         self._blocks: dict[int, _Block] = {}
+        self._versions: dict[int, list[tuple[int, int]]] = {}  # of each block's interests
         self._revision: tuple[int, ...] = (0, 0)
         self._recent: list[Papers] = []
         self._sampled_at = _Counts(0, 0, 0)
@@ -99,16 +100,17 @@ class Matcher:
     def _follow_interests(self) -> Iterator[None]:
         if (revision := self._interests.revision()) == self._revision:
             return
-        saved = {k: [*ns] for k, ns in groupby(self._interests.numbers(), lambda n: n // BLOCK)}
+        saved = {k: [*vs] for k, vs in groupby(self._interests.versions(), lambda v: v[0] // BLOCK)}
         if saved and not self._blocks:
-            self._skip_to(min(min(saved.values())))
+            self._skip_to(saved[min(saved)][0][0])
             yield from self._sample()
         for key in sorted({*saved, *self._blocks}):
-            if key not in self._blocks or self._blocks[key].numbers != saved.get(key):
+            if key not in self._blocks or self._versions.get(key) != saved.get(key):
                 if prepared := (yield from self._prepared(key)):
                     self._blocks[key] = prepared
                 else:
                     self._blocks.pop(key, None)
+                self._versions[key] = saved.get(key, [])
         self._revision = revision
 
     def _skip_to(self, number: int) -> None:

@@ -6,8 +6,10 @@ from typing import TypedDict
 import numpy as np
 
 from p2v_stream.alerts.profiles import Profile
+from p2v_stream.answers.reasons import most_alike, most_like
 from p2v_stream.events.text import word_spans
-from p2v_stream.library.library import Library
+from p2v_stream.model.model import Model
+from p2v_stream.storage.arrays import as_rows
 
 WORDS_SHOWN, CHARACTERS_READ = 4, 3000
 LONGEST_TITLE = 2000  # an alert that is too large for Kafka would hold up all later ones
@@ -41,8 +43,9 @@ class Alert(TypedDict):
 class Reasons:
     """What one paper has in common with any interest."""
 
-    def __init__(self, library: Library, row: int) -> None:
-        self._library, self._id, record = library, library.ids.names[row], library.catalogue[row]
+    def __init__(self, model: Model, row: int) -> None:
+        self._model, self._rows, library = model, as_rows([row]), model.library
+        self._id, record = library.ids.names[row], library.catalogue[row]
         self._title = record.get("title", "")[:LONGEST_TITLE] or None
         self._references = {*library.graph.live.references[row]}
         abstract = library.analyser.content(record.get("abstract", ""))
@@ -61,7 +64,7 @@ class Reasons:
         )
 
     def _why(self, profile: Profile) -> list[str]:
-        library, why = self._library, []
+        model, library, why = self._model, self._model.library, []
         seeds = [row for row in map(library.ids.find_paper, profile.seeds) if row is not None]
         if cited := [seed for seed in seeds if seed in self._references]:
             title = library.catalogue[cited[0]].get("title") or library.ids.names[cited[0]]
@@ -70,6 +73,14 @@ class Reasons:
         theirs = library.graph.live.references.items(np.array(seeds, np.int32)).tolist()
         if shared := len(self._references.intersection(theirs)):
             why.append(f"shares {shared} reference{'s' * (shared > 1)} with your papers")
-        if words := [self._words[one] for one in profile.hashes.tolist() if one in self._words]:
+        [vector] = model.published(self._rows)
+        target = max(profile.targets, key=lambda one: one.vector @ vector)
+        hashes = target.hashes[target.weights > 0].tolist()
+        if words := [self._words[one] for one in hashes if one in self._words]:
             why.append(f"uses the word{'s' * (len(words) > 1)} {', '.join(words[:WORDS_SHOWN])}")
+        if (
+            len(seeds) > 1
+            and (seed := most_alike(model, as_rows(seeds), self._rows)[0]) is not None
+        ):
+            why.append(most_like(library, seed))
         return why or [f"is on a subject close to your {'papers' if seeds else 'text'}"]

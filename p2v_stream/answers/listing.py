@@ -28,12 +28,15 @@ class Listing(list[Entry], Generic[Entry]):
         Whether no paper holds all of a search's words, so that these hold only some.
     nothing_close
         Whether the list is empty because the query's subject is far from every paper's.
+    skipped
+        The ids among a reader's papers that were passed over, as those papers have been deleted.
     """
 
     def __init__(self, results: Iterable[Entry], total: int, corrected: str | None = None) -> None:
         super().__init__(results)
         self.total, self.corrected, self.partial = total, corrected, False
         self.nothing_close = False
+        self.skipped: list[str] = []
 
     @classmethod
     def of_nothing_close(cls) -> Self:

@@ -9,11 +9,13 @@ from p2v_stream.answers.shared_terms import MOST_TOKENS, shared_terms, text_of
 from p2v_stream.events.names import Name, fold_name
 from p2v_stream.events.plain_names import plain_name
 from p2v_stream.indexes.terms import hashes_of, occurrences
+from p2v_stream.library.library import Library
+from p2v_stream.model.model import Model
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Rows
 
-AUTHORS_NAMED = 2
+AUTHORS_NAMED, TITLE_QUOTED = 2, 200
 MUCH_ATTENTION = 10
 BY_VECTOR_ALONE = "is placed nearby by the papers around it"
 
@@ -33,12 +35,27 @@ def reasons_for_related(snapshot: Snapshot, seeds: Rows, rows: Rows) -> list[lis
             names, cites, cited_by, cocited, coupled, strict=True
         )
     ]
+    if len(seeds) > 1:
+        for why, seed in zip(linked, most_alike(snapshot.model, seeds, rows), strict=True):
+            why[:0] = [] if seed is None else [most_like(snapshot.library, seed)]
     words = hashes_of(snapshot.corpus, occurrences(snapshot.corpus, seeds, MOST_TOKENS)[1])
     texts = (
         text_of(snapshot.catalogue[seed], snapshot.library.analyser) for seed in seeds.tolist()
     )
     shared = shared_terms(snapshot, words, texts, rows)
     return _completed(snapshot, rows, linked, snapshot.authors.of_paper.items(seeds), shared)
+
+
+def most_alike(model: Model, seeds: Rows, rows: Rows) -> list[int | None]:
+    """For each row, the seed whose vector is nearest."""
+    if not len(seeds := seeds[~model.blank(seeds)]):
+        return [None] * len(rows)
+    return [*seeds[(model.published(rows) @ model.published(seeds).T).argmax(axis=1)].tolist()]
+
+
+def most_like(library: Library, seed: int) -> str:
+    name, title = library.ids.names[seed], library.catalogue[seed].get("title")
+    return f"is most like “{title[:TITLE_QUOTED]}” ({name})" if title else f"is most like {name}"
 
 
 def reasons_to_cite(

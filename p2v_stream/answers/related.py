@@ -8,6 +8,8 @@ import numpy as np
 
 from p2v_stream.answers.blend import Candidates, degree_of, linkedness
 from p2v_stream.answers.evidence import AuthorEvidence, LinkEvidence, nearest, text_likeness
+from p2v_stream.answers.feed.judged import Ids, Judged
+from p2v_stream.answers.feed.ranking import Scored, for_reader
 from p2v_stream.answers.filters import Filter
 from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.answers.reasons import reasons_for_related
@@ -18,7 +20,6 @@ from p2v_stream.snapshot.snapshot import Result, Snapshot
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, best, unit
 
 Method = Literal["blend", "cosine", "links", "text"]
-Scored = tuple[Rows, Weights]
 
 RANKED = 100  # papers make a ranking that has no natural end, unless one page asks for more
 NEAREST, CANDIDATES = 160, 70  # by cosine and by each other kind of evidence, for that many
@@ -29,18 +30,36 @@ SOME_CITERS, SOME_REFERENCES = 3, 3
 
 
 def related(
-    snapshot: Snapshot, papers: Sequence[str | int], page: Page | int, by: Method, among: Filter
+    snapshot: Snapshot,
+    papers: Sequence[str | int],
+    page: Page | int,
+    by: Method,
+    among: Filter,
+    unlike: Ids = (),
+    hinting: bool = True,
 ) -> Listing[Result]:
     page = Page(page) if isinstance(page, int) else page
     if by not in get_args(Method):
         raise P2VError(f"{by!r} is not one of {', '.join(get_args(Method))}.")
     if not papers:
         raise P2VError("Name at least one paper.")
-    seeds = np.unique(as_rows(list(map(snapshot.row_of, papers))))
-    method = {"blend": _by_blend, "cosine": _by_cosine, "links": _by_links, "text": _by_text}[by]
-    rows, scores = method(snapshot, seeds, depth_of(page), among.mask(snapshot))
-    reasons = partial(reasons_for_related, snapshot, seeds)
-    return closest(snapshot, rows, scores, page, reasons, known=seeds)
+    judged = Judged.of(snapshot, papers, unlike, hinting)
+    if len(papers) == 1:
+        snapshot.row_of(papers[0])  # which says if it was deleted
+    if len(judged.dismissed) and by != "blend":
+        raise P2VError(f"Only the blend learns from dismissed papers. With {by!r}, exclude them.")
+    seeds, k, allowed = np.sort(judged.kept), depth_of(page), among.mask(snapshot)
+    listing: Listing[Result] = Listing([], 0)
+    if len(seeds):
+        if by == "blend":
+            rows, scores = for_reader(snapshot, judged._replace(kept=seeds), _by_blend, k, allowed)
+        else:
+            method = {"cosine": _by_cosine, "links": _by_links, "text": _by_text}[by]
+            rows, scores = method(snapshot, seeds, k, allowed)
+        reasons = partial(reasons_for_related, snapshot, seeds)
+        listing = closest(snapshot, rows, scores, page, reasons, np.r_[seeds, judged.dismissed])
+    listing.skipped = judged.skipped
+    return listing
 
 
 def depth_of(page: Page) -> int:

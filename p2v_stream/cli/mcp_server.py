@@ -57,10 +57,19 @@ class Tools:
         return self._listed(found)
 
     def similar(
-        self, ids: Ids, k: Count = 10, since: Since = None, until: Until = None, where: Where = None
+        self,
+        ids: Ids,
+        k: Count = 10,
+        unlike: Annotated[list[str] | None, Field(description="Papers that are unwanted")] = None,
+        since: Since = None,
+        until: Until = None,
+        where: Where = None,
     ) -> Answer:
         """Papers related to one paper, or to several together, with the reasons."""
-        return self._listed(self._library.similar([*ids], k, since=since, until=until, where=where))
+        found = self._library.similar(
+            [*ids], k, unlike=unlike or (), since=since, until=until, where=where
+        )
+        return self._listed(found)
 
     def recommend(
         self,

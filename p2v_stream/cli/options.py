@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 from pydantic import SecretStr
 
+from p2v_stream.formats.queries.id_files import read_ids
 from p2v_stream.settings import Settings, load_settings
 
 Command = Callable[..., None]
@@ -16,6 +17,8 @@ Command = Callable[..., None]
 State = Annotated[Path, typer.Option(help="The library's folder", envvar="P2V_STATE")]
 Count = Annotated[int, typer.Option("-k", min=1, help="How many results")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line")]
+Unlike = Annotated[list[str] | None, typer.Option(help="A paper that was dismissed", metavar="ID")]
+UnlikeFrom = Annotated[Path | None, typer.Option(help="A file of dismissed papers, one id a line")]
 AcceptLoss = Annotated[
     bool, typer.Option("--accept-loss", help="Go on although some events are known to be lost")
 ]
@@ -31,6 +34,10 @@ Shards = Annotated[
 
 KAFKA = ("kafka", "namespace")
 METRICS = ("metrics_port", "metrics_host")
+
+
+def ids_of(named: list[str] | None, file: Path | None) -> list[str]:
+    return [*(named or []), *(read_ids(file) if file else [])]
 
 
 def with_settings(*names: str) -> Callable[[Command], Command]:

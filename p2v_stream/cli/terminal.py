@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from p2v_stream.answers.feed.judged import warn_of_skipped
 from p2v_stream.answers.listing import Listing
 from p2v_stream.library.suggestions import marked_title
 from p2v_stream.model.feeding import Progress
@@ -92,6 +93,7 @@ def print_answer(
 ) -> None:
     """Hints about the query, and the way to the next page, go to the log."""
     page = results if isinstance(results, Listing) else Listing(results, len(results))
+    warn_of_skipped(page.skipped)
     if json:
         return print_json({"results": page, **vars(page)})
     if heading:

@@ -1,5 +1,6 @@
 """The saved interests. Users write them, and whoever writes the library reads them."""
 
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import BaseModel
@@ -13,6 +14,7 @@ class Interest(BaseModel, extra="allow"):
 
     name: str
     papers: list[str] = []
+    unlike: list[str] = []
     text: str | None = None
     per_week: float
     # The library's arrivals and its present day, when the interest was added.
@@ -42,8 +44,21 @@ class InterestFile(Database):
                     "INSERT OR IGNORE INTO interests VALUES (NULL, ?, ?)", values
                 ).rowcount:
                     raise P2VError(
-                        f"There is an interest {interest.name!r} already. Remove it first."
+                        f"There is an interest {interest.name!r} already. Update or remove it."
                     )
+
+    def update(self, name: str, change: Callable[[Interest], Interest]) -> Interest:
+        """In one transaction, so that no change is lost to another at the same time."""
+        number, _ = self.named(name)
+        with self._writing() as db:
+            query = "SELECT interest FROM interests WHERE number = ?"
+            for (saved,) in db.execute(query, [number]).fetchall():
+                interest = change(self._parsed(Interest, saved))
+                values = interest.model_dump_json(exclude_defaults=True), number
+                db.execute("UPDATE interests SET interest = ? WHERE number = ?", values)
+                db.execute("UPDATE sqlite_sequence SET seq = seq + 1")  # for `revision`
+                return interest
+        raise NotFound(f"The interest {name[:200]!r} has just been removed.")
 
     def remove(self, number: int) -> None:
         with self._writing() as db:
@@ -60,10 +75,12 @@ class InterestFile(Database):
         query = "SELECT number, interest FROM interests WHERE number >= ? AND number < ?"
         return {n: self._parsed(Interest, one) for n, one in self._read(query, first, end)}
 
-    def numbers(self) -> list[int]:
-        return sorted(number for (number,) in self._read("SELECT number FROM interests"))
+    def versions(self) -> list[tuple[int, int]]:
+        """Each number in order, with a hash that an update changes."""
+        query = "SELECT number, interest FROM interests ORDER BY number"
+        return [(number, hash(saved)) for number, saved in self._read(query)]
 
     def revision(self) -> tuple[int, ...]:
-        """Changes with each addition and removal."""
+        """Changes with each addition, update and removal."""
         query = "SELECT (SELECT count(*) FROM interests), seq FROM sqlite_sequence"
         return next(iter(self._read(query)), (0, 0))

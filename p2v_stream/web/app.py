@@ -14,6 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from p2v_stream.web import formulas, guards, problems
 from p2v_stream.web.examples import with_examples
 from p2v_stream.web.feeds import add_feeds
+from p2v_stream.web.interests import add_interests
 from p2v_stream.web.map.routes import router as map_router
 from p2v_stream.web.map.service import MapService
 from p2v_stream.web.metrics import Metrics
@@ -26,12 +27,14 @@ STATIC = Path(__file__).with_name("static")
 PACKAGED = {"leaflet": ("xstatic.pkg.leaflet", "data"), "swagger": ("fastapi_swagger", "resources")}
 
 
-def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ()) -> FastAPI:
+def create_app(
+    state: Path, token: str | None = None, hosts: Sequence[str] = (), write_token: str | None = None
+) -> FastAPI:
     """It answers to these host names, and always to localhost and IP addresses."""
     poller = FolderPoller(state)
     app = FastAPI(
         title="p2v-stream",
-        summary="Read-only answers about a library of papers.",
+        summary="Answers about a library of papers.",
         version=version("p2v-stream"),
         docs_url=None,  # FastAPI's own pages load their scripts from another host
         redoc_url=None,
@@ -39,6 +42,7 @@ def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ())
         lifespan=lambda _: poller.running(),
         max_body_size=guards.MOST_BODY_BYTES,
     )
+    app.state.folder = state
     app.state.poller, app.state.map = poller, MapService(poller.reader)
     app.state.pools = defaultdict(lambda: QuestionPool(poller.reader))  # by route
     strict = [Depends(refuse_ignored_input)]
@@ -52,7 +56,8 @@ def create_app(state: Path, token: str | None = None, hosts: Sequence[str] = ())
 
     for routes in (map_router, router, formulas.router):
         app.include_router(routes, dependencies=guarded)
-    add_feeds(app, state, token)
+    add_feeds(app, token)
+    add_interests(app, write_token)
     app.get("/metrics", dependencies=guarded, include_in_schema=False)(metrics.export)
     app.mount("/static", StaticFiles(directory=STATIC))
     for name, package in PACKAGED.items():

@@ -26,7 +26,7 @@ def with_examples(schema: dict[str, Any], snapshot: Snapshot) -> dict[str, Any]:
     bodies = {"Draft": draft, "DraftOrSentence": draft, "Texts": {"texts": [words]}}
     for path, methods in schema["paths"].items():
         values = {"id": key if path.startswith("/api/v1/author") else id, "q": words}
-        if not path.startswith("/feeds"):  # where a name is that of a saved interest
+        if "interest" not in path:  # where a name is that of a saved interest
             values["name"] = plain_name(name)
         for route in methods.values():
             for parameter in route.get("parameters", ()):

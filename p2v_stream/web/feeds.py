@@ -3,7 +3,6 @@
 import re
 import secrets
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote, urlencode
 from uuid import NAMESPACE_URL, uuid5
@@ -14,12 +13,12 @@ from fastapi.security import HTTPBasic, HTTPBasicCredentials
 
 from p2v_stream.alerts.listing import latest_like, recorded
 from p2v_stream.alerts.reasons import Alert
-from p2v_stream.alerts.saving import DEFAULT_PER_WEEK, MOST_SEEDS, checked_interest
+from p2v_stream.alerts.saving import DEFAULT_PER_WEEK, MOST_SEEDS, Change, new_interest
+from p2v_stream.answers.collection import Collection
 from p2v_stream.errors import NotFound
-from p2v_stream.events.ids import canonical_id
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.web.guards import Bearer
-from p2v_stream.web.routes.parameters import Among, Id, Pool, refuse_ignored_input
+from p2v_stream.web.routes.parameters import Among, Dismissed, Id, Pool, refuse_ignored_input
 
 ENTRIES, AUTHORS_NAMED, LONGEST_SUMMARY = 100, 10, 3000
 NEVER = "1970-01-01T00:00:00+00:00"
@@ -34,7 +33,7 @@ class Atom(Response):
 router = APIRouter(prefix="/feeds", tags=["Feeds"], default_response_class=Atom)
 
 
-def add_feeds(app: FastAPI, state: Path, token: str | None) -> None:
+def add_feeds(app: FastAPI, token: str | None) -> None:
     """A feed reader cannot send a bearer token, so it may give the token as a password."""
 
     async def check(
@@ -46,7 +45,6 @@ def add_feeds(app: FastAPI, state: Path, token: str | None) -> None:
             detail = "Give any user name, and the token as the password."
             raise HTTPException(401, detail, {"WWW-Authenticate": 'Basic realm="p2v-stream"'})
 
-    app.state.folder = state
     guards = [] if token is None else [Depends(check)]
     app.include_router(router, dependencies=[*guards, Depends(refuse_ignored_input)])
 
@@ -69,18 +67,20 @@ async def similar_feed(
     id: Annotated[list[Id], Query(max_length=MOST_SEEDS, description="Repeat it for several")],
     among: Among,
     per_week: Annotated[float, Query(description="About how many papers")] = DEFAULT_PER_WEEK,
+    unlike: Dismissed = None,
 ) -> Atom:
     """The latest papers like these. Nothing is saved."""
 
     def feed(snapshot: Snapshot) -> Atom:
         # A subscription outlives some of its papers.
-        rows = [snapshot.ids.find_paper(canonical_id(paper)) for paper in id]
-        if not (held := [row for row in rows if row is not None]):
+        kept, dismissed = (Collection(snapshot, ids).papers.tolist() for ids in (id, unlike or ()))
+        if not kept:
             raise NotFound("The library has none of these papers.")
-        seeds: list[str | int] = [snapshot.ids.names[row] for row in held]
-        interest = checked_interest(snapshot, "similar", seeds, None, per_week, among)
-        first = snapshot.catalogue[held[0]].get("title") or seeds[0]
-        title = f"New papers like “{first}”" + f" and {len(held) - 1} more" * (len(held) > 1)
+        seeds, others = ([snapshot.ids.names[row] for row in rows] for rows in (kept, dismissed))
+        change = Change(seeds, others, per_week=per_week, filters=among.arguments())
+        interest = new_interest(snapshot, "similar", change)
+        first = snapshot.catalogue[kept[0]].get("title") or seeds[0]
+        title = f"New papers like “{first}”" + f" and {len(kept) - 1} more" * (len(kept) > 1)
         alerts = latest_like(snapshot.model, request.app.state.folder, interest, ENTRIES)
         return _feed(request, snapshot, title, alerts)
 

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from p2v_stream.answers.feed.judged import MOST_DISMISSED
 from p2v_stream.events import schema
 from p2v_stream.events.drafts import UNNAMED
 from p2v_stream.events.metadata import Metadata
@@ -104,6 +105,7 @@ class Paged(BaseModel):
     corrected: str | None = Field(None, description="What was looked for, if a word was misspelt")
     partial: bool = Field(False, description="Whether a search found only some of its words")
     nothing_close: bool = Field(False, description="Whether the query is far from every paper")
+    skipped: list[str] = Field([], description="Those of a reader's papers that were deleted")
 
 
 class Ranking(Paged):
@@ -126,6 +128,10 @@ class Collection(Body):
     """Papers that a client has collected. Ids that name nothing are skipped."""
 
     ids: list[Id] = Field(max_length=MOST_COLLECTED)
+
+
+class Judgements(Collection):
+    unlike: list[Id] = Field([], max_length=MOST_DISMISSED, description="Dismissed papers")
 
 
 class Collected(Ranking):

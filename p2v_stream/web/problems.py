@@ -20,7 +20,13 @@ _OURS: dict[type[P2VError], tuple[int, str]] = {
     NotReady: (503, "not_ready"),
     P2VError: (422, "invalid_request"),
 }
-_CODES = {401: "unauthorized", 404: "no_such_route", 405: "no_such_route", 413: "too_large"}
+_CODES = {
+    401: "unauthorized",
+    403: "forbidden",
+    404: "no_such_route",
+    405: "no_such_route",
+    413: "too_large",
+}
 # What is wrong with a value, by the type of pydantic's error.
 _FAULTS = {
     "missing": "is missing",

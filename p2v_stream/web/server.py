@@ -37,8 +37,11 @@ class Server:
         token: str | None = None,
         allowed_hosts: Sequence[str] = (),
         is_public: bool = False,
+        write_token: str | None = None,
     ) -> None:
-        if token is not None and not re.fullmatch(r"[!-~]+", token):
+        if any(
+            one is not None and not re.fullmatch(r"[!-~]+", one) for one in (token, write_token)
+        ):
             raise P2VError("A token must be ASCII letters, digits or punctuation, with no spaces.")
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
@@ -63,7 +66,7 @@ class Server:
         self.local_url = f"http://localhost:{port}" if address.is_unspecified else self.url
         # Off loopback, DNS rebinding gains nothing: the library is public, or needs the token.
         hosts = [name, *allowed_hosts] if address.is_loopback or allowed_hosts else ["*"]
-        self._app = create_app(state, token, list(map(host_name, hosts)))
+        self._app = create_app(state, token, list(map(host_name, hosts)), write_token)
 
     def run(self) -> NoReturn:
         server = uvicorn.Server(

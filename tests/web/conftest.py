@@ -7,7 +7,7 @@ from p2v_stream import P2V
 from tests.helpers import JournalWriter
 from tests.web.browsing import browser, page, phone  # noqa: F401
 from tests.web.sample_site import site  # noqa: F401
-from tests.web.serving import api_of
+from tests.web.serving import WRITE_TOKEN, api_of
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +20,7 @@ def state(trained, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def api(state):
-    with api_of(state) as client:
+    with api_of(state, write_token=WRITE_TOKEN) as client:
         yield client
 
 

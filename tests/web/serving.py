@@ -11,6 +11,8 @@ from p2v_stream.web.app import create_app
 from tests.processes import P2V_COMMAND, launch
 from tests.services.deployment import eventually
 
+WRITE_TOKEN = "open"
+
 
 class Api(TestClient):
     def ask(self, route, body=None, status=200, **query):

@@ -133,7 +133,7 @@ def test_ids_with_slashes_are_found_in_any_spelling(tmp_path):
 
 
 def test_every_route_is_typed_and_needs_the_token(state):
-    with api_of(state, token="sesame") as api:
+    with api_of(state, token="sesame", write_token="open") as api:
         routes = api.get("/openapi.json").json()["paths"]
         assert "/api/v1/paper" in routes
         for path, methods in routes.items():

@@ -123,7 +123,7 @@ def test_a_command_gives_the_same_page(library, state, name):
     words = {"papers_by": "author"}.get(name, name), *filter(None, LISTS[name][:1])
     done = run(state, *words, "-k", 2, "--offset", 1, "--sort", "citations", "--json")
     page = asking(library, name)(2, offset=1, sort="citations")
-    hints = {"corrected": None, "partial": False, "nothing_close": False}
+    hints = {"corrected": None, "partial": False, "nothing_close": False, "skipped": []}
     assert json.loads(done.stdout) == {"results": page, "total": page.total} | hints
 
 

@@ -1,6 +1,8 @@
 import pytest
 from fastapi.routing import iter_route_contexts
 
+from tests.web.serving import WRITE_TOKEN
+
 JSON = {"Content-Type": "application/json"}
 
 
@@ -46,10 +48,11 @@ def routes_of(api):
 
 def test_every_route_refuses_a_parameter_and_a_key_that_it_does_not_know(api):
     routes = list(routes_of(api))
+    token = {"Authorization": f"Bearer {WRITE_TOKEN}"}
     assert {("GET", "/feeds/similar"), ("POST", "/snippets"), ("GET", "/metrics")} < set(routes)
     for method, path in routes:
-        by_address = api.request(method, path, params={"exclud": "a"})
-        by_body = api.request(method, path, json={"exclud": "a"})
+        by_address = api.request(method, path, params={"exclud": "a"}, headers=token)
+        by_body = api.request(method, path, json={"exclud": "a"}, headers=token)
         for reply in (by_address, by_body):
             assert (reply.status_code, reply.json()["code"]) == (422, "invalid_request"), path
         assert "`exclud` is no parameter" in by_address.text

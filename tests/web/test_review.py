@@ -340,7 +340,7 @@ def refused_examples(api):
         for method, route in methods.items():
             required = [p for p in route.get("parameters", ()) if p["required"]]
             body = route.get("requestBody") and route["requestBody"]["content"]["application/json"]
-            if "/map" not in path and path != "/feeds/interest":  # a slow layout; no interests
+            if "/map" not in path and "interest" not in path:  # a slow layout; no interests
                 query = {parameter["name"]: parameter["example"] for parameter in required}
                 reply = api.request(method, path, params=query, json=body and body["example"])
                 refused |= {} if reply.is_success else {path: reply.status_code}

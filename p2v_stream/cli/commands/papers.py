@@ -10,7 +10,7 @@ from p2v_stream.answers.options import Options
 from p2v_stream.answers.related import Method
 from p2v_stream.cli.filters import filtered
 from p2v_stream.cli.inputs import Columns, Format, InputPaths, column_map
-from p2v_stream.cli.options import Count, Json, State
+from p2v_stream.cli.options import Count, Json, State, Unlike, UnlikeFrom, ids_of
 from p2v_stream.cli.rankings import Out, RankingOutput
 from p2v_stream.cli.terminal import print_json, print_table
 from p2v_stream.embedded.api import P2V
@@ -28,6 +28,8 @@ def similar(
     state: State,
     ids: Annotated[list[str] | None, typer.Argument(help="Papers' ids", metavar="ID")] = None,
     ids_from: Annotated[Path | None, typer.Option(help="A file with one id a line")] = None,
+    unlike: Unlike = None,
+    unlike_from: UnlikeFrom = None,
     together: Annotated[bool, typer.Option("--together", help="One ranking for them all")] = False,
     by: Annotated[Method, typer.Option(help="The evidence to go by")] = "blend",
     word: Annotated[str | None, typer.Option(help="Rank the words near this one instead")] = None,
@@ -41,13 +43,18 @@ def similar(
         raise P2VError("Name a paper's id, or give --ids-from FILE, or else --word WORD.")
     library = P2V(state)
     if word:
-        if options or by != "blend":
-            raise P2VError("Filters, --by, --offset and --sort are for papers, and not for words.")
+        if options or unlike or unlike_from or by != "blend":
+            raise P2VError(
+                "Filters, --by, --unlike, --offset and --sort are for papers, and not for words."
+            )
         with RankingOutput(library, json, out) as answers:
             return answers.add(library.similar_words(word, k))
     asked = [*(ids or []), *(read_list(ids_from) if ids_from else [])]
+    dismissed = ids_of(unlike, unlike_from)
     groups = [asked] if together else [[name] for name in asked]
-    rankings = [library.similar([*seeds], k, by=by, **options) for seeds in groups]
+    rankings = [
+        library.similar([*seeds], k, unlike=dismissed, by=by, **options) for seeds in groups
+    ]
     with RankingOutput(library, json, out, options.get("offset", 0)) as answers:
         for seeds, results in zip(groups, rankings, strict=True):
             answers.add(results, f"Related to {seeds[0]}" if len(groups) > 1 else "")

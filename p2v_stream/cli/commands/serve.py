@@ -33,6 +33,10 @@ NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Open no browser a
 Host = Annotated[str, typer.Option(help="The address to listen on", envvar="P2V_HOST")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one", envvar="P2V_PORT")]
 Token = Annotated[str | None, typer.Option(help="Require this bearer token", envvar="P2V_TOKEN")]
+WriteToken = Annotated[
+    str | None,
+    typer.Option(help="The bearer token that may keep interests", envvar="P2V_WRITE_TOKEN"),
+]
 Public = Annotated[
     bool,
     typer.Option(
@@ -58,6 +62,7 @@ def serve(
     host: Host = HOST,
     port: Port = PORT,
     token: Token = None,
+    write_token: WriteToken = None,
     public: Public = False,
     allowed_hosts: AllowedHosts = "",
     no_browser: NoBrowser = False,
@@ -74,7 +79,8 @@ def serve(
     library = InputLibrary(files, format, column_map(column), state) if files else None
     if not (state := library.state if library else state):
         raise P2VError("Name the files to train on, or a library's folder with --state.")
-    server = Server(state, host, port, token, allowed_hosts.replace(",", " ").split(), public)
+    hosts = allowed_hosts.replace(",", " ").split()
+    server = Server(state, host, port, token, hosts, public, write_token)
     if library:
         library.train()
         if not no_browser:

@@ -1,6 +1,6 @@
 """Papers by their words, by other papers, and for a draft."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,6 +11,7 @@ from p2v_stream.answers.listing import Listing, Page
 from p2v_stream.answers.options import Options, paged
 from p2v_stream.answers.related import Method
 from p2v_stream.embedded.methods.base import Id, Methods
+from p2v_stream.errors import P2VError
 from p2v_stream.events.drafts import to_query
 from p2v_stream.events.schema import Paper
 from p2v_stream.snapshot.snapshot import Result
@@ -22,6 +23,7 @@ class FindingMethods(Methods):
         paper: Id | list[Id] | ArrayLike,
         k: int = 10,
         *,
+        unlike: Id | Iterable[Id] = (),
         by: Method = "blend",
         **options: Unpack[Options],
     ) -> Listing[Result]:
@@ -33,6 +35,8 @@ class FindingMethods(Methods):
             An id, a list of ids, or a vector of floats.
         k
             The most results to give.
+        unlike
+            The ids of papers that the reader has dismissed. The blend learns from them.
         by
             What to rank by: "cosine", "links", "text", or a "blend" of them. A vector is always
             ranked by cosine.
@@ -43,7 +47,8 @@ class FindingMethods(Methods):
         -------
         Listing of Result
             Best first, each with `id`, `score`, `title` and the reasons `why`. The list's `total`
-            counts all pages: the 100 closest papers are ranked, or `k` if that is more.
+            counts all pages: the 100 closest papers are ranked, or `k` if that is more. Its
+            `skipped` names those of the reader's papers that have been deleted.
 
         Examples
         --------
@@ -51,11 +56,13 @@ class FindingMethods(Methods):
         ['b']
         """
         page, among = paged(Page, k, options)
+        paper = [paper] if isinstance(paper, str | int) else paper
+        dismissed = [unlike] if isinstance(unlike, str | int) else [*unlike]
         with self._snapshot() as snapshot:
-            if isinstance(paper, str | int):
-                return related.related(snapshot, [paper], page, by, among)
             if isinstance(paper, list | tuple) and all(isinstance(p, str | int) for p in paper):
-                return related.related(snapshot, list(map(str, paper)), page, by, among)
+                return related.related(snapshot, list(map(str, paper)), page, by, among, dismissed)
+            if dismissed:
+                raise P2VError("`unlike` goes with the ids of kept papers, and not with a vector.")
             return related.near_vector(snapshot, np.asarray(paper, np.float32), page, among)
 
     def search(

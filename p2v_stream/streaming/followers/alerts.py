@@ -106,7 +106,7 @@ class Alerts:
     def _send_alerts(self, group: Group) -> tuple[list[Match], MatchedSoFar]:
         """They are made only now, so none is for a paper that was deleted while it waited."""
         library, alerts, matches = self._replica.model.library, {}, []
-        reasons = cache(lambda row: Reasons(library, row))
+        reasons = cache(lambda row: Reasons(self._replica.model, row))
         columns = group.matches, group.profiles, self._recorded.lacks(group.matches)
         for match, profile, is_new in zip(*columns, strict=True):
             if is_new and (row := library.ids.find_paper(match.paper)) is not None:

@@ -45,13 +45,18 @@ async def collection_papers(
 
 @router.post("/collection/similar")
 async def collection_similar(
-    pool: Pool, body: models.Collection, page: Paging, among: Among, by: Method = "blend"
+    pool: Pool, body: models.Judgements, page: Paging, among: Among, by: Method = "blend"
 ) -> models.Ranking:
-    """Papers related to all of these together, and why."""
+    """Papers related to these, as learnt from those that were dismissed too, and why."""
 
     def similar(snapshot: Snapshot) -> models.Ranking:
-        ids = [snapshot.ids.names[row] for row in Collection(snapshot, body.ids).papers.tolist()]
-        return ranking(snapshot, related(snapshot, ids, page, by, among) if ids else Listing([], 0))
+        kept, dismissed = Collection(snapshot, body.ids), Collection(snapshot, body.unlike)
+        ids, unlike = (
+            [snapshot.ids.names[r] for r in c.papers.tolist()] for c in (kept, dismissed)
+        )
+        found = related(snapshot, ids, page, by, among, unlike) if ids else Listing([], 0)
+        found.skipped = kept.gone + dismissed.gone
+        return ranking(snapshot, found)
 
     return await pool.ask(similar)
 

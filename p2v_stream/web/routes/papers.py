@@ -8,7 +8,16 @@ from p2v_stream.answers.search import search as search_for
 from p2v_stream.snapshot.snapshot import Snapshot
 from p2v_stream.web import models
 from p2v_stream.web import papers as shown
-from p2v_stream.web.routes.parameters import Among, Id, Ids, Paging, Pool, Text, api_router
+from p2v_stream.web.routes.parameters import (
+    Among,
+    Dismissed,
+    Id,
+    Ids,
+    Paging,
+    Pool,
+    Text,
+    api_router,
+)
 
 router = api_router("Papers")
 
@@ -50,12 +59,12 @@ async def search(pool: Pool, q: Text, page: Paging, among: Among) -> models.Rank
 
 @router.get("/similar")
 async def similar(
-    pool: Pool, id: Ids, page: Paging, among: Among, by: Method = "blend"
+    pool: Pool, id: Ids, page: Paging, among: Among, by: Method = "blend", unlike: Dismissed = None
 ) -> models.Ranking:
     """Papers related to one paper, or to several together, and why."""
     return await pool.ask(
         lambda snapshot: shown.ranking(
-            snapshot, related(snapshot, shown.known(snapshot, id), page, by, among)
+            snapshot, related(snapshot, id, page, by, among, unlike or (), hinting=False)
         )
     )
 

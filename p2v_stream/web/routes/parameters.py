@@ -22,6 +22,9 @@ LONGEST_QUERY = 2000
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=LONGEST_QUERY)]
 Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_LENGTH)]
 Ids = Annotated[list[Id], Query(max_length=MOST_IDS, description="Repeat it for several")]
+Dismissed = Annotated[
+    list[Id] | None, Query(max_length=MOST_IDS, description="A paper that the reader dismissed")
+]
 Count = Annotated[int, Query(ge=1, le=MOST_RESULTS, description="How many results")]
 Offset = Annotated[int, Query(ge=0, le=2**31, description="How many results to skip")]
 

@@ -40,6 +40,7 @@ export const otherCollections = () =>
 export const dismissed = unlike.get;
 export const dismiss = (more) =>
   unlike.set([...new Set([...dismissed(), ...more])].slice(-MOST_DISMISSED));
+export const onDismissal = unlike.listen;
 export const undismiss = (back) => unlike.set(dismissed().filter((id) => !back.includes(id)));
 
 export const collected = ids.get;

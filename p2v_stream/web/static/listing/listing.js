@@ -5,7 +5,7 @@
 //   ifNone      what to say when it is empty
 //   name, label for its tab, where there are several
 //   above       optional: what to show over an answer. It also gets a function that gives the
-//               present address with some changes
+//               present address with some changes, and one that asks again
 //   waiting     optional: what to say while it loads
 
 import { tickBoxFor } from "../collection.js";
@@ -34,7 +34,10 @@ class Listing {
     this.#draw();
   }
 
-  async #draw() {
+  // Asks again, and keeps the list on show meanwhile.
+  #refresh = () => this.#draw([...this.element.lastChild.childNodes]);
+
+  async #draw(meanwhile) {
     const list = this.#lists.find(({ name }) => name === this.#choices.list) ?? this.#lists[0];
     const focused = this.element.contains(document.activeElement) && document.activeElement;
     const refocus = () =>
@@ -43,7 +46,7 @@ class Listing {
     // Only this is replaced by the answer, so that a click on a tab meanwhile is not lost.
     // The menu of orders stays while it has the focus, so that no key is lost either.
     const toolbar = focused.id === "sort" && focused.parentNode;
-    const waiting = el("div", {}, toolbar, busy(list.waiting ?? "Loading…"));
+    const waiting = el("div", {}, meanwhile ?? [toolbar, busy(list.waiting ?? "Loading…")]);
     this.#orders.set(list, this.#choices.sort);
     fill(this.element, this.#tabs(list), waiting);
     refocus();
@@ -68,7 +71,7 @@ class Listing {
     const asked = { corrected: answer.corrected, filters: { since, until, where } };
     const chips = filterChips(this.#choices, this.#choose);
     if (answer.nothing_close) return [chips, empty("Nothing in the library is close to this.")];
-    const above = list.above?.(answer, (changes) => this.#address(changes));
+    const above = list.above?.(answer, (changes) => this.#address(changes), this.#refresh);
     const blame = !total && (await whyFilteredOut(this.#choices, ask));
     if (!total && !blame) return [above, chips, empty(list.ifNone)];
 

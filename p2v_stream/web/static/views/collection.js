@@ -5,15 +5,19 @@ import {
   collect,
   collected,
   discard,
+  dismiss,
+  dismissed,
   onCollectionChange,
+  onDismissal,
   otherCollections,
   rename,
+  undismiss,
 } from "../collection.js";
 import { action, count, el, empty, fill, link, note, popover, queryText } from "../dom.js";
 import { downloadButtons } from "../listing/downloads.js";
 import { CLOSEST, LACKING, PAPERS } from "../listing/kinds.js";
 import { listing } from "../listing/listing.js";
-import { paperList } from "../lists.js";
+import { paperList, reasons } from "../lists.js";
 import { notify } from "../notices.js";
 import { token } from "../token.js";
 
@@ -27,9 +31,10 @@ export function collection(_, context) {
 
 function own(context) {
   const [tools, lists] = [el("div"), el("div")];
-  const remove = (ids) => {
+  const remove = (ids, unlike = []) => {
     discard(ids);
-    notify(`Removed ${count(ids.length, "paper")}.`, () => collect(ids));
+    undismiss(unlike);
+    notify(`Removed ${count(ids.length, "paper")}.`, () => (dismiss(unlike), collect(ids)));
   };
   const tidy = ({ gone, renamed }) => {
     rename(renamed);
@@ -39,12 +44,14 @@ function own(context) {
   // A paper that is unticked here stays in the list, so that it can be ticked again.
   function draw({ elsewhere }) {
     const ids = collected();
-    const button = el("button", { class: "plain", onclick: () => remove(ids) }, "Remove all");
-    fill(tools, ids.length ? toolbox(ids, { collection: "" }, button) : howToStart());
+    const onclick = () => remove(ids, dismissed());
+    const button = el("button", { class: "plain", onclick }, "Remove all");
+    fill(tools, ids.length ? toolbox(ids, dismissed(), { collection: "" }, button) : howToStart());
     if (!ids.length) fill(lists);
-    else if (elsewhere || !lists.firstChild) fill(lists, listsOf(collected, context, tidy));
+    else if (elsewhere || !lists.firstChild) fill(lists, listsOf(collected, context, tidy, true));
   }
   onCollectionChange(draw, context.signal);
+  onDismissal(draw, context.signal);
   draw({});
   return [el("h1", {}, "Your collection"), tools, lists];
 }
@@ -74,7 +81,7 @@ function theirs(ids, context) {
   return [
     el("h1", {}, "A shared collection"),
     el("div", { class: "row" }, button, state),
-    toolbox(ids, { collection: "", id: ids }),
+    toolbox(ids, [], { collection: "", id: ids }),
     listsOf(() => ids, context, tidy),
   ];
 }
@@ -99,8 +106,9 @@ function goneNote(gone, remedy) {
   return gone.length > 0 && note(`This library does not know ${named}. `, remedy);
 }
 
-function toolbox(ids, onTheMap, ...more) {
-  const feed = `feeds/similar?${queryText({ id: ids.slice(-MOST_IN_A_FEED) })}`;
+function toolbox(ids, unlike, onTheMap, ...more) {
+  const latest = { id: ids.slice(-MOST_IN_A_FEED), unlike: unlike.slice(-MOST_IN_A_FEED) };
+  const feed = `feeds/similar?${queryText(latest)}`;
   const label = `Download the collection (${count(ids.length, "paper")})`;
   const addresses = [
     address(
@@ -136,12 +144,43 @@ function address(title, target, ...help) {
   return popover(title, el("div", { class: "row address" }, input, copy, open), note(help));
 }
 
-function listsOf(ids, context, above) {
+// The suggestions for one's own collection, each of which can be dismissed.
+function dismissible(forgetAsked) {
+  let refresh;
+  const change = (how, ids) => (how(ids), forgetAsked(), refresh());
+  const control = ({ id, title }) => {
+    const onclick = ({ target, detail }) => {
+      if (detail > 1) return; // the second click of two is on the paper that has moved up
+      target.closest("li").remove();
+      change(dismiss, [id]);
+      notify("Dismissed. The list has learnt from it.", () => change(undismiss, [id]));
+    };
+    const label = `Dismiss ${title || id}`;
+    return el("p", {}, el("button", { class: "plain", "aria-label": label, onclick }, "Dismiss"));
+  };
+  const restore = () => {
+    const ids = dismissed();
+    change(undismiss, ids);
+    notify(`Restored ${count(ids.length, "paper")}.`, () => change(dismiss, ids));
+  };
+  return {
+    draw: (papers) => paperList(papers, (paper) => [reasons(paper), control(paper)]),
+    above(_answer, _address, again) {
+      const button = el("button", { class: "plain", onclick: restore }, "Restore all");
+      const size = dismissed().length;
+      refresh = again;
+      return size > 0 && note(`Learnt from ${count(size, "dismissed paper")}. `, button);
+    },
+  };
+}
+
+function listsOf(ids, context, above, isOwn = false) {
   // Ticking a result must not change its list, or a further page and a download would skip papers.
   let asked = {};
   const asking = (route) => (query) => {
     if (route === "papers" || route !== asked.route) asked = { route, ids: ids() };
-    return ask(`collection/${route}`, query, { ids: asked.ids });
+    const unlike = isOwn && route === "similar" ? dismissed() : undefined;
+    return ask(`collection/${route}`, query, { ids: asked.ids, unlike });
   };
   const citers = ({ score }) => note(`Cited by ${count(score, "paper")} of the collection`);
   return listing(
@@ -157,6 +196,7 @@ function listsOf(ids, context, above) {
     },
     {
       ...CLOSEST,
+      ...(isOwn && dismissible(() => (asked = {}))),
       name: "related",
       label: "Related to all",
       ask: asking("similar"),
