@@ -23,6 +23,7 @@ _PLAIN = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "\u0131": "i
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _ELLIPSIS = r"(?:…|\.\.\.|\. \. \.)"
 _SNIPPET = re.compile(rf"^\W{{0,2}}{_ELLIPSIS}|{_ELLIPSIS}\W{{0,3}}$|\(ABSTRACT TRUNCATED")
+_INNER_CAPITAL = re.compile(r"\B[A-Z]")
 _GLOSS = re.compile(r" [(:=]")  # starts what a catalogue adds to a journal's name
 _NO_VALUE = re.compile(
     r"\W*(?:n/?a|nan|null|none|unknown|untitled|anonymous|not available|no [a-z ]+ available)?\W*",
@@ -131,14 +132,14 @@ def _person(old: Fields, new: Fields) -> Fields:
         is_worse = gain < 0 or (not gain and _is_plainer(written, former))
     elif _is_plainer(written, former) or _is_plainer(former, written):
         is_worse = _is_plainer(written, former)
-    else:  # a split that the source gave, or initials with their dots
+    else:  # a split that the source gave, or a name with its dots and apostrophes
         is_worse = _form(new) < _form(old)
     name = {part: text for part, text in (old if is_worse else new).items() if part != "id"}
     return name | ({"id": id} if (id := new.get("id") or old.get("id")) else {})
 
 
 def _form(one: Fields) -> tuple[bool, bool]:
-    return "family" in one or "literal" in one, "." in one["name"]
+    return "family" in one or "literal" in one, bool(re.search("[.'\u2019]", one["name"]))
 
 
 def _words(text: str) -> list[str]:
@@ -172,6 +173,10 @@ def _is_worse_title(new: str, old: str) -> bool:
     """Also one that was cut short, or has lost its subtitle."""
     if _SNIPPET.search(new) and "".join(_words(new)) in "".join(_words(old)):
         return True
+    if new.lower() == old.lower() and not (new.isupper() or old.isupper()):
+        n_new, n_old = (len(_INNER_CAPITAL.findall(text)) for text in (new, old))
+        if n_new < n_old:  # as when a program writes "Dna"
+            return True
     if new == f"{old}." or _is_variant_in_capitals(new, old):
         return True
     main, _, subtitle = old.partition(": ")

@@ -19,6 +19,14 @@ EXPORTS = {
         "</ArticleTitle></Article></MedlineCitation></PubmedArticle>",
         {"title": "Alder's moss"},
     ),
+    "PubMed's names, as pasted": (
+        'Title,Authors,PMID\nT,"Alder\xa0NR, Sukarni",not indexed',
+        {"author": [{"family": "Alder", "given": "N.R."}, {"family": "Sukarni"}], "PMID": None},
+    ),
+    "DataCite's year, saved by pandas": (
+        {"id": "10.1/a", "type": "dois", "attributes": {"publicationYear": 2019.0}},
+        {"issued": {"date-parts": [[2019]]}},
+    ),
     "a withdrawal": ("PMID- 7\nTI  - WITHDRAWN: Moss.\n", {"status": "retracted"}),
     "Embase's article numbers": (
         "Title,Source,Source title,Volume,First Page,PUI\n"
@@ -72,7 +80,7 @@ EXPORTS = {
         {"container-title": None},
     ),
     "Springer's formulas": (
-        'Item Title,Item DOI\n"On \n    \n    $$l_1$$\n    \n      l1\n    \n  -Norms",10.1/a',
+        f'Item Title,Item DOI\n"On \n  $$l_1$$\n\n{" " * 20}l1\n  \n  -Norms",10.1/a',
         {"title": "On $$l_1$$-Norms"},
     ),
     "Web of Science's RIS": (

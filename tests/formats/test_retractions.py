@@ -7,7 +7,7 @@ import pytest
 from p2v_stream import P2V
 from tests.formats.samples import read
 from tests.formats.test_more_exports import FOLDER
-from tests.helpers import contents, ids, library_of
+from tests.helpers import contents, ids, library_of, p2v
 
 STATUS = ("retracted", "retracts", "other_versions")
 
@@ -25,6 +25,13 @@ def pubmed(kind, relation):
         f'RefType="{relation}"><PMID>2</PMID></CommentsCorrections></CommentsCorrectionsList>'
         "</MedlineCitation></PubmedArticle></PubmedArticleSet>"
     )
+
+
+def test_exported_vectors_mark_a_retracted_paper(tmp_path):
+    paper = {"id": "a", "title": "Moss", "retracted": True}
+    P2V(tmp_path / "state", threads=1, effort=0.01).train([paper])
+    p2v("export", "--state", tmp_path / "state", "--out", tmp_path / "v.tsv")
+    assert "[RETRACTED] Moss" in (tmp_path / "v.metadata.tsv").read_text()
 
 
 BY_B, RETRACTED = [{"DOI": "10.1/B", "type": "retraction"}], {"retracted": True}

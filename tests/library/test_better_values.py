@@ -15,6 +15,8 @@ WORSE = [
     ("title", "Moss on walls: a census", "Moss on walls"),
     ("title", "Moss on walls; [Musgo en muros]", "MOSS ON WALLS"),
     ("title", "Moss on walls", "Moss on walls."),
+    ("title", "The DNA of moss", "The Dna Of Moss"),
+    ("authors", [{"name": "Ann D'Elm"}], [{"name": "Ann Delm"}]),
     ("venue", "Journal of Wall Ecology", "Journal of wall ecology"),
     ("venue", "National Wall Review (Online)", "Natl Wall Rev"),
     ("venue", "Wall Ecology", "arXiv preprint"),

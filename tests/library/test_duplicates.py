@@ -77,7 +77,7 @@ def test_the_better_id_is_kept(ours, theirs, kept):
         ({}, {"volume": "8"}, False),
         ({}, {"issue": "4"}, False),
         ({}, {"published": "2022"}, False),
-        ({}, {"authors": ["Olga Cedar"]}, False),
+        ({}, {"authors": ["Olga Cedar"]}, True),
         ({}, {"pages": None, "volume": None, "venue": "Stones Conference"}, False),
         ({}, {"title": "Moss on the south walls of old market towns"}, False),
         ({"title": f"{TITLE}: part I"}, {"title": f"{TITLE}: part II"}, False),

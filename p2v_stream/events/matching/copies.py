@@ -45,9 +45,9 @@ def are_likely_copies(one: Work, other: Work) -> bool:
     if not _titles_agree(one, other):
         return False
     is_signed = one.surname in other.names or other.surname in one.names
-    if one.surname and other.surname and not is_signed:
-        return False
     abstracts, is_placed = _abstracts_agree(one, other), _have_one_place(one, other)
+    if one.surname and other.surname and not is_signed:  # a name may be misspelt
+        return bool(is_placed and abstracts and one.year == other.year)
     gap = abs(one.year - other.year) if one.year and other.year else 0
     if is_preprint(one) != is_preprint(other):
         is_clear = abstracts or len(one.letters) >= SHORTEST_MAIN_TITLE

@@ -263,6 +263,7 @@ def _is_organisation(name: str) -> bool:
 
 def _tidied(text: str) -> str:
     """MD may be initials, so it goes only beside a degree that cannot be."""
+    text = text.replace("\xa0", " ")
     if "&" in text or "</" in text:  # an entity ends in a semicolon, which would part names
         text = "\n".join(map(without_markup, text.split("\n")))
     if _HAS_DEGREE.search(text):
@@ -284,7 +285,9 @@ def _dotted(cell: str) -> str:
     if not any(end or len(run) == 1 or _NO_VOWEL.fullmatch(run) for run, end in short):
         return cell
     parts = (part.strip() for part in regex.split("[,;]", cell))
-    if 2 * len(runs) <= sum(not (p in ("", *ET_AL) or _is_organisation(p)) for p in parts):
+    n_people = sum(not (part in ("", *ET_AL) or _is_organisation(part)) for part in parts)
+    opens_so = ";" not in cell and _UNDOTTED.search(cell.partition(",")[0])
+    if 2 * len(runs) <= n_people and not opens_so:
         return cell
     return _UNDOTTED.sub(lambda run: ".".join([*run[1], f", {run[2]}" if run[2] else ""]), cell)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from p2v_stream.events.public_ids import doi_in
 from p2v_stream.events.schema import InvalidEvent
 from p2v_stream.formats.fields.authors import person
-from p2v_stream.formats.fields.dates import loose_date
+from p2v_stream.formats.fields.dates import loose_date, year_in
 from p2v_stream.formats.fields.paper import (
     group,
     identified,
@@ -35,7 +35,7 @@ def _work(work: Fields) -> Iterator[Fields]:
         raise InvalidEvent("a DataCite record needs a DOI")
     types, container = work.get("types") or {}, work.get("container") or {}
     titles = [_of_type(work, "titles", "title", kind) for kind in (None, "Subtitle")]
-    year, issued = str(work.get("publicationYear") or ""), _of_type(work, "dates", "date", "Issued")
+    year = year_in(str(work.get("publicationYear")))
     related = work.get("relatedIdentifiers") or []
     cited = (one for one in related if one.get("relationType") in ("Cites", "References"))
     yield identified(
@@ -44,7 +44,7 @@ def _work(work: Fields) -> Iterator[Fields]:
         type=type_of(types.get("resourceTypeGeneral")) or type_of(types.get("citeproc")),
         title=titled(*titles) or next(iter(labels_of(work.get("titles"), "title")), ""),
         abstract=_of_type(work, "descriptions", "description", "Abstract"),
-        published=loose_date(issued if issued.startswith(year) else year, year or None),
+        published=loose_date(_of_type(work, "dates", "date", "Issued"), year),
         venue=container.get("title"),
         volume=container.get("volume"),
         issue=container.get("issue"),

@@ -63,8 +63,8 @@ _IN_SOURCE_LINE = re.compile(
     r"\d{4}[^.;:]*;(?P<volume>[^(:.]*)(?:\((?P<issue>[^:]+)\))?(?::(?P<pages>[^\s:]+))?\.(?: |$)"
     r"|Article Number: (?P<article>\w+)"
 )
-# Springer follows a formula with the text of its MathML, on lines that are indented as far.
-_WITH_MATHML = re.compile(r"(?<!\s)\s*\n( +)(\$\$.+\$\$) *(?:\n(?:\1.*)?(?=\n))*\n *(\w?)")
+# Springer follows a formula with the text of its MathML, on lines that are indented further.
+_WITH_MATHML = re.compile(r"(?<!\s)\s*(\$\$[^$]+\$\$)(?:\n(?: {16}.*)?(?=\n))*\n *(\w?)")
 _AS_DATE = re.compile(r"\d+-[A-Za-z]{3}|[A-Za-z]{3}-\d+|\d+([-/.])\d+\1\d+(?: .*)?")
 
 log = logging.getLogger(__name__)
@@ -197,7 +197,7 @@ def _paper(cells: Fields, day_first: bool | None, exporter: Exporter) -> Iterato
     if exporter == "springer":
         cells = cells | {"title": _WITH_MATHML.sub(_only_tex, value_in(cells.get("title")))}
     if exporter == "perish":  # which writes 0 for a missing number, and ends a cut list with dots
-        cells = {field: cell for field, cell in cells.items() if value_in(cell) != "0"}
+        cells = {field: cell for field, cell in cells.items() if _number(cell) != "0"}
         cells["authors"] = re.sub(r",? ?(?:…|\.{3})$", " et al.", value_in(cells.get("authors")))
     ids, title = _ids(cells), one_line(title_in(cells.get("title")))
     id = next(iter(ids), None)
@@ -214,7 +214,7 @@ def _paper(cells: Fields, day_first: bool | None, exporter: Exporter) -> Iterato
 
 
 def _only_tex(formula: re.Match[str]) -> str:
-    return f" {formula[2]}{' ' * bool(formula[3])}{formula[3]}"
+    return f" {formula[1]}{' ' * bool(formula[2])}{formula[2]}"
 
 
 def _in_extra(cell: object) -> Iterator[tuple[str, str]]:
@@ -272,7 +272,8 @@ def _record(cells: Fields, ids: list[str], day_first: bool | None, exporter: Exp
 
 
 def _pmid(cells: Fields) -> str:
-    return _number(cells.get("pmid")).removeprefix("PUBMED ")  # as Cochrane writes it
+    number = _number(cells.get("pmid")).removeprefix("PUBMED ")  # as Cochrane writes it
+    return number if number.isdecimal() else ""
 
 
 def _number(cell: object) -> str:

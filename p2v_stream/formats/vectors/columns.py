@@ -5,6 +5,7 @@ from typing import Any
 from p2v_stream.answers.vectors import Inferred, Kind, Named
 from p2v_stream.formats.tables.metadata_columns import MetadataColumns
 from p2v_stream.formats.vectors.writing import VectorExport
+from p2v_stream.library.suggestions import marked_title
 from p2v_stream.model.model import Model
 from p2v_stream.storage.arrays import as_rows
 
@@ -40,7 +41,7 @@ def _papers(named: Named, model: Model) -> VectorExport:
         row = int(rows[place := place_of[id]])
         record = library.catalogue[row]
         return {
-            "title": record.get("title"),
+            "title": marked_title(record),
             "authors": [a.get("name") or a.get("id", "") for a in record.get("authors", [])],
             "published": record.get("published"),
             "venue": record.get("venue"),
