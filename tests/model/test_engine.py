@@ -119,8 +119,9 @@ def test_decay_holds_the_norms_level():
         engine = streamed(PAPERS[:150], model="n2v", decay=decay, effort=effort)
         return np.linalg.norm(engine.papers.v.vectors)
 
-    assert norm(1, 8) == pytest.approx(norm(1, 1), rel=0.02)
-    assert norm(0, 8) > 1.5 * norm(1, 8)
+    level = norm(1, 1)
+    assert norm(1, 8) == pytest.approx(level, rel=0.02)
+    assert norm(0, 8) > 1.5 * level
 
 
 @pytest.mark.parametrize(

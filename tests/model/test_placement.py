@@ -134,11 +134,14 @@ def test_a_start_that_a_save_cut_short_is_made_again(tmp_path):
     state.engine.apply(deltas(PAPERS))
     state.engine.train(1)
     folder.save(state)
-    state = folder.load(Settings())
-    assert state.engine.starting
+    uncut, state = state.engine, folder.load(Settings())
+    feeding.settle(uncut)
     feeding.settle(state.engine)
+    ours, expected = (vectors_of(engine, "papers").vectors for engine in (state.engine, uncut))
+    assert np.sum(ours * expected, axis=1).mean() > 0.99
     folder.save(state)
-    assert not folder.load(Settings()).engine.starting
+    feeding.settle(again := folder.load(Settings()).engine)
+    np.testing.assert_array_equal(again.papers.v.vectors, state.engine.papers.v.vectors)
 
 
 def test_blank_papers_are_marked_and_are_nobodys_neighbours(tmp_path, caplog):

@@ -2,10 +2,14 @@
 
 import json
 
+import pytest
+
 from tests.formats.changes import change, key
 from tests.helpers import p2v, write_jsonl
 from tests.manual import ROOT, commands
 from tests.services.deployment import eventually
+
+pytestmark = pytest.mark.usefixtures("no_vector_set")
 
 
 def test_the_manuals_ingest_follows_a_table(deployment):

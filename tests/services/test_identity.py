@@ -1,6 +1,10 @@
+import pytest
+
 from p2v_stream import P2V
 from tests.helpers import PAPERS
 from tests.services.deployment import eventually
+
+pytestmark = pytest.mark.usefixtures("no_vector_set")
 
 HOLES = {"id": "holes", "title": "The entropy of black holes"}
 SOIL = {"id": "soil", "title": "Carbon in alpine soil", "aliases": ["holes"]}

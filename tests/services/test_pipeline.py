@@ -44,7 +44,7 @@ def test_papers_go_through_two_workers_and_the_trainer_into_redis(deployment):
     assert (snapshot["dimension"], snapshot["provisional"]) == (100, False)
 
 
-def test_separate_citations_and_restarts_give_the_same_library(deployment):
+def test_separate_citations_and_restarts_give_the_same_library(deployment, no_vector_set):
     worker, trainer = deployment.start("ingest"), deployment.trainer()
     worker.says("Reading")
     links = [{"citing": p["id"], "cited": cited} for p in PAPERS for cited in p["references"]]
@@ -69,7 +69,7 @@ def test_separate_citations_and_restarts_give_the_same_library(deployment):
     assert_library_is(deployment, PAPERS)
 
 
-def test_bad_messages_are_set_aside_and_the_rest_goes_on(deployment):
+def test_bad_messages_are_set_aside_and_the_rest_goes_on(deployment, no_vector_set):
     worker, trainer = deployment.start("ingest"), deployment.trainer()
     worker.says("Reading")
     bad = [b"\xff not JSON", b'{"title": "no id"}', b""]
@@ -114,7 +114,7 @@ def test_redis_follows_deletions_and_merges_and_is_mended(deployment):
     assert_current()
 
 
-def test_a_standby_waits_for_the_lock_and_a_superseded_trainer_exits(deployment):
+def test_a_standby_waits_for_the_lock_and_a_superseded_trainer_exits(deployment, no_vector_set):
     first = deployment.trainer()
     first.says("Publishing")
     standby = deployment.trainer()

@@ -7,6 +7,7 @@ from contextlib import closing
 from urllib.parse import urlsplit
 
 import numpy as np
+import pytest
 
 from p2v_stream.settings import Settings
 from p2v_stream.state.folder import StateFolder
@@ -17,6 +18,8 @@ from tests.services.deployment import eventually, free_ports
 from tests.services.proxy import Proxy
 from tests.services.sinks import Topic, assert_equal_to
 from tests.services.test_commit_order import numbered, send_deltas
+
+pytestmark = pytest.mark.usefixtures("no_vector_set")
 
 IDS, PAGE = [paper["id"] for paper in PAPERS], ROOT / "docs/sinks.md"
 
