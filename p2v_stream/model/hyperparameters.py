@@ -92,7 +92,7 @@ def hyperparameters_for(shape: Shape, settings: Settings) -> Hyperparameters:
     total = math.fsum(pairs.values())
     shares = {name: pairs.get(name, 0) / (total or 1) for name in OBJECTIVES}
     is_line, in_text = settings.model == "line", shares["alpha"] + shares["beta"]
-    own_share = 0.65 if learns and "gamma" in used else 0.4
+    own_share = 0.6 if learns and "gamma" in used else 0.4
     return Hyperparameters(
         **shares,
         p=_either(settings.p, 0 if is_line else by_degree(0.96, 0.4)),

@@ -18,7 +18,7 @@ from p2v_stream.model.text.links import N_NEAREST, TextLinks
 from p2v_stream.model.text.terms import Terms
 from p2v_stream.settings import WEIGHTS_OF, Settings
 from p2v_stream.storage._ragged import Ragged
-from p2v_stream.storage.arrays import Mask, Rows, Vectors, as_rows, unit
+from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, unit
 from p2v_stream.storage.store import Store
 
 # Of a first vector, beside its neighbours' direction.
@@ -28,6 +28,7 @@ SEED_SHARE = 0.15  # beside its neighbours' direction: it tells apart papers tha
 # vector gets the most. Where it has citers, its text counts for little.
 ON_ARRIVAL, IN_BULK, BESIDE_LINKS = (N_NEAREST, 16_000), (N_NEAREST, 4000), (5, 500)
 WELL_CITED = 2
+MOST_FOLLOWED = 0.5  # in one batch
 
 
 class Placement:
@@ -71,7 +72,11 @@ class Placement:
         if len(only_cited) and self._uses_links:
             seeds = self.seeds(only_cited)
             self._table.vectors[only_cited] = self._among(self.neighbours(), only_cited, seeds)
-        return as_rows(np.concatenate([papers, only_cited]))
+        placed = as_rows(np.concatenate([papers, only_cited]))
+        if samplers.params.citing and self._uses_links:
+            cited = (changes.links > 0) & ~np.isin(changes.rows, placed)
+            self._follow(changes.rows[cited], samplers.novelty(changes)[cited])
+        return placed
 
     def postpone(self, changes: Changes) -> None:
         """For changes that a propagation will follow."""
@@ -178,6 +183,15 @@ class Placement:
         directions /= np.linalg.norm(directions, axis=1, keepdims=True).clip(1)
         vectors: Vectors = space.centre + space.radius * directions
         return vectors
+
+    def _follow(self, rows: Rows, novelty: Weights) -> None:
+        """Rows with new citers turn toward their neighbours, as the next start would turn them."""
+        space, shares = self._space, novelty.clip(0, MOST_FOLLOWED).astype(np.float32)[:, None]
+        own = space.directions(self._table.vectors[rows])
+        around = space.around(self.neighbours(), rows, self._table)
+        self._table.vectors[rows] = space.centre + space.radius * unit(
+            own + shares * (around - own)
+        )
 
     def _among(self, neighbours: Neighbours, rows: Rows, seeds: Vectors) -> Vectors:
         space = self._space

@@ -37,6 +37,7 @@ from p2v_stream.storage.arrays import (
 )
 
 NEW_CITER = 6  # about its weight as an example
+OWN_WEIGHT = 4  # of what a paper says itself, in new citers
 FREQUENT = 1e-3  # words with more than this share of the text are subsampled
 ROWS_DECAYED_TOGETHER, ROWS_COUNTED_TOGETHER = 1 << 16, 1 << 14
 ROOTS_MEASURED = 2000
@@ -202,6 +203,12 @@ class Samplers:
             params.delta,
         )
         return float(np.minimum([links, text, sentences], 1) @ shares)
+
+    def novelty(self, changes: Changes) -> Weights:
+        """For each changed row, its new links' share of all that places it. Old citers count less."""
+        recent = self._frequency.values[changes.rows] / NEW_CITER
+        shares: Weights = changes.links / (recent + OWN_WEIGHT)
+        return shares
 
     def roots_of(self, rows: Rows, links: Counts, tokens: Counts, sentences: Rows) -> Roots:
         """Over rows that had so many links and tokens changed, and over some sentences."""

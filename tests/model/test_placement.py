@@ -165,3 +165,14 @@ def test_a_boost_counts_citations_by_their_recency(tmp_path):
     library = P2V(tmp_path, threads=1, effort=0.01)
     library.train([*papers, earlier, {"citing": "b", "cited": "a"}])
     assert library.boosts() == pytest.approx(np.array([2.25, 1, 1.25, 1, 1]) ** 0.13)
+
+
+def test_a_held_paper_turns_toward_its_new_citers_before_any_training(engine):
+    cited = PAPERS[0]
+    citers = [paper for paper in UNSEEN if paper["venue"] == PAPERS[1]["venue"]][:3]
+    row = as_rows([engine.library.ids.find(cited["id"])])
+    before = engine.papers.v.vectors[row].copy()
+    engine.apply(deltas([paper | {"references": [cited["id"]]} for paper in citers]))
+    [move] = engine.papers.v.vectors[row] - before
+    assert TOPIC[cited["id"]] != citers[0]["venue"]
+    assert all(move @ vector(engine, paper["id"]) > 0.05 for paper in citers)
