@@ -10,7 +10,7 @@ from p2v_stream.settings import WEIGHTS, WEIGHTS_OF, Settings
 
 HIGHEST_RATE = 0.035
 # In a full training. A citer's are for each unit of its `citing_weight`.
-EXAMPLES_OF_A_CITER, EXAMPLES_OF_A_SENTENCE, HALVES_OF_A_TEXT = 3, 8, 0.5
+EXAMPLES_OF_A_CITER, EXAMPLES_OF_A_SENTENCE, HALVES_OF_A_TEXT = 3, 8, 1.5
 SMALL_TEXT, LARGE_TEXT = 200_000, 10_000_000  # tokens: the text encoder's trust goes from 0 to 1
 FEW_MISSED, MANY_MISSED, LEAST_NEED = 0.04, 0.08, 0.01
 MOST_OWN_SHARE = 0.8

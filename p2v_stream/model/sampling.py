@@ -205,7 +205,7 @@ class Samplers:
         return float(np.minimum([links, text, sentences], 1) @ shares)
 
     def novelty(self, changes: Changes) -> Weights:
-        """For each changed row, its new links' share of all that places it. Old citers count less."""
+        """For each changed row, its new links' share of what places it. Old ones count less."""
         recent = self._frequency.values[changes.rows] / NEW_CITER
         shares: Weights = changes.links / (recent + OWN_WEIGHT)
         return shares

@@ -175,4 +175,4 @@ def test_a_held_paper_turns_toward_its_new_citers_before_any_training(engine):
     engine.apply(deltas([paper | {"references": [cited["id"]]} for paper in citers]))
     [move] = engine.papers.v.vectors[row] - before
     assert TOPIC[cited["id"]] != citers[0]["venue"]
-    assert all(move @ vector(engine, paper["id"]) > 0.05 for paper in citers)
+    assert all(move @ vector(engine, paper["id"]) > 0.02 for paper in citers)

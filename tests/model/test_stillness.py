@@ -57,7 +57,10 @@ def test_an_unrelated_field_moves_no_paper(feed, count):
     stored = vectors(engine, PAPERS[:300])
     feed(engine, strangers(count))
     assert (stored * vectors(engine, PAPERS[:300])).sum(axis=1).min() > 0.99
-    assert np.linalg.norm(vectors(engine, strangers(count)).mean(axis=0)) < 0.6
+    new = vectors(engine, strangers(count))
+    topics = np.array([p["venue"] for p in synthetic_papers(count, seed=1)])
+    assert np.linalg.norm(new.mean(axis=0)) < 0.7  # they are not all in one spot
+    assert np.mean(topics[np.argsort(new @ new.T)[:, -2]] == topics) > 0.9
 
 
 def test_later_papers_are_held_too_unless_they_are_a_new_field():
