@@ -1,4 +1,4 @@
-"""Reads and tokenises each file in a Ray task of its own."""
+"""Reads each file in a Ray task of its own, which also puts its papers in columns."""
 
 import gc
 import logging
@@ -14,8 +14,9 @@ from p2v_stream.cluster.tasks import RETRIES, ahead, result_of
 from p2v_stream.events.delta import Delta, Rejection, to_delta
 from p2v_stream.events.schema import to_event
 from p2v_stream.formats.id_prefix import with_prefix
-from p2v_stream.formats.reading import InputDelta, Reading
+from p2v_stream.formats.reading import Reading
 from p2v_stream.formats.recognition import FileReader, Findings, files_of
+from p2v_stream.library.columns import Columns, Prepared, in_columns
 from p2v_stream.model.feeding import LARGEST_BATCH, next_batch
 
 BATCHES_AHEAD = 16  # that a task may have read before the driver takes them
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 class _Batch(NamedTuple):
-    deltas: list[Delta]
+    deltas: list[Prepared]
     rejected_lines: list[bytes]
 
 
@@ -35,14 +36,14 @@ class _End(NamedTuple):
     messages: list[tuple[int, str]]  # what was logged, with its level
 
 
-def read_on_cluster(reading: Reading, n_cpus: int) -> Iterator[InputDelta]:
-    """As `reading.deltas()`, in the same order. Its input must be files that every node sees."""
+def read_on_cluster(reading: Reading, n_cpus: int) -> Iterator[tuple[Prepared, bytes]]:
+    """The events of `reading.deltas()`. Its input must be files that every node sees."""
     paths, files = reading.paths or [], reading.files
     listed = [(path, list(files_of(path))) for path in paths]
     format = files.format and files.format.name
     runs = ahead(
         (
-            _read.remote(file, file != path, format, files.columns, Path.cwd())
+            _read.remote(file, file != path, format, files.columns, reading.id_prefix, Path.cwd())
             for path, its_files in listed
             for file in its_files
         ),
@@ -57,18 +58,20 @@ def read_on_cluster(reading: Reading, n_cpus: int) -> Iterator[InputDelta]:
     files.check()
 
 
-def _taken(found: _Batch | _End, reading: Reading) -> Iterator[InputDelta]:
+def _taken(found: _Batch | _End, reading: Reading) -> Iterator[tuple[Prepared, bytes]]:
     if isinstance(found, _End):
         reading.files.findings.add(found.findings)
         for level, message in found.messages:
             log.log(level, "%s", message)
         return
     lines = iter(found.rejected_lines)
-    for delta in found.deltas:
-        reading.count(delta.event)
-        if reading.id_prefix and not isinstance(delta.event, Rejection):
-            delta.event = with_prefix(delta.event, reading.id_prefix)
-        yield delta, next(lines) if isinstance(delta.event, Rejection) else b""
+    for one in found.deltas:
+        if isinstance(one, Columns):
+            reading.events += len(one)
+            yield one, b""
+        else:
+            reading.count(one.event)
+            yield one, next(lines) if isinstance(one.event, Rejection) else b""
 
 
 @ray.remote(  # type: ignore[call-overload, untyped-decorator]
@@ -78,7 +81,7 @@ def _taken(found: _Batch | _End, reading: Reading) -> Iterator[InputDelta]:
     _generator_backpressure_num_objects=BATCHES_AHEAD,
 )
 def _read(
-    file: Path, in_folder: bool, format: str | None, columns: dict[str, str], cwd: Path
+    file: Path, in_folder: bool, format: str | None, columns: dict[str, str], prefix: str, cwd: Path
 ) -> Iterator[_Batch | _End]:
     gc.set_threshold(100_000)  # events make many small objects, and no cycles
     files, lines = FileReader(format, columns), list[bytes]()
@@ -87,16 +90,21 @@ def _read(
         for found in files.read_file(file, in_folder):
             if isinstance(event := found.validated(to_event, files.findings.omissions), Rejection):
                 lines.append(found.line)
+            elif prefix:
+                event = with_prefix(event, prefix)
             yield to_delta(event)
 
     logger, logged = logging.getLogger("p2v_stream"), BufferingHandler(1 << 30)
     logger.addHandler(logged)
     try:
         with nullcontext() if file.is_absolute() else chdir(cwd):  # messages name it as typed
-            remaining = deltas()
+            remaining = in_columns(deltas())
             while batch := next_batch(remaining, LARGEST_BATCH):
-                yield _Batch(batch, lines.copy())
-                lines.clear()
+                n_rejected = sum(
+                    isinstance(one, Delta) and isinstance(one.event, Rejection) for one in batch
+                )
+                yield _Batch(batch, lines[:n_rejected])
+                del lines[:n_rejected]
     finally:
         logger.removeHandler(logged)
     yield _End(files.findings, [(one.levelno, one.getMessage()) for one in logged.buffer])

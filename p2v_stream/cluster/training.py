@@ -13,7 +13,8 @@ from p2v_stream.cluster.reading import read_on_cluster
 from p2v_stream.cluster.request import Cluster
 from p2v_stream.cluster.workers import RayWorkers
 from p2v_stream.errors import P2VError
-from p2v_stream.formats.reading import InputDelta, Reading
+from p2v_stream.formats.reading import Reading
+from p2v_stream.library.columns import Prepared
 from p2v_stream.model.feeding import SLICE, Progress
 from p2v_stream.model.objectives import TrainingData
 from p2v_stream.model.pretrained import fitting
@@ -37,7 +38,7 @@ class Driver:
     nodes: Nodes
     n_shards: int | None
 
-    def read(self, reading: Reading) -> Iterator[InputDelta]:
+    def read(self, reading: Reading) -> Iterator[tuple[Prepared, bytes]]:
         if reading.paths and self.nodes.see_inputs:
             return read_on_cluster(reading, self.nodes.n_cpus)
         if reading.paths:

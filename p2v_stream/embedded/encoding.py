@@ -15,6 +15,7 @@ from p2v_stream.events.encoder import (
 )
 from p2v_stream.events.omissions import Omissions
 from p2v_stream.events.schema import Paper
+from p2v_stream.library.columns import Prepared, as_deltas
 from p2v_stream.library.ids import Status
 from p2v_stream.library.library import Library
 from p2v_stream.model.feeding import Progress, next_batch
@@ -27,12 +28,12 @@ log = logging.getLogger(__name__)
 
 
 def with_embeddings(
-    deltas: Iterator[Delta],
+    deltas: Iterator[Prepared],
     library: Library,
     name: str | None,
     omissions: Omissions,
     progress: Progress,
-) -> Iterator[Delta]:
+) -> Iterator[Prepared]:
     """Drops those of another length. The encoder is the one named, or else the library's."""
     held = library.embeddings
     asked = held.encoder if name is None else canonical_name(name)
@@ -50,10 +51,10 @@ def with_embeddings(
         progress(STAGE, done := done + more, None)
 
     for first in deltas:
-        if not (encoder or getattr(first.event, "embedding", None)):
+        if not (encoder or (isinstance(first, Delta) and getattr(first.event, "embedding", None))):
             yield first
             continue
-        batch = next_batch(chain([first], deltas), SORTED_TOGETHER)
+        batch = [*as_deltas(next_batch(chain([first], deltas), SORTED_TOGETHER))]
         papers = [delta.event for delta in batch if isinstance(delta.event, Paper)]
         lengths = Counter(len(paper.embedding) for paper in papers if paper.embedding)
         length = length or lengths.most_common(1)[0][0]  # the very first may be the odd one

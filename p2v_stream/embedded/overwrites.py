@@ -50,10 +50,10 @@ class OverwriteGuard:
         self._files: deque[_Tally] = deque()
         self._last_file = Growing(np.int32)  # by row: the number of the last that gave its record
 
-    def read(self, file: str) -> None:
+    def read(self, file: str, n_records: int) -> None:
         if not self._files or self._files[-1].name != file:
             self._files.append(_Tally(file, self._files[-1].number + 1 if self._files else 1))
-        self._files[-1].unplaced += 1
+        self._files[-1].unplaced += n_records
 
     def placed(self, record: Placed) -> None:
         if not self._files[0].unplaced:

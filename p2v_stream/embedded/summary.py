@@ -3,10 +3,9 @@
 from collections import Counter
 from typing import TypedDict
 
-from p2v_stream.events.delta import Rejection
-from p2v_stream.events.schema import Citation, Event, Paper
+from p2v_stream.events.schema import Citation, Paper
 from p2v_stream.formats.reading import Reading
-from p2v_stream.library.boilerplate import LONGEST_SENTENCE
+from p2v_stream.library.columns import Columns, Prepared, short_abstract
 from p2v_stream.library.library import Library
 from p2v_stream.library.outside import citations_to_papers
 
@@ -69,27 +68,32 @@ class RunCounter:
         self._fields: set[str] = set()
         self._short_abstracts: Counter[str] = Counter()
 
-    def add(self, event: Event | Rejection) -> None:
-        counts = self._counts
-        if isinstance(event, Paper):
-            references = len(event.references) + len(event.reference_texts or ())
-            counts["records"] += 1
-            self._add_abstract(event.abstract or "")
-            counts["date"] += bool(event.published)
-            counts["citing"] += bool(references)
-            counts["references"] += references
-            self._fields.update(event.metadata or ())
-        elif isinstance(event, Citation):
-            counts["references"] += 1
+    def add(self, one: Prepared) -> None:
+        if isinstance(one, Columns):
+            n_references = (len(names) - 1 for names in one.names)
+            for record in zip(n_references, one.days, one.short_abstracts, strict=True):
+                self._add_record(*record)
+            self._fields.update(name for _, types in one.facets for name, _ in types)
+        elif isinstance(paper := one.event, Paper):
+            references = len(paper.references) + len(paper.reference_texts or ())
+            self._add_record(references, paper.published, short_abstract(paper))
+            self._fields.update(paper.metadata or ())
+        elif isinstance(one.event, Citation):
+            self._counts["references"] += 1
 
-    def _add_abstract(self, abstract: str) -> None:
-        """A short one may be filler, which the library may only learn from later records."""
-        if len(abstract) > LONGEST_SENTENCE:
-            self._counts["abstract"] += 1
-            return
-        self._short_abstracts[abstract] += 1
-        if len(self._short_abstracts) > MOST_ABSTRACTS_WAITING:
-            self._count_short_abstracts()
+    def _add_record(self, n_references: int, date: object, short_abstract: str | None) -> None:
+        """A short abstract may be filler, which the library may only learn from later records."""
+        counts = self._counts
+        counts["records"] += 1
+        counts["date"] += bool(date)
+        counts["citing"] += bool(n_references)
+        counts["references"] += n_references
+        if short_abstract is None:
+            counts["abstract"] += 1
+        elif short_abstract:
+            self._short_abstracts[short_abstract] += 1
+            if len(self._short_abstracts) > MOST_ABSTRACTS_WAITING:
+                self._count_short_abstracts()
 
     def _count_short_abstracts(self) -> None:
         content = self._library.analyser.content

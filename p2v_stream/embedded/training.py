@@ -9,10 +9,11 @@ from p2v_stream.embedded.encoding import with_embeddings
 from p2v_stream.embedded.overwrites import OverwriteGuard
 from p2v_stream.embedded.summary import RunCounter, Summary
 from p2v_stream.errors import P2VError
-from p2v_stream.events.delta import Delta, Rejection
+from p2v_stream.events.delta import Rejection
 from p2v_stream.events.schema import InvalidEvent, Paper, parse_event
 from p2v_stream.formats.files.input_file import DamagedFile
-from p2v_stream.formats.reading import InputDelta, Reading
+from p2v_stream.formats.reading import Reading
+from p2v_stream.library.columns import Columns, Prepared, count_events
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.feeding import Progress
@@ -77,23 +78,24 @@ def read_into(
     run: Run,
     engine: Engine,
     reading: Reading,
-    deltas: Iterator[InputDelta],
-    feed: Callable[[Engine, Iterator[Delta], Progress], None],
+    deltas: Iterator[tuple[Prepared, bytes]],
+    feed: Callable[[Engine, Iterator[Prepared], Progress], None],
     progress: Progress,
 ) -> Outcome:
     """Feeds the engine with the reading's deltas. It raises at once if there is no event."""
     damage, counter = [], RunCounter(engine.library)
     guard = None if reading.overwrite else OverwriteGuard()
 
-    def read() -> Iterator[Delta]:
+    def read() -> Iterator[Prepared]:
         try:
-            for delta, line in deltas:
-                if isinstance(event := delta.event, Rejection):
-                    run.set_aside(SetAside(event.place, event.reason, line))
-                elif guard and isinstance(event, Paper):
-                    guard.read(reading.files.current)
-                counter.add(event)
-                yield delta
+            for one, line in deltas:
+                if isinstance(one, Columns) or isinstance(one.event, Paper):
+                    if guard:
+                        guard.read(reading.files.current, count_events(one))
+                elif isinstance(one.event, Rejection):
+                    run.set_aside(SetAside(one.event.place, one.event.reason, line))
+                counter.add(one)
+                yield one
         except DamagedFile as error:
             damage.append(error)
 
@@ -113,7 +115,7 @@ def read_into(
     return Outcome(counter.summary(reading), str(damage[0]) if damage else None)
 
 
-def _recorded(deltas: Iterator[Delta], run: Run) -> Iterator[Delta]:
+def _recorded(deltas: Iterator[Prepared], run: Run) -> Iterator[Prepared]:
     size = JOURNALED_TOGETHER if run.is_journaled else 1  # which need not be measured
     while some := feeding.next_batch(deltas, size):
         run.record(some)

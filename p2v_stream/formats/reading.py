@@ -30,7 +30,6 @@ class Table(Protocol):
 
 Item = str | os.PathLike[str] | Mapping[str, Any] | Table
 Input = Item | Iterable[Item]
-InputDelta = tuple[Delta, bytes]  # with the message that was read, at least for a rejection
 
 REJECTIONS_SHOWN = 10
 
@@ -78,7 +77,8 @@ class Reading:
             yield from map(self._validated, self._read(item, f"record {number}"))
         self.files.check()
 
-    def deltas(self) -> Iterator[InputDelta]:
+    def deltas(self) -> Iterator[tuple[Delta, bytes]]:
+        """Each with the message that was read."""
         return ((to_delta(entry.event), entry.line) for entry in self)
 
     @property

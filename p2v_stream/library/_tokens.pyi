@@ -1,17 +1,27 @@
+from array import array
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage._strings import IdMap
 from p2v_stream.storage.arrays import Counts
 
 def look_up(
     words: list[str], vocabulary: IdMap, placeholder: Callable[[str], int]
 ) -> tuple[list[int], set[str]]: ...
+def append(
+    lists: Ragged,
+    at: int,
+    texts: list[list[str]],
+    vocabulary: IdMap,
+    placeholder: Callable[[str], int],
+    seen: array[int],
+) -> tuple[list[int], list[set[str]]]: ...
 def placeholders(tokens: list[int]) -> list[int]: ...
 def count(
-    texts: list[list[int]],
+    tokens: array[int],
     step: int,
     counts: Counts,
     is_touched: NDArray[np.uint8],

@@ -1,7 +1,9 @@
 """The loops that run once for every token of the corpus."""
 
+from cpython cimport array
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
+from p2v_stream.storage._ragged cimport Ragged
 from p2v_stream.storage._strings cimport IdMap
 
 
@@ -20,18 +22,44 @@ def look_up(list words, IdMap vocabulary, placeholder):
     return tokens, unknown
 
 
+def append(Ragged lists, int64_t at, list texts, IdMap vocabulary, placeholder, array.array seen):
+    """As `look_up` for each text, but appends the tokens to the list `at`, and to `seen`.
+
+    Returns the placeholders among them, and each text's words that have no row.
+    """
+    cdef list words, waiting = [], unknown = []
+    cdef int32_t* tokens
+    cdef int64_t row, n_tokens = 0
+    for words in texts:
+        n_tokens += len(words)
+    if not n_tokens:
+        return waiting, unknown
+    tokens = lists._lengthen(at, n_tokens)
+    for words in texts:
+        unknown.append(set())
+        for word in words:
+            if (row := vocabulary.row_of(word)) < 0:
+                row = placeholder(word)
+                waiting.append(row)
+                unknown[len(unknown) - 1].add(word)
+            tokens[0] = row
+            tokens += 1
+    array.extend_buffer(seen, <char*>(tokens - n_tokens), n_tokens)
+    return waiting, unknown
+
+
 def placeholders(list tokens):
     return [token for token in tokens if <int32_t>token < 0]
 
 
-def count(list texts, int64_t step, int64_t[::1] counts, uint8_t[::1] is_touched, list touched):
+def count(
+    array.array tokens, int64_t step, int64_t[::1] counts, uint8_t[::1] is_touched, list touched
+):
     """Adds `step` to the count of each token that has a row, and lists each such row once."""
-    cdef list tokens
     cdef int32_t token
-    for tokens in texts:
-        for token in tokens:
-            if token >= 0:
-                counts[token] += step
-                if not is_touched[token]:
-                    is_touched[token] = True
-                    touched.append(token)
+    for token in tokens.data.as_ints[: len(tokens)]:
+        if token >= 0:
+            counts[token] += step
+            if not is_touched[token]:
+                is_touched[token] = True
+                touched.append(token)

@@ -10,19 +10,30 @@ import numpy as np
 from p2v_stream.events.analysis import Tokens, analyse
 from p2v_stream.events.delta import Delta
 from p2v_stream.events.detection import SHORT
+from p2v_stream.events.filler import without_filler
 from p2v_stream.events.stemming import ENGLISH
-from p2v_stream.events.text import AS_IN_FORMAT_2, tokenise
-from p2v_stream.library.boilerplate import Boilerplate
+from p2v_stream.events.text import AS_IN_FORMAT_2, tokenise, without_markup
+from p2v_stream.library.boilerplate import Boilerplate, outer_keys
 from p2v_stream.library.catalogue import Catalogue
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.storage.arrays import check_rows
 from p2v_stream.storage.store import Store
 
 Record = Mapping[str, Any]
+# A delta's tokens and language, with the text's length, its outer sentences' keys and its mark.
+SentText = tuple[Tokens, str, int, list[int], int]
 
 MAIN_SHARE = 0.05  # of the papers, from which a short text is also tried in a language
 _READ = ("title", "abstract", "keywords", "language")
 _NO_TOKENS: Tokens = {"title": [], "abstract": [], "keywords": []}
+
+
+def as_sent(record: Record, delta: Delta) -> SentText:
+    """The text of a new paper, if its library knows no better."""
+    content = without_filler(without_markup(record["abstract"])) if "abstract" in record else ""
+    length, language = len(record.get("title", "")) + len(content), delta.language or ""
+    mark = _mark_of(record, content, _code_of(_language_of(delta.tokens, language)))
+    return delta.tokens, language, length, outer_keys(content) if content else [], mark
 
 
 class Analyser:
@@ -85,6 +96,20 @@ class Analyser:
         else:
             self.rewrite(self._write(row, former, record, delta))
 
+    def add(self, rows: list[int], texts: list[SentText]) -> None:
+        """As `write`, for papers that have had no record."""
+        languages, marks = self._languages.values.data, self.marks.values.data
+        for row, (tokens, language, length, outer, mark) in zip(rows, texts, strict=True):
+            if self._boilerplate.knows_any(outer) or self._rivals(language, length):
+                self.write(row, {}, self._catalogue[row])
+                continue
+            self._corpus.add(row, tokens)
+            if language := _language_of(tokens, language):
+                self._counts[language] += 1
+            languages[row], marks[row] = _code_of(language), mark
+            if outer and (with_boilerplate := self._boilerplate.note(row, outer)):
+                self.rewrite(with_boilerplate)
+
     def rewrite(self, rows: list[int]) -> None:
         """Tokenises these papers again, as if they arrived now."""
         while rows:
@@ -104,11 +129,11 @@ class Analyser:
         length = len(record.get("title", "")) + len(content)
         is_as_sent = delta and not had_boilerplate and _has_just_its_text(record, delta)
         if delta and is_as_sent and self._is_usable(delta, length):
-            tokens, language = _NO_TOKENS | delta.tokens, delta.language or ENGLISH
+            tokens, language = _NO_TOKENS | delta.tokens, delta.language or ""
         else:
             tokens, language = self._analyse_record(record, content)
         self._corpus.write(row, tokens)
-        self._set_language(row, language if any(tokens.values()) else "")
+        self._set_language(row, "" if self.is_as_in_format_2 else _language_of(tokens, language))
         self._mark(row, record, content)
         return self._boilerplate.note(row, outer)
 
@@ -135,6 +160,8 @@ class Analyser:
         """A few words may not tell their language. The library's vocabulary then does."""
         if language == ENGLISH or length > SHORT:
             return []
+        if len(self._counts) == 1 and ENGLISH in self._counts:
+            return []
         least = MAIN_SHARE * self._counts.total()
         main = [one for one, n in self._counts.most_common() if n > least]
         return [] if main == [ENGLISH] or language in main else main
@@ -144,19 +171,28 @@ class Analyser:
 
     def _set_language(self, row: int, language: str) -> None:
         if (former := self.language(row)) != language:
-            self._languages.values[row] = int.from_bytes(language.encode())
+            self._languages.values[row] = _code_of(language)
             for one, step in ((former, -1), (language, 1)):
                 if one:
                     self._counts[one] += step
 
     def _mark(self, row: int, record: Record, content: str) -> None:
-        texts = [record.get("title", ""), content, *record.get("keywords", ())]
-        texts += [author.get("name", "") for author in record.get("authors", ())]
-        texts.append(record.get("published", "")[:4])
-        language = int(self._languages.values[row])
-        self.marks.values[row] = (
-            zlib.crc32("\0".join(texts).encode(), language) if any(texts) else 0
-        )
+        self.marks.values[row] = _mark_of(record, content, int(self._languages.values[row]))
+
+
+def _language_of(tokens: Tokens, told: str) -> str:
+    return (told or ENGLISH) if any(tokens.values()) else ""
+
+
+def _code_of(language: str) -> int:
+    return int.from_bytes(language.encode())
+
+
+def _mark_of(record: Record, content: str, language: int) -> int:
+    texts = [record.get("title", ""), content, *record.get("keywords", ())]
+    texts += [author.get("name", "") for author in record.get("authors", ())]
+    texts.append(record.get("published", "")[:4])
+    return zlib.crc32("\0".join(texts).encode(), language) if any(texts) else 0
 
 
 def _has_just_its_text(record: Record, delta: Delta) -> bool:

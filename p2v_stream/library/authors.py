@@ -1,7 +1,7 @@
 """The graph of authors and their papers. Co-authors are never joined: papers have thousands."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -28,6 +28,15 @@ def author_hash(key: str) -> int:
     return zlib.crc32(key.encode()) >> 1
 
 
+def names_by_key(byline: Byline) -> dict[str, str]:
+    """Each author once, with the first name that is given, or an empty one."""
+    names: dict[str, str] = {}
+    for author in byline:
+        if (key := author_key(author)) and not names.get(key):
+            names[key] = author.get("name", "")
+    return names
+
+
 def spellings(byline: Byline) -> set[tuple[str, str]]:
     return {(author_key(author), author["name"]) for author in byline if author.get("name")}
 
@@ -48,9 +57,7 @@ class Authors:
         """Comes after the catalogue is written. Returns whether the list has changed."""
         before = self.of_paper[paper]
         corrected = set(before)
-        rows = list(
-            dict.fromkeys(self._claim(one, corrected) for one in authors if author_key(one))
-        )
+        rows = [self._claim(*one, corrected) for one in names_by_key(authors).items()]
         if rows != before:
             for row in before:
                 self.papers.remove(row, paper)
@@ -61,6 +68,13 @@ class Authors:
             lost = spellings(former) - spellings(authors)
             self.respell(row for row in before if (self.keys[row], self.names[row]) in lost)
         return rows != before
+
+    def add_papers(self, papers: list[int], bylines: list[dict[str, str]]) -> None:
+        """For papers that have had no authors. Each byline is from `names_by_key`."""
+        for paper, names in zip(papers, bylines, strict=True):
+            if rows := [self._claim(key, name) for key, name in names.items()]:
+                self.papers.append_to_each(rows, paper)
+                self.of_paper[paper] = rows
 
     def respell(self, rows: Iterable[int]) -> None:
         """Gives these authors the first spelling that their papers have."""
@@ -109,11 +123,10 @@ class Authors:
         self.papers.check(len(self.keys), n_rows)
         check_rows(self.key_hashes.values, len(self.keys))
 
-    def _claim(self, author: dict[str, str], corrected: set[int]) -> int:
-        key, name = author_key(author), author.get("name")
+    def _claim(self, key: str, name: str, corrected: Container[int] = ()) -> int:
         if (row := self.keys.find(key)) is None:
             row = self.add(key)
-            self.rename(row, name or "")
+            self.rename(row, name)
         elif name and name != (held := self.names[row]) and (row in corrected or not held):
             self.rename(row, name)
         return row

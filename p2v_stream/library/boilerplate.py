@@ -38,32 +38,36 @@ class Boilerplate:
         self._holders = KeyIndex(store, "outer-sentences")
         self._known = IdMap(store, "boilerplate")
 
-    def split(self, abstract: str) -> tuple[str, dict[int, str], bool]:
-        """The content, its outer sentences by their keys, and whether it had boilerplate."""
+    def split(self, abstract: str) -> tuple[str, list[int], bool]:
+        """The content, the keys of its outer sentences, and whether it had boilerplate."""
         text, n_taken = without_filler(without_markup(abstract)), 0
-        while text:
-            first, last = _first_sentence(text), _last_sentence(text)
-            opening, closing = _key(first), _key(last)
-            if n_taken == MOST_SENTENCES or not (opening in self._known or closing in self._known):
-                outer = {opening: first, closing: last}
-                outer.pop(0, None)
-                return text, outer, n_taken > 0
-            text = (text[: -len(last)] if closing in self._known else text[len(first) :]).strip()
+        while self.knows_any(keys := outer_keys(text)) and n_taken < MOST_SENTENCES:
+            if _key(last := _last_sentence(text)) in self._known:
+                text = text[: -len(last)].strip()
+            else:
+                text = text[len(_first_sentence(text)) :].strip()
             n_taken += 1
-        return "", {}, n_taken > 0
+        return text, keys, n_taken > 0
+
+    def knows_any(self, keys: list[int]) -> bool:
+        return bool(self._known.count) and any(map(self._known.__contains__, keys))
 
     def forget(self, row: int, keys: Iterable[int]) -> None:
         self._holders.remove(keys, row)
 
-    def note(self, row: int, outer: dict[int, str]) -> list[int]:
+    def note(self, row: int, keys: list[int]) -> list[int]:
         """Returns the papers that have turned out to hold boilerplate."""
-        found = []
-        for key, sentence in outer.items():
+        found, content = [], ""
+        for key in keys:
             if (n_others := self._holders.count(key)) < MOST_HOLDERS:
                 self._holders.add([key], row)
-                if n_others + 1 >= FEWEST_HOLDERS and self._is_boilerplate(key, sentence):
-                    self._known.add(key)
-                    found += self._holders.pop(key)
+                if n_others + 1 >= FEWEST_HOLDERS:
+                    content = content or self.split(self._catalogue[row]["abstract"])[0]
+                    last = _last_sentence(content)
+                    sentence = last if _key(last) == key else _first_sentence(content)
+                    if self._is_boilerplate(key, sentence):
+                        self._known.add(key)
+                        found += self._holders.pop(key)
         return found
 
     def check(self, n_rows: int) -> None:
@@ -89,6 +93,12 @@ class Boilerplate:
         are_related = [bool(one & other) for one, other in combinations(titles, 2)]
         is_often = is_whole or len(titles) >= FEWEST_OF_ANY_SENTENCE
         return is_often and 2 * sum(are_related) < len(are_related)
+
+
+def outer_keys(text: str) -> list[int]:
+    """Those of its first and its last sentence."""
+    first, last = _key(_first_sentence(text)), _key(_last_sentence(text))
+    return [key for key in ((first,) if first == last else (first, last)) if key]
 
 
 def _words(text: str) -> set[str]:

@@ -4,8 +4,26 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from p2v_stream.events.schema import Paper
 from p2v_stream.storage._strings import IdMap, Strings
 from p2v_stream.storage.store import Store
+
+FIELDS = {"title", "abstract", "keywords", "authors", "authors_truncated", "published", "language"}
+FIELDS |= {"type", "retracted", "venue", "volume", "issue", "pages", "number", "genre", "series"}
+FIELDS |= {"editors", "edition", "publisher", "publisher_place", "isbn", "url", "citation_key"}
+FIELDS |= {"other_versions"}
+
+
+def fields_of(paper: Paper) -> dict[str, Any]:
+    """What an event gives to a paper's record. `model_dump` takes several times as long."""
+    fields = {k: v for k, v in paper.__dict__.items() if v is not None and k in FIELDS}
+    for role in ("authors", "editors"):
+        if role in fields:
+            people = (one.__dict__.items() for one in fields[role])
+            fields[role] = [{k: v for k, v in one if v is not None} for one in people]
+    if paper.metadata:
+        fields["metadata"] = paper.metadata
+    return fields
 
 
 class Catalogue:
@@ -22,6 +40,12 @@ class Catalogue:
     def __setitem__(self, row: int, record: dict[str, Any]) -> None:
         self._lines.grow(row + 1)
         self._lines[row] = to_json(record) if record else b""
+
+    def add(self, rows: list[int], lines: list[bytes]) -> None:
+        """Records that are JSON already."""
+        self._lines.grow(max(rows) + 1)
+        for row, line in zip(rows, lines, strict=True):
+            self._lines[row] = line
 
     def check(self) -> None:
         self._lines.check()

@@ -59,6 +59,8 @@ class ChangeLog:
         n_tokens[rows.searchsorted(written)] = list(tokens.values())
         corrected = self.corrected.union(tokens, graph.citing_changed) - self.arrived.keys()
         rewritten = self.rewritten - self.arrived.keys()
+        while ids.implied:
+            self.renamed.add(ids.implied.pop())
         while self.with_new_id:
             self.renamed.update(ids.aliases.of(self.with_new_id.pop()))
         changes = Changes(

@@ -1,11 +1,12 @@
 """Each paper's tokens, and the vocabulary that they add up to."""
 
 import zlib
+from array import array
 from collections.abc import Iterable
 
 import numpy as np
 
-from p2v_stream.library._tokens import count, look_up, placeholders
+from p2v_stream.library._tokens import append, count, look_up, placeholders
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage._strings import IdMap
 from p2v_stream.storage.arrays import Growing, Rows, as_rows, check_rows
@@ -38,8 +39,7 @@ class Corpus:
         self.title_length_column = store.array("title-lengths", np.int32)
         self._keyword_lengths = store.array("keyword-lengths", np.int32)
         self._waiting = KeyIndex(store, "waiting-words")  # a text for each sighting
-        self._gained: list[list[int]] = []
-        self._lost: list[list[int]] = []
+        self._gained, self._lost = array("i"), array("i")  # tokens, since the last count
         self._is_touched = Growing(np.uint8)  # by word, and clear between counts
 
     def grow(self, n_rows: int) -> None:
@@ -73,6 +73,17 @@ class Corpus:
         self._replace(paper, coded)
         self._admit_any(unknown)
 
+    def add(self, paper: int, fields: dict[str, list[str]]) -> None:
+        """As `write`, for a paper that has no tokens."""
+        texts = [fields.get("title", []), fields.get("abstract", []), fields.get("keywords", [])]
+        waiting, unknown = append(self.tokens, paper, texts, self.words, _placeholder, self._gained)
+        if n_tokens := self.tokens.length(paper):
+            self.changed[paper] = self.changed.get(paper, 0) + n_tokens
+            self.title_length_column.values[paper] = len(texts[0])
+            self._keyword_lengths.values[paper] = len(texts[2])
+        if waiting and self._waiting.add(waiting, paper) >= self.min_count:
+            self._admit_any(word for words in unknown for word in sorted(words))
+
     def write_sentence(self, sentence: int, words: list[str]) -> None:
         tokens, unknown = look_up(words, self.words, _placeholder)
         self.sentences.grow(sentence + 1)
@@ -95,9 +106,9 @@ class Corpus:
         self.counts.grow(len(self.words))
         self._is_touched.grow(len(self.words))
         touched: list[int] = []
-        for texts, step in ((self._gained, 1), (self._lost, -1)):
-            count(texts, step, self.counts.values, self._is_touched.values, touched)
-            texts.clear()
+        for tokens, step in ((self._gained, 1), (self._lost, -1)):
+            count(tokens, step, self.counts.values, self._is_touched.values, touched)
+            del tokens[:]
         rows = as_rows(sorted(touched))
         self._is_touched.values[rows] = False
         for row in rows[self.counts.values[rows] == 0].tolist():
@@ -149,11 +160,11 @@ class Corpus:
         self.title_length_column.values[paper] = len(held["title"])
 
     def _see(self, text: int, tokens: list[int]) -> None:
-        self._gained.append(tokens)
+        self._gained.fromlist(tokens)
         self.note_waiting(text, tokens)
 
     def _unsee(self, text: int, tokens: list[int]) -> None:
-        self._lost.append(tokens)
+        self._lost.fromlist(tokens)
         self._waiting.remove(placeholders(tokens), text)
 
     def _admit_any(self, words: Iterable[str]) -> None:
@@ -163,4 +174,4 @@ class Corpus:
                 row = self.add_word(word)
                 for text in dict.fromkeys(self._waiting.pop(placeholder)):
                     lists, at = (self.tokens, text) if text >= 0 else (self.sentences, ~text)
-                    self._gained.append([row] * lists.substitute(at, placeholder, row))
+                    self._gained.fromlist([row] * lists.substitute(at, placeholder, row))

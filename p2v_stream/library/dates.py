@@ -51,6 +51,12 @@ class Dates:
             self._untallied[before] -= 1
             self._untallied[day] += 1
 
+    def add(self, papers: list[int], days: list[int]) -> None:
+        """For papers that have had no date."""
+        self.days.values[papers], self._span = days, None
+        for day in days:
+            self._untallied[day] += 1
+
     def span(self) -> tuple[int, int]:
         """The library's first day and its present. Both are `UNDATED` if it has no real date."""
         with self._lock:

@@ -17,6 +17,9 @@ TYPES = (str, bool, int, float, list)
 # A value has a list for each block of rows, so that taking a paper out of one is always quick.
 BLOCK_BITS = 16
 
+# A record's hashes of a field with a value, and its metadata's names with their places in `TYPES`.
+FacetValues = tuple[list[int], list[tuple[str, int]]]
+
 
 def values_of(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Each field with each of its values, both folded."""
@@ -24,6 +27,18 @@ def values_of(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
         for value in held if type(held) is list else [held]:
             if text := folded(value):
                 yield folded(name), text
+
+
+def facet_values(record: dict[str, Any]) -> FacetValues:
+    if "metadata" not in record:
+        return _venue_alone(record.get("venue", ""))
+    hashes = sorted({_hash(*value) for value in values_of(record)})
+    return hashes, [(name, TYPES.index(type(value))) for name, value in record["metadata"].items()]
+
+
+@lru_cache(maxsize=1 << 12)
+def _venue_alone(venue: str) -> FacetValues:
+    return facet_values({"venue": venue, "metadata": {}})
 
 
 class Facets:
@@ -34,16 +49,22 @@ class Facets:
 
     def write(self, row: int, before: dict[str, Any], after: dict[str, Any]) -> None:
         if any(before.get(field) != after.get(field) for field in ("venue", "metadata")):
-            old, new = ({_key(*v, row) for v in values_of(record)} for record in (before, after))
-            self._rows.remove(sorted(old - new), row)
-            self._rows.add(sorted(new - old), row)
-            self._count(after, +1)
-            self._count(before, -1)
+            (old, old_types), (new, new_types) = facet_values(before), facet_values(after)
+            self._rows.remove(_keys(sorted({*old} - {*new}), row), row)
+            self.add([row], [(sorted({*new} - {*old}), new_types)])
+            self._count(old_types, -1)
+
+    def add(self, rows: list[int], values: list[FacetValues]) -> None:
+        for row, (hashes, types) in zip(rows, values, strict=True):
+            if hashes:
+                self._rows.add(_keys(hashes, row), row)
+            if types:
+                self._count(types, +1)
 
     def holders(self, field: str, value: str, n_rows: int) -> Rows:
         """Of a folded field and value."""
         starts = range(0, n_rows, 1 << BLOCK_BITS)
-        return self._rows.items(_key(field, value, start) for start in starts)
+        return self._rows.items(_hash(field, value) ^ (start >> BLOCK_BITS) for start in starts)
 
     def fields(self) -> dict[str, set[type]]:
         """The names in any paper's metadata, in order, each with the types of its values."""
@@ -58,19 +79,19 @@ class Facets:
         self._names.check()
         check_rows(self._counts.values, len(self._names))
 
-    def _count(self, record: dict[str, Any], step: int) -> None:
-        for name, value in record.get("metadata", {}).items():
+    def _count(self, types: list[tuple[str, int]], step: int) -> None:
+        for name, kind in types:
             if (at := self._names.find(name)) is None:
                 at = self._names.add(name)
                 self._names.take_reused()
                 self._counts.grow(len(self._names))
-            self._counts.values[at, TYPES.index(type(value))] += step
+            self._counts.values[at, kind] += step
             if step < 0 and not self._counts.values[at].any():
                 self._names.release(at)
 
 
-def _key(field: str, value: str, row: int) -> int:
-    return _hash(field, value) ^ (row >> BLOCK_BITS)
+def _keys(hashes: list[int], row: int) -> list[int]:
+    return [one ^ (row >> BLOCK_BITS) for one in hashes]
 
 
 @lru_cache(maxsize=1 << 12)

@@ -77,8 +77,6 @@ class Holdings:
         before, rows = len(self.ids.names), self.ids.claim(names)
         if len(self.ids.names) > before:
             self.grow()
-        while self.ids.implied:
-            self.log.renamed.add(self.ids.implied.pop())
         return rows
 
     def write_record(self, row: int, record: dict[str, Any], delta: Delta | None = None) -> None:
@@ -158,9 +156,16 @@ class Holdings:
     def cite(self, name: str, references: list[str], sentence: str = "") -> list[int]:
         """Links the rows of these ids, and returns them. The caller adds the `sentence`."""
         names = [name, *references]
-        citing, *cited = rows = self.claim(names)
-        usual = self.statements.usual_ids(rows)
-        if cited and (usual != names or self.graph.cites_any(citing)):
+        self.link(names, rows := self.claim(names), sentence)
+        return rows
+
+    def link(self, names: list[str], rows: list[int], sentence: str = "") -> None:
+        """The first of these ids, whose rows are given, cites the others."""
+        if not (cited := rows[1:]):
+            return
+        citing, usual = rows[0], self.statements.usual_ids(rows)
+        if usual != names or self.graph.cites_any(citing):
+            name, *references = names
             stated, is_deleted = (
                 self.stated(citing, cited),
                 self.ids.status[citing] == Status.DELETED,
@@ -176,7 +181,6 @@ class Holdings:
         self.graph.link(citing, cited)
         if self.written:
             self.written.note_stated(citing, cited)
-        return rows
 
     def add_citation(self, citing: str, cited: str, sentence: str, words: list[str]) -> None:
         row, other = self.cite(citing, [cited], sentence)

@@ -94,12 +94,16 @@ def placed(library: Holdings, paper: Paper, given: Fields, row: int) -> Placed:
         given.get(text, held.get(text)) == held.get(text) for text in ("title", "abstract")
     )
     # An event with one field is the way to correct that field. A table's row is a whole record.
-    is_partial = not paper.fallback_id and len(given) == 1 < len(held.keys() - {"metadata"})
+    is_partial = not paper.fallback_id and _n_fields(given) == 1 < _n_fields(held)
     if is_same or is_partial or not plainly_different(Work(given), Work(held)):
         return Placed(row, True, None)
     replacement = f"{paper.id} was {titled(held)}, and its new record is {titled(given)}"
     library.log.clashes.append(f"{replacement}, which is plainly another work.")
     return Placed(row, True, replacement)
+
+
+def _n_fields(record: Fields) -> int:
+    return len(record.keys() - {"metadata"})
 
 
 def add_alias(library: Holdings, name: str, alias: str) -> None:

@@ -1,6 +1,7 @@
 """Which row each id stands for, and what that row is."""
 
 from enum import IntEnum
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,8 +57,11 @@ class Ids:
 
     def claim(self, names: list[str]) -> list[int]:
         """The ids' rows, which are added for those that are new."""
-        rows = zip(names, list(map(self.names.find, names)), strict=True)
-        return [self._claim(name) if row is None else row for name, row in rows]
+        rows, at = self.names.find_all(names), -1
+        for _ in range(rows.count(None)):
+            at = rows.index(None, at + 1)
+            rows[at] = self._claim(names[at])
+        return cast(list[int], rows)
 
     def add(self, name: str, status: Status) -> int:
         """Gives a new id its row."""

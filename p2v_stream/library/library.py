@@ -15,9 +15,11 @@ from p2v_stream.events.schema import (
     PaperDeletion,
     Unmerge,
 )
-from p2v_stream.library import identity, merging, retractions, sources
+from p2v_stream.library import identity, merging, new_papers, retractions, sources
 from p2v_stream.library.better import improved, joined
+from p2v_stream.library.catalogue import fields_of
 from p2v_stream.library.changes import Changes
+from p2v_stream.library.columns import Columns, Prepared, fits_columns, in_columns
 from p2v_stream.library.holdings import Holdings
 from p2v_stream.library.ids import Status
 from p2v_stream.library.offsets import AppliedOffsets
@@ -25,11 +27,6 @@ from p2v_stream.storage.arrays import check_rows
 from p2v_stream.storage.store import Store
 
 Outcome = Literal["new", "updated", "merged", "unchanged"]
-
-FIELDS = {"title", "abstract", "keywords", "authors", "authors_truncated", "published", "language"}
-FIELDS |= {"type", "retracted", "venue", "volume", "issue", "pages", "number", "genre", "series"}
-FIELDS |= {"editors", "edition", "publisher", "publisher_place", "isbn", "url", "citation_key"}
-FIELDS |= {"other_versions"}
 
 
 def _is_no_news(paper: Paper, held: dict[str, Any], record: dict[str, Any]) -> bool:
@@ -49,29 +46,10 @@ class Library(Holdings):
         self.outcomes: Counter[Outcome] = Counter()  # of papers' records, since it was loaded
         self.on_record: Callable[[identity.Placed], None] | None = None
 
-    def apply(self, deltas: Iterable[Delta]) -> Changes:
-        for delta in filter(self.offsets.admit, deltas):
-            match delta.event:
-                case Paper() as paper:
-                    self.outcomes[self._add_record(paper, delta)] += 1
-                case Citation(citing=citing, cited=cited, context=context):
-                    words = self.analyser.tokens_of_sentence(context, delta) if context else []
-                    self.add_citation(citing, cited, (context or "").strip(), words)
-                case PaperDeletion(id=name, source_record=str(source)):
-                    sources.withdraw(self, source, *self.claim([name]))
-                case PaperDeletion(id=name):
-                    self.delete(*self.claim([name]))
-                case CitationDeletion(citing=citing, cited=cited):
-                    if self.written:
-                        self.written.settle()
-                    self._delete_link(self.ids.find(citing), self.ids.find(cited))
-                case Merge(id=name, merged_into=into):
-                    merging.merge(self, name, into, is_forced=True)
-                case Unmerge(id=name):
-                    if not merging.unmerge(self, name):
-                        self.log.clashes.append(f"{name} is not merged, so it is not unmerged.")
-                case Rejection():
-                    self.rejected += 1
+    def apply(self, deltas: Iterable[Prepared]) -> Changes:
+        admitted = (one for one in deltas if isinstance(one, Columns) or self.offsets.admit(one))
+        for one in in_columns(admitted, self._seems_new):
+            self._add_columns(one) if isinstance(one, Columns) else self._apply_one(one)
         if self.written:
             self.written.settle()
         self.log.clashes += self.embeddings.take_refusals()
@@ -83,9 +61,55 @@ class Library(Holdings):
                 self.ids.release(row)
         return changes
 
+    def _seems_new(self, delta: Delta) -> bool:
+        """Columns that `add_new` would turn down are not worth making."""
+        event = delta.event
+        is_new = isinstance(event, Paper) and not self.ids.is_paper(event.id)
+        return is_new and new_papers.takes_columns(self) and fits_columns(delta)
+
+    def _add_columns(self, papers: Columns) -> None:
+        at = 0
+        while at < len(papers):
+            rows = new_papers.add_new(self, papers, at)
+            self.outcomes["new"] += len(rows)
+            self._note_arrivals(rows)
+            if self.on_record:
+                for row in rows:
+                    self.on_record(identity.Placed(row, False, None))
+            if (at := at + len(rows)) < len(papers):
+                self._apply_one(papers.delta(at))
+                at += 1
+
+    def _apply_one(self, delta: Delta) -> None:
+        match delta.event:
+            case Paper() as paper:
+                self.outcomes[self._add_record(paper, delta)] += 1
+            case Citation(citing=citing, cited=cited, context=context):
+                words = self.analyser.tokens_of_sentence(context, delta) if context else []
+                self.add_citation(citing, cited, (context or "").strip(), words)
+            case PaperDeletion(id=name, source_record=str(source)):
+                sources.withdraw(self, source, *self.claim([name]))
+            case PaperDeletion(id=name):
+                self.delete(*self.claim([name]))
+            case CitationDeletion(citing=citing, cited=cited):
+                if self.written:
+                    self.written.settle()
+                self._delete_link(self.ids.find(citing), self.ids.find(cited))
+            case Merge(id=name, merged_into=into):
+                merging.merge(self, name, into, is_forced=True)
+            case Unmerge(id=name):
+                if not merging.unmerge(self, name):
+                    self.log.clashes.append(f"{name} is not merged, so it is not unmerged.")
+            case Rejection():
+                self.rejected += 1
+
+    def _note_arrivals(self, rows: list[int]) -> None:
+        self.arrivals.grow((n_before := len(self.arrivals.values)) + len(rows))
+        self.arrivals.values[n_before:] = rows
+
     def _add_record(self, paper: Paper, delta: Delta) -> Outcome:
         """Tells it from works that only share an id with it, and joins it with its copy."""
-        given = paper.model_dump(include=FIELDS, exclude_none=True)
+        given = fields_of(paper)
         if paper.fallback_id:
             paper = identity.with_free_ids(self, paper, given)
         was_held, n_papers = self.ids.is_paper(paper.id), self.ids.n_papers
@@ -106,8 +130,7 @@ class Library(Holdings):
             self._add_paper(marked, {"retracted": True}, Delta(event=marked), retracted)
         gain = self.ids.n_papers - n_papers
         if gain > 0 or (lacked_text and not gain and self._has_text(paper.id)):
-            self.arrivals.grow(len(self.arrivals.values) + 1)
-            self.arrivals.values[-1:] = self.claim([paper.id])
+            self._note_arrivals(self.claim([paper.id]))
         if gain > 0:
             return "new"
         return "merged" if gain or not was_held else "updated" if has_changed else "unchanged"
@@ -127,7 +150,6 @@ class Library(Holdings):
                 f"{self.ids.names[row]}. If it is another work, unmerge it and send it again."
             )
             return False
-        given = given | ({"metadata": paper.metadata} if paper.metadata else {})
         record = improved(held, given) if own else joined(held, given)
         sources.note_source(self, paper, row)
         embedding = self.embeddings.admit(paper, delta.encoder)

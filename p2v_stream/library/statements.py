@@ -31,9 +31,9 @@ class Statements:
         return (row < len(self._first_ids) and self._first_ids[row]) or self._ids.names[row]
 
     def usual_ids(self, rows: list[int]) -> list[str]:
-        return list(
-            map(self.usual_id if len(self._first_ids) else self._ids.names.__getitem__, rows)
-        )
+        if len(self._first_ids):
+            return list(map(self.usual_id, rows))
+        return self._ids.names.keys_of(rows)
 
     def set_usual_id(self, row: int, name: str) -> None:
         """With "", it is the row's own id again."""

@@ -51,6 +51,15 @@ def is_withheld(record: dict[str, Any]) -> bool:
     return bool(_NOTICE.match(title) or _FRONT_MATTER.fullmatch(title))
 
 
+def flags_of(record: dict[str, Any]) -> int:
+    return WITHHELD * is_withheld(record) | HAS_VERSIONS * bool(record.get("other_versions"))
+
+
+def title_checksum(record: dict[str, Any]) -> int:
+    words = telling(words_of(record.get("title", "")[:LONGEST_TITLE]))
+    return zlib.crc32("".join(words).encode())
+
+
 def marked_title(record: Mapping[str, Any]) -> str | None:
     """For where there is only the title to say that a paper is retracted."""
     title: str | None = record.get("title")
@@ -72,10 +81,10 @@ class Suggestions:
         self._titles.grow(n_rows)
 
     def write(self, row: int, record: dict[str, Any]) -> None:
-        has_versions = bool(record.get("other_versions"))
-        self._flags.values[row] = WITHHELD * is_withheld(record) | HAS_VERSIONS * has_versions
-        words = telling(words_of(record.get("title", "")[:LONGEST_TITLE]))
-        self._titles.values[row] = zlib.crc32("".join(words).encode())
+        self.write_columns([row], [flags_of(record)], [title_checksum(record)])
+
+    def write_columns(self, rows: list[int], flags: list[int], title_checksums: list[int]) -> None:
+        self._flags.values[rows], self._titles.values[rows] = flags, title_checksums
 
     def allows(self, papers: Rows) -> Mask:
         return np.equal(self._flags.values[papers] & WITHHELD, 0)

@@ -1,6 +1,6 @@
 """Papers by what they are: their titles, and their first authors' places in journals."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from threading import Lock
 from typing import Any
 
@@ -19,6 +19,17 @@ NO_MATCH, AMBIGUOUS = -1, -2
 MOST_CANDIDATES = 200  # for one key; a key that more papers have tells nothing
 
 
+def may_be_exported(own: str, aliases: Sequence[str]) -> bool:
+    """As `WorkIndex.is_exported`, as far as the ids tell."""
+    return _has_database_id(own, aliases) or looks_made(own)
+
+
+def _has_database_id(own: str, aliases: Sequence[str]) -> bool:
+    if is_database_id(own) or PMID + own in aliases:
+        return True
+    return any(is_database_id(id) and not id.startswith(PMID) for id in aliases)
+
+
 class WorkIndex:
     """It is built from the catalogue when it is first needed, and kept in step from then on."""
 
@@ -30,6 +41,10 @@ class WorkIndex:
         )
         self._is_built: bool = saved.get("is_built", False)
         self.has_exports: bool = saved.get("has_exports", False)  # if not, no paper has a copy
+
+    @property
+    def is_in_use(self) -> bool:
+        return self._is_built or self.has_exports
 
     def work(self, row: int) -> Work:
         return Work(self._catalogue[row], self._ids.all_names(row))
@@ -76,10 +91,9 @@ class WorkIndex:
     def is_exported(self, row: int) -> bool:
         """Whether it has an id that other sources lack: a made one, or a database's."""
         own, *aliases = self._ids.all_names(row)
-        if any(is_database_id(id) and not id.startswith(PMID) for id in aliases):
+        if _has_database_id(own, aliases):
             return True
-        is_numbered = is_database_id(own) or PMID + own in aliases
-        return is_numbered or (looks_made(own) and self.work(row).id_rank == IdRank.MADE)
+        return looks_made(own) and self.work(row).id_rank == IdRank.MADE
 
     def check(self) -> None:
         self._index.check(len(self._ids))

@@ -1,12 +1,14 @@
 """Feeds an engine from a source that ends, as the trainer service does from one that does not."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
-from p2v_stream.events.delta import Delta
+from p2v_stream.library.columns import Prepared, count_events
 from p2v_stream.model.engine import Engine
 
 # A stage's name, how much of it is done, and how much there is if that is known.
 Progress = Callable[[str, int, int | None], None]
+Item = TypeVar("Item", bound=Prepared)
 
 SLICE = 250_000  # pairs a thread
 LARGEST_BATCH = 2000
@@ -21,7 +23,7 @@ def quietly(stage: str, done: int, total: int | None) -> None:
     """Shows no progress."""
 
 
-def stream(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly) -> None:
+def stream(engine: Engine, deltas: Iterable[Prepared], progress: Progress = quietly) -> None:
     """Applies the deltas in batches that are small beside the library, training between them.
 
     Once the library has grown so much that all will start afresh, the rest is only loaded.
@@ -29,24 +31,24 @@ def stream(engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly
     remaining, done = iter(deltas), 0
     while batch := next_batch(remaining, _batch_size(engine)):
         before = engine.schedule.owed
-        engine.apply(_reported(batch, progress, done))
+        engine.apply(_reported(batch, progress, done))  # type: ignore[arg-type]
         if engine.starting:
-            load(engine, remaining, progress, done + len(batch))
+            load(engine, remaining, progress, done + sum(map(count_events, batch)))
             return engine.start()
         due = round(PAID_ON_ARRIVAL * (engine.schedule.owed - before))
         while due > 0 and not can_wait(engine):
             due -= engine.train(min(due, SLICE * engine.settings.threads))
-        done += len(batch)
+        done += sum(map(count_events, batch))
 
 
 def load(
-    engine: Engine, deltas: Iterable[Delta], progress: Progress = quietly, done: int = 0
+    engine: Engine, deltas: Iterable[Prepared], progress: Progress = quietly, done: int = 0
 ) -> None:
     """Applies the deltas and places no paper. The engine needs a `start` or `restart` after it."""
     remaining = iter(deltas)
     while batch := next_batch(remaining, LOADED_TOGETHER):
-        engine.load(_reported(batch, progress, done))
-        done += len(batch)
+        engine.load(_reported(batch, progress, done))  # type: ignore[arg-type]
+        done += sum(map(count_events, batch))
 
 
 def can_wait(engine: Engine) -> bool:
@@ -76,21 +78,23 @@ def settle(engine: Engine, progress: Progress = quietly) -> None:
     engine.publish()
 
 
-def next_batch(deltas: Iterator[Delta], size: int) -> list[Delta]:
-    """Fewer where events are large, so that memory stays bounded."""
-    batch, held = [], 0
-    for delta in deltas:
-        batch.append(delta)
-        if len(batch) == size or (held := held + delta.size()) > MOST_BYTES:
+def next_batch(deltas: Iterator[Item], size: int) -> list[Item]:
+    """Of about so many events. Fewer where they are large, so that memory stays bounded."""
+    batch, n_events, held = [], 0, 0
+    for one in deltas:
+        batch.append(one)
+        if (n_events := n_events + count_events(one)) >= size:
+            break
+        if (held := held + one.size()) > MOST_BYTES:
             break
     return batch
 
 
-def _reported(batch: list[Delta], progress: Progress, done: int) -> Iterator[Delta]:
+def _reported(batch: list[Prepared], progress: Progress, done: int) -> Iterator[Prepared]:
     """Progress shows within a batch, as one with many written references takes seconds."""
     for start in range(0, len(batch), REPORTED_TOGETHER):
         yield from (some := batch[start : start + REPORTED_TOGETHER])
-        progress("Reading", done + start + len(some), None)
+        progress("Reading", done := done + sum(map(count_events, some)), None)
 
 
 def _batch_size(engine: Engine) -> int:

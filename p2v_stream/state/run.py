@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from p2v_stream.events.delta import Delta
+from p2v_stream.library.columns import Prepared, as_deltas, count_events
 from p2v_stream.state.checkpoint import TRAINED, Trained
 from p2v_stream.state.folder import State, StateFolder
 from p2v_stream.state.journal import Batch
@@ -45,12 +45,12 @@ class Run:
         for partial in (self._journal, self._rejected, self._trained):
             partial.unlink(missing_ok=True)
 
-    def record(self, deltas: list[Delta]) -> None:
+    def record(self, deltas: list[Prepared]) -> None:
         if failure := self._state.store.failure:  # the rest of the run would pile up in memory
             raise NoRoom(self._folder.path, failure, self._size + self._state.store.size)
-        self._state.file_events += len(deltas)
+        self._state.file_events += sum(map(count_events, deltas))
         if self.is_journaled:
-            self._append(self._journal, Batch(deltas=deltas).as_line())
+            self._append(self._journal, Batch(deltas=[*as_deltas(deltas)]).as_line())
 
     def set_aside(self, record: SetAside) -> None:
         if not self._has_rejected and (earlier := self._folder.path / REJECTED).exists():

@@ -92,8 +92,12 @@ cdef class Ragged:
             end[i] = items[i]
 
     def append_to_each(self, list rows, int32_t item):
+        """Returns the length of the longest of these lists."""
+        cdef int64_t row, longest = 0
         for row in rows:
             self._lengthen(row, 1)[0] = item
+            longest = max(longest, self.spans[row].length)
+        return longest
 
     def remove(self, int64_t row, int32_t item):
         """Removes the first `item` of the row. Returns whether there was one."""

@@ -24,6 +24,8 @@ cdef class IdMap:
     cdef list _reused
     cdef readonly int64_t count
 
+    cpdef add(self, key)
+    cpdef rename(self, int64_t row, key)
     cdef int64_t row_of(self, key) except -2
     cdef uint32_t _hash(self, Bytes key) noexcept
     cdef void _enter(self, uint64_t slot) noexcept

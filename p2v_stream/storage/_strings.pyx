@@ -104,19 +104,37 @@ cdef class IdMap:
         cdef int64_t row = self.row_of(key)
         return None if row < 0 else row
 
-    def add(self, key):
+    def find_all(self, list keys):
+        cdef int64_t row
+        return [None if (row := self.row_of(key)) < 0 else row for key in keys]
+
+    def claim(self, keys):
+        """The keys' rows, which are added for those that are new. Reuse is not reported."""
+        cdef int64_t row
+        rows = [self.add(key) if (row := self.row_of(key)) < 0 else row for key in keys]
+        self._reused.clear()
+        return rows
+
+    def keys_of(self, list rows):
+        return [self._keys[row] for row in rows]
+
+    cpdef add(self, key):
         """Returns the row of a key that it does not hold yet."""
-        if (row := self._vacant.pop(0)) is not None:
-            self._reused.append(row)
+        cdef Ragged lists = self._keys._lists
+        if self._vacant.total:
+            self._reused.append(row := self._vacant.pop(0))
             self._generations.values[row : row + 1] += 1
         else:
-            row = len(self)
-            self._keys.grow(row + 1)
-            self._generations.grow(self._keys._lists._span_capacity)
+            row = lists.n_rows
+            if lists.n_rows < min(lists._span_capacity, len(self._generations.values)):
+                lists.n_rows += 1
+            else:
+                lists.grow(row + 1)
+                self._generations.grow(lists._span_capacity)
         self.rename(row, key)
         return row
 
-    def rename(self, int64_t row, key):
+    cpdef rename(self, int64_t row, key):
         """Gives the row a key that no other has, or with "" leaves it none."""
         cdef Bytes old = self._keys._padded(row)
         cdef uint64_t gap, at, mask = self._mask

@@ -15,11 +15,11 @@ class KeyIndex:
         self._keys = IdMap(store, f"{name}.keys", is_text=True)  # they are hashes of words
         self._values = Ragged(store, f"{name}.values")
 
-    def add(self, keys: Iterable[int], value: int) -> None:
-        rows = [self._keys.add(k) if (row := self._keys.find(k)) is None else row for k in keys]
-        self._keys.take_reused()
+    def add(self, keys: Iterable[int], value: int) -> int:
+        """Returns the most values that one of these keys now has."""
+        rows = self._keys.claim(keys)
         self._values.grow(len(self._keys))
-        self._values.append_to_each(rows, value)
+        return self._values.append_to_each(rows, value)
 
     def remove(self, keys: Iterable[int], value: int) -> None:
         for row in map(self._keys.find, keys):
