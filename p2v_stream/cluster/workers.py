@@ -20,6 +20,7 @@ from p2v_stream.model.tables import Table
 from p2v_stream.model.workers import Result
 from p2v_stream.settings import Settings
 from p2v_stream.state.reading import ReadOnlyFolder
+from p2v_stream.storage.array_file import read_arrays, write_arrays
 from p2v_stream.storage.arrays import Rows, as_rows
 
 MOST_ROWS_IN_A_TASK = 1 << 14  # a second or two of work, and a result of some megabytes
@@ -40,7 +41,8 @@ class TableFile(NamedTuple):
     dimension: int
 
     def mapped(self) -> TableCopy:
-        return TableCopy(np.load(self.path, "r"), np.empty(0, np.float32), self.dimension)
+        padded = read_arrays(self.path).arrays["padded"]
+        return TableCopy(padded, np.empty(0, np.float32), self.dimension)
 
 
 class RayWorkers:
@@ -69,9 +71,10 @@ class RayWorkers:
                 yield from results
 
     def _written(self, table: Table, files: ExitStack) -> TableFile:
-        path = self._checkpoint.folder / f"table-{uuid.uuid4().hex}.npy"
+        path = self._checkpoint.folder / f"table-{uuid.uuid4().hex}"
         files.callback(path.unlink, missing_ok=True)
-        np.save(path, table.padded)
+        with path.open("w+b") as file:
+            write_arrays(file, {"padded": table.padded})
         return TableFile(path, table.dimension)
 
 

@@ -1,6 +1,5 @@
 """A delta is an event made ready for the library: validated, canonical and tokenised."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Discriminator, Field, Tag
@@ -78,21 +77,24 @@ class Delta(BaseModel):
     def size(self) -> int:
         """Roughly the bytes that it holds in memory, whichever field has them."""
         size = ITEM_BYTES * sum(map(len, self.tokens.values()))
-        for value in self.event.__dict__.values():
+        for value in filter(None, self.event.__dict__.values()):
             if type(value) is str:
                 size += len(value)
             elif type(value) is dict:
                 size += 2 * ITEM_BYTES * len(value) + len(str(value))
-            elif value and type(value) is list and type(value[0]) is float:
+            elif type(value) is list and type(value[0]) is float:
                 size += NUMBER_BYTES * len(value)
-            elif value and type(value) is list:
-                texts = value if type(value[0]) is str else list(_names_in(value))
+            elif type(value) is list:
+                texts = value if type(value[0]) is str else _names_in(value)
                 size += ITEM_BYTES * len(texts) + sum(map(len, texts))
         return size
 
 
-def _names_in(people: list[Author]) -> Iterator[str]:
-    return (part for one in people for part in one.__dict__.values() if part)
+_BLANK = Delta(event=Rejection(reason="", place=""), tokens={}, language="", origin=None)
+
+
+def _names_in(people: list[Author]) -> list[str]:
+    return [part for one in people for part in one.__dict__.values() if part]
 
 
 def to_delta(event: Event | Rejection, origin: Origin | None = None) -> Delta:
@@ -101,4 +103,6 @@ def to_delta(event: Event | Rejection, origin: Origin | None = None) -> Delta:
     if isinstance(event, Paper):
         cut_long_names(event)
     tokens, language = analyse(texts_of(event), event.__dict__.get("language"))
-    return Delta(event=event, tokens=tokens, language=language, origin=origin)
+    delta = _BLANK.__copy__()  # the constructor would validate the event again, and each token
+    delta.__dict__.update(event=event, tokens=tokens, language=language, origin=origin)
+    return delta

@@ -3,7 +3,6 @@
 import datetime
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import takewhile
 from typing import Annotated, Any, Literal, cast, get_args
 
@@ -75,6 +74,10 @@ def _id(value: object) -> str:
 _remembered_id = Remembered(_id, 1 << 16, MAX_ID_LENGTH).__getitem__
 
 
+def _one_id(value: object) -> str:
+    return _remembered_id(value) if type(value) is str else _id(value)
+
+
 def _listed(values: object, most: int, items: str) -> Sequence[Any]:
     if not isinstance(values, list | tuple):
         raise ValueError(f"must be a list of {items}")
@@ -91,22 +94,24 @@ def _ids(given: object, most: int = MOST_ITEMS) -> list[str]:
 
 
 def _date(value: object) -> str | None:
-    if _is_blank(value):
+    return None if value is None else _canonical_date(_as_text(value))
+
+
+def _date_in(text: str) -> str | None:
+    if not (text := text.strip()):
         return None
-    text = _as_text(value).strip()
     match = _DATE.fullmatch(text)
     if not match:
         raise ValueError(f"{text[:40]!r} is not written as 2019, 2019-09 or 2019-09-06")
-    return _canonical_date(*match.groups("0"))
-
-
-@lru_cache(maxsize=1 << 12)
-def _canonical_date(year: str, month: str, day: str) -> str | None:
+    year, month, day = match.groups("0")
     # Databases write an unknown year, month or day as zero.
     if not (parts := list(takewhile(bool, map(int, (year, month, day))))):
         return None
     datetime.date(*[*parts, 1, 1][:3])  # says what is wrong with 2019-02-30
     return "-".join([year, *(f"{part:02}" for part in parts[1:])])
+
+
+_canonical_date = Remembered(_date_in, 1 << 14, 40).__getitem__
 
 
 def _optional_text(value: object) -> str | None:
@@ -146,7 +151,7 @@ def _language(value: object) -> str | None:
     return language_tag(_short_text(value) or "") or None
 
 
-Id = Annotated[str, PlainValidator(_id, json_schema_input_type=str | int)]
+Id = Annotated[str, PlainValidator(_one_id, json_schema_input_type=str | int)]
 _IDS = list[str | int | None] | None
 Ids = Annotated[list[str], PlainValidator(lambda ids: _ids(ids), json_schema_input_type=_IDS)]
 Aliases = Annotated[
@@ -275,9 +280,9 @@ class Paper(Record):
         for one in (*(self.authors or ()), *(self.editors or ())):
             if one.name is None:
                 one.name = full_name(one.__dict__).strip() or None
-        if self.authors and self.authors[-1].name in ET_AL:
+        while self.authors and self.authors[-1].name in ET_AL:
             self.authors, self.authors_truncated = self.authors[:-1] or None, True
-        if not self.authors:
+        if self.authors_truncated and not self.authors:
             self.authors_truncated = None
         return self
 

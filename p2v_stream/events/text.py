@@ -133,7 +133,8 @@ def _tokens_of(piece: str, language: str = ENGLISH) -> tuple[str, ...]:
         fold = without_accents if is_english else _with_accents
         piece = _without_ornaments(piece, "NFC") if is_old else fold(piece)
     tokens: list[str] = []
-    for unspaced, word in _WORD.findall(piece):
+    is_one_word = piece.isascii() and piece.isalnum()
+    for unspaced, word in [("", piece)] if is_one_word else _WORD.findall(piece):
         if unspaced:
             tokens += words_in(unspaced if is_old else _PARTICLES.sub(" ", unspaced))
         elif 1 < len(word) <= LONGEST_WORD and not word.isdigit() and word not in STOP_WORDS:

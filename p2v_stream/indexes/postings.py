@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from p2v_stream.indexes.segment import MOST_TEXTS, Marks, Segment, Terms
 from p2v_stream.storage.arrays import Counts, Mask, Rows, Vectors, as_rows
 
-VERSION = 3  # of the files' layout, and of how texts become terms
+VERSION = 4  # of the files' layout, and of how texts become terms
 SEGMENT_ROWS = MOST_TEXTS
 MOST_ROWS_IN_MEMORY = 4096
 LARGEST_OVERLAY = 0.03  # of a segment's rows

@@ -1,7 +1,5 @@
 """An inverted index of a few texts that never changes, and the file that holds it."""
 
-import os
-import uuid
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import IO, Any, ClassVar, Self
@@ -9,16 +7,14 @@ from typing import IO, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from p2v_stream.storage._memory import AddressRange
+from p2v_stream.storage.array_file import Arrays, read_arrays, save_arrays, write_arrays
 from p2v_stream.storage.arrays import Counts, Mask, Rows, Vectors
-from p2v_stream.storage.pages import bytes_of
 
 Terms = NDArray[Any]  # hashes, unless a kind of segment says otherwise
 Marks = NDArray[np.uint32]  # checksums by which a changed text is found, or 0 for no text
 Small = NDArray[np.uint16]
 
 MOST_TEXTS = 1 << 16  # so that a text's number takes two bytes
-_HEADER_BYTES = 8 * 7  # the size of each field
 
 
 @dataclass(frozen=True)
@@ -28,7 +24,7 @@ class Segment:
     `marks`, `lengths` and `norms` are by text.
     """
 
-    TYPES: ClassVar = ("<i8", "<i8", "<u4", "<u4", "<f4", "<u2", "<u2")  # the widest come first
+    TYPES: ClassVar = ("<i8", "<i8", "<u4", "<u4", "<f4", "<u2", "<u2")
 
     terms: Terms
     starts: Counts
@@ -98,46 +94,21 @@ class Segment:
     def read(cls, path: Path) -> "Segment | None":
         """Maps the file, unless it is missing or cut short."""
         try:
-            with path.open("rb") as file:
-                return cls._mapped(file)
-        except (OSError, ValueError):
+            return cls(**read_arrays(path).arrays)
+        except (OSError, TypeError, ValueError):
             return None
 
-    def save(self, path: Path) -> "Segment":
+    def save(self, path: Path) -> Self:
         """Replaces the file at one stroke, and returns the same segment mapped from it."""
-        partial = path.with_name(f"{path.name}.{uuid.uuid4().hex}.partial")
-        try:
-            with partial.open("w+b") as file:
-                mapped = self.write(file)
-                os.fsync(file.fileno())
-            partial.replace(path)
-            return mapped
-        finally:
-            partial.unlink(missing_ok=True)
+        return type(self)(**save_arrays(path, self._arrays()).arrays)
 
-    def write(self, file: IO[bytes]) -> "Segment":
+    def write(self, file: IO[bytes]) -> Self:
         """Returns the same segment mapped from the file, which may then be closed."""
-        arrays = [
-            np.ascontiguousarray(getattr(self, field.name), kind)
-            for field, kind in zip(fields(self), self.TYPES, strict=True)
-        ]
-        sizes = np.array([array.nbytes for array in arrays], "<i8")
-        for array in (sizes, *arrays):
-            file.write(array.data)
-        file.flush()
-        return self._mapped(file)
+        return type(self)(**write_arrays(file, self._arrays()).arrays)
 
-    @classmethod
-    def _mapped(cls, file: IO[bytes]) -> "Segment":
-        sizes = np.frombuffer(os.pread(file.fileno(), _HEADER_BYTES, 0), "<i8")
-        size = os.fstat(file.fileno()).st_size
-        if sizes.nbytes != _HEADER_BYTES or sizes.min() < 0 or sizes.nbytes + sizes.sum() != size:
-            raise ValueError("the file is not a whole segment")
-        memory = AddressRange(size)  # unlike Python's mmap, it keeps no file open
-        memory.map_file(0, size, file.fileno())
-        pieces = np.split(bytes_of(memory)[_HEADER_BYTES:], sizes.cumsum()[:-1])
-        arrays: list[Any] = [part.view(kind) for part, kind in zip(pieces, cls.TYPES, strict=True)]
-        return cls(*arrays)
+    def _arrays(self) -> Arrays:
+        typed = zip(fields(self), self.TYPES, strict=True)
+        return {field.name: np.asarray(getattr(self, field.name), kind) for field, kind in typed}
 
 
 def runs_of(keys: NDArray[Any]) -> Counts:

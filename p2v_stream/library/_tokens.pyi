@@ -1,5 +1,4 @@
 from array import array
-from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,15 +7,13 @@ from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage._strings import IdMap
 from p2v_stream.storage.arrays import Counts
 
-def look_up(
-    words: list[str], vocabulary: IdMap, placeholder: Callable[[str], int]
-) -> tuple[list[int], set[str]]: ...
+def placeholder(word: str) -> int: ...
+def look_up(words: list[str], vocabulary: IdMap) -> tuple[list[int], set[str]]: ...
 def append(
     lists: Ragged,
     at: int,
     texts: list[list[str]],
     vocabulary: IdMap,
-    placeholder: Callable[[str], int],
     seen: array[int],
 ) -> tuple[list[int], list[set[str]]]: ...
 def placeholders(tokens: list[int]) -> list[int]: ...

@@ -1,13 +1,20 @@
 """The loops that run once for every token of the corpus."""
 
+from zlib import crc32
+
 from cpython cimport array
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
 from p2v_stream.storage._ragged cimport Ragged
 from p2v_stream.storage._strings cimport IdMap
 
 
-def look_up(list words, IdMap vocabulary, placeholder):
+cpdef int32_t placeholder(str word) except 0:
+    """The token of a word that has no row. It is negative."""
+    return ~<int32_t>(<uint32_t>crc32(word.encode()) >> 1)
+
+
+def look_up(list words, IdMap vocabulary):
     """Each word's row, or else its placeholder; and the set of those words that have no row."""
     cdef list tokens = words.copy()
     cdef set unknown = set()
@@ -22,7 +29,7 @@ def look_up(list words, IdMap vocabulary, placeholder):
     return tokens, unknown
 
 
-def append(Ragged lists, int64_t at, list texts, IdMap vocabulary, placeholder, array.array seen):
+def append(Ragged lists, int64_t at, list texts, IdMap vocabulary, array.array seen):
     """As `look_up` for each text, but appends the tokens to the list `at`, and to `seen`.
 
     Returns the placeholders among them, and each text's words that have no row.

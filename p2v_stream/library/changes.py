@@ -51,11 +51,13 @@ class ChangeLog:
     def take(self) -> Changes:
         """Ends the batch."""
         ids, graph = self._ids, self._graph
-        ends, tokens = as_rows(graph.changed), self._corpus.changed
+        tokens = self._corpus.changed
+        ends, gained_or_lost = np.unique(as_rows(graph.changed), return_counts=True)
         words, reused_words = self._corpus.recount()
         written = as_rows(list(tokens))
         rows = np.union1d(ends, written)
-        n_tokens = np.zeros(len(rows), np.int64)
+        n_links, n_tokens = np.zeros((2, len(rows)), np.int64)
+        n_links[rows.searchsorted(ends)] = gained_or_lost
         n_tokens[rows.searchsorted(written)] = list(tokens.values())
         corrected = self.corrected.union(tokens, graph.citing_changed) - self.arrived.keys()
         rewritten = self.rewritten - self.arrived.keys()
@@ -69,7 +71,7 @@ class ChangeLog:
             rewritten=ids.having(Status.PAPER, as_rows(sorted(rewritten))),
             removed=as_rows(sorted(self.removed)),
             rows=as_rows(rows),
-            links=np.bincount(rows.searchsorted(ends), minlength=len(rows)),
+            links=n_links,
             tokens=n_tokens,
             words=words,
             sentences=self._sentences.take_changed(),

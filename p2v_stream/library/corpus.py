@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from p2v_stream.library._tokens import append, count, look_up, placeholders
+from p2v_stream.library._tokens import append, count, look_up, placeholder, placeholders
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage._strings import IdMap
 from p2v_stream.storage.arrays import Growing, Rows, as_rows, check_rows
@@ -14,10 +14,6 @@ from p2v_stream.storage.key_index import KeyIndex
 from p2v_stream.storage.store import Store
 
 LOWEST_TOKEN = -(2**31)
-
-
-def _placeholder(word: str) -> int:
-    return ~(zlib.crc32(word.encode()) >> 1)
 
 
 class Corpus:
@@ -53,12 +49,12 @@ class Corpus:
 
     def has(self, word: str) -> bool:
         """Whether some text holds it, however seldom."""
-        return word in self.words or self._waiting.count(_placeholder(word)) > 0
+        return word in self.words or self._waiting.count(placeholder(word)) > 0
 
     @staticmethod
     def hashes(words: Iterable[str]) -> Rows:
         """The words' placeholders, by which an index knows them before and after admission."""
-        return as_rows(list(map(_placeholder, words)))
+        return as_rows(list(map(placeholder, words)))
 
     def title_lengths(self, papers: Rows) -> Rows:
         """How many of each paper's tokens, from the first, are its title's."""
@@ -68,7 +64,7 @@ class Corpus:
         """Replaces any of the paper's title, abstract and keywords."""
         coded, unknown = {}, []
         for field, words in fields.items():
-            coded[field], new = look_up(words, self.words, _placeholder)
+            coded[field], new = look_up(words, self.words)
             unknown += sorted(new)
         self._replace(paper, coded)
         self._admit_any(unknown)
@@ -76,7 +72,7 @@ class Corpus:
     def add(self, paper: int, fields: dict[str, list[str]]) -> None:
         """As `write`, for a paper that has no tokens."""
         texts = [fields.get("title", []), fields.get("abstract", []), fields.get("keywords", [])]
-        waiting, unknown = append(self.tokens, paper, texts, self.words, _placeholder, self._gained)
+        waiting, unknown = append(self.tokens, paper, texts, self.words, self._gained)
         if n_tokens := self.tokens.length(paper):
             self.changed[paper] = self.changed.get(paper, 0) + n_tokens
             self.title_length_column.values[paper] = len(texts[0])
@@ -85,7 +81,7 @@ class Corpus:
             self._admit_any(word for words in unknown for word in sorted(words))
 
     def write_sentence(self, sentence: int, words: list[str]) -> None:
-        tokens, unknown = look_up(words, self.words, _placeholder)
+        tokens, unknown = look_up(words, self.words)
         self.sentences.grow(sentence + 1)
         self._unsee(~sentence, self.sentences[sentence])
         self._see(~sentence, tokens)
@@ -109,7 +105,7 @@ class Corpus:
         for tokens, step in ((self._gained, 1), (self._lost, -1)):
             count(tokens, step, self.counts.values, self._is_touched.values, touched)
             del tokens[:]
-        rows = as_rows(sorted(touched))
+        rows = np.sort(as_rows(touched))
         self._is_touched.values[rows] = False
         for row in rows[self.counts.values[rows] == 0].tolist():
             self.words.release(row)
@@ -120,7 +116,7 @@ class Corpus:
         """Gives a new word its row."""
         row = self.words.add(word)
         self.word_hashes.grow(row + 1)
-        self.word_hashes.values[row] = _placeholder(word)
+        self.word_hashes.values[row] = placeholder(word)
         return row
 
     def note_waiting(self, text: int, tokens: list[int]) -> None:
@@ -169,9 +165,8 @@ class Corpus:
 
     def _admit_any(self, words: Iterable[str]) -> None:
         for word in words:
-            placeholder = _placeholder(word)
-            if self._waiting.count(placeholder) >= self.min_count:
+            if self._waiting.count(token := placeholder(word)) >= self.min_count:
                 row = self.add_word(word)
-                for text in dict.fromkeys(self._waiting.pop(placeholder)):
+                for text in dict.fromkeys(self._waiting.pop(token)):
                     lists, at = (self.tokens, text) if text >= 0 else (self.sentences, ~text)
-                    self._gained.fromlist([row] * lists.substitute(at, placeholder, row))
+                    self._gained.fromlist([row] * lists.substitute(at, token, row))

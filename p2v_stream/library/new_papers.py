@@ -48,7 +48,7 @@ def _is_new(library: Holdings, name: str, aliases: list[str]) -> bool:
 def _write(library: Holdings, papers: Columns, rows: list[int], links: list[list[int]]) -> None:
     """As `Holdings.write_record`, but a part at a time."""
     library.facets.add(rows, papers.facets)
-    library.suggestions.write_columns(rows, papers.flags, papers.title_checksums)
+    library.suggestions.write_all(rows, papers.flags, papers.title_checksums)
     library.catalogue.add(rows, papers.records)
     library.authors.add_papers(rows, papers.authors)
     library.dates.add(rows, papers.days)

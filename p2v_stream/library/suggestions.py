@@ -81,9 +81,9 @@ class Suggestions:
         self._titles.grow(n_rows)
 
     def write(self, row: int, record: dict[str, Any]) -> None:
-        self.write_columns([row], [flags_of(record)], [title_checksum(record)])
+        self.write_all([row], [flags_of(record)], [title_checksum(record)])
 
-    def write_columns(self, rows: list[int], flags: list[int], title_checksums: list[int]) -> None:
+    def write_all(self, rows: list[int], flags: list[int], title_checksums: list[int]) -> None:
         self._flags.values[rows], self._titles.values[rows] = flags, title_checksums
 
     def allows(self, papers: Rows) -> Mask:
