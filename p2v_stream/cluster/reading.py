@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import chdir, nullcontext
 from logging.handlers import BufferingHandler
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import ray
 
@@ -19,9 +19,7 @@ from p2v_stream.formats.recognition import FileReader, Findings, files_of
 from p2v_stream.library.columns import Columns, Prepared, in_columns
 from p2v_stream.model.feeding import LARGEST_BATCH, next_batch
 
-BATCHES_AHEAD = 16  # that a task may have read before the driver takes them
-# A task that is ahead waits. If it held a CPU, an earlier one might never be run again.
-CPU_SHARE = 0.01
+FILES_AHEAD = 2  # for each CPU, so that a slow node does not hold up the others
 
 log = logging.getLogger(__name__)
 
@@ -40,14 +38,14 @@ def read_on_cluster(reading: Reading, n_cpus: int) -> Iterator[tuple[Prepared, b
     """The events of `reading.deltas()`. Its input must be files that every node sees."""
     paths, files = reading.paths or [], reading.files
     listed = [(path, list(files_of(path))) for path in paths]
-    format = files.format and files.format.name
-    runs = ahead(
+    format = files.format.name if files.format else None
+    runs: Iterator[Any] = ahead(
         (
             _read.remote(file, file != path, format, files.columns, reading.id_prefix, Path.cwd())
             for path, its_files in listed
             for file in its_files
         ),
-        n_cpus + 1,
+        FILES_AHEAD * n_cpus,
     )
     for path, its_files in listed:
         with files.reading(path):
@@ -74,12 +72,7 @@ def _taken(found: _Batch | _End, reading: Reading) -> Iterator[tuple[Prepared, b
             yield one, next(lines) if isinstance(one.event, Rejection) else b""
 
 
-@ray.remote(  # type: ignore[call-overload, untyped-decorator]
-    num_cpus=CPU_SHARE,
-    max_retries=RETRIES,
-    scheduling_strategy="SPREAD",
-    _generator_backpressure_num_objects=BATCHES_AHEAD,
-)
+@ray.remote(num_cpus=1, max_retries=RETRIES)
 def _read(
     file: Path, in_folder: bool, format: str | None, columns: dict[str, str], prefix: str, cwd: Path
 ) -> Iterator[_Batch | _End]:
