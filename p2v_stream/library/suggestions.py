@@ -87,7 +87,8 @@ class Suggestions:
         self._flags.values[rows], self._titles.values[rows] = flags, title_checksums
 
     def allows(self, papers: Rows) -> Mask:
-        return np.equal(self._flags.values[papers] & WITHHELD, 0)
+        allowed: Mask = self._flags.values[papers] & WITHHELD == 0
+        return allowed
 
     def among(self, rows: Rows) -> Rows:
         """Those of the rows that are papers and may be suggested, in the order given."""
@@ -105,7 +106,7 @@ class Suggestions:
             places = np.flatnonzero(np.isin(rows, versions))
             is_kept[places] = False
             if not np.isin(known, versions).any():
-                kept = min(places, key=lambda at: (self._is_preprint(rows[at]), -scores[at]))
+                kept = min(places, key=lambda at: (self._is_preprint(int(rows[at])), -scores[at]))
                 is_kept[kept], scores[kept] = True, scores[places].max()
         return as_rows(np.flatnonzero(is_kept)), scores[is_kept]
 
@@ -126,7 +127,7 @@ class Suggestions:
         return [found for group in groups if len(found := sorted(given & group)) > 1]
 
     def _is_preprint(self, row: int) -> bool:
-        return is_preprint(self._works.work(int(row)))
+        return is_preprint(self._works.work(row))
 
     def _stated_versions(self, rows: Rows) -> list[set[int | str]]:
         """Two preprints may name an article that the library lacks."""
