@@ -42,12 +42,12 @@ def day_zero(file: Path) -> list[dict[str, object]]:
         for name in paper["references"]
         if last_day(paper["published"]) <= ends.get(name, 0)
     )
-    truth, engine = [cited[paper["id"]] for paper in new], _loaded(past)
+    truth, engine = [cited[paper["id"]] for paper in new], _trained(past)
     forecaster, new = Forecaster(History(engine), None), _citing_only(new, past)
     results: list[dict[str, object]] = []
     for name, fields in DRAFTS.items():
         drafts = [to_event({k: v for k, v in p.items() if k in ("id", *fields)}) for p in new]
-        batch = PaperBatch.of_drafts(engine.library, drafts, forecaster.present)
+        batch = PaperBatch.of_drafts(engine, drafts, forecaster.present)
         guess = forecaster.predict_papers(batch)[:, 0]
         spearman, total = stats.spearmanr(guess, truth)[0], guess.sum() / sum(truth)
         results.append({"from": name, "Spearman": spearman, "total over true": total})
@@ -104,7 +104,7 @@ def _next_year(papers: list[dict], year: int) -> list[float]:
         cited = Counter(name for paper in citing for name in paper["references"])
         return [cited[paper["id"]] for paper in past]
 
-    engine = _loaded(past)
+    engine = _trained(past)
     history = History(engine)
     rows = as_rows([engine.library.ids.find(to_event(paper).id) for paper in past])
     guesses = Forecaster(history, None).predict(history, rows)[:, 0], counts(year - 1)
@@ -136,8 +136,8 @@ def _last_year(papers: list[dict], followed_by: int = 0) -> int:
     return int(iso(end + 1 - followed_by)[:4]) - 1
 
 
-def _loaded(papers: list[dict]) -> Engine:
-    """Forecasts use no vector, so it is not trained."""
+def _trained(papers: list[dict]) -> Engine:
     engine = Engine(Settings(threads=1))
-    feeding.load(engine, (to_delta(to_event(paper)) for paper in papers))
+    feeding.stream(engine, (to_delta(to_event(paper)) for paper in papers))
+    feeding.settle(engine)
     return engine

@@ -1,40 +1,56 @@
 """Forecasts made a year ago, with only what was known then, against what happened."""
 
 import warnings
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import sparse, stats
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.extmath import randomized_svd
 
+from p2v_stream.evaluation.copies import HeldOutCopy
 from p2v_stream.forecast.examples import examples_before
 from p2v_stream.forecast.features import CitationFeatures
 from p2v_stream.forecast.history import History, check_history
 from p2v_stream.forecast.regression import Regression
-from p2v_stream.forecast.text import BigramTfIdf
 from p2v_stream.library.dates import YEAR, iso
+from p2v_stream.model.feeding import quietly
 from p2v_stream.model.model import Model
 from p2v_stream.storage.arrays import Rows, Vectors, Weights
 
-MOST_PAPERS = 100_000
+MOST_PAPERS = 50_000
 MOST_FOR_NETWORK = 10_000
-DIMENSION = 100
+
+VectorsOf = Callable[[Rows], Vectors]
 
 
 def backtest(model: Model) -> list[dict[str, Any]]:
     """A row of scores for the forecast, and one for each baseline."""
-    history = History(model)
+    history, shuffled = History(model), np.random.default_rng(0).permutation
     day = history.last_day_by(check_history(history, years=3) - YEAR)
-    rows = np.random.default_rng(0).permutation(history.published_by(day))[:MOST_PAPERS]
+    before, examples = history.last_day_by(day - YEAR), examples_before(history, day)
+    rows, recent = shuffled(history.published_by(day))[:MOST_PAPERS], history.recent(day)
+    once_new = shuffled(history.published(before - YEAR, before))[:MOST_FOR_NETWORK]
+    vectors = _trained_alone(model, np.unique(np.concatenate([rows, recent, once_new])))
+
+    features = CitationFeatures.fit(history, day, vectors(recent))
+    papers = features.transform(history.papers(rows, vectors(rows)))
+    without = replace(examples, features=examples.features.without_neighbours())
+    last_year = history.counts(day - YEAR, day)[rows, None]
+    network = _thesis_network(
+        np.column_stack([vectors(once_new), history.counts(before - YEAR, before)[once_new]]),
+        history.outcome(before, day)[once_new],
+    )
+    by_network = np.maximum(network.predict(np.hstack([vectors(rows), last_year])), 0)
     guesses = {
-        "forecast": _forecast(history, day, rows),
-        "without the vector": _forecast(history.without_text(), day, rows),
-        "last year's count": history.counts(day - YEAR, day)[rows, None],
-        "four-layer network": _thesis_network(history, day, rows)[:, None],
+        "forecast": Regression.fit(examples).predict(papers),
+        "without the vector": Regression.fit(without).predict(papers.without_neighbours()),
+        "last year's count": last_year,
+        "four-layer network": by_network[:, None],
     }
     truth, is_new = history.outcome(day, history.span[1])[rows], history.days[rows] > day - YEAR
     return [
@@ -43,34 +59,21 @@ def backtest(model: Model) -> list[dict[str, Any]]:
     ]
 
 
-def _forecast(history: History, day: int, rows: Rows) -> Weights:
-    papers = CitationFeatures.fit(history, day).transform(history.papers(rows))
-    return Regression.fit(examples_before(history, day)).predict(papers)
+def _trained_alone(model: Model, papers: Rows) -> VectorsOf:
+    """The library's own vectors have learnt from the citations that are to be forecast."""
+    library = model.library
+    references, n_rows = library.graph.live.references, len(library.ids)
+    ends = papers[references.owners(papers)], references.items(papers)
+    links = sparse.csr_matrix((np.ones(len(ends[0]), np.float32), ends), (n_rows, n_rows))
+    trained = HeldOutCopy(library, papers, links, model.settings).train(model.settings, quietly)
+    return lambda rows: trained[np.searchsorted(papers, rows)]
 
 
-def _thesis_network(history: History, day: int, rows: Rows) -> Weights:
-    """From a vector and this year's count, fitted on the new papers of the year before. Trained
-    vectors know of later citations, so a truncated SVD of the text stands in for them.
-    """
-    before = history.last_day_by(day - YEAR)
-    new = history.published(before - YEAR, before)
-    new = np.random.default_rng(0).permutation(new)[:MOST_FOR_NETWORK]
-    tfidf = BigramTfIdf.fit(history.tokens.take(new))
-    known = tfidf.vectors(history.tokens.take(new))
-    axes = np.zeros((0, known.shape[1]))
-    if known.shape[1]:
-        axes = randomized_svd(known, DIMENSION, random_state=0)[2]
-
-    def inputs(rows: Rows, day: int) -> Vectors:
-        vectors = tfidf.vectors(history.tokens.take(rows)) @ axes.T
-        return np.column_stack([vectors, history.counts(day - YEAR, day)[rows]])
-
+def _thesis_network(inputs: Weights, outcomes: Weights) -> Pipeline:
+    """From a vector and a year's count, fitted on the new papers of the year before."""
     layers = MLPRegressor(hidden_layer_sizes=(64, 32), alpha=10, max_iter=100, random_state=0)
-    network = make_pipeline(StandardScaler(), layers)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        network.fit(inputs(new, before), history.outcome(before, day)[new])
-    guesses: Weights = np.maximum(network.predict(inputs(rows, day)), 0)
-    return guesses
+        return make_pipeline(StandardScaler(), layers).fit(inputs, outcomes)
 
 
 def _scores(guess: Weights, truth: Weights, is_new: np.ndarray) -> dict[str, float | None]:

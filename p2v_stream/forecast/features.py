@@ -1,12 +1,13 @@
 """What was known about a paper on one day. Nothing dated after that day is used."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from p2v_stream.forecast.history import TITLE_TOKENS, UNKNOWN, Generations, History, PaperBatch
+from p2v_stream.forecast.neighbours import RecentPapers
 from p2v_stream.forecast.statistics import (
     AUTHOR_COLUMNS,
     COUNTS,
@@ -16,12 +17,13 @@ from p2v_stream.forecast.statistics import (
     reliability,
     residuals,
 )
-from p2v_stream.forecast.text import FOLDS, TextRegression
+from p2v_stream.forecast.text import FOLDS, BigramTfIdf, TextRegression
 from p2v_stream.library.dates import UNDATED, YEAR
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Rows, Vectors, Weights
 
-TEXT_YEARS, MOST_TEXTS = 4, 12_000
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 class FeatureMatrix(NamedTuple):
@@ -31,6 +33,10 @@ class FeatureMatrix(NamedTuple):
     rates: Vectors  # citations a year: over about a year, over a few months, and since publication
     citations: Vectors  # features of the citations so far
     content: Vectors  # features of the references, the authors and the text
+    neighbours: Vectors  # features of the recent papers that are nearest to it
+
+    def without_neighbours(self) -> "FeatureMatrix":
+        return self._replace(neighbours=self.neighbours[:, :0])
 
 
 @dataclass(frozen=True)
@@ -43,12 +49,19 @@ class CitationFeatures:
 
     statistics: CitationStatistics
     text: TextRegression
+    recent: RecentPapers
     generations: Generations  # when it was fitted
 
     @classmethod
-    def fit(cls, history: History, day: int) -> "CitationFeatures":
+    def fit(cls, history: History, day: int, vectors: Vectors | None = None) -> "CitationFeatures":
+        """`vectors` are those that `history.recent(day)` had on that day, if they are known."""
         statistics = CitationStatistics.compute(history, day)
-        return cls(statistics, _fit_text(history, statistics), history.generations.copy())
+        papers = history.papers(history.recent(day))
+        tfidf = BigramTfIdf.fit(papers.tokens)
+        terms = tfidf.vectors(papers.tokens)
+        text = _fit_text(statistics, papers, tfidf, terms)
+        recent = RecentPapers.on(statistics, papers.rows, terms, vectors)
+        return cls(statistics, text, recent, history.generations.copy())
 
     def transform(self, papers: PaperBatch) -> FeatureMatrix:
         papers, statistics = self._without_reused_rows(papers), self.statistics
@@ -65,7 +78,9 @@ class CitationFeatures:
         ]
         citations = [np.log(rates[0] + 0.1), np.log1p(rates[0])]
         citations += [*(np.log1p(own(name)) for name in COUNTS), *map(own, TRENDS)]
-        blocks = rates, citations, self._content(papers, age)
+        terms = self.text.tfidf.vectors(papers.tokens)
+        content = self._content(papers, terms, age)
+        blocks = rates, citations, content, self._of_neighbours(papers, terms, age)
         return FeatureMatrix(age, *(np.array(columns, np.float32).T for columns in blocks))
 
     def _without_reused_rows(self, papers: PaperBatch) -> PaperBatch:
@@ -80,9 +95,9 @@ class CitationFeatures:
             authors=Ragged.from_packed(papers.authors.lengths(), authors),
         )
 
-    def _content(self, papers: PaperBatch, age: Weights) -> list[Weights]:
+    def _content(self, papers: PaperBatch, terms: "csr_array", age: Weights) -> list[Weights]:
         """Where a field is missing, what is left gets further weights of its own."""
-        authors, text = self._of_authors(papers), self.text.predict(papers.tokens, papers.rows).T
+        authors, text = self._of_authors(papers), self.text.predict(terms, papers.rows).T
         n_tokens = self.text.tfidf.known(papers.tokens).lengths()
         no_references, no_authors = papers.references.lengths() == 0, papers.authors.lengths() == 0
         no_abstract = n_tokens < 2 * TITLE_TOKENS
@@ -96,6 +111,14 @@ class CitationFeatures:
             *(no_authors * column for column in [*by_age[:2], *text]),
             *(no_abstract * column for column in [*by_age[:2], *text]),
         ]
+
+    def _of_neighbours(self, papers: PaperBatch, terms: "csr_array", age: Weights) -> list[Weights]:
+        """They fade over a paper's first year, as its own citations come to tell more."""
+        young, found = np.flatnonzero(age < YEAR), np.zeros((len(age), 2))
+        vectors = None if papers.vectors is None else papers.vectors[young]
+        found[young] = self.recent.around(papers.rows[young], terms[young], vectors)
+        faded = found.T * (1 - age / YEAR)
+        return [*faded, *faded * (papers.references.lengths() == 0)]
 
     def _of_references(self, papers: PaperBatch) -> list[Weights]:
         lists, at = papers.references, self.statistics.papers.at
@@ -142,14 +165,13 @@ class CitationFeatures:
         ]
 
 
-def _fit_text(history: History, statistics: CitationStatistics) -> TextRegression:
+def _fit_text(
+    statistics: CitationStatistics, papers: PaperBatch, tfidf: BigramTfIdf, terms: "csr_array"
+) -> TextRegression:
     """Which words go with being cited, and with citing what is new and much cited, which
     shows at once. Fitting anew for each day keeps the features' meaning as topics come and go.
     """
-    day, log_rate = statistics.day, statistics.papers["log rate"]
-    rows = history.published(day - TEXT_YEARS * YEAR, day)
-    rows = np.sort(rows[np.argsort(-history.days[rows], kind="stable")[:MOST_TEXTS]])
-    age, papers = day - history.days[rows], history.papers(rows)
+    rows, age, log_rate = papers.rows, statistics.day - papers.days, statistics.papers["log rate"]
     cited, owners = papers.references.items(), papers.references.owners()
     gaps = np.abs(statistics.papers["age"][cited] - age[owners])
     cites = np.log1p(_sums(papers.references, log_rate[cited] * np.exp(-gaps / YEAR)))
@@ -158,7 +180,7 @@ def _fit_text(history: History, statistics: CitationStatistics) -> TextRegressio
     targets = [residuals(*one, age) for one in zip((log_rate[rows], cites), weights, strict=True)]
     folds = ((age + papers.tokens.lengths()) % FOLDS).astype(np.int8)  # whatever the rows' order
     return TextRegression.fit(
-        papers.tokens, rows, folds, np.transpose(targets), np.transpose(weights)
+        tfidf, terms, rows, folds, np.transpose(targets), np.transpose(weights)
     )
 
 

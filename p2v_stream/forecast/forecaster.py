@@ -12,7 +12,7 @@ from p2v_stream.forecast.stored import present_features
 from p2v_stream.storage.arrays import Rows, Weights
 from p2v_stream.storage.cache import keep, recall
 
-FILE = "influence-3.json"  # the number is the version of its layout and its features
+FILE = "influence-4.json"  # the number is the version of its layout and its features
 REFIT_DAYS, REFIT_CHANGE = 30, 0.05
 CHUNK = 1 << 12  # papers
 
@@ -32,7 +32,8 @@ class Forecaster:
     def predict(self, history: History, rows: Rows) -> Weights:
         """Shape (n_rows, 3): the expected count, and the interval's two ends."""
         parts = np.array_split(rows, len(rows) // CHUNK + 1)
-        return np.concatenate([self.predict_papers(history.papers(some)) for some in parts])
+        batches = (history.papers(some, history.vectors(some)) for some in parts)
+        return np.concatenate(list(map(self.predict_papers, batches)))
 
     def predict_papers(self, papers: PaperBatch) -> Weights:
         """As `predict`, for papers that need not be in the library."""

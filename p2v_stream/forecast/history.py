@@ -1,6 +1,5 @@
 """A library's dated citations, and what they showed on any one day."""
 
-import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -19,10 +18,11 @@ from p2v_stream.library.recency import list_weights
 from p2v_stream.model.inference import Drafts
 from p2v_stream.model.model import Model
 from p2v_stream.storage._ragged import Ragged
-from p2v_stream.storage.arrays import Rows, Weights, as_rows
+from p2v_stream.storage.arrays import Rows, Vectors, Weights, as_rows
 
 HORIZON = YEAR + 1  # reaches from one bare year to the next, also in a leap year
 LONGEST_OVER_USUAL = 5  # of a list of references that counts in full
+RECENT_YEARS, MOST_RECENT = 4, 12_000
 TITLE_TOKENS = 7  # about so many of a text's first tokens are its title
 UNKNOWN = np.iinfo(np.int32).max  # the row of a paper or an author that the library lacks
 
@@ -55,14 +55,15 @@ class PaperBatch:
     authors: Ragged
     tokens: Ragged
     generations: Generations
+    vectors: Vectors | None = None  # a past day has none
 
     @classmethod
-    def of_drafts(cls, library: Library, drafts: list[Paper], day: int) -> "PaperBatch":
+    def of_drafts(cls, model: Model, drafts: list[Paper], day: int) -> "PaperBatch":
         """The drafts as they would be if they arrived in the library, dated `day`."""
-        references, authors, ids = _empty(len(drafts)), _empty(len(drafts)), library.ids
+        library, references, authors = model.library, _empty(len(drafts)), _empty(len(drafts))
         known = Drafts.of_papers(library, drafts)
         for row, draft in enumerate(drafts):
-            unknown = {name for name in draft.references if ids.find(name) is None}
+            unknown = {name for name in draft.references if library.ids.find(name) is None}
             references[row] = known.links.references[row] + [UNKNOWN] * len(unknown)
             keys = dict.fromkeys(
                 author_key(one.model_dump(exclude_none=True)) for one in draft.authors or []
@@ -70,7 +71,8 @@ class PaperBatch:
             found = map(library.authors.keys.find, filter(None, keys))
             authors[row] = [UNKNOWN if at is None else at for at in found]
         rows, days = (np.full(len(drafts), value, np.int32) for value in (UNKNOWN, day))
-        return cls(rows, days, references, authors, known.tokens, Generations.of(library))
+        vectors = model.infer(known) * model.knows(known)[:, None]
+        return cls(rows, days, references, authors, known.tokens, Generations.of(library), vectors)
 
     def without_references(self) -> "PaperBatch":
         return replace(self, references=_empty(len(self.rows)))
@@ -83,13 +85,14 @@ class PaperBatch:
 
 
 class History:
-    """A view of a model's dates, references, authors and texts. It costs nothing to make.
+    """A view of a model's dates, references, authors, texts and vectors. It costs nothing to make.
 
     A `frozen` one does not follow the library's changes, and so another thread may read it.
+    Of the vectors, it has only `recent_vectors`.
     """
 
     def __init__(self, model: Model, frozen: bool = False) -> None:
-        library = model.library
+        self._model, library = model, model.library
         self._dates, self.space, self.store = library.dates, model.space, model.store
         self.days, self.tokens = library.dates.days.values, library.corpus.tokens
         self.references, self.authors = library.graph.live.references, library.authors.of_paper
@@ -103,12 +106,28 @@ class History:
                 self.references.freeze(library.store),
                 self.authors.freeze(library.store),
             )
-            self.span  # noqa: B018
+            self.recent_vectors  # noqa: B018
 
     @cached_property
     def span(self) -> tuple[int, int]:
         """The library's first day and its present."""
         return self._dates.span()
+
+    @cached_property
+    def recent_vectors(self) -> Vectors:
+        """Those of the papers that are `recent` at present."""
+        return self.vectors(self.recent(self.span[1]))
+
+    def vectors(self, rows: Rows) -> Vectors:
+        """As published. A blank paper's is arbitrary, and so it gets zeros."""
+        vectors: Vectors = self._model.published(rows) * ~self._model.blank(rows)[:, None]
+        return vectors
+
+    def recent(self, day: int) -> Rows:
+        """The papers of the last few years up to `day`, or an even sample of them."""
+        rows = self.published(day - RECENT_YEARS * YEAR, day)
+        rows, count = rows[np.argsort(self.days[rows], kind="stable")], min(len(rows), MOST_RECENT)
+        return np.sort(rows[np.arange(count) * len(rows) // max(count, 1)])
 
     def published(self, after: int, until: int) -> Rows:
         """The papers dated later than `after`, and no later than `until`."""
@@ -143,16 +162,11 @@ class History:
         gaps = np.diff(self._dates_by(day)[-10:])
         return min(int(np.median(gaps)), YEAR) if len(gaps) else YEAR
 
-    def without_text(self) -> "History":
-        history = copy.copy(self)
-        history.tokens = _empty(self.n_rows)
-        return history
-
-    def papers(self, rows: Rows) -> PaperBatch:
+    def papers(self, rows: Rows, vectors: Vectors | None = None) -> PaperBatch:
         """A copy of the fields of these rows."""
         references, authors = self.references.take(rows), self.authors.take(rows)
-        tokens = self.tokens.take(rows)
-        return PaperBatch(rows, self.days[rows], references, authors, tokens, self.generations)
+        days, tokens = self.days[rows], self.tokens.take(rows)
+        return PaperBatch(rows, days, references, authors, tokens, self.generations, vectors)
 
     def _dates_by(self, day: int) -> Rows:
         days = self._distinct_days

@@ -57,7 +57,7 @@ def draft_forecasts(snapshot: Snapshot, drafts: list[Paper]) -> list[Forecast]:
     """For papers outside the library, as if they were published on its present day."""
     forecaster = forecaster_of(snapshot)
     numbers = forecaster.predict_papers(
-        PaperBatch.of_drafts(snapshot.library, drafts, forecaster.present)
+        PaperBatch.of_drafts(snapshot.model, drafts, forecaster.present)
     )
     return _records(((draft.id, dict(draft)) for draft in drafts), numbers, forecaster.present)
 

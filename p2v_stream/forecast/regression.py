@@ -90,7 +90,7 @@ class Regression(BaseModel):
 
 
 def _features(papers: FeatureMatrix) -> Vectors:
-    return np.hstack([papers.citations, papers.content])
+    return np.hstack([papers.citations, papers.content, papers.neighbours])
 
 
 def _values(parts: list[Part], coefficients: Weights) -> Weights:

@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from p2v_stream.forecast.features import CitationFeatures
 from p2v_stream.forecast.history import Generations, History
+from p2v_stream.forecast.neighbours import RecentPapers
 from p2v_stream.forecast.statistics import (
     AUTHOR_COLUMNS,
     PAPER_COLUMNS,
@@ -25,7 +26,7 @@ from p2v_stream.forecast.statistics import (
 from p2v_stream.forecast.text import BigramTfIdf, TextRegression
 from p2v_stream.storage.arrays import Counts, Rows, as_rows
 
-STEM, VERSION = "citation-features", 2  # of the layout and of the features
+STEM, VERSION = "citation-features", 3  # of the layout and of the features
 FILE = f"{STEM}-{VERSION}.bin"
 FEWEST_ROWS = 50_000  # a smaller library's features are quick to fit
 STALE = 0.01  # of the library
@@ -51,10 +52,10 @@ def present_features(history: History, cache: Path | None) -> CitationFeatures:
     are fitted again, and stored if the cache can be written.
     """
     if cache is None or history.n_rows < FEWEST_ROWS:
-        return CitationFeatures.fit(history, history.span[1])
+        return CitationFeatures.fit(history, history.span[1], history.recent_vectors)
     if stored := _load(cache, history):
         return stored
-    fitted = CitationFeatures.fit(history, history.span[1])
+    fitted = CitationFeatures.fit(history, history.span[1], history.recent_vectors)
     _save(cache, history, fitted)
     return _load(cache, history) or fitted  # processes share the pages of the stored ones
 
@@ -113,7 +114,7 @@ def _save(cache: Path, history: History, features: CitationFeatures) -> None:
 
 
 def _to_arrays(features: CitationFeatures) -> Arrays:
-    statistics, text = features.statistics, features.text
+    statistics, text, recent = features.statistics, features.text, features.recent
     return {
         "papers": statistics.papers.values,
         "authors": statistics.authors.values,
@@ -123,12 +124,22 @@ def _to_arrays(features: CitationFeatures) -> Arrays:
         "terms": text.tfidf.terms,
         "idf": text.tfidf.idf,
         "coefficients": text.coefficients,
-        "text rows": text.rows,
+        "recent": text.rows,
         "folds": text.folds,
+        "recent vectors": np.asarray(recent.vectors),
+        "recent figures": recent.figures,
+        "posting weights": recent.postings.data,
+        "posting places": recent.postings.indices,
+        "posting starts": recent.postings.indptr,
     }
 
 
 def _from_arrays(header: _Header, arrays: Arrays) -> CitationFeatures:
+    from scipy.sparse import csr_array
+
+    parts = tuple(arrays[f"posting {name}"] for name in ("weights", "places", "starts"))
+    postings = csr_array(parts, (len(arrays["terms"]), len(arrays["recent"])))
+    postings.check_format()  # SciPy's products do not check bounds
     tables = (
         NamedColumns(PAPER_COLUMNS, arrays["papers"]),
         NamedColumns(AUTHOR_COLUMNS, arrays["authors"]),
@@ -136,7 +147,10 @@ def _from_arrays(header: _Header, arrays: Arrays) -> CitationFeatures:
     tfidf = BigramTfIdf(arrays["words"], arrays["terms"], arrays["idf"])
     return CitationFeatures(
         CitationStatistics(header.day, header.lead_time, *tables),
-        TextRegression(tfidf, arrays["coefficients"], arrays["text rows"], arrays["folds"]),
+        TextRegression(tfidf, arrays["coefficients"], arrays["recent"], arrays["folds"]),
+        RecentPapers(
+            arrays["recent"], postings, arrays["recent vectors"], arrays["recent figures"]
+        ),
         Generations(arrays["paper generations"], arrays["author generations"]),
     )
 

@@ -77,21 +77,27 @@ class TextRegression:
 
     @classmethod
     def fit(
-        cls, texts: Ragged, rows: Rows, folds: Folds, targets: Weights, weights: Weights
+        cls,
+        tfidf: BigramTfIdf,
+        texts: "csr_array",
+        rows: Rows,
+        folds: Folds,
+        targets: Weights,
+        weights: Weights,
     ) -> "TextRegression":
-        """`targets` and `weights` have the shape (n_texts, n_targets)."""
-        tfidf, n_targets = BigramTfIdf.fit(texts), targets.shape[1]
-        is_kept = (folds[:, None] != np.arange(FOLDS)) & (texts.lengths() > 0)[:, None]
+        """`texts` come from `tfidf`. `targets` and `weights` have shape (n_texts, n_targets)."""
+        n_targets = targets.shape[1]
+        is_kept = folds[:, None] != np.arange(FOLDS)
         coefficients = _ridge(
-            tfidf.vectors(texts),
+            texts,
             np.tile(targets, FOLDS).astype(np.float32),
             (np.tile(weights, FOLDS) * is_kept.repeat(n_targets, axis=1)).astype(np.float32),
         )
         return cls(tfidf, coefficients, rows, folds)
 
-    def predict(self, texts: Ragged, rows: Rows) -> Weights:
+    def predict(self, texts: "csr_array", rows: Rows) -> Weights:
         """Shape (n_texts, n_targets). A row that was not fitted on gets the mean of all fits."""
-        scores = self.tfidf.vectors(texts) @ self.coefficients
+        scores = texts @ self.coefficients
         scores = scores.reshape(len(rows), FOLDS, self.coefficients.shape[1] // FOLDS)
         places, was_fitted = _find(self.rows, rows)
         chosen: Weights = scores.mean(axis=1)

@@ -7,14 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from p2v_stream import P2V, P2VError
 from p2v_stream.events.schema import to_event
-from p2v_stream.forecast import links, stored
+from p2v_stream.forecast import backtest, links, stored
 from p2v_stream.forecast.features import CitationFeatures
 from p2v_stream.forecast.forecaster import Forecaster
 from p2v_stream.forecast.history import History, PaperBatch
-from p2v_stream.forecast.text import FOLDS, TextRegression
+from p2v_stream.forecast.neighbours import PRIOR_WEIGHT, RecentPapers
+from p2v_stream.forecast.text import FOLDS, BigramTfIdf, TextRegression
 from p2v_stream.library.dates import iso, last_day
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
@@ -24,7 +26,7 @@ from tests.helpers import PAPERS, UNSEEN, ask, deltas, p2v, write_jsonl
 
 
 def engine_of(papers):
-    """Forecasts use no vector, so it is not trained."""
+    """Not trained, as a past day's features use no vector."""
     engine = Engine(Settings(threads=1))
     feeding.load(engine, deltas(papers))
     return engine
@@ -80,13 +82,17 @@ def fits(monkeypatch):
     """The days for which features were fitted. Even a small library's are stored."""
     days, fit = [], CitationFeatures.fit
     monkeypatch.setattr(stored, "FEWEST_ROWS", 0)
-    monkeypatch.setattr(CitationFeatures, "fit", lambda h, day: days.append(day) or fit(h, day))
+    monkeypatch.setattr(
+        CitationFeatures, "fit", lambda h, day, v: days.append(day) or fit(h, day, v)
+    )
     return days
 
 
 def present_features(engine, cache):
     history = History(engine)
-    papers = history.papers(np.arange(history.n_rows, dtype=np.int32))
+    papers = history.papers(
+        rows := np.arange(history.n_rows, dtype=np.int32), history.vectors(rows)
+    )
     return np.column_stack(stored.present_features(history, cache).transform(papers))
 
 
@@ -177,11 +183,32 @@ def test_a_text_is_scored_without_its_own_outcome():
     rng = np.random.default_rng(0)
     texts = Ragged.from_packed(np.full(200, 20), rng.integers(500, size=4000))
     folds, noise = np.arange(200) % FOLDS, rng.normal(size=(200, 1))
-    rows = np.arange(200)
-    regression = TextRegression.fit(texts, rows, folds, noise, np.ones((200, 1)))
+    rows, tfidf = np.arange(200), BigramTfIdf.fit(texts)
+    texts = tfidf.vectors(texts)
+    regression = TextRegression.fit(tfidf, texts, rows, folds, noise, np.ones((200, 1)))
     left_out, fitted_on = (regression.predict(texts, r)[:, 0] for r in (rows, rows + 200))
     assert abs(np.corrcoef(left_out, noise[:, 0])[0, 1]) < 0.2
     assert np.corrcoef(fitted_on, noise[:, 0])[0, 1] > 0.8
+
+
+def test_neighbours_are_near_by_both_their_terms_and_their_vectors():
+    terms = csr_array(np.float32([[1, 0], [1, 0], [0, 1], [1, 0]]))
+    vectors = np.float32([[1, 0], [0, 1], [1, 0], [1, 0]])
+    figures = np.float32([[2, 1, 0.1], [-1, 1, 0.3], [50, 1, 1], [50, 1, 1]])
+    recent = RecentPapers(np.arange(4), terms.T.tocsr(), vectors, figures)
+    last, prior = np.int32([3]), 1 + PRIOR_WEIGHT
+    by_terms, by_both = (recent.around(last, terms[last], v)[0] for v in (None, vectors[last]))
+    assert by_terms == pytest.approx([0.5 / prior, 0.2])
+    assert by_both == pytest.approx([2 / prior, 0.1])
+
+
+def test_a_large_library_is_sampled_evenly_over_its_recent_years(monkeypatch):
+    history, day = History(engine_of(PAPERS)), last_day("2022")
+    every = history.days[history.recent(day)]
+    monkeypatch.setattr("p2v_stream.forecast.history.MOST_RECENT", 40)
+    some = history.days[history.recent(day)]
+    assert len(some) == 40 < len(every) / 4
+    assert np.percentile(some, [10, 90]) == pytest.approx(np.percentile(every, [10, 90]), abs=60)
 
 
 def fashions(bare_years=False):
@@ -244,20 +271,22 @@ def test_a_small_library_beats_last_years_count(bare_years):
         for year in ("2019", "2020")
     )
     history = History(engine_of(past))
-    forecast = Forecaster(history, None).predict(history, np.arange(len(past)))[:, 0]
+    forecast = Forecaster(history, None).predict(history, np.int32(range(len(past))))[:, 0]
     assert np.corrcoef(forecast, truth)[0, 1] > np.corrcoef(last_year, truth)[0, 1] + 0.1
     assert forecast.sum() == pytest.approx(sum(truth), rel=0.3)
 
 
 def test_a_draft_gets_the_forecast_that_it_would_get_on_arrival():
-    engine = engine_of(PAPERS)
+    engine = Engine(Settings(threads=1, effort=0.02))
+    feeding.stream(engine, deltas(PAPERS))
+    feeding.settle(engine)
     forecaster = Forecaster(History(engine), None)
     paper = UNSEEN[0] | {"authors": [*PAPERS[5]["authors"], "Newcomer", ""]}
     paper |= {"id": "new", "references": [PAPERS[590]["id"], PAPERS[7]["id"], "unknown"]}
-    draft = PaperBatch.of_drafts(engine.library, [to_event(paper)], forecaster.present)
-    feeding.load(engine, deltas([paper | {"published": iso(forecaster.present)}]))
+    draft = PaperBatch.of_drafts(engine, [to_event(paper)], forecaster.present)
+    engine.apply(deltas([paper | {"published": iso(forecaster.present)}]))
     arrived = forecaster.predict(History(engine), np.int32([engine.library.ids.find("new")]))
-    np.testing.assert_allclose(forecaster.predict_papers(draft), arrived, rtol=1e-5)
+    np.testing.assert_allclose(forecaster.predict_papers(draft), arrived, rtol=0.01)
 
 
 def test_drafts_are_answered_in_their_order_and_change_nothing(trained, tmp_path):
@@ -278,12 +307,12 @@ def test_drafts_are_answered_in_their_order_and_change_nothing(trained, tmp_path
         library.influence(PAPERS[0]["id"], drafts=drafts)
 
 
-def test_a_library_without_text_or_authors_has_forecasts_and_a_backtest(tmp_path):
+def test_a_library_without_vector_or_authors_has_forecasts_and_a_backtest(tmp_path):
     library = P2V(tmp_path, threads=1, effort=0.01)
     library.train([{k: p[k] for k in ("id", "published", "references")} for p in PAPERS[:300]])
     assert 0 < library.influence(drafts=UNSEEN[0])[0]["predicted"] < 100
-    forecast, without_text, *_ = library.backtest()
-    assert forecast["pearson"] == without_text["pearson"] > 0.3
+    forecast, without_vector, *_ = library.backtest()
+    assert forecast["pearson"] == without_vector["pearson"] > 0.3
 
 
 def test_forecasts_have_intervals_and_follow_the_citations_so_far(trained):
@@ -327,6 +356,22 @@ def test_the_backtest_reports_each_method(trained):
     ]
     assert scores["forecast"]["pearson"] > scores["last year's count"]["pearson"] > 0.3
     assert 0.75 < scores["forecast"]["inside_interval"] <= 1
+
+
+def test_the_backtest_forecasts_with_vectors_that_know_nothing_of_the_last_year(monkeypatch):
+    guesses = []
+    monkeypatch.setattr(backtest, "_scores", lambda guess, *_: guesses.append(guess) or {})
+    papers = [p | {"published": p["published"][:4]} for p in PAPERS if p["published"] < "2021"]
+    others = [
+        p | {"references": [PAPERS[0]["id"]]} if p["published"] == "2020" else p for p in papers
+    ]
+    for library in (papers, others):
+        engine = Engine(Settings(threads=1, effort=0.02))
+        feeding.stream(engine, deltas(library))
+        feeding.settle(engine)
+        backtest.backtest(engine)
+    assert all(map(np.array_equal, guesses[:4], guesses[4:]))
+    assert not np.array_equal(guesses[0], guesses[1])  # the vector is used
 
 
 def test_with_too_little_history_it_refuses_to_guess(tmp_path):
