@@ -18,7 +18,6 @@ from p2v_stream.indexes.author_names import AuthorNameIndex
 from p2v_stream.indexes.full_text.index import FullText
 from p2v_stream.indexes.purge import begin_purge
 from p2v_stream.indexes.relevance import CitedAs, TfIdf
-from p2v_stream.indexes.segment import Segment
 from p2v_stream.indexes.texts import PaperTexts, SentenceTexts
 from p2v_stream.library.corpus import Corpus
 from p2v_stream.settings import Settings
@@ -167,7 +166,7 @@ def test_a_full_disk_or_no_cache_still_gets_answers(tmp_path, monkeypatch):
 
     expected = in_one_segment(library := library_of(RECORDS))
     assert Indexes(library, None).answers() == expected
-    monkeypatch.setattr(Segment, "write", no_room)
+    monkeypatch.setattr("p2v_stream.storage.array_file._mapped", no_room)
     assert Indexes(library, tmp_path).answers() == expected
     assert not files_in(tmp_path)
 
