@@ -25,7 +25,9 @@ def main() -> None:
     parser.add_argument("--exports", type=Path, help="a folder of databases' exports")
     parser.add_argument("--seed", type=int, default=0, help="for the fault campaign")
     parser.add_argument(
-        "--papers", type=int, help="for largest (10 million), ray-cost (1 million) and search"
+        "--papers",
+        type=int,
+        help="for largest (10 million), ray-cost (1 million), index and search",
     )
     parser.add_argument("--faults", type=int, default=300, help="in the fault campaign")
     options = parser.parse_args()
@@ -50,6 +52,7 @@ def main() -> None:
         "rebuild": ("cluster_quality", "rebuilds", options.dated),
         "rebuild-live": ("services", "during_a_rebuild"),
         "similar": ("neighbours", "similar_at_scale"),
+        "index": ("index_peers", "against_libraries", options.papers or 200_000),
         "search": ("search", "known_items", options.dated, options.papers or 0),
         "search-million": ("search", "in_generated_library", 1_000_000),
         "filters": ("filters", "filtered_similar"),

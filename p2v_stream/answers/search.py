@@ -71,7 +71,7 @@ def search(
         snapshot, typed.model_copy(update={"title": words}), found, near
     ):
         return Listing.of_nothing_close()
-    by_meaning = {snapshot.ids.names[row] for row in np.setdiff1d(near, rows).tolist()}
+    by_meaning = {snapshot.ids.names[row] for row in near[~np.isin(near, rows)].tolist()}
     if vector.any():
         rows, scores = joined(snapshot, vector, rows, scores, near)
     listing = page.of(snapshot, rows, scores)
@@ -102,6 +102,8 @@ def _papers_by(snapshot: Snapshot, text: str) -> Rows:
 
 
 def _with_first(first: Rows, score: float, rows: Rows, scores: Weights) -> tuple[Rows, Weights]:
+    if not len(first):
+        return rows, scores
     others = np.isin(rows, first, invert=True)
     return np.r_[first, rows[others]], np.r_[np.full(len(first), score), scores[others]]
 

@@ -45,6 +45,11 @@ def stem(word: str, language: str = ENGLISH) -> str:
         return str(_stemmer(language).stemWord(word))
 
 
+def english_stems(words: list[str]) -> list[str]:
+    with _stemmer_lock:
+        return list(_stemmer(ENGLISH).stemWords(words))
+
+
 @cache
 def _stemmer(language: str) -> Stemmer:
     return Stemmer(_CLOSE_TO.get(language, language), 0)

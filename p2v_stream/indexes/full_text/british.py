@@ -31,7 +31,8 @@ _RULES = {
 _HINT = re.compile(
     r"is[eiac]|ys[ei]|ou[rlg]|ae|oe|gue|mme|enc|lph|niu|ge[im]|tef|sce|yre|[tbvg]r[ei]"
 )
-_BRITISH = re.compile("|".join(f"({pattern})" for pattern in _RULES))
+_START = "(?=^|is|ys|ou|ae|oe|gue|mme|c|ph|iu|e[fim])"  # of any rule, which spares trying each
+_BRITISH = re.compile(_START + f"(?:{'|'.join(f'({pattern})' for pattern in _RULES)})")
 _AMERICAN = ["", *_RULES.values()]
 _ENDING_IN_RE = re.compile(rf"({_IN_RE})r(?:e|e(s)|(ed|ing))$")
 
@@ -44,4 +45,4 @@ def american(word: str) -> str:
     if not _HINT.search(word):
         return word
     word = _BRITISH.sub(lambda found: _AMERICAN[found.lastindex or 0], word)
-    return _ENDING_IN_RE.sub(r"\1er\2\3", word)
+    return _ENDING_IN_RE.sub(r"\1er\2\3", word) if "r" in word[-4:] else word

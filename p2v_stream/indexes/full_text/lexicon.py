@@ -1,7 +1,7 @@
 """Which words a library has, and how often."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import cast
 
 import numpy as np
@@ -15,7 +15,7 @@ from p2v_stream.indexes.full_text.positions import (
     term,
     word_of,
 )
-from p2v_stream.indexes.full_text.words import stem
+from p2v_stream.indexes.full_text.words import stem, stems
 from p2v_stream.indexes.postings import Postings
 from p2v_stream.storage.arrays import Counts, Mask, Rows, as_rows
 
@@ -46,6 +46,11 @@ class Lexicon:
             terms = as_terms(prefix(stem(word), field) for word in new)
             known.update(zip(new, self._postings.holders(terms).tolist(), strict=True))
         return np.array([known[word] for word in asked], np.int64)
+
+    def commoner_than(self, least: int, words: list[str]) -> list[str]:
+        """By the counts of `counts`, but quicker for many words that are mostly none."""
+        counts = self._postings.holders(as_terms(map(prefix, stems(words))))
+        return [*compress(words, (counts > least).tolist())]
 
     def exact_counts(self, words: Sequence[str]) -> Counts:
         """How often each word occurs as it is written."""

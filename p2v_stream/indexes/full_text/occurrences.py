@@ -78,6 +78,8 @@ def _in_a_row(
 ) -> Small:
     """Follows the steps. A place is a text and a position in one number."""
     is_possible = _holding_the_rarest(segment, found, n_words) & among
+    if not is_possible.any():
+        return _NONE
     ends: dict[int, Rows] = {}  # the places just after the phrase's first so many words
     for step, span in found:
         if step.first and step.first not in ends:
@@ -90,8 +92,12 @@ def _in_a_row(
             before = ends[step.first]
             after = after[before.take(before.searchsorted(places), mode="clip") == places]
         if len(after):
-            ends[step.last] = _sorted_set(np.concatenate([ends.get(step.last, _NONE), after]))
-    return (ends[n_words] >> 16).astype(np.uint16) if n_words in ends else _NONE
+            if step.last in ends:
+                after = np.concatenate([ends[step.last], after])
+            ends[step.last] = np.sort(after, kind="stable")  # which is quick on a few sorted runs
+    if (places := ends.get(n_words)) is None:
+        return _NONE
+    return (places[runs_of(places)[:-1]] >> 16).astype(np.uint16)
 
 
 def _holding_the_rarest(
@@ -102,8 +108,3 @@ def _holding_the_rarest(
     for span in min(by_word, key=lambda spans: sum(span.stop - span.start for span in spans)):
         holds[segment.texts[span].astype(np.intp)] = True
     return holds
-
-
-def _sorted_set(places: Rows) -> Rows:
-    places.sort(kind="stable")  # which is quick on a few sorted runs
-    return places[runs_of(places)[:-1]]

@@ -73,11 +73,14 @@ def _spellings(phrases: Sequence[Phrase], lexicon: Lexicon) -> dict[str, Words]:
 
 def _one_typo_from(word: str) -> list[str]:
     """With a letter dropped, added or changed, or two swapped."""
-    letters, found = {*ascii_lowercase, *word}, set()
-    for start, end in ((word[:at], word[at:]) for at in range(len(word) + 1)):
-        found |= {start + end[1:], start + end[1:2] + end[:1] + end[2:]}
-        found |= {start + letter + rest for letter in letters for rest in (end, end[1:])}
-    return sorted(found - {word})
+    letters, cuts = (
+        {*ascii_lowercase, *word},
+        [(word[:at], word[at:]) for at in range(len(word) + 1)],
+    )
+    rests = [(start, rest) for start, end in cuts for rest in (end, end[1:])]
+    found = {f"{start}{letter}{rest}" for start, rest in rests for letter in letters}
+    found.update(start + rest for start, end in cuts for rest in (end[1:], end[1::-1] + end[2:]))
+    return [*found - {word}]
 
 
 def _two_typos_from(word: str, lexicon: Lexicon) -> list[str]:
@@ -96,7 +99,7 @@ def _in_two(word: str, lexicon: Lexicon) -> str | None:
 
 def _commonest(words: list[str], least: int, lexicon: Lexicon) -> dict[str, int]:
     """Of those that occur more than `least` times, with their counts."""
-    words = [words[at] for at in np.flatnonzero(lexicon.counts(words) > least)]
+    words = sorted(lexicon.commoner_than(least, words))
     counts = lexicon.exact_counts(words)
     chosen = np.argsort(-counts, kind="stable")[:MOST_SPELLINGS]
     return {words[at]: int(counts[at]) for at in chosen if counts[at] > least}

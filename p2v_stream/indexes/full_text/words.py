@@ -114,6 +114,12 @@ def stem(word: str) -> str:
     return training.stem(_WRITTEN_UMLAUT.sub("", american(word)))
 
 
+def stems(words: list[str]) -> list[str]:
+    """As `stem`, for hundreds of words of letters that will not be asked for again."""
+    joined = _WRITTEN_UMLAUT.sub("", " ".join(map(american, words)))
+    return training.english_stems(joined.split())
+
+
 def roots_of(text: str, language: str) -> list[str]:
     """Keys for its words' stems in a language other than English. No word is written like one.
 
