@@ -95,9 +95,9 @@ def _in_a_row(
             if step.last in ends:
                 after = np.concatenate([ends[step.last], after])
             ends[step.last] = np.sort(after, kind="stable")  # which is quick on a few sorted runs
-    if (places := ends.get(n_words)) is None:
+    if (whole := ends.get(n_words)) is None:
         return _NONE
-    return (places[runs_of(places)[:-1]] >> 16).astype(np.uint16)
+    return (whole[runs_of(whole)[:-1]] >> 16).astype(np.uint16)
 
 
 def _holding_the_rarest(
