@@ -44,7 +44,7 @@ def arrivals(folder: Path) -> list[dict[str, object]]:
         def feed(engine: Engine) -> None:
             for run in np.array_split(np.arange(len(ordered)), n_runs):
                 feeding.stream(engine, (ordered[at] for at in run))
-                while engine.schedule.owed:
+                while engine.schedule.backlog:
                     engine.train(feeding.SLICE)
             engine.publish()
 

@@ -28,7 +28,7 @@ def batch_cost() -> list[dict[str, object]]:
             started = time.perf_counter()
             engine.published(engine.apply(deltas).arrived)
             published = time.perf_counter()
-            while engine.schedule.owed:
+            while engine.schedule.backlog:
                 engine.train(SLICE)
             seconds[size].append((published - started, time.perf_counter() - started))
 

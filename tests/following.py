@@ -41,7 +41,7 @@ class HandTrainer:
         return changes
 
     def train(self, pairs=100_000):
-        while (pairs := pairs - 10_000) >= 0 and self.engine.schedule.owed:
+        while (pairs := pairs - 10_000) >= 0 and self.engine.schedule.backlog:
             self.engine.train(10_000)
         self.sweep()
 

@@ -63,7 +63,7 @@ def _files(engine):
             "centre": engine._space.centre.tolist(),
             "pairs_trained": engine.pairs_trained,
             "pairs_in_space": engine._pairs_in_space,
-            "owed": engine.schedule.owed,
+            "owed": engine.schedule.backlog,
             "grown": engine.schedule.grown,
         },
     )

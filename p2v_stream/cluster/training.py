@@ -46,7 +46,7 @@ class Driver:
         return reading.deltas()
 
     def train(self, state: State, job: Job, progress: Progress) -> None:
-        """Pays all that the engine owes since its start, from whichever stage it has reached."""
+        """Trains the engine's whole backlog, from whichever stage it has reached."""
         engine = state.engine
         n_shards = count_shards(engine.samplers.data, self.nodes, self.n_shards)
         log.info("Training on Ray. Shards: %d. CPUs: %d.", n_shards, self.nodes.n_cpus)
@@ -63,8 +63,8 @@ class Driver:
         if engine.starting:
             progress("Training", 0, total)
             engine.propagate_on(self._workers(state, job))
-        while owed := engine.schedule.owed:
-            workers, done = self._workers(state, job), total - owed
+        while backlog := engine.schedule.backlog:
+            workers, done = self._workers(state, job), total - backlog
             log.info("Saved, with %d%% of the pairs trained", 100 * done // total)
             for pairs in engine.train_round_on(workers, n_shards, SLICE):
                 progress("Training", min(done := done + pairs, total - 1), total)

@@ -53,7 +53,7 @@ class Engine(Model):
 
     @property
     def pairs_owed(self) -> int:
-        return self.schedule.owed
+        return self.schedule.backlog
 
     def load(self, deltas: Iterable[Delta]) -> None:
         """Changes the library, and places nothing. `start` or `restart` must follow."""
@@ -61,12 +61,12 @@ class Engine(Model):
         self.table.withdraw(changes)
 
     def start(self, kept: float = KEPT) -> None:
-        """Owes every free vector a fresh start and a whole offline run, in the same space.
+        """Schedules a fresh start and a whole offline run for every free vector, in the same space.
 
         `kept` is the weight of a row's old direction, beside 1 for its new one.
         """
         self.samplers.rebuild()
-        self.sweep.owe(1)
+        self.sweep.add_rounds(1)
         self._recentring = None
         self._is_hold_due = self._has_started = True
         self.schedule = Schedule(replay=max(self.samplers.params.full, 1), offline=True)
@@ -89,7 +89,7 @@ class Engine(Model):
         return self._start is not None
 
     def train(self, limit: int) -> int:
-        """Pays one slice of what is owed, of at most `limit` pairs. Returns its size."""
+        """Trains one slice of the backlog, of at most `limit` pairs. Returns its size."""
         self.store.spill()
         if self._start:
             self._propagate(limit // PAIRS_LIKE_A_STEP + 1, *self._start[1:])
@@ -107,11 +107,11 @@ class Engine(Model):
         return step.pairs
 
     def hold(self) -> None:
-        """If nothing is owed, papers now stay where they are until a change touches them."""
+        """Without a backlog, papers now stay where they are until a change touches them."""
         table, is_small = self.papers.v, self.library.ids.n_papers < FEWEST_SETTLED_PAPERS
         if (
             is_small
-            or self.schedule.owed
+            or self.schedule.backlog
             or not (self._size_at_start and propagates(self.settings))
         ):
             return
@@ -131,22 +131,22 @@ class Engine(Model):
         self.store.spill()
 
     def publish(self) -> None:
-        """Does all that the sweep owes. In a small library that is every row."""
-        self.sweep.owe(ROWS_SWEPT / max(len(self.library.ids), 1))
+        """Does all of the pending sweep. In a small library that is every row."""
+        self.sweep.add_rounds(ROWS_SWEPT / max(len(self.library.ids), 1))
         self.sweep.release()
         while self.sweep.is_released:
             self.publish_some(ROWS_SWEPT)
 
     @property
-    def owes_bulk(self) -> bool:
-        """Whether what is owed is better paid by `train_in_shards`."""
+    def is_better_in_shards(self) -> bool:
+        """Whether the backlog is better trained by `train_in_shards`."""
         is_replay = not self._start and self.schedule.only_replay
-        return is_replay and needs_shards(self.samplers, self.schedule.owed)
+        return is_replay and needs_shards(self.samplers, self.schedule.backlog)
 
     def train_in_shards(self, limit: int) -> Iterator[int]:
-        """Pays all that is owed, in steps of about `limit` pairs, and gives each shard's pairs.
+        """Trains the whole backlog, in steps of about `limit` pairs, and gives each shard's pairs.
 
-        Call it only if `owes_bulk`, and change nothing until the last shard is done.
+        Call it only if `is_better_in_shards`, and change nothing until the last shard is done.
         """
         seed = self._random.getrandbits(63)
         self.expect_writes()
@@ -172,17 +172,17 @@ class Engine(Model):
         self.placement.encoder_view.rotate(matrix)
         self._recentre()
         self.hold()
-        self.sweep.owe(1)
+        self.sweep.add_rounds(1)
         self.publish()
 
     def _in_bulk(self, shards: Iterator[Counter[str]]) -> Iterator[int]:
-        owed = self.schedule.owed
+        backlog = self.schedule.backlog
         for pairs in shards:
             self.store.spill()
             self.pairs_trained += pairs
             yield pairs.total()
-        self._pairs_in_space += owed - self.schedule.owed
-        self.sweep.owe(1)
+        self._pairs_in_space += backlog - self.schedule.backlog
+        self.sweep.add_rounds(1)
         self._recentre()
         self.hold()
 
@@ -200,12 +200,12 @@ class Engine(Model):
             self.start()
 
     def _propagate(self, n_steps: int, steps: Iterator[object], size: int) -> None:
-        if any(next(steps, StopIteration) is StopIteration for _ in range(n_steps)):
+        if sum(1 for _ in islice(steps, n_steps)) < n_steps:
             self._end_start(size)
 
     def _end_start(self, size: int) -> None:
         self._start, self._size_at_start = None, size
-        self.sweep.owe(1)
+        self.sweep.add_rounds(1)
         self._recentre()
         self.samplers.measure()
         self.schedule = Schedule(replay=max(self.samplers.params.full, 1), offline=True)
@@ -230,7 +230,7 @@ class Engine(Model):
             loosen(held, self.library, changes)
         return changes
 
-    def _owe_training(self, changes: Changes, placed: Rows) -> None:
+    def _schedule_training(self, changes: Changes, placed: Rows) -> None:
         samplers = self.samplers
         if self.schedule.only_replay:
             self._untrained.clear()
@@ -248,7 +248,7 @@ class Engine(Model):
     def _open_space(self) -> None:
         super()._open_space()
         self.sweep = Sweep(self.store, self.library.dates.span()[1])
-        self.sweep.owe(self.table.n_papers < self.library.ids.n_papers)
+        self.sweep.add_rounds(self.table.n_papers < self.library.ids.n_papers)
         saved = self.store.facts("model.schedule", self._facts)
         grown, offline = saved.get("grown", 0), saved.get("offline", False)
         self.schedule, self._start = Schedule(self._pairs_owed, grown, offline), None
@@ -266,7 +266,7 @@ class Engine(Model):
         return {
             "grown": self.schedule.grown,
             "offline": self.schedule.offline,
-            "owed_on_changes": self.schedule.owed_on_changes,
+            "owed_on_changes": self.schedule.backlog_on_changes,
             "is_hold_due": self._is_hold_due,
             "held_at": self._held_at,
             "has_started": self._has_started,

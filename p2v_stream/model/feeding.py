@@ -15,8 +15,8 @@ LARGEST_BATCH = 2000
 LOADED_TOGETHER = 200  # few enough to be applied while they are still in the cache
 REPORTED_TOGETHER = 20
 MOST_BYTES = 16 << 20  # in a batch
-PAID_ON_ARRIVAL = 0.15  # of a batch's debt: enough for the next batch to be inferred well
-FEWEST_PAPERS_TO_WAIT, MOST_LEFT_OWED = 100_000, 0.02  # the last is a share of a full run
+TRAINED_ON_ARRIVAL = 0.15  # of a batch's work: enough for the next batch to be inferred well
+FEWEST_PAPERS_TO_WAIT, MOST_BACKLOG_LEFT = 100_000, 0.02  # the last is a share of a full run
 
 
 def quietly(stage: str, done: int, total: int | None) -> None:
@@ -30,12 +30,12 @@ def stream(engine: Engine, deltas: Iterable[Prepared], progress: Progress = quie
     """
     remaining, done = iter(deltas), 0
     while batch := next_batch(remaining, _batch_size(engine)):
-        before = engine.schedule.owed
+        before = engine.schedule.backlog
         engine.apply(_reported(batch, progress, done))  # type: ignore[arg-type]
         if engine.starting:
             load(engine, remaining, progress, done + sum(map(count_events, batch)))
             return engine.start()
-        due = round(PAID_ON_ARRIVAL * (engine.schedule.owed - before))
+        due = round(TRAINED_ON_ARRIVAL * (engine.schedule.backlog - before))
         while due > 0 and not can_wait(engine):
             due -= engine.train(min(due, SLICE * engine.settings.threads))
         done += sum(map(count_events, batch))
@@ -52,28 +52,28 @@ def load(
 
 
 def can_wait(engine: Engine) -> bool:
-    """Whether what is owed is better left to a later run, along with that run's own.
+    """Whether the backlog is better left to a later run, along with that run's own.
 
     A few pairs change pages all over a large library's tables. Saving those costs nearly as much
     as after many pairs, and a paper is placed well without them.
     """
     schedule, is_large = engine.schedule, engine.library.ids.n_papers >= FEWEST_PAPERS_TO_WAIT
-    is_little = schedule.owed < MOST_LEFT_OWED * engine.samplers.params.full
+    is_little = schedule.backlog < MOST_BACKLOG_LEFT * engine.samplers.params.full
     return is_large and is_little
 
 
 def settle(engine: Engine, progress: Progress = quietly) -> None:
-    """Pays all that is owed, and publishes. Much replay in a large library goes shard by shard."""
-    total, limit = engine.schedule.owed, SLICE * engine.settings.threads
-    while engine.schedule.owed:
-        if engine.owes_bulk:
-            done = total - engine.schedule.owed
+    """Trains the whole backlog, and publishes. Much replay in a large library goes in shards."""
+    total, limit = engine.schedule.backlog, SLICE * engine.settings.threads
+    while engine.schedule.backlog:
+        if engine.is_better_in_shards:
+            done = total - engine.schedule.backlog
             for pairs in engine.train_in_shards(limit):
                 done += pairs
                 progress("Training", min(done, total - 1), total)
         else:
             engine.train(limit)
-        progress("Training", total - engine.schedule.owed, total)
+        progress("Training", total - engine.schedule.backlog, total)
     engine.hold()
     engine.publish()
 

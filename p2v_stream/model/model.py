@@ -18,7 +18,7 @@ from p2v_stream.model.published import PublishedTable
 from p2v_stream.model.sampling import Samplers
 from p2v_stream.model.space import Space
 from p2v_stream.model.tables import Embedding, Table, WordEmbedding
-from p2v_stream.model.text.objectives import Sentences
+from p2v_stream.model.text.objectives import SentenceObjective
 from p2v_stream.settings import Settings
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Mask, Rows, Vectors, Weights, as_rows, unit
@@ -48,7 +48,7 @@ class Model:
         changes = self._change(deltas)
         edited = self.table.withdraw(changes)
         self.samplers.update(changes, self.MOST_CHURN)
-        self._owe_training(changes, self.placement.place(changes, self.samplers))
+        self._schedule_training(changes, self.placement.place(changes, self.samplers))
         linked = changes.rows[self.table.holds(changes.rows)]
         self._publish(np.union1d(edited, linked[self.blank(linked) != self.table.blank(linked)]))
         return changes
@@ -110,7 +110,7 @@ class Model:
     def citation_logits(self, words: list[int], rows: Rows) -> Weights:
         """How strongly a sentence of these words predicts a citation of each row (hyperdoc2vec)."""
         cosines = self._space.directions(self.papers.v.vectors[rows]) @ self.encode(words)
-        logits: Weights = Sentences.SCALE * cosines
+        logits: Weights = SentenceObjective.SCALE * cosines
         return logits
 
     @property
@@ -190,5 +190,5 @@ class Model:
         self.placement.encoder_view.grow(len(self.library.ids))
         self.words.grow()
 
-    def _owe_training(self, changes: Changes, placed: Rows) -> None:
+    def _schedule_training(self, changes: Changes, placed: Rows) -> None:
         self._pairs_owed += round(self.samplers.share_of(changes) * self.samplers.params.full)

@@ -20,7 +20,13 @@ from p2v_stream.model.samplers._words import PaperWords, WordContexts
 from p2v_stream.model.space import Space
 from p2v_stream.model.tables import KernelTable
 from p2v_stream.model.text.encoder import TextEncoder
-from p2v_stream.model.text.objectives import Citations, Halves, Papers, Sentences, TextObjective
+from p2v_stream.model.text.objectives import (
+    CitedPapers,
+    CitingObjective,
+    HalvesObjective,
+    SentenceObjective,
+    TextObjective,
+)
 from p2v_stream.settings import Settings
 from p2v_stream.storage._ragged import Ragged
 from p2v_stream.storage.arrays import Counts, Rows, Vectors
@@ -128,16 +134,16 @@ class TrainingData:
 
     def text_objectives(self, roots: Roots) -> list[TextObjective]:
         params, encoder, replay = self.params, self.encoder, self.replay
-        papers = Papers(self.tables.paper_v, self.space, self.frequency)
+        papers = CitedPapers(self.tables.paper_v, self.space, self.frequency)
         texts = encoder, self.tokens, self.title_lengths
         references = self.links.references if params.gamma else None
         said = encoder, self.sentences, self.sentence_ends[:, 1]
         objectives = [
-            Halves("halves", params.halves, roots.text, *texts, replay.text),
-            Citations(
+            HalvesObjective("halves", params.halves, roots.text, *texts, replay.text),
+            CitingObjective(
                 "citing", params.citing, roots.citing, *texts, references, papers, replay.citing
             ),
-            Sentences("sentences", params.delta, roots.sentences, *said, papers),
+            SentenceObjective("sentences", params.delta, roots.sentences, *said, papers),
         ]
         return [objective for objective in objectives if objective.share]
 

@@ -15,7 +15,7 @@ from p2v_stream.model.model import Model
 from p2v_stream.model.space import Space
 from p2v_stream.model.tables import KernelTable, Table
 from p2v_stream.model.text.encoder import TextEncoder, start_words
-from p2v_stream.model.text.objectives import Halves
+from p2v_stream.model.text.objectives import HalvesObjective
 from p2v_stream.model.workers import Workers
 from p2v_stream.storage.arrays import Counts, Rows, Vectors, Weights, finite, in_blocks, unit
 from p2v_stream.storage.store import Store
@@ -101,7 +101,7 @@ class Propagation:
         n_steps, roots = math.ceil(pairs / PAIRS_IN_A_STEP), self._samplers.replay.text
         for step in range(n_steps):
             texts = self._encoder(), corpus.tokens, corpus.title_length_column.values
-            halves, left = Halves("halves", 1, roots, *texts, roots), 1 - step / n_steps
+            halves, left = HalvesObjective("halves", 1, roots, *texts, roots), 1 - step / n_steps
             halves.train(pairs / n_steps, params.rate * left, self._settings.seed + step)
             yield
         for rows in self._blocks():

@@ -1,8 +1,8 @@
 """What to train next, and at what rate.
 
 A batch is charged its `work`: the pairs that a retrain would spend on what it changed. Some is
-paid on the changed rows and some on replay. More is saved up until the library has grown by a
-tenth. The learning rate follows what is owed, so that lump raises it enough for the space to
+spent on the changed rows and some on replay. More is saved up until the library has grown by a
+tenth. The learning rate follows the backlog, so that lump raises it enough for the space to
 reorder itself, and it falls as the backlog empties. The totals do not depend on how arrivals are
 cut into batches.
 """
@@ -35,20 +35,20 @@ class Schedule:
         self._fresh: deque[TrainingStep] = deque()
 
     @property
-    def owed(self) -> int:
+    def backlog(self) -> int:
         return self._replay + sum(step.pairs for step in self._fresh)
 
     @property
     def only_replay(self) -> bool:
-        """Whether nothing is owed on changed rows, which comes first."""
+        """Whether no pairs wait for changed rows, which come first."""
         return not self._fresh
 
     @property
-    def owed_on_changes(self) -> int:
-        return self.owed - self._replay
+    def backlog_on_changes(self) -> int:
+        return self.backlog - self._replay
 
     def direct(self, pairs: int, roots: Roots) -> None:
-        """So many of the pairs that are owed go to these changed rows, and not to replay."""
+        """So many pairs of the backlog go to these changed rows, and not to replay."""
         self._replay -= pairs
         self._fresh.append(TrainingStep(roots, pairs))
 
@@ -56,7 +56,7 @@ class Schedule:
         """For a batch that changed this share of the library."""
         work = share * params.full
         # Early in an offline run the rate is so high that a step on a few rows bends the space.
-        self.offline &= self.owed > params.full / 2
+        self.offline &= self.backlog > params.full / 2
         if self.offline:
             self._replay += round(FRESH * work)
         elif fresh := round(FRESH * work):
@@ -71,14 +71,14 @@ class Schedule:
         self._replay = min(self._replay, max(params.full, 1))
 
     def take(self, limit: int, params: Hyperparameters) -> TrainingStep:
-        """Strikes the next pairs off the debt."""
-        owed = self.owed
-        left = min(owed / max(params.full, 1), 1)
+        """Takes the next pairs from the backlog."""
+        backlog = self.backlog
+        left = min(backlog / max(params.full, 1), 1)
         if self.offline:
             rate = max(params.rate * left, LOWEST_OFFLINE_RATE)
         else:
             rate = params.rate * max(left ** (1 / 3), LOWEST_RATE_SHARE)
-        limit = min(limit, max(owed // 16, 2000))  # so that the rate falls for a small debt too
+        limit = min(limit, max(backlog // 16, 2000))  # so that the rate falls for a small one too
         if not self._fresh:
             pairs = min(limit, self._replay)
             self._replay -= pairs
@@ -91,7 +91,7 @@ class Schedule:
         return TrainingStep(oldest.roots, pairs, rate)
 
     def take_replay(self, due: int, limit: int, params: Hyperparameters) -> list[tuple[int, float]]:
-        """So many pairs, as the pairs and rates of steps. Only replay may be owed."""
+        """So many pairs, as the pairs and rates of steps. The backlog must be all replay."""
         steps = []
         while due:
             step = self.take(min(due, limit), params)

@@ -16,19 +16,19 @@ DAYS_PER_ROUND = 30  # of the library's present, in which time a boost falls by 
 
 
 class Sweep:
-    """What is owed waits for a `release`, so that many changes to one row cost one look."""
+    """Pending work waits for a `release`, so that many changes to one row cost one look."""
 
     def __init__(self, store: Store, present: int) -> None:
         saved = store.facts("model.sweep", self._facts)
         self._next_row: int = saved.get("row", 0)
         self._present: int = saved.get("present", present)
-        self._rounds_owed: float = saved.get("rounds", 0)
+        self._rounds_pending: float = saved.get("rounds", 0)
         self._touched: list[Rows] = []
         self._released, self._rounds_released = as_rows([]), 0.0
 
     @property
-    def is_owed(self) -> bool:
-        return bool(self._touched or self._rounds_owed)
+    def is_pending(self) -> bool:
+        return bool(self._touched or self._rounds_pending)
 
     @property
     def is_released(self) -> bool:
@@ -36,23 +36,23 @@ class Sweep:
         return bool(len(self._released) or self._rounds_released)
 
     def touch(self, rows: Rows, present: int) -> None:
-        self.owe(abs(present - self._present) / DAYS_PER_ROUND)
+        self.add_rounds(abs(present - self._present) / DAYS_PER_ROUND)
         self._present = present
-        if self._rounds_owed < 1:
+        if self._rounds_pending < 1:
             self._touched.append(rows)
 
     def note_training(self, share: float) -> None:
         """For this share of a full run."""
-        self.owe(share / TRAINING_PER_ROUND)
+        self.add_rounds(share / TRAINING_PER_ROUND)
 
-    def owe(self, rounds: float) -> None:
-        self._rounds_owed = min(self._rounds_owed + rounds, 1)
+    def add_rounds(self, rounds: float) -> None:
+        self._rounds_pending = min(self._rounds_pending + rounds, 1)
 
     def release(self) -> None:
-        self._rounds_released = min(self._rounds_released + self._rounds_owed, 1)
+        self._rounds_released = min(self._rounds_released + self._rounds_pending, 1)
         touched = [] if self._rounds_released == 1 else [self._released, *self._touched]
         self._released = np.unique(np.concatenate([as_rows([]), *touched]))
-        self._touched, self._rounds_owed = [], 0
+        self._touched, self._rounds_pending = [], 0
 
     def take(self, limit: int, n_rows: int) -> Rows:
         """Up to so many distinct rows of those that were released."""
@@ -66,5 +66,5 @@ class Sweep:
         return np.arange(start, start + count, dtype=np.int32)
 
     def _facts(self) -> dict[str, float]:
-        rounds = min(self._rounds_owed + self._rounds_released, 1)
+        rounds = min(self._rounds_pending + self._rounds_released, 1)
         return {"row": self._next_row, "present": self._present, "rounds": rounds}

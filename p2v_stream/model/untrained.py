@@ -1,4 +1,4 @@
-"""Where training is owed first, in the store, so that a library still knows when it is reopened."""
+"""The rows to be trained first, in the store, so that a library still knows when it is reopened."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from p2v_stream.storage.arrays import as_rows, check_rows
 
 
 class Untrained:
-    """The changes since the schedule last owed nothing on changed rows."""
+    """The changes since the schedule last had no backlog on changed rows."""
 
     def __init__(self, library: Library) -> None:
         self._library, store = library, library.store

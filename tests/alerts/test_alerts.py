@@ -113,7 +113,7 @@ def test_thresholds_follow_training_and_the_rate_of_undated_papers(tmp_path, mon
     )
     running, n_matches = matcher.Matcher(engine, tmp_path), 0
     assert not any(running.groups()) and not running.is_stale
-    while engine.schedule.owed:
+    while engine.schedule.backlog:
         engine.train(100_000)
     assert running.is_stale
     for start in range(1000, 1100, 2):

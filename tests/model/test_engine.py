@@ -102,7 +102,7 @@ def test_an_arrival_moves_no_output_vector_and_the_space_stays_put():
 
 def test_a_repeat_owes_nothing(engine):
     engine.apply(deltas(PAPERS))
-    assert engine.schedule.owed == 0
+    assert engine.schedule.backlog == 0
 
 
 def test_a_trickle_sorted_by_subject_learns_as_a_burst_does(engine):

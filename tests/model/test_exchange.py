@@ -27,7 +27,7 @@ class SideBySide(ThisProcess):
 
 def settle(engine, n_shards):
     workers = SideBySide(engine)
-    while engine.schedule.owed:
+    while engine.schedule.backlog:
         list(engine.train_round_on(workers, n_shards, 250_000))
     return workers.rounds
 
@@ -41,7 +41,7 @@ def test_each_model_learns_topics_from_a_random_start(model):
 
 def test_every_table_is_merged_and_all_that_is_owed_is_paid():
     engine = started(PAPERS + SENTENCES)
-    before, owed = tables_of(engine), engine.schedule.owed
+    before, owed = tables_of(engine), engine.schedule.backlog
     rounds = settle(engine, 4)
     assert len(rounds) > 2 and {len(updates) for updates in rounds} == {4}
     assert all(old != new for old, new in zip(before, tables_of(engine), strict=True))

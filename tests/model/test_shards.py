@@ -167,10 +167,10 @@ def test_each_model_learns_topics_from_a_random_start(model, steps_trained):
 
 def test_all_that_is_owed_is_paid_at_a_falling_rate(steps_trained):
     engine, shown = started(PAPERS + SENTENCES, effort=0.5, threads=2), []
-    owed, params = engine.schedule.owed, engine.samplers.params
+    owed, params = engine.schedule.backlog, engine.samplers.params
     feeding.settle(engine, lambda stage, done, total: shown.append(done))
 
-    assert not engine.schedule.owed and not engine.provisional
+    assert not engine.schedule.backlog and not engine.provisional
     assert shown == sorted(shown) and shown[-1] == owed
     shares = params.alpha, params.beta, params.gamma, params.delta
     names = "word_context", "paper_word", "links", "sentences"
@@ -191,7 +191,7 @@ def test_all_that_is_owed_is_paid_at_a_falling_rate(steps_trained):
 
 def test_one_seed_gives_one_result():
     first, second = (started(PAPERS[:300], effort=0.02) for _ in range(2))
-    assert first.owes_bulk
+    assert first.is_better_in_shards
     for engine in (first, second):
         feeding.settle(engine)
     assert tables_of(first) == tables_of(second)
@@ -208,6 +208,6 @@ def test_a_few_arrivals_are_trained_in_place(steps_trained):
 
 
 def test_a_library_that_fits_is_one_shard(engine, monkeypatch):
-    assert engine.owes_bulk
+    assert engine.is_better_in_shards
     monkeypatch.setattr(budget, "SHARD_BYTES", 100 * SMALL)
-    assert not engine.owes_bulk
+    assert not engine.is_better_in_shards

@@ -35,7 +35,7 @@ def in_one_run(engine, papers):
 def as_the_trainer_does(engine, papers):
     for start in range(0, len(papers), 20):
         engine.apply(deltas(papers[start : start + 20]))
-        while engine.schedule.owed:
+        while engine.schedule.backlog:
             engine.train(100_000)
     engine.publish()
 
@@ -80,7 +80,7 @@ def test_shards_move_no_held_paper(monkeypatch):
     feeding.stream(engine, deltas(strangers(900)))
     while engine.starting:
         engine.train(1_000_000)
-    assert engine.owes_bulk
+    assert engine.is_better_in_shards
     feeding.settle(engine)
     assert np.array_equal(engine.papers.v.vectors[: len(before)], before)
 

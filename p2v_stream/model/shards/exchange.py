@@ -52,10 +52,13 @@ def train_round(
     The result depends on the library and its seed alone, so a round can be run again.
     """
     data, budget = model.samplers.data, Budget(model.samplers.data, n_shards)
-    rng, full = np.random.default_rng([data.settings.seed, schedule.owed]), max(data.params.full, 1)
+    rng, full = (
+        np.random.default_rng([data.settings.seed, schedule.backlog]),
+        max(data.params.full, 1),
+    )
     n_rounds = min(full // (PAIRS_PER_ROW_IN_A_ROUND * max(budget.n_rows, 1)), MOST_ROUNDS)
     due = math.ceil(full / max(n_rounds, 2)) if n_shards > 1 else full
-    steps = schedule.take_replay(min(due, schedule.owed), limit * n_shards, data.params)
+    steps = schedule.take_replay(min(due, schedule.backlog), limit * n_shards, data.params)
 
     def label(*clusters: Vectors) -> Labels:
         found = workers.over_rows(_labels, budget.n_rows, LABELLED_TOGETHER, *clusters)

@@ -27,7 +27,7 @@ def needs_shards(samplers: Samplers, pairs: int) -> bool:
 def train_in_rounds(
     samplers: Samplers, schedule: Schedule, limit: int, seed: int
 ) -> Iterator[Counter[str]]:
-    """Pays all the replay owed, and gives each shard's pairs once it is back in the tables.
+    """Trains all the pending replay, and gives each shard's pairs once it is back in the tables.
 
     A round takes the schedule's next steps, and each shard trains its share of every step, so
     all rows see the rate fall alike. Each round partitions anew, by the vectors as they are then.
@@ -44,9 +44,9 @@ def train_in_rounds(
         copier.copy_back(shard, trained.tables)
         return trained.pairs
 
-    n_rounds = min(schedule.owed // (PAIRS_PER_ROW_IN_A_ROUND * budget.n_rows), MOST_ROUNDS)
+    n_rounds = min(schedule.backlog // (PAIRS_PER_ROW_IN_A_ROUND * budget.n_rows), MOST_ROUNDS)
     for rounds_left in range(max(n_rounds, 1), 0, -1):
-        due = schedule.owed // rounds_left
+        due = schedule.backlog // rounds_left
         steps = schedule.take_replay(due, limit * budget.n_shards, data.params)
         for own in partition(data.tables.paper_v.padded, budget, rng):
             yield train(own, steps)

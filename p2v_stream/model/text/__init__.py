@@ -1,1 +1,1 @@
-"""Papers as weighted terms, and the links between those whose terms are most alike."""
+"""What is made of papers' text: the links between those that are most alike, and the encoder."""

@@ -33,7 +33,7 @@ def citing_weight(recency: Weights, n_references: Counts, n_tokens: Counts) -> W
 
 
 @dataclass(frozen=True)
-class Papers:
+class CitedPapers:
     """The papers that texts choose among."""
 
     table: KernelTable
@@ -78,12 +78,12 @@ class TextObjective(ABC):
 
 
 @dataclass(frozen=True)
-class Citations(TextObjective):
+class CitingObjective(TextObjective):
     """A paper's words predict the papers that it cites, and itself."""
 
     title_lengths: Rows
     references: Ragged | None
-    papers: Papers
+    papers: CitedPapers
     replay: Distribution  # whose examples `papers.frequency` counts
 
     MOST, SCALE, WORD_RATE, PAPER_RATE = 64, 10, 0.6, 3.0
@@ -115,11 +115,11 @@ class Citations(TextObjective):
 
 
 @dataclass(frozen=True)
-class Sentences(TextObjective):
+class SentenceObjective(TextObjective):
     """A citing sentence predicts the paper that it cites, as in hyperdoc2vec."""
 
     cited: Rows
-    papers: Papers
+    papers: CitedPapers
 
     SCALE, WORD_RATE, PAPER_RATE = 14, 0.3, 0.4
 
@@ -137,7 +137,7 @@ class Sentences(TextObjective):
 
 
 @dataclass(frozen=True)
-class Halves(TextObjective):
+class HalvesObjective(TextObjective):
     """A paper's title and quarters are dealt into two halves, which find each other."""
 
     title_lengths: Rows

@@ -145,7 +145,7 @@ class Follower:
 
     def _write(self, update: SinkUpdate) -> None:
         before, removals = update.before, update.after.removals
-        kept = before.removals if self._deleted_to else removals  # their other writes are owed
+        kept = before.removals if self._deleted_to else removals  # their other writes are due
         update.after = update.after.model_copy(
             update={"serial": before.serial + 1, "removals": kept}
         )

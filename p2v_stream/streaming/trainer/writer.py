@@ -139,20 +139,20 @@ class Writer:
         return False
 
     def _train(self) -> bool:
-        if is_owed := bool(self._engine.schedule.owed):
+        if has_backlog := bool(self._engine.schedule.backlog):
             before, was_starting = self._engine.pairs_trained.copy(), self._engine.starting
             self._engine.train(PAIRS_PER_SLICE * self._settings.threads)
             self._metrics.trained(self._engine.pairs_trained - before)
             self._checkpointer.note_change()
             if was_starting and not self._engine.starting:  # readers get its fit by a checkpoint
                 self._checkpointer.is_wanted |= self._engine.placement.encoder_view.is_used
-        return is_owed
+        return has_backlog
 
     def _sweep(self) -> bool:
         engine, sweep = self._engine, self._engine.sweep
-        if sweep.is_owed and not sweep.is_released:
+        if sweep.is_pending and not sweep.is_released:
             is_idle = time.monotonic() - self._last_arrival > IDLE_SECONDS
-            if (is_idle and not engine.schedule.owed) or self._sweeping.is_due():
+            if (is_idle and not engine.schedule.backlog) or self._sweeping.is_due():
                 sweep.release()
                 self._sweep_began = time.monotonic()
         if not (self._journal_entries() and sweep.is_released):
@@ -178,7 +178,7 @@ class Writer:
             engine.table.reissue()
             self._checkpointer.note_change()
             self._has_left_space, self._is_publishing = True, False
-        elif n_papers >= 2 * self._stored_at and not engine.schedule.owed:
+        elif n_papers >= 2 * self._stored_at and not engine.schedule.backlog:
             self._stored, self._stored_at = StoredSample(engine), n_papers
 
     def _reindex(self) -> bool:
@@ -204,7 +204,7 @@ class Writer:
         self._supervisor.report()
         if self._measuring.is_due():
             health.lag = self._reader.lag()
-            self._metrics.measure(self._engine, self._engine.schedule.owed)
+            self._metrics.measure(self._engine, self._engine.schedule.backlog)
 
     def _give_orders(self) -> None:
         """Nothing is published until a checkpoint holds the library."""
