@@ -58,6 +58,10 @@ class HeldOutCopy:
         feeding.settle(self._engine, progress)
         return self._engine.published(self._rows)
 
+    def encoded(self) -> Vectors:
+        """The papers' texts, by the encoder of the last `train`."""
+        return self._engine.encoded(self._rows)
+
 
 def _deltas(library: Library, papers: Rows, links: Matrix) -> Iterator[Delta]:
     with_fields = set(papers.tolist())

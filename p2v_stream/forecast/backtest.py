@@ -35,10 +35,10 @@ def backtest(model: Model) -> list[dict[str, Any]]:
     before, examples = history.last_day_by(day - YEAR), examples_before(history, day)
     rows, recent = shuffled(history.published_by(day))[:MOST_PAPERS], history.recent(day)
     once_new = shuffled(history.published(before - YEAR, before))[:MOST_FOR_NETWORK]
-    vectors = _trained_alone(model, np.unique(np.concatenate([rows, recent, once_new])))
+    vectors, encoded = _trained_alone(model, np.unique(np.concatenate([rows, recent, once_new])))
 
-    features = CitationFeatures.fit(history, day, vectors(recent))
-    papers = features.transform(history.papers(rows, vectors(rows)))
+    features = CitationFeatures.fit(history, day, encoded(recent))
+    papers = features.transform(history.papers(rows, encoded(rows)))
     without = replace(examples, features=examples.features.without_neighbours())
     last_year = history.counts(day - YEAR, day)[rows, None]
     network = _thesis_network(
@@ -59,14 +59,18 @@ def backtest(model: Model) -> list[dict[str, Any]]:
     ]
 
 
-def _trained_alone(model: Model, papers: Rows) -> VectorsOf:
-    """The library's own vectors have learnt from the citations that are to be forecast."""
+def _trained_alone(model: Model, papers: Rows) -> tuple[VectorsOf, VectorsOf]:
+    """Published and encoded vectors. The library's own know the citations to be forecast."""
     library = model.library
     references, n_rows = library.graph.live.references, len(library.ids)
     ends = papers[references.owners(papers)], references.items(papers)
     links = sparse.csr_matrix((np.ones(len(ends[0]), np.float32), ends), (n_rows, n_rows))
-    trained = HeldOutCopy(library, papers, links, model.settings).train(model.settings, quietly)
-    return lambda rows: trained[np.searchsorted(papers, rows)]
+    copy = HeldOutCopy(library, papers, links, model.settings)
+    trained, encoded = copy.train(model.settings, quietly), copy.encoded()
+    return (
+        lambda rows: trained[papers.searchsorted(rows)],
+        lambda rows: encoded[papers.searchsorted(rows)],
+    )
 
 
 def _thesis_network(inputs: Weights, outcomes: Weights) -> Pipeline:

@@ -71,7 +71,7 @@ class PaperBatch:
             found = map(library.authors.keys.find, filter(None, keys))
             authors[row] = [UNKNOWN if at is None else at for at in found]
         rows, days = (np.full(len(drafts), value, np.int32) for value in (UNKNOWN, day))
-        vectors = model.infer(known) * model.knows(known)[:, None]
+        vectors = model.samplers.data.encoder.encode(known.tokens, known.rows, known.title_lengths)
         return cls(rows, days, references, authors, known.tokens, Generations.of(library), vectors)
 
     def without_references(self) -> "PaperBatch":
@@ -119,9 +119,8 @@ class History:
         return self.vectors(self.recent(self.span[1]))
 
     def vectors(self, rows: Rows) -> Vectors:
-        """As published. A blank paper's is arbitrary, and so it gets zeros."""
-        vectors: Vectors = self._model.published(rows) * ~self._model.blank(rows)[:, None]
-        return vectors
+        """The text encoder's. They are zeros where it knows no word, or the model has none."""
+        return self._model.encoded(rows)
 
     def recent(self, day: int) -> Rows:
         """The papers of the last few years up to `day`, or an even sample of them."""

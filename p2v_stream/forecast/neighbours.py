@@ -1,9 +1,9 @@
 """How the recent papers nearest to a paper are doing.
 
-Nearness is the geometric mean of two cosines: of the TF-IDF, and of the published or first vector.
-The vectors alone would find the much-cited papers that every first vector points at. They have
-learnt from citations that no past day knew, so on a past day the TF-IDF is used alone. The features
-describe only the neighbours, so the weights that are learnt on past days serve at present.
+Nearness is the geometric mean of two cosines: of the TF-IDF, and of the text encoder's vectors,
+from which first vectors are made. Published vectors would favour neighbours by how they are cited.
+The encoder has learnt from citations that no past day knew, so on a past day the TF-IDF is used
+alone. The features describe only the neighbours, so weights from past days serve at present.
 """
 
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ class RecentPapers:
         means, k = np.zeros((len(rows), 3)), min(N_NEIGHBOURS, len(self.rows))
         for some in in_blocks(len(rows) * (k > 0), COMPARED_TOGETHER):
             cosines = (terms[some] @ self.postings).toarray()
-            if vectors is not None and self.vectors is not None:
+            if vectors is not None and self.vectors is not None and self.vectors.any():
                 cosines = np.sqrt(cosines * np.maximum(vectors[some] @ self.vectors.T, 0))
             cosines[rows[some, None] == self.rows] = 0
             # All that tie for the last place count, so the order of the rows does not matter.

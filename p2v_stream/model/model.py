@@ -107,6 +107,11 @@ class Model:
         vector: Vectors = self.samplers.data.encoder.encode(tokens, only, only)[0]
         return vector
 
+    def encoded(self, rows: Rows) -> Vectors:
+        """What it makes of these papers' texts."""
+        corpus = self.library.corpus
+        return self.samplers.data.encoder.encode(corpus.tokens, rows, corpus.title_lengths(rows))
+
     def citation_logits(self, words: list[int], rows: Rows) -> Weights:
         """How strongly a sentence of these words predicts a citation of each row (hyperdoc2vec)."""
         cosines = self._space.directions(self.papers.v.vectors[rows]) @ self.encode(words)

@@ -124,10 +124,10 @@ def test_another_dimension_needs_a_new_space(state):
 
 @pytest.mark.parametrize("fields", [["title"], ["title", "abstract"]])
 def test_a_library_without_links_is_scored_by_its_text(tmp_path, fields):
-    library = P2V(tmp_path, threads=1, effort=0.1)
+    library = P2V(tmp_path, threads=1)
     library.train([{name: paper[name] for name in ("id", *fields)} for paper in PAPERS])
     before = library.vectors().vectors
-    for ruinous in ({"dimension": 2}, {"model": "n2v"}):
+    for ruinous in ({"dimension": 1}, {"model": "n2v"}):
         result = P2V(tmp_path, threads=1, **ruinous).rebuild(new_space=True)
         assert not result["taken"] and result["after"] < result["before"]
     assert np.array_equal(library.vectors().vectors, before)

@@ -165,12 +165,14 @@ def test_a_deleted_papers_text_is_gone_when_its_run_ends(folder):
 
 
 def test_what_train_set_aside_is_listed_and_can_be_read_again(folder, tmp_path, monkeypatch):
-    (file := tmp_path / "papers.jsonl").write_bytes(b'{"id": 1}\n{"id": "\xe9"}\n{"id": "long"}\n')
+    (file := tmp_path / "papers.jsonl").write_bytes(
+        b'{"id": 1}\n{"id": "\xe9"}\n{"id": "too-long"}\n'
+    )
     with monkeypatch.context() as patch:
         patch.setattr("p2v_stream.events.schema.MAX_ID_LENGTH", 3)
         P2V(folder.path).train(file)
     bad, long = ask("rejected", "--state", folder.path)
     assert bad["place"] == f"{file}:2" and "longer than 3" in long["reason"]
     assert ask("rejected", "--resend", "--state", folder.path) == [long]
-    assert P2V(folder.path).paper("long")
+    assert P2V(folder.path).paper("too-long")
     assert p2v("rejected", "--state", folder.path).stdout.count("\n") == 1

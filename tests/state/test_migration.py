@@ -29,7 +29,8 @@ def folder(tmp_path):
 
 def whole(folder):
     state = folder.read(Settings())
-    library, trained = state.model.library, state.model.papers.v.vectors[:10].tolist()
+    # The journal's papers are placed anew at each opening, and turn those that they cite.
+    library, trained = state.model.library, state.model.papers.u.vectors[:10].tolist()
     return contents(library), library.offsets, state.position, state.model.space, trained
 
 

@@ -89,9 +89,9 @@ def test_slow_work_holds_up_no_other(own_state, writer, monkeypatch, owner, slow
 def test_requests_to_one_route_are_answered_side_by_side(state, monkeypatch):
     everyone, real = Barrier(pool.THREADS_PER_ROUTE, timeout=60), routes.related
 
-    def together(*arguments):
+    def together(*arguments, **options):
         everyone.wait()
-        return real(*arguments)
+        return real(*arguments, **options)
 
     ids = [paper["id"] for paper in PAPERS[: everyone.parties]]
     with api_of(state) as api, ThreadPoolExecutor(len(ids)) as clients:

@@ -15,6 +15,7 @@ MOST_MATCHES, BY_MEANING = 50_000, 200
 BEST_MATCHES, FEW_MATCHES = 20, 5  # show where the topic lies
 RAREST_PHRASE = 0.02  # of the papers with a topic's words, or it is no name of a subject
 LEAST_CLOSENESS = 0.6  # of a match, or its words only meet by chance
+SURE_FIT = 0.8  # of the best match's score: such words are no chance
 
 
 def on_topic(snapshot: Snapshot, topic: str, among: Filter) -> tuple[Rows, Weights, str | None]:
@@ -55,7 +56,7 @@ def _by_meaning(
 
     near = np.setdiff1d(snapshot.nearest.search(vector, BY_MEANING, allowed), found.rows)
     near, close = near[closeness(near) > 1], closeness(rows)
-    is_kept = (close >= LEAST_CLOSENESS) | np.isin(rows, phrased)
+    is_kept = (close >= LEAST_CLOSENESS) | (fit >= SURE_FIT) | np.isin(rows, phrased)
     fit = (fit * close.clip(LEAST_CLOSENESS, 1))[is_kept]
     least = found.scores.min() / found.scores.max()
     return np.r_[rows[is_kept], near], np.r_[fit, np.full(len(near), least)]

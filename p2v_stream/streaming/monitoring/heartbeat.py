@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from p2v_stream.errors import P2VError
 from p2v_stream.settings import Settings
-from p2v_stream.streaming.connections.redis import RedisConnection, RedisFailure
+from p2v_stream.streaming.connections.redis import Command, RedisConnection, RedisFailure
 from p2v_stream.streaming.monitoring.health import Health, VectorSetHealth, age
 from p2v_stream.streaming.pacing import SAVING_SHARE, Every
 
@@ -78,9 +78,14 @@ def read_heartbeat(redis: RedisConnection) -> tuple[Heartbeat, float] | None:
         raise P2VError(f"{_key(redis)} is from another release. Use the trainer's p2v.") from None
 
 
+def first_beat(redis: RedisConnection) -> Command:
+    """Goes with a claim, which shows that its trainer lives before any heartbeat does."""
+    return "SET", f"{_key(redis)}:claim", 1, "EX", MISSED_BEATS * PAUSE_SECONDS
+
+
 def is_beating(redis: RedisConnection) -> bool:
-    [left] = redis.send([("PTTL", _key(redis))])
-    return bool(KEPT_SECONDS - left / 1000 < MISSED_BEATS * PAUSE_SECONDS)
+    left, is_new = redis.send([("PTTL", _key(redis)), ("EXISTS", f"{_key(redis)}:claim")])
+    return bool(is_new or KEPT_SECONDS - left / 1000 < MISSED_BEATS * PAUSE_SECONDS)
 
 
 def _key(redis: RedisConnection) -> str:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from p2v_stream.errors import P2VError
 from p2v_stream.streaming.connections.redis import RedisConnection, RedisFailure
-from p2v_stream.streaming.monitoring.heartbeat import is_beating
+from p2v_stream.streaming.monitoring.heartbeat import first_beat, is_beating
 from p2v_stream.streaming.sinks.sink import Permit
 
 REPLACED_KEPT = 8
@@ -163,6 +163,7 @@ class Ownership:
         try:
             self._redis.send(
                 [
+                    first_beat(self._redis),
                     ("HSET", self._keys.owner, *fields),
                     ("SET", self._keys.epoch, self._claimant.epoch),
                 ]
