@@ -25,13 +25,13 @@ POWER_ITERATIONS = 4
 
 def fit(model: Model) -> Iterator[None]:
     """Comes before the texts are linked. Held rows keep their projections."""
-    from p2v_stream.model.pretrained.trust import Sample, measure  # SciPy is slow to import
-
     library, view = model.library, model.placement.encoder_view
     embeddings, rng = library.embeddings, np.random.default_rng(model.settings.seed)
     if not (len(embeddings) and model.placement.uses_terms):
         view.trust, view.n_fitted = Trust(), len(embeddings)
         return
+    from p2v_stream.model.pretrained.trust import Sample, measure  # SciPy is slow to import
+
     rows = rng.permutation(_embedded(library))
     some, is_held = rows[:ROWS_SAMPLED], bool(len(model.papers.v.held))
     matrix = yield from _principal_axes(library, some, model.settings.dimension, rng)
