@@ -13,7 +13,7 @@ HIGHEST_RATE = 0.035
 EXAMPLES_OF_A_CITER, EXAMPLES_OF_A_SENTENCE, HALVES_OF_A_TEXT = 3, 8, 1.5
 SMALL_TEXT, LARGE_TEXT = 200_000, 10_000_000  # tokens: the text encoder's trust goes from 0 to 1
 FEW_MISSED, MANY_MISSED, LEAST_NEED = 0.04, 0.08, 0.01
-MOST_OWN_SHARE = 0.8
+MOST_OWN_SHARE, MOST_DECAY = 0.8, 0.8
 OBJECTIVES = (*WEIGHTS, "citing", "halves")
 
 
@@ -25,6 +25,7 @@ class Shape:
     tokens: int
     sentence_tokens: int = 0
     citing: float = 0  # the sum of the papers' `citing_weight`
+    papers: int = 0
     missed: float = 1  # the share of walks' pairs that the last start did not predict
 
 
@@ -93,10 +94,13 @@ def hyperparameters_for(shape: Shape, settings: Settings) -> Hyperparameters:
     shares = {name: pairs.get(name, 0) / (total or 1) for name in OBJECTIVES}
     is_line, in_text = settings.model == "line", shares["alpha"] + shares["beta"]
     own_share = 0.6 if learns and "gamma" in used else 0.4
+    # Links alone need little decay while they are few. Beside text, SGNS would overfit them.
+    with_text = min(learns * shape.texts / max(shape.papers, 1), 1)
+    decay = with_text * MOST_DECAY + (1 - with_text) * by_degree(0.3, MOST_DECAY)
     return Hyperparameters(
         **shares,
         p=_either(settings.p, 0 if is_line else by_degree(0.96, 0.4)),
-        decay=_either(settings.decay, 0 if is_line else by_degree(0.3, 0.8)),
+        decay=_either(settings.decay, 0 if is_line else decay),
         rate=_either(settings.rate, HIGHEST_RATE),
         full=round(settings.effort * total),
         one_pass=max(2 * shape.links, rows) / shares["gamma"]

@@ -26,6 +26,7 @@ WHITENING = 0.25  # the power of each direction's variance that it is divided by
 LENGTH = 2.0  # about what SGNS gives a paper's vector
 KEPT = 0.5  # of the direction that a free row had, so that its first vector still finds it
 PASSES, MOST_PAIRS, PAIRS_IN_A_STEP = 3, 200_000_000, 40_000  # of the text encoder
+MOST_SHRUNK = 0.8
 BLOCK = 1024  # rows: a few milliseconds of work
 ROWS_LINKED_TOGETHER = 128  # the same
 
@@ -97,7 +98,9 @@ class Propagation:
         """Papers with few links move toward what the encoder makes of their text."""
         params, corpus = self._samplers.params, self._library.corpus
         pairs = min(PASSES * corpus.tokens.total, MOST_PAIRS) * self._settings.effort
-        pairs *= self._share_unlinked()
+        pairs *= (unlinked := self._share_unlinked())
+        # Shorter words turn more easily, and the more that is learnt, the less their start matters.
+        self._word_starts.vectors[:] *= 1 - MOST_SHRUNK * params.trust * unlinked
         n_steps, roots = math.ceil(pairs / PAIRS_IN_A_STEP), self._samplers.replay.text
         for step in range(n_steps):
             texts = self._encoder(), corpus.tokens, corpus.title_length_column.values

@@ -98,6 +98,7 @@ class Samplers:
             tokens=self._corpus.tokens.total,
             sentence_tokens=self._corpus.sentences.total,
             citing=self.replay.citing.total,
+            papers=self._ids.n_papers,
             missed=self._shape.missed,
         )
         self.params = hyperparameters_for(self._shape, self._settings)

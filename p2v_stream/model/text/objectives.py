@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from p2v_stream.library.term_statistics import idf
 from p2v_stream.model.hyperparameters import HIGHEST_RATE
 from p2v_stream.model.kernel._softmax import softmax_update
 from p2v_stream.model.kernel.bags import Bags, Targets
@@ -143,7 +144,7 @@ class HalvesObjective(TextObjective):
     title_lengths: Rows
     others: Distribution  # fill a batch whose roots are few
 
-    FEWEST, SCALE, WORD_RATE = 64, 10, 1.0
+    FEWEST, SCALE, WORD_RATE, USUAL_IDF = 64, 10, 1.0, 5
 
     def step(self, rows: Rows, rate: float, rng: np.random.Generator) -> float:
         distinct = np.unique(rows)
@@ -153,6 +154,9 @@ class HalvesObjective(TextObjective):
             self.encoder.bags(self.tokens, rows, titles, some, self.WORD_RATE * rate**0.5)
             for some in (parts, WHOLE ^ parts)
         )
+        for bags in (first, second):  # a rare word would only learn its few papers by heart
+            counts = self.encoder.counts[bags.rows].clip(1, self.encoder.n_texts)
+            bags.rates[:] *= self.USUAL_IDF / idf(counts, self.encoder.n_texts)
         bias = np.zeros(len(rows), np.float32)
         return softmax_update(first, second, None, bias, self.SCALE) / len(rows)
 
