@@ -57,6 +57,7 @@ def main() -> None:
         "search-million": ("search", "in_generated_library", 1_000_000),
         "filters": ("filters", "filtered_similar"),
         "alerts": ("alerts", "alert_quality", options.dated),
+        "reviewers": ("reviewers", "on_a_real_library", options.dated),
         "soak": ("endurance", "soak"),
         "faults": ("endurance", "faults", options.dated, options.seed, options.faults),
         "sentences": ("sentences", "recall", options.sentences),

@@ -14,8 +14,7 @@ from p2v_stream.library.ids import Status
 from p2v_stream.model.model import Model
 from p2v_stream.storage.arrays import Rows, Vectors, Weights, as_rows
 
-VECTOR_SCALE = 0.6  # beside the TF-IDF's unit length
-PENALTY = 6  # where each kept paper weighs 1
+PENALTY = 2  # where each kept paper weighs 1
 SAMPLED, SAMPLE_WEIGHT = 128, 3  # the whole sample counts as so many dismissed papers
 
 
@@ -39,11 +38,11 @@ class Preference(NamedTuple):
         rows = as_rows(np.r_[kept, dismissed, sample])
         words = Words.of_papers(model.library.corpus, rows)
         hashes = np.unique(words.hashes)
-        vectors = VECTOR_SCALE * model.published(rows) * ~model.blank(rows)[:, None]
+        vectors = model.published(rows) * ~model.blank(rows)[:, None]
         features = hstack([words.matrix(len(rows), hashes), vectors, np.ones((len(rows), 1))])
         weighted = features.multiply(scales[:, None]).tocsr()
         fitted = lsqr(weighted, scales * targets, damp=PENALTY**0.5)[0].astype(np.float32)
-        return cls(VECTOR_SCALE * fitted[len(hashes) : -1], hashes, fitted[: len(hashes)])
+        return cls(fitted[len(hashes) : -1], hashes, fitted[: len(hashes)])
 
     def scores(self, model: Model, rows: Rows) -> Weights:
         words = Words.of_papers(model.library.corpus, rows).matrix(len(rows), self.hashes)
