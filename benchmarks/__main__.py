@@ -58,6 +58,7 @@ def main() -> None:
         "filters": ("filters", "filtered_similar"),
         "alerts": ("alerts", "alert_quality", options.dated),
         "reviewers": ("reviewers", "on_a_real_library", options.dated),
+        "names": ("names", "split_people", options.dated),
         "soak": ("endurance", "soak"),
         "faults": ("endurance", "faults", options.dated, options.seed, options.faults),
         "sentences": ("sentences", "recall", options.sentences),
