@@ -94,3 +94,11 @@ def test_effort_follows_the_links_that_are_missed_and_counts_works_only_cited(ou
         return hyperparameters_for(shape, Settings()).full
 
     assert pairs(0.01, outside) < pairs(0.2, outside) / 5 < pairs(0.2, outside + 5000) / 6
+
+
+def test_sparse_links_decay_more_as_far_as_papers_have_text():
+    def decay(texts):
+        shape = Shape(1000, 1500, texts, 10 * texts, papers=1000)
+        return hyperparameters_for(shape, Settings()).decay
+
+    assert [decay(0), decay(100), decay(1000)] == pytest.approx([0.3, 0.35, 0.8])
