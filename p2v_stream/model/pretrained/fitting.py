@@ -38,7 +38,8 @@ def fit(model: Model) -> Iterator[None]:
     if was_used := view.is_used:
         matrix @= _procrustes(_projected(library, some, matrix), view.of_rows(some))
     sample = Sample.of(library, rows, rng)
-    trust = yield from measure(library, sample, _projected(library, sample.rows, matrix))
+    projections = _projected(library, sample.rows, matrix)
+    trust = yield from measure(library, sample, projections, model.samplers.params.trust)
     share = trust.share * len(rows) / max(library.ids.n_papers, len(rows))
     if is_held and (was_used or trust.scale):
         before = view.trust if was_used else Trust()

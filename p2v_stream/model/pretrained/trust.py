@@ -48,8 +48,13 @@ class Sample:
         return cls(chosen, np.array([library.analyser.language(row) for row in chosen.tolist()]))
 
 
-def measure(library: Library, sample: Sample, vectors: Vectors) -> Generator[None, None, Trust]:
-    """`vectors` are the sample's embeddings, as the view has them. It yields after short steps."""
+def measure(
+    library: Library, sample: Sample, vectors: Vectors, learnt: float
+) -> Generator[None, None, Trust]:
+    """`vectors` are the sample's embeddings, as the view has them. It yields after short steps.
+
+    `learnt` is the trust in the library's own text encoder, which leaves TF-IDF behind as it grows.
+    """
     rows, cosines = sample.rows, vectors @ vectors.T
     usual = float(_between(cosines).mean()) if len(rows) > 1 else 0.0
     unlinked = float(np.mean(1 / (1 + library.graph.live.degrees(rows))))
@@ -77,9 +82,10 @@ def measure(library: Library, sample: Sample, vectors: Vectors) -> Generator[Non
     is_foreign = ~np.take_along_axis(is_same, nearest, axis=1)
     unseen = np.maximum(is_foreign, (1 - judged) * (np.take_along_axis(words, nearest, 1) == 0))
     belief = np.interp(agreement, [LEAST_AGREEMENT, GOOD_AGREEMENT], [0, 1])
-    weight += (1 - weight) * float(belief * min(2 * unseen.mean(), 1))
+    across = float(belief * min(2 * unseen.mean(), 1))
+    weight, share = (own + (1 - own) * across for own in (weight, weight * (1 - learnt)))
     scale = max(_near_cosine(words), FAINT) / max(_near_cosine(cosines) - usual, FAINT)
-    return Trust(weight, min(weight, MOST_SHARE) * unlinked, usual, scale)
+    return Trust(weight, min(share, MOST_SHARE) * unlinked, usual, scale)
 
 
 def _agreement(words: Vectors, cosines: Vectors, is_same: Mask) -> float:
