@@ -6,7 +6,7 @@ import pytest
 from p2v_stream import P2V
 from p2v_stream.model import feeding
 from p2v_stream.model.engine import Engine
-from p2v_stream.model.pretrained import index
+from p2v_stream.model.pretrained import index, trust
 from p2v_stream.settings import Settings
 from p2v_stream.storage.arrays import as_rows, unit
 from p2v_stream.storage.store import Store
@@ -89,6 +89,22 @@ def test_embeddings_that_mean_nothing_change_nothing():
 def test_links_leave_the_embeddings_less_of_a_vector(folder):
     linked = engine_of(map(with_embedding, PAPERS[:200]))
     assert linked.stats()["embedding_share"] < P2V(folder).stats()["embedding_share"] / 2
+
+
+def test_the_share_fades_as_the_librarys_own_encoder_gains_trust():
+    library = engine_of(map(with_embedding, TEXTS)).library
+    sample = trust.Sample.of(library, as_rows(range(len(TEXTS))), np.random.default_rng(0))
+    vectors = unit(np.array([with_embedding(TEXTS[row])["embedding"] for row in sample.rows]))
+
+    def measured(learnt):
+        steps = trust.measure(library, sample, vectors, learnt)
+        with pytest.raises(StopIteration) as end:
+            while True:
+                next(steps)
+        return end.value.value
+
+    small, large = measured(0), measured(1)
+    assert large.share < small.share / 2 and large.weight == small.weight
 
 
 def test_papers_without_an_embedding_lie_among_the_others():
