@@ -6,12 +6,12 @@ from statistics import median
 import numpy as np
 
 from benchmarks.peers import SkipGram
-from p2v_stream.library.graph import Links
+from p2v_stream.events.delta import to_delta
+from p2v_stream.events.schema import Paper
 from p2v_stream.model.engine import Engine
 from p2v_stream.model.feeding import SLICE
 from p2v_stream.model.kernel._kernel import PATHS
 from p2v_stream.settings import Settings
-from p2v_stream.storage._ragged import Ragged
 
 ROUNDS = 7
 
@@ -19,12 +19,12 @@ ROUNDS = 7
 def engine_on_graph(n_rows: int, threads: int) -> Engine:
     """N2V at its defaults, on random links with a heavy tail and no locality to help the cache."""
     random, engine = np.random.default_rng(0), Engine(Settings(threads=threads))
-    engine.library.ids.claim(list(map(str, range(n_rows))))
     fame = random.lognormal(0, 1.5, n_rows)
     lengths = np.ceil(random.lognormal(2.2, 0.7, n_rows)).astype(np.int64)
     cited = random.choice(n_rows, lengths.sum(), p=fame / fame.sum())
-    engine.library.graph.live = Links(Ragged.from_packed(lengths, cited))
-    engine.library.corpus.grow(n_rows)
+    lists = enumerate(np.split(cited, np.cumsum(lengths)[:-1]))
+    papers = (Paper(id=str(row), references=[*map(str, some)]) for row, some in lists)
+    engine.library.apply(map(to_delta, papers))
     engine.restart(Settings(model="n2v", threads=threads, effort=100))
     return engine
 
