@@ -136,21 +136,28 @@ def large_library(live: Live) -> Figures:
 
 
 def trickle(live: Live) -> dict[str, object]:
-    """One paper at a time, less the cost of as long a time with none."""
+    """One paper at a time, less the cost of as long a time with none.
+
+    The mean may hold a refit of the forecast, which comes once in every 2% of growth.
+    """
     live.feed(1, 1)
     live.settle()
     start = live.spent()
     time.sleep(TRICKLED * TRICKLE_SECONDS / 2)
-    idle = 2 * ((start_of_papers := live.spent()) - start)
+    spent = [live.spent()]
+    idle = (spent[0] - start) / (TRICKLED / 2)
     for line in live.next_papers(TRICKLED):
         live.deployment.produce("papers", [line])
         time.sleep(TRICKLE_SECONDS)
-    seconds, sent = (live.spent() - start_of_papers - idle) / TRICKLED
+        spent.append(live.spent())
+    seconds, sent = (np.diff(spent, axis=0) - idle).T
     return {
         "trickle at": live.n_papers(),
-        "CPU seconds a paper": seconds,
-        "KB to Redis a paper": sent / 1000,
-        "idle share of a core": idle[0] / (TRICKLED * TRICKLE_SECONDS),
+        "CPU seconds a paper, median": np.median(seconds),
+        "their mean": seconds.mean(),
+        "KB to Redis a paper, median": np.median(sent) / 1000,
+        "the mean KB": sent.mean() / 1000,
+        "idle share of a core": idle[0] / TRICKLE_SECONDS,
     }
 
 
