@@ -14,6 +14,7 @@ EXAMPLES_OF_A_CITER, EXAMPLES_OF_A_SENTENCE, HALVES_OF_A_TEXT = 3, 8, 1.5
 SMALL_TEXT, LARGE_TEXT = 200_000, 10_000_000  # tokens: the text encoder's trust goes from 0 to 1
 FEW_MISSED, MANY_MISSED, LEAST_NEED = 0.04, 0.08, 0.01
 MOST_OWN_SHARE, MOST_DECAY = 0.8, 0.8
+FEW_PAPERS, MANY_PAPERS = 1000, 2000
 OBJECTIVES = (*WEIGHTS, "citing", "halves")
 
 
@@ -96,6 +97,8 @@ def hyperparameters_for(shape: Shape, settings: Settings) -> Hyperparameters:
     own_share = 0.6 if learns and "gamma" in used else 0.4
     # Links alone need little decay while they are few. Beside text, SGNS would overfit them.
     with_text = min(learns * shape.texts / max(shape.papers, 1), 1)
+    # Much decay presses few papers into few dimensions, and a library that grows keeps that layout.
+    with_text *= float(np.interp(shape.papers, [FEW_PAPERS, MANY_PAPERS], [0, 1]))
     decay = with_text * MOST_DECAY + (1 - with_text) * by_degree(0.3, MOST_DECAY)
     return Hyperparameters(
         **shares,

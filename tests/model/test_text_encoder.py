@@ -98,7 +98,14 @@ def test_effort_follows_the_links_that_are_missed_and_counts_works_only_cited(ou
 
 def test_sparse_links_decay_more_as_far_as_papers_have_text():
     def decay(texts):
-        shape = Shape(1000, 1500, texts, 10 * texts, papers=1000)
+        shape = Shape(10_000, 15_000, texts, 10 * texts, papers=10_000)
         return hyperparameters_for(shape, Settings()).decay
 
-    assert [decay(0), decay(100), decay(1000)] == pytest.approx([0.3, 0.35, 0.8])
+    assert [decay(0), decay(1000), decay(10_000)] == pytest.approx([0.3, 0.35, 0.8])
+
+
+def test_the_first_papers_to_be_held_are_not_pressed_into_few_dimensions():
+    papers = [paper | {"references": paper["references"][:1]} for paper in PAPERS[:120]]
+    vectors = (engine := trained(papers)).published(rows_of(engine, papers))
+    variances = np.linalg.eigvalsh(np.cov(vectors.T))
+    assert variances.sum() ** 2 / (variances**2).sum() > 5.5  # with a large library's decay, 4.7
