@@ -24,7 +24,7 @@ from p2v_stream.model.sweep import Sweep
 from p2v_stream.model.untrained import Untrained
 from p2v_stream.model.workers import ShardWorkers, ThisProcess, Workers
 from p2v_stream.settings import Settings
-from p2v_stream.storage.arrays import Rows
+from p2v_stream.storage.arrays import Rows, as_rows
 from p2v_stream.storage.store import Store
 
 PAIRS_LIKE_A_STEP = 20_000  # of propagation, in the time that they take
@@ -67,6 +67,7 @@ class Engine(Model):
         """
         self.samplers.rebuild()
         self.sweep.add_rounds(1)
+        self.sweep.touch(as_rows([]), self.library.dates.span()[1])  # a load moves the present
         self._recentring = None
         self._is_hold_due = self._has_started = True
         self.schedule = Schedule(replay=max(self.samplers.params.full, 1), offline=True)

@@ -204,3 +204,15 @@ def test_a_large_library_is_recentred_in_steps_between_arrivals(monkeypatch):
     feeding.settle(engine)
     ids, vectors = vectors_of(engine, "papers")
     assert topic_agreement(ids, vectors) > 0.9
+
+
+def test_the_paper_after_a_first_load_does_not_sweep_the_library():
+    engine = Engine(Settings(threads=1))
+    feeding.stream(engine, deltas(PAPERS))
+    feeding.settle(engine)
+    engine.apply(deltas([{"id": "next", "title": "Moss", "published": PAPERS[-1]["published"]}]))
+    engine.sweep.release()
+    looked_at = 0
+    while engine.sweep.is_released:
+        looked_at += len(engine.sweep.take(1000, len(engine.library.ids)))
+    assert 0 < looked_at < len(PAPERS) / 10
