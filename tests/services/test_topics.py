@@ -5,8 +5,10 @@ import json
 import pytest
 from kafka import TopicPartition
 from kafka.admin import ConfigResource
+from kafka.errors import LogTruncationError, OffsetOutOfRangeError
 
 from p2v_stream import P2V
+from p2v_stream.streaming.ingest.worker import lost_events
 from tests.helpers import PAPERS, delta_at, p2v
 from tests.services.deployment import eventually
 
@@ -127,3 +129,10 @@ def test_a_backup_of_a_running_library_is_restored_and_catches_up(deployment):
     deployment.wait_for(papers=60)
     trainer.stop()
     deployment.assert_holds(PAPERS[:60])
+
+
+@pytest.mark.parametrize("kind", [OffsetOutOfRangeError, LogTruncationError])
+def test_either_of_kafkas_signs_of_loss_names_the_partition(kind):
+    """Which one a re-created topic gives depends on timing."""
+    error = lost_events(kind({TopicPartition("papers", 3): None}))
+    assert "gone from papers partition 3" in str(error)

@@ -53,7 +53,7 @@ def run_ingest(
             try:
                 worker.run(stop)
             except (OffsetOutOfRangeError, LogTruncationError) as error:
-                raise _lost(error.args[0]) from None
+                raise lost_events(error) from None
             except KafkaError as error:
                 worker.n_too_large += isinstance(error, MessageSizeTooLargeError)
                 if worker.n_too_large == TRIES_IF_TOO_LARGE:
@@ -68,7 +68,8 @@ def run_ingest(
     log.info("Stopped after %d events; %d set aside", worker.events, worker.rejected)
 
 
-def _lost(partitions: Any) -> P2VError:
+def lost_events(error: OffsetOutOfRangeError | LogTruncationError) -> P2VError:
+    partitions = error.divergent_offsets if isinstance(error, LogTruncationError) else error.args[0]
     places = ", ".join(f"{at.topic} partition {at.partition}" for at in sorted(partitions))
     return P2VError(
         f"Events that were never read are gone from {places}: retention has removed them, the "
